@@ -1,0 +1,56 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool is_quiet;
+
+void vk_error_set(vk_error *error, vk_cause cause, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  error->cause = cause;
+  vsnprintf(error->message, sizeof error->message, format, arguments);
+  va_end(arguments);
+}
+
+void vk_error_prefix(vk_error *error, const char *format, ...) {
+  vk_error inner = *error;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(error->message, sizeof error->message, format, arguments);
+  va_end(arguments);
+  size_t used = strlen(error->message);
+  int room = (int)(sizeof error->message - used - 1);
+  snprintf(error->message + used, sizeof error->message - used, "%.*s", room, inner.message);
+}
+
+static void say(const char *kind, const char *format, va_list arguments) {
+  char line[sizeof(vk_error)];
+  vsnprintf(line, sizeof line, format, arguments);
+  fprintf(stderr, "voxkiln: %s%s\n", kind, line);
+}
+
+void vk_note(const char *format, ...) {
+  if (is_quiet)
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  say("", format, arguments);
+  va_end(arguments);
+}
+
+void vk_warn(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  say("warning: ", format, arguments);
+  va_end(arguments);
+}
+
+void vk_set_quiet(bool quiet) {
+  is_quiet = quiet;
+}
+
+bool vk_is_quiet(void) {
+  return is_quiet;
+}

@@ -1,0 +1,206 @@
+// The module voxkiln.core: the engine's settings, device and counters.
+#include "base/progress.h"
+#include "bind/bind.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define ENGINE "voxkiln.engine"
+#define PROGRESS "voxkiln.progress"
+
+static const char ENGINE_KEY; // its address is the engine's key in the registry
+
+vk_engine *vk_lua_engine(lua_State *L) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &ENGINE_KEY);
+  vk_engine *engine = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return engine;
+}
+
+vk_device *vk_lua_device(lua_State *L) {
+  vk_error error;
+  vk_device *device = vk_engine_device(vk_lua_engine(L), &error);
+  vk_lua_check(L, device, &error);
+  return device;
+}
+
+static void take_string(lua_State *L, const char *key, char *setting, size_t size) {
+  if (lua_getfield(L, 1, key) == LUA_TNIL)
+    return;
+  if (lua_rawlen(L, -1) >= size)
+    vk_lua_fail(L, "the %s setting is too long", key);
+  snprintf(setting, size, "%s", luaL_checkstring(L, -1));
+}
+
+static void take_size(lua_State *L, const char *key, size_t *setting) {
+  if (lua_getfield(L, 1, key) != LUA_TNIL)
+    *setting = vk_lua_check_size(L, -1);
+}
+
+static void take_flag(lua_State *L, const char *key, bool *setting) {
+  if (lua_getfield(L, 1, key) != LUA_TNIL)
+    *setting = lua_toboolean(L, -1);
+}
+
+static int configure(lua_State *L) {
+  vk_engine *engine = vk_lua_engine(L);
+  bool quiet = vk_is_quiet();
+  luaL_checktype(L, 1, LUA_TTABLE);
+  take_string(L, "templates", engine->templates, sizeof engine->templates);
+  take_string(L, "device", engine->device_name, sizeof engine->device_name);
+  take_string(L, "cache", engine->cache.folders, sizeof engine->cache.folders);
+  take_size(L, "cache_size", &engine->cache.cap);
+  take_size(L, "memory", &engine->memory_limit);
+  take_flag(L, "specialize", &engine->specialize);
+  take_flag(L, "no_compile", &engine->no_compile);
+  take_flag(L, "quiet", &quiet);
+  vk_set_quiet(quiet);
+  return 0;
+}
+
+static void set_integer(lua_State *L, const char *key, long long value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static void set_string(lua_State *L, const char *key, const char *value) {
+  lua_pushstring(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static int device(lua_State *L) {
+  const vk_device *device = vk_lua_device(L);
+  vk_target_name target = vk_target_format(device->target);
+  lua_newtable(L);
+  set_string(L, "kind", device->target.kind == VK_CUDA ? "cuda" : target.text);
+  set_string(L, "target", target.text);
+  set_string(L, "name", device->name);
+  set_integer(L, "index", device->index);
+  set_integer(L, "processors", device->processors);
+  set_integer(L, "memory", (long long)device->memory_limit);
+  set_integer(L, "shared_memory", (long long)device->max_shared);
+  return 1;
+}
+
+static int sync_device(lua_State *L) {
+  vk_device *device = vk_lua_engine(L)->device;
+  vk_error error;
+  vk_lua_check(L, !device || device->ops->sync(device, &error), &error);
+  return 0;
+}
+
+static int seconds(lua_State *L) {
+  lua_pushnumber(L, vk_seconds());
+  return 1;
+}
+
+static int stats(lua_State *L) {
+  const vk_engine *engine = vk_lua_engine(L);
+  vk_device *device = engine->device;
+  bool resets_peak = lua_toboolean(L, 1);
+  lua_newtable(L);
+  set_integer(L, "compiles", engine->compiles);
+  set_integer(L, "cache_hits", engine->cache_hits);
+  set_integer(L, "launches", engine->launches);
+  set_integer(L, "bytes_in_use", device ? (long long)device->bytes_in_use : 0);
+  set_integer(L, "peak_bytes", device ? (long long)device->peak_bytes : 0);
+  if (device && resets_peak)
+    device->peak_bytes = device->bytes_in_use;
+  return 1;
+}
+
+static int can_compile(lua_State *L) {
+  vk_error error;
+  vk_target target;
+  bool can = vk_target_parse(luaL_checkstring(L, 1), &target, &error) &&
+             vk_compiler_available(target, &error);
+  lua_pushboolean(L, can);
+  lua_pushstring(L, can ? NULL : error.message);
+  return 2;
+}
+
+static int note(lua_State *L) {
+  vk_note("%s", luaL_checkstring(L, 1));
+  return 0;
+}
+
+static int warn(lua_State *L) {
+  vk_warn("%s", luaL_checkstring(L, 1));
+  return 0;
+}
+
+static int slip_distance(lua_State *L) {
+  int distance = vk_slip_distance(luaL_checkstring(L, 1), luaL_checkstring(L, 2));
+  lua_pushinteger(L, distance);
+  return distance >= 0;
+}
+
+static int format_size(lua_State *L) {
+  lua_pushstring(L, vk_format_size(luaL_checknumber(L, 1)).text);
+  return 1;
+}
+
+static int format_number(lua_State *L) {
+  vk_number number;
+  luaL_argexpected(L, vk_lua_to_number(L, 1, &number), 1, "number");
+  lua_pushstring(L, vk_number_format(vk_number_simplify(number), lua_toboolean(L, 2)).text);
+  return 1;
+}
+
+static int progress(lua_State *L) {
+  vk_progress started = vk_progress_start(luaL_checkstring(L, 1), luaL_checkinteger(L, 2));
+  *(vk_progress *)vk_lua_push_object(L, PROGRESS, sizeof started) = started;
+  return 1;
+}
+
+static int progress_update(lua_State *L) {
+  vk_progress_update(luaL_checkudata(L, 1, PROGRESS), luaL_checkinteger(L, 2));
+  return 0;
+}
+
+static int progress_finish(lua_State *L) {
+  vk_progress_finish(luaL_checkudata(L, 1, PROGRESS));
+  return 0;
+}
+
+// Lua runs finalisers newest first, so the engine outlives everything that was made from it.
+static int close_engine(lua_State *L) {
+  vk_engine_close(luaL_checkudata(L, 1, ENGINE));
+  return 0;
+}
+
+int luaopen_voxkiln_core(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"configure", configure},
+      {"device", device},
+      {"sync", sync_device},
+      {"seconds", seconds},
+      {"stats", stats},
+      {"can_compile", can_compile},
+      {"note", note},
+      {"warn", warn},
+      {"slip_distance", slip_distance},
+      {"format_size", format_size},
+      {"format_number", format_number},
+      {"progress", progress},
+      {"progress_update", progress_update},
+      {NULL, NULL},
+  };
+  luaL_newlib(L, functions);
+  set_string(L, "version", VK_VERSION);
+  set_integer(L, "cores", omp_get_num_procs());
+  vk_lua_add_class(L, PROGRESS, "Progress", progress_finish);
+  vk_lua_add_class(L, ENGINE, "Engine", close_engine);
+  if (!vk_lua_engine(L)) {
+    vk_lua_push_object(L, ENGINE, sizeof(vk_engine));
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &ENGINE_KEY);
+  }
+  vk_bind_array(L);
+  vk_bind_cache(L);
+  vk_bind_files(L);
+  vk_bind_kernel(L);
+  vk_bind_template(L);
+  vk_bind_texture(L);
+  return 1;
+}

@@ -1,0 +1,109 @@
+#include "bind/session.h"
+
+#include "base/interrupt.h"
+#include "bind/bind.h"
+
+#include <lualib.h>
+#include <stdio.h>
+
+// A session is its Lua state.
+static lua_State *state_of(vk_session *session) {
+  return (lua_State *)session;
+}
+
+// The hook stays until the interruption has been reported, so that a script's own pcall cannot
+// swallow Ctrl-C. It spares Voxkiln's own Lua, which has to clean up and report, and whose long
+// work fails in the engine anyway.
+static void stop_script(lua_State *L, lua_Debug *frame) {
+  if (!vk_is_interrupted()) {
+    lua_sethook(L, NULL, 0, 0);
+    return;
+  }
+  lua_getfield(L, LUA_REGISTRYINDEX, "voxkiln.own_source");
+  lua_getinfo(L, "S", frame);
+  bool is_ours = !strncmp(frame->source, lua_tostring(L, -1), lua_rawlen(L, -1));
+  lua_pop(L, 1);
+  if (!is_ours)
+    vk_lua_fail(L, "interrupted");
+}
+
+void vk_session_interrupt(vk_session *session) {
+  vk_set_interrupted(true);
+  lua_sethook(state_of(session), stop_script, LUA_MASKCOUNT, 1);
+}
+
+static int prepare(lua_State *L) {
+  const char *root = lua_touserdata(L, 1);
+  luaL_openlibs(L);
+  lua_pushfstring(L, "@%s/lua/", root);
+  lua_setfield(L, LUA_REGISTRYINDEX, "voxkiln.own_source");
+  lua_getglobal(L, "package");
+  lua_getfield(L, -1, "path");
+  lua_pushfstring(L, "%s/lua/?.lua;%s/lua/?/init.lua;%s", root, root, lua_tostring(L, -1));
+  lua_setfield(L, -3, "path");
+  luaL_requiref(L, "voxkiln.core", luaopen_voxkiln_core, 0);
+  return 0;
+}
+
+vk_session *vk_session_open(const char *root, vk_error *error) {
+  lua_State *L = luaL_newstate();
+  if (L) {
+    lua_pushcfunction(L, prepare);
+    lua_pushlightuserdata(L, (void *)root);
+    if (lua_pcall(L, 1, 0, 0) == LUA_OK)
+      return (vk_session *)L;
+    lua_close(L);
+  }
+  (void)vk_fail_host_memory(error);
+  return NULL;
+}
+
+void vk_session_close(vk_session *session) {
+  lua_close(state_of(session));
+}
+
+typedef struct {
+  const char *module, *name;
+  int count;
+  const char *const *arguments;
+} call;
+
+static int call_protected(lua_State *L) {
+  const call *c = lua_touserdata(L, 1);
+  lua_getglobal(L, "require");
+  lua_pushstring(L, c->module);
+  lua_call(L, 1, 1);
+  lua_getfield(L, -1, c->name);
+  luaL_checkstack(L, c->count, "too many arguments");
+  for (int i = 0; i < c->count; i++)
+    lua_pushstring(L, c->arguments[i]);
+  lua_call(L, c->count, 1);
+  return 1;
+}
+
+// Leaves the result, and nothing else, on the stack.
+static bool call_function(lua_State *L, call c) {
+  lua_settop(L, 0);
+  lua_pushcfunction(L, call_protected);
+  lua_pushlightuserdata(L, &c);
+  bool ok = lua_pcall(L, 1, 1, 0) == LUA_OK;
+  if (!ok)
+    fprintf(stderr, "voxkiln: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "failed");
+  return ok;
+}
+
+int vk_session_command(vk_session *session, int argc, char **argv) {
+  lua_State *L = state_of(session);
+  if (!call_function(L, (call){"voxkiln.cli", "main", argc, (const char *const *)argv}))
+    return 1;
+  return lua_isinteger(L, -1) ? (int)lua_tointeger(L, -1) : VK_WANTS_REPL;
+}
+
+bool vk_session_call(vk_session *session, const char *module, const char *name,
+                     const char *argument, vk_text *result) {
+  lua_State *L = state_of(session);
+  bool ok = call_function(L, (call){module, name, 1, &argument});
+  if (ok && result && lua_type(L, -1) == LUA_TSTRING)
+    vk_text_puts(result, lua_tostring(L, -1));
+  return ok;
+}

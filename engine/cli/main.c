@@ -1,0 +1,71 @@
+// The program: find the Lua and the templates, set up signals, and hand over.
+#include "base/interrupt.h"
+#include "bind/session.h"
+#include "cli/repl.h"
+#include "device/cpu/block.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static vk_session *session;
+
+// The second Ctrl-C is for a kernel that never returns.
+static void on_interrupt(int number) {
+  if (vk_is_interrupted())
+    _exit(128 + number);
+  vk_session_interrupt(session);
+}
+
+// Everything is found from where the program itself lies, so a package can be moved.
+static bool find_root(char root[PATH_MAX], vk_error *error) {
+  static const char *const places[] = {"share/voxkiln", "../share/voxkiln"};
+  char program[PATH_MAX], candidate[2 * PATH_MAX];
+  if (!realpath("/proc/self/exe", program))
+    return vk_fail(error, "cannot find its own folder: %s", strerror(errno));
+  *strrchr(program, '/') = '\0';
+  for (int i = 0; i < VK_COUNT(places); i++) {
+    // In a build folder, lua is a link into the checkout, and messages should name the real files.
+    snprintf(candidate, sizeof candidate, "%s/%s/lua/..", program, places[i]);
+    if (realpath(candidate, root))
+      return true;
+  }
+  return vk_fail(error, "cannot find %s/../share/voxkiln; keep the program beside it", program);
+}
+
+static void set_up_process(void) {
+  setlocale(LC_CTYPE, ""); // for the line editor; numbers keep their decimal point
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+  signal(SIGXFSZ, SIG_IGN); // a file size limit becomes a write error
+  vk_catch_kernel_crashes();
+  struct rlimit files; // each loaded CPU module holds one
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+int main(int argc, char **argv) {
+  char root[PATH_MAX];
+  vk_error error;
+  if (!find_root(root, &error) || !(session = vk_session_open(root, &error))) {
+    fprintf(stderr, "voxkiln: %s\n", error.message);
+    return 1;
+  }
+  set_up_process();
+  int status = vk_session_command(session, argc, argv);
+  if (status == VK_WANTS_REPL)
+    status = vk_repl(session);
+  signal(SIGINT, SIG_DFL);
+  vk_session_close(session);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    fputs("voxkiln: cannot write to standard output\n", stderr);
+    return 1;
+  }
+  return status;
+}

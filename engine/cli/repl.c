@@ -1,0 +1,170 @@
+// Line editing, on libedit. What a line means is decided in the Lua module voxkiln.repl.
+#include "cli/repl.h"
+
+#include "base/interrupt.h"
+
+#include <errno.h>
+#include <histedit.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { HISTORY_LINES = 1000 };
+
+typedef struct {
+  vk_session *session;
+  vk_text pending; // the lines of a statement that is not yet complete
+  bool failed;
+} repl;
+
+static bool ask(repl *r, const char *function, const char *argument, vk_text *answer) {
+  return vk_session_call(r->session, "voxkiln.repl", function, argument, answer);
+}
+
+// Runs the statement once its lines are all there.
+static void take_line(repl *r, const char *line) {
+  vk_text outcome = {0};
+  vk_text_puts(&r->pending, line);
+  bool ok = ask(r, "evaluate", vk_text_string(&r->pending), &outcome);
+  vk_set_interrupted(false);
+  r->failed |= !ok || !strcmp(vk_text_string(&outcome), "failed");
+  if (strcmp(vk_text_string(&outcome), "incomplete") != 0)
+    vk_text_free(&r->pending);
+  vk_text_free(&outcome);
+}
+
+static repl *repl_of(EditLine *editor) {
+  void *r;
+  el_get(editor, EL_CLIENTDATA, &r);
+  return r;
+}
+
+static char *prompt(EditLine *editor) {
+  return repl_of(editor)->pending.size > 0 ? ">> " : "> ";
+}
+
+static void show_in_columns(const char *lines) {
+  struct winsize window = {0};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+  int width = 0;
+  for (const char *at = lines; *at; at += strcspn(at, "\n") + 1)
+    width = (int)strcspn(at, "\n") > width ? (int)strcspn(at, "\n") : width;
+  int columns = (window.ws_col ? window.ws_col : 80) / (width + 2), shown = 0;
+  for (const char *at = lines; *at; at += strcspn(at, "\n") + 1)
+    printf("%s%-*.*s", columns < 2 || shown++ % columns == 0 ? "\n" : "  ", width,
+           (int)strcspn(at, "\n"), at);
+  putchar('\n');
+}
+
+// The answer's first line is the text to insert. The candidates follow, a line each.
+static unsigned char complete(EditLine *editor, int key) {
+  repl *r = repl_of(editor);
+  const LineInfo *line = el_line(editor);
+  vk_text typed = {0}, answer = {0};
+  vk_text_add(&typed, r->pending.data, r->pending.size);
+  vk_text_add(&typed, line->buffer, (size_t)(line->cursor - line->buffer));
+  unsigned char status = CC_ERROR;
+  char *candidates;
+  if (ask(r, "complete", vk_text_string(&typed), &answer) && answer.size > 0 &&
+      (candidates = strchr(answer.data, '\n'))) {
+    *candidates++ = '\0';
+    if (answer.data[0]) {
+      el_insertstr(editor, answer.data);
+      status = CC_REFRESH;
+    } else if (*candidates) {
+      show_in_columns(candidates);
+      status = CC_REDISPLAY;
+    }
+  }
+  vk_text_free(&typed);
+  vk_text_free(&answer);
+  return status;
+}
+
+static EditLine *open_editor(repl *r, History *past) {
+  EditLine *editor = el_init("voxkiln", stdin, stdout, stderr);
+  if (!editor)
+    return NULL;
+  el_set(editor, EL_CLIENTDATA, r);
+  el_set(editor, EL_PROMPT, prompt);
+  el_set(editor, EL_EDITOR, "emacs");
+  el_set(editor, EL_SIGNAL, 1);
+  el_set(editor, EL_HIST, history, past);
+  el_set(editor, EL_ADDFN, "complete", "Complete a name", complete);
+  el_set(editor, EL_BIND, "^I", "complete", NULL);
+  el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
+  el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+  el_set(editor, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
+  el_set(editor, EL_BIND, "\\e[1;5C", "em-next-word", NULL);
+  el_set(editor, EL_BIND, "\\e[1;5D", "ed-prev-word", NULL);
+  el_source(editor, NULL);
+  return editor;
+}
+
+static void remember(History *past, const char *file, const char *line) {
+  HistEvent event;
+  char *entry = strndup(line, strcspn(line, "\n"));
+  if (entry && entry[strspn(entry, " \t")]) {
+    history(past, &event, H_ENTER, entry);
+    history(past, &event, H_SAVE, file); // now, so that a crash loses nothing
+  }
+  free(entry);
+}
+
+static void edit_lines(repl *r, EditLine *editor, History *past, const char *file) {
+  for (;;) {
+    int size;
+    const char *line = el_gets(editor, &size);
+    if (line) {
+      remember(past, file, line);
+      take_line(r, line);
+      continue;
+    }
+    putchar('\n');
+    if (!vk_is_interrupted())
+      return;
+    vk_set_interrupted(false); // Ctrl-C at the prompt drops what was typed
+    vk_text_free(&r->pending);
+  }
+}
+
+static int converse(repl *r) {
+  vk_text file = {0};
+  HistEvent event;
+  History *past = history_init();
+  EditLine *editor = past ? open_editor(r, past) : NULL;
+  bool ok = editor && ask(r, "greet", "", NULL) && ask(r, "history_file", "", &file);
+  if (ok) {
+    history(past, &event, H_SETSIZE, HISTORY_LINES);
+    history(past, &event, H_SETUNIQUE, 1);
+    history(past, &event, H_LOAD, vk_text_string(&file));
+    edit_lines(r, editor, past, vk_text_string(&file));
+  }
+  if (editor)
+    el_end(editor);
+  if (past)
+    history_end(past);
+  vk_text_free(&file);
+  return !ok;
+}
+
+// Piped input gets no prompts, and its status says whether every statement worked.
+static int read_pipe(repl *r) {
+  char *line = NULL;
+  size_t room = 0;
+  while (getline(&line, &room, stdin) >= 0)
+    take_line(r, line);
+  free(line);
+  if (r->pending.size > 0)
+    fputs("voxkiln: the input ends in the middle of a statement\n", stderr);
+  return r->failed || r->pending.size > 0;
+}
+
+int vk_repl(vk_session *session) {
+  repl r = {.session = session};
+  int status = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? converse(&r) : read_pipe(&r);
+  vk_text_free(&r.pending);
+  return vk_session_call(session, "voxkiln.cli", "finish", "", NULL) ? status : 1;
+}

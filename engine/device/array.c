@@ -1,0 +1,89 @@
+#include "device/array.h"
+
+#include <stdlib.h>
+
+bool vk_array_make(vk_array *array, vk_device *device, vk_dtype dtype, size_t length,
+                   vk_error *error) {
+  *array = (vk_array){.dtype = dtype, .length = length};
+  size_t bytes;
+  if (__builtin_mul_overflow(length, vk_dtypes[dtype].size, &bytes))
+    bytes = SIZE_MAX;
+  vk_memory *memory = malloc(sizeof *memory);
+  if (!memory)
+    return vk_fail_host_memory(error);
+  *memory = (vk_memory){.device = device, .bytes = bytes, .owners = 1};
+  if (!vk_device_allocate(device, bytes, &memory->address, error)) {
+    free(memory);
+    return false;
+  }
+  array->memory = memory;
+  return true;
+}
+
+vk_array vk_array_share(const vk_array *array) {
+  array->memory->owners++;
+  return *array;
+}
+
+bool vk_array_own(vk_array *array, vk_error *error) {
+  vk_memory *shared = array->memory;
+  if (shared->owners == 1)
+    return true;
+  vk_device *device = shared->device;
+  vk_array own;
+  if (!vk_array_make(&own, device, array->dtype, array->length, error))
+    return false;
+  if (!device->ops->copy(device, own.memory->address, shared->address, shared->bytes, error)) {
+    vk_array_free(&own);
+    return false;
+  }
+  shared->owners--;
+  *array = own;
+  return true;
+}
+
+void vk_array_free(vk_array *array) {
+  vk_memory *memory = array->memory;
+  array->memory = NULL;
+  if (!memory || --memory->owners > 0)
+    return;
+  vk_device_release(memory->device, memory->address, memory->bytes);
+  free(memory);
+}
+
+static bool within(const vk_array *array, size_t offset, size_t bytes, vk_error *error) {
+  size_t size = array->memory->bytes;
+  return (offset <= size && bytes <= size - offset) ||
+         vk_fail(error, "%zu bytes at %zu do not fit an array of %zu bytes", bytes, offset, size);
+}
+
+static char *at(const vk_array *array, size_t offset) {
+  return (char *)array->memory->address + offset;
+}
+
+bool vk_array_write(vk_array *array, size_t offset, const void *from, size_t bytes,
+                    vk_error *error) {
+  vk_device *device = array->memory->device;
+  return within(array, offset, bytes, error) && vk_array_own(array, error) &&
+         device->ops->upload(device, at(array, offset), from, bytes, error);
+}
+
+bool vk_array_read(const vk_array *array, size_t offset, void *to, size_t bytes, vk_error *error) {
+  vk_device *device = array->memory->device;
+  return within(array, offset, bytes, error) &&
+         device->ops->download(device, to, at(array, offset), bytes, error);
+}
+
+bool vk_array_copy(vk_array *to, size_t to_offset, const vk_array *from, size_t from_offset,
+                   size_t bytes, vk_error *error) {
+  vk_device *device = to->memory->device;
+  return within(to, to_offset, bytes, error) && within(from, from_offset, bytes, error) &&
+         vk_array_own(to, error) &&
+         device->ops->copy(device, at(to, to_offset), at(from, from_offset), bytes, error);
+}
+
+bool vk_array_zero(vk_array *array, vk_error *error) {
+  vk_device *device = array->memory->device;
+  return vk_array_own(array, error) &&
+         device->ops->zero(device, at(array, 0), array->memory->bytes, error);
+}

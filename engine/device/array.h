@@ -1,0 +1,32 @@
+// Typed elements in device memory. Arrays may share their memory until one of them is written.
+#pragma once
+
+#include "device/device.h"
+
+typedef struct {
+  vk_device *device;
+  void *address;
+  size_t bytes;
+  int owners;
+} vk_memory;
+
+typedef struct {
+  vk_memory *memory; // NULL once freed
+  vk_dtype dtype;
+  size_t length;
+} vk_array;
+
+// The contents are undefined.
+bool vk_array_make(vk_array *array, vk_device *device, vk_dtype dtype, size_t length,
+                   vk_error *error);
+vk_array vk_array_share(const vk_array *array);
+bool vk_array_own(vk_array *array, vk_error *error); // call before writing; copies if shared
+void vk_array_free(vk_array *array);
+
+// Offsets and sizes are in bytes, and are checked.
+bool vk_array_write(vk_array *array, size_t offset, const void *from, size_t bytes,
+                    vk_error *error);
+bool vk_array_read(const vk_array *array, size_t offset, void *to, size_t bytes, vk_error *error);
+bool vk_array_copy(vk_array *to, size_t to_offset, const vk_array *from, size_t from_offset,
+                   size_t bytes, vk_error *error);
+bool vk_array_zero(vk_array *array, vk_error *error);

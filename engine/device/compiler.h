@@ -1,0 +1,45 @@
+// Source in, loadable code out. Compiling needs no device, and may run on many threads at once.
+#pragma once
+
+#include "base/hash.h"
+#include "base/text.h"
+
+typedef enum { VK_CUDA, VK_CPU, VK_EMULATE } vk_device_kind;
+
+// What code is compiled for.
+typedef struct {
+  vk_device_kind kind;
+  int arch; // VK_CUDA only: 90 for sm_90
+} vk_target;
+
+typedef struct {
+  char text[16];
+} vk_target_name;
+
+vk_target_name vk_target_format(vk_target target); // "sm_90", "cpu" or "emulate"
+bool vk_target_parse(const char *name, vk_target *target, vk_error *error);
+
+typedef struct {
+  bool fmad;       // a * b + c may become one rounding
+  bool one_thread; // on `cpu`, one thread runs each block
+} vk_compile_options;
+
+typedef struct {
+  vk_text binary;   // a CUBIN, or a shared object
+  vk_text ptx;      // empty for the CPU
+  vk_text instance; // the symbol of the C++ instance that was asked for, if any
+  vk_text compiler; // its name and build
+} vk_image;
+
+void vk_image_free(vk_image *image);
+
+// Everything but the source that decides what vk_compile makes. NVRTC's version is left out, so
+// that a cache serves a host with another NVRTC, or none.
+vk_hash vk_compiler_identity(vk_target target, vk_compile_options options);
+
+// False, with the reason, when this machine cannot compile for the target.
+bool vk_compiler_available(vk_target target, vk_error *error);
+
+// `instance` names a kernel such as "project<AlongX>" to instantiate, or is empty.
+bool vk_compile(vk_target target, vk_compile_options options, const vk_text *source,
+                const char *instance, vk_image *image, vk_error *error);

@@ -1,0 +1,316 @@
+// A block starts as one fiber that runs thread after thread. When a thread has to wait for others,
+// that fiber stays with it and a new one takes over the threads still to start. So a kernel without
+// barriers is a plain loop, and nothing needs to know in advance which kind it is.
+#include "device/cpu/block.h"
+
+#include "base/interrupt.h"
+#include "device/cpu/fiber.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+#endif
+
+enum { MAX_THREADS = 1024, WARP = 32 };
+
+// A thread's turn is its place in the order of running: its number, or that counted from the end.
+typedef struct {
+  vk_fiber fiber;
+  int first_turn;
+  int number; // of the thread that it stays with; -1 until one waits
+  uint64_t value, result;
+  unsigned mask, source;
+} thread;
+
+typedef struct {
+  unsigned live, waiting; // a bit for each lane
+  vk_cpu_collective operation[WARP];
+  thread *lanes[WARP];
+} warp;
+
+typedef struct {
+  vk_cpu_block block; // first, so that the module's pointer to it leads here
+  const vk_block_job *job;
+  int size, started, live, fibers_used;
+  thread threads[MAX_THREADS], *current;
+  warp warps[MAX_THREADS / WARP];
+  thread *ready[MAX_THREADS]; // a stack, so that one warp runs as far ahead as it may
+  int ready_count;
+  thread *at_barrier[MAX_THREADS]; // by turn
+  int barrier_count, barrier_line, barrier_votes;
+  char fault[512];
+  sigjmp_buf on_crash;
+  volatile sig_atomic_t in_kernel;
+  char signal_stack[1 << 16];
+  _Alignas(128) char shared[VK_CPU_MAX_SHARED];
+} worker;
+
+// Lasts as long as its thread, and with it the fibers' stacks and the address of `shared`.
+static _Thread_local worker *this_worker;
+static bool catches_crashes;
+
+// Turn to number, and number to turn.
+static int reorder(const worker *w, int place) {
+  return w->block.reversed ? w->size - 1 - place : place;
+}
+
+static void release_barrier_if_full(worker *w) {
+  if (w->barrier_count == 0 || w->barrier_count < w->live)
+    return;
+  for (int turn = w->size - 1; turn >= 0; turn--) {
+    thread *t = w->at_barrier[turn];
+    if (!t)
+      continue;
+    t->result = (uint64_t)w->barrier_votes;
+    w->ready[w->ready_count++] = t;
+    w->at_barrier[turn] = NULL;
+  }
+  w->barrier_count = w->barrier_votes = 0;
+}
+
+#define FOR_EACH_LANE(lane, set)                                                                   \
+  for (unsigned rest_##lane = (set), lane;                                                         \
+       rest_##lane && ((lane) = (unsigned)__builtin_ctz(rest_##lane), true);                       \
+       rest_##lane &= rest_##lane - 1)
+
+static uint64_t lanes_holding(const warp *group, unsigned members, uint64_t value) {
+  uint64_t found = 0;
+  FOR_EACH_LANE (lane, members)
+    found |= (uint64_t)(group->lanes[lane]->value == value) << lane;
+  return found;
+}
+
+// Completes the collective that `lane` waits in, if all its members are there.
+static void release_warp_if_full(worker *w, warp *group, unsigned lane) {
+  unsigned members = group->lanes[lane]->mask & group->live;
+  vk_cpu_collective operation = group->operation[lane];
+  if (members & ~group->waiting)
+    return;
+  FOR_EACH_LANE (other, members)
+    if ((group->lanes[other]->mask & group->live) != members ||
+        group->operation[other] != operation)
+      return;
+  uint64_t ballot = operation == VK_BALLOT ? lanes_holding(group, members, 1) : 0;
+  for (int i = 0; i < WARP; i++) {
+    int other = w->block.reversed ? i : WARP - 1 - i;
+    if (!(members >> other & 1))
+      continue;
+    thread *t = group->lanes[other];
+    if (operation == VK_SHUFFLE) // reading an absent lane is undefined on the GPU
+      t->result = members >> t->source & 1 ? group->lanes[t->source]->value : t->value;
+    else
+      t->result = operation == VK_BALLOT ? ballot : lanes_holding(group, members, t->value);
+    w->ready[w->ready_count++] = t;
+  }
+  group->waiting &= ~members;
+}
+
+// A thread that has returned counts as having arrived everywhere.
+static void retire(worker *w, int number) {
+  warp *group = &w->warps[number / WARP];
+  group->live &= ~(1u << number % WARP);
+  w->live--;
+  FOR_EACH_LANE (lane, group->waiting)
+    if (group->waiting >> lane & 1)
+      release_warp_if_full(w, group, lane);
+  release_barrier_if_full(w);
+}
+
+static void retire_turns(worker *w, int first, int end) {
+  for (int turn = first; turn < end; turn++)
+    retire(w, reorder(w, turn));
+}
+
+// The running fiber stays with the thread `number` from here on.
+static thread *settle(worker *w, int number) {
+  thread *t = w->current;
+  if (t->number < 0) {
+    t->number = number;
+    w->started = reorder(w, number) + 1;
+    retire_turns(w, t->first_turn, w->started - 1);
+  }
+  return t;
+}
+
+// Never returns: the scheduler drops the block.
+static void fault(vk_cpu_block *block, const char *reason) {
+  worker *w = (worker *)block;
+  snprintf(w->fault, sizeof w->fault, "%s", reason);
+  vk_fiber_yield(&w->current->fiber);
+}
+
+static int barrier(vk_cpu_block *block, int number, int vote, int line) {
+  worker *w = (worker *)block;
+  thread *t = settle(w, number);
+  if (w->barrier_count > 0 && line != w->barrier_line) {
+    char reason[96];
+    snprintf(reason, sizeof reason, "threads wait at different barriers, on lines %d and %d",
+             w->barrier_line, line);
+    fault(block, reason);
+  }
+  w->barrier_line = line;
+  w->barrier_votes += vote;
+  w->barrier_count++;
+  w->at_barrier[reorder(w, number)] = t;
+  release_barrier_if_full(w);
+  vk_fiber_yield(&t->fiber);
+  return (int)t->result;
+}
+
+static unsigned long long collective(vk_cpu_block *block, int number, vk_cpu_collective operation,
+                                     unsigned mask, unsigned long long value, unsigned source) {
+  worker *w = (worker *)block;
+  thread *t = settle(w, number);
+  warp *group = &w->warps[number / WARP];
+  unsigned lane = (unsigned)number % WARP;
+  if (!(mask >> lane & 1))
+    fault(block, "a thread calls a warp function with a mask that leaves it out");
+  t->mask = mask;
+  t->value = value;
+  t->source = source % WARP;
+  group->lanes[lane] = t;
+  group->operation[lane] = operation;
+  group->waiting |= 1u << lane;
+  release_warp_if_full(w, group, lane);
+  vk_fiber_yield(&t->fiber);
+  return t->result;
+}
+
+static void run_threads(vk_fiber *fiber) {
+  worker *w = this_worker;
+  w->job->kernel(&w->block, ((thread *)fiber)->first_turn);
+}
+
+// The next fiber to run, or NULL with the reason in w->fault.
+static thread *next_thread(worker *w) {
+  if (w->ready_count > 0)
+    return w->ready[--w->ready_count];
+  if (w->started == w->size) {
+    snprintf(w->fault, sizeof w->fault,
+             "deadlock: threads wait at a barrier or warp function that the others never reach");
+    return NULL;
+  }
+  thread *t = &w->threads[w->fibers_used++];
+  t->first_turn = w->started;
+  t->number = -1;
+  if (vk_fiber_start(&t->fiber, run_threads))
+    return t;
+  snprintf(w->fault, sizeof w->fault, "out of host memory for its threads' stacks");
+  return NULL;
+}
+
+static void reset(worker *w) {
+  if (w->barrier_count > 0) // only after a fault
+    memset(w->at_barrier, 0, sizeof w->at_barrier);
+  w->started = w->fibers_used = w->ready_count = w->barrier_count = w->barrier_votes = 0;
+  w->live = w->size;
+  for (int first = 0; first < w->size; first += WARP) {
+    int lanes = w->size - first;
+    w->warps[first / WARP].live = lanes >= WARP ? ~0u : (1u << lanes) - 1;
+    w->warps[first / WARP].waiting = 0;
+  }
+}
+
+static void run_block(worker *w) {
+  reset(w);
+  while (w->live > 0 && !w->fault[0] && !vk_is_interrupted()) {
+    thread *t = w->current = next_thread(w);
+    if (!t)
+      return;
+    vk_fiber_resume(&t->fiber);
+    if (!t->fiber.finished)
+      continue;
+    if (t->number >= 0) {
+      retire(w, t->number);
+    } else if (t->first_turn == 0) {
+      return; // no thread ever waited
+    } else {
+      w->started = w->size;
+      retire_turns(w, t->first_turn, w->size);
+    }
+  }
+}
+
+static void on_crash(int number) {
+  if (this_worker && this_worker->in_kernel)
+    siglongjmp(this_worker->on_crash, number);
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+void vk_catch_kernel_crashes(void) {
+#ifndef __SANITIZE_ADDRESS__ // whose own report says more
+  catches_crashes = true;
+#endif
+  static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE};
+  struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK | SA_NODEFER};
+  for (int i = 0; catches_crashes && i < VK_COUNT(signals); i++)
+    sigaction(signals[i], &action, NULL);
+}
+
+static worker *hire(void) {
+  worker *w = aligned_alloc(_Alignof(worker), sizeof *w);
+  if (!w)
+    return NULL;
+  memset(w, 0, offsetof(worker, signal_stack));
+  w->block = (vk_cpu_block){
+      .shared = w->shared, .barrier = barrier, .collective = collective, .fault = fault};
+  if (catches_crashes)
+    sigaltstack(&(stack_t){.ss_sp = w->signal_stack, .ss_size = sizeof w->signal_stack}, NULL);
+  return w;
+}
+
+static void run_range(worker *w, uint64_t first, uint64_t count) {
+  const unsigned *grid = w->block.grid;
+  for (uint64_t i = first; i < first + count && !w->fault[0] && !vk_is_interrupted(); i++) {
+    w->block.index[0] = (unsigned)(i % grid[0]);
+    w->block.index[1] = (unsigned)(i / grid[0] % grid[1]);
+    w->block.index[2] = (unsigned)(i / grid[0] / grid[1]);
+    run_block(w);
+  }
+}
+
+static void run_guarded(worker *w, uint64_t first, uint64_t count) {
+  switch (sigsetjmp(w->on_crash, 0)) {
+  case 0:
+    w->in_kernel = true;
+    run_range(w, first, count);
+    break;
+  case SIGFPE:
+    snprintf(w->fault, sizeof w->fault, "an integer was divided by zero");
+    break;
+  default:
+    snprintf(w->fault, sizeof w->fault,
+             "it touched memory outside its arguments, and may have damaged other volumes");
+  }
+  w->in_kernel = false;
+}
+
+bool vk_run_blocks(const vk_block_job *job, uint64_t first, uint64_t count, vk_error *error) {
+  if (!this_worker && !(this_worker = hire()))
+    return vk_fail_host_memory(error);
+  worker *w = this_worker;
+  const vk_shape *shape = job->shape;
+  w->job = job;
+  w->size = (int)(shape->block[0] * shape->block[1] * shape->block[2]);
+  w->fault[0] = '\0';
+  w->block.arguments = job->arguments;
+  w->block.reversed = job->reversed;
+  memcpy(w->block.grid, shape->grid, sizeof shape->grid);
+  memcpy(w->block.size, shape->block, sizeof shape->block);
+  ASAN_POISON_MEMORY_REGION(w->shared, sizeof w->shared);
+  ASAN_UNPOISON_MEMORY_REGION(w->shared, shape->shared);
+
+  run_guarded(w, first, count);
+  const unsigned *at = w->block.index;
+  if (w->fault[0])
+    return vk_fail(error, "in block (%u, %u, %u): %s", at[0], at[1], at[2], w->fault);
+  return vk_keep_going(error);
+}

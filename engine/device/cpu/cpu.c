@@ -1,0 +1,186 @@
+#include "device/cpu/cpu.h"
+
+#include "base/file.h"
+#include "device/cpu/block.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef struct {
+  vk_device base;
+  bool reversed;
+} cpu;
+
+typedef struct {
+  void *library;
+  int fd; // stays open: the loader tells libraries apart by their path, which holds this number
+} module;
+
+static bool allocate(vk_device *device, size_t bytes, void **address, vk_error *error) {
+  // Huge pages make the first touch of a volume several times cheaper.
+  const size_t huge_page = 2 << 20, gpu_alignment = 256;
+  bool is_large = bytes >= 2 * huge_page;
+  if (posix_memalign(address, is_large ? huge_page : gpu_alignment, bytes) != 0)
+    return vk_fail_with(error, VK_OUT_OF_MEMORY, "out of memory");
+  if (is_large)
+    madvise(*address, bytes, MADV_HUGEPAGE);
+  // Fresh pages are zero here but not on a GPU, which would hide a forgotten initialisation.
+  if (device->target.kind == VK_EMULATE)
+    memset(*address, 0xa5, bytes);
+  return true;
+}
+
+static void release(vk_device *device, void *address) {
+  free(address);
+}
+
+static bool copy(vk_device *device, void *to, const void *from, size_t bytes, vk_error *error) {
+  memmove(to, from, bytes);
+  return true;
+}
+
+static bool zero(vk_device *device, void *address, size_t bytes, vk_error *error) {
+  memset(address, 0, bytes);
+  return true;
+}
+
+static bool nothing_to_wait_for(vk_device *device, vk_error *error) {
+  return true;
+}
+
+static void unload(vk_device *device, void *handle) {
+  module *loaded = handle;
+  if (loaded->library)
+    dlclose(loaded->library);
+  close(loaded->fd);
+  free(loaded);
+}
+
+static bool load(vk_device *device, const vk_image *image, void **handle, vk_error *error) {
+  module *loaded = malloc(sizeof *loaded);
+  if (!loaded)
+    return vk_fail_host_memory(error);
+  *loaded = (module){.fd = memfd_create("voxkiln-kernel", MFD_CLOEXEC)};
+  char path[48];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", loaded->fd);
+  bool written =
+      loaded->fd >= 0 && vk_write_fully(loaded->fd, image->binary.data, image->binary.size);
+  loaded->library = written ? dlopen(path, RTLD_NOW) : NULL;
+  if (!loaded->library) {
+    vk_error_set(error, VK_FAILED, "cannot load the compiled kernel: %s",
+                 written ? dlerror() : strerror(errno));
+    unload(device, loaded);
+    return false;
+  }
+  *handle = loaded;
+  return true;
+}
+
+static void *find_function(vk_device *device, void *handle, const vk_image *image,
+                           vk_symbol symbol) {
+  char name[32];
+  snprintf(name, sizeof name, "vk_run_%d", symbol.number);
+  return dlsym(((module *)handle)->library, name);
+}
+
+// A module's variables are local to it. The prelude exports a pointer to each that we may need.
+static void *find_variable(vk_device *device, void *handle, const char *name) {
+  char exported[256];
+  snprintf(exported, sizeof exported, "vk_address_of_%s", name);
+  void **address = dlsym(((module *)handle)->library, exported);
+  return address ? *address : NULL;
+}
+
+static bool launch(vk_device *device, void *function, const vk_shape *shape, void **arguments,
+                   vk_error *error) {
+  vk_block_job job = {(vk_cpu_kernel *)function, shape, arguments, ((cpu *)device)->reversed};
+  uint64_t blocks = (uint64_t)shape->grid[0] * shape->grid[1] * shape->grid[2];
+  if (blocks == 1 || device->processors == 1)
+    return vk_run_blocks(&job, 0, blocks, error);
+
+  // Runs of neighbouring blocks share cache lines; many runs a core even out their costs.
+  uint64_t run = 1 + blocks / (64 * (uint64_t)device->processors);
+  atomic_bool failed = false;
+#pragma omp parallel for schedule(dynamic) num_threads(device->processors)
+  for (uint64_t first = 0; first < blocks; first += run) {
+    vk_error own;
+    if (!failed && !vk_run_blocks(&job, first, run < blocks - first ? run : blocks - first, &own) &&
+        !atomic_exchange(&failed, true))
+      *error = own;
+  }
+  return !failed;
+}
+
+static bool make_texture(vk_device *device, vk_texture *texture, const void *voxels,
+                         vk_error *error) {
+  size_t bytes = vk_texture_bytes(texture);
+  vk_cpu_texture *made = malloc(sizeof *made + bytes);
+  if (!made)
+    return vk_fail_with(error, VK_OUT_OF_MEMORY, "out of memory");
+  *made = (vk_cpu_texture){
+      .voxels = memcpy(made + 1, voxels, bytes),
+      .dtype = (int)texture->dtype,
+      .size = {texture->size[0], texture->size[1], texture->size[2]},
+      .layout = (int)texture->layout,
+      .address = (int)texture->address,
+      .linear = texture->linear,
+      .normalized = texture->normalized,
+  };
+  texture->storage = made;
+  texture->handle = (uintptr_t)made;
+  return true;
+}
+
+static void free_texture(vk_device *device, vk_texture *texture) {
+  free(texture->storage);
+}
+
+static void close_cpu(vk_device *device) {
+  free(device);
+}
+
+static const vk_device_ops CPU_OPS = {
+    .allocate = allocate,
+    .release = release,
+    .upload = copy,
+    .download = copy,
+    .copy = copy,
+    .zero = zero,
+    .sync = nothing_to_wait_for,
+    .load = load,
+    .unload = unload,
+    .find_function = find_function,
+    .find_variable = find_variable,
+    .launch = launch,
+    .make_texture = make_texture,
+    .free_texture = free_texture,
+    .close = close_cpu,
+};
+
+vk_device *vk_cpu_open(vk_device_kind kind, vk_error *error) {
+  cpu *self = calloc(1, sizeof *self);
+  if (!self) {
+    (void)vk_fail_host_memory(error);
+    return NULL;
+  }
+  self->base = (vk_device){
+      .ops = &CPU_OPS,
+      .target.kind = kind,
+      .processors = omp_get_max_threads(),
+      .max_shared = VK_CPU_MAX_SHARED,
+      .memory_limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE),
+  };
+#ifdef __SANITIZE_ADDRESS__
+  self->base.processors = 1; // __shared__ is plain static there, for the sanitizer to guard it
+#endif
+  snprintf(self->base.name, sizeof self->base.name, kind == VK_CPU ? "CPU" : "emulated GPU");
+  const char *order = getenv("VOXKILN_THREAD_ORDER");
+  self->reversed = kind == VK_EMULATE && order && !strcmp(order, "reverse");
+  return &self->base;
+}

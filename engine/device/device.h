@@ -1,0 +1,78 @@
+// The one interface to a device. Work is done in the order asked; only download and sync wait.
+// A device belongs to the thread that opened it.
+#pragma once
+
+#include "base/dtype.h"
+#include "device/compiler.h"
+
+typedef struct {
+  unsigned grid[3], block[3];
+  unsigned shared; // bytes of dynamic shared memory
+} vk_shape;
+
+// How to find a kernel in a module: CUDA goes by name, the CPU by the number of its stub.
+typedef struct {
+  int number;
+  const char *name;
+  bool is_instance;
+} vk_symbol;
+
+// templates/prelude/cpu_abi.h numbers these two in the same order.
+typedef enum { VK_TEXTURE_3D, VK_TEXTURE_2D, VK_TEXTURE_LAYERED } vk_texture_layout;
+typedef enum { VK_WRAP, VK_CLAMP, VK_MIRROR, VK_BORDER } vk_texture_address;
+
+typedef struct {
+  vk_dtype dtype;
+  int size[3];
+  vk_texture_layout layout;
+  vk_texture_address address;
+  bool linear, normalized;
+  uint64_t handle; // what a kernel receives
+  void *storage;
+} vk_texture;
+
+typedef struct vk_device vk_device;
+
+typedef struct {
+  bool (*allocate)(vk_device *, size_t bytes, void **address, vk_error *);
+  void (*release)(vk_device *, void *address);
+  bool (*upload)(vk_device *, void *to, const void *from, size_t bytes, vk_error *);
+  bool (*download)(vk_device *, void *to, const void *from, size_t bytes, vk_error *);
+  bool (*copy)(vk_device *, void *to, const void *from, size_t bytes, vk_error *);
+  bool (*zero)(vk_device *, void *address, size_t bytes, vk_error *);
+  bool (*sync)(vk_device *, vk_error *);
+
+  bool (*load)(vk_device *, const vk_image *, void **module, vk_error *);
+  void (*unload)(vk_device *, void *module);
+  void *(*find_function)(vk_device *, void *module, const vk_image *, vk_symbol); // or NULL
+  void *(*find_variable)(vk_device *, void *module, const char *name);            // or NULL
+  bool (*launch)(vk_device *, void *function, const vk_shape *, void **arguments, vk_error *);
+
+  bool (*make_texture)(vk_device *, vk_texture *, const void *voxels, vk_error *);
+  void (*free_texture)(vk_device *, vk_texture *);
+  void (*close)(vk_device *);
+} vk_device_ops;
+
+struct vk_device {
+  const vk_device_ops *ops;
+  vk_target target;
+  char name[128];
+  int index;           // which GPU
+  int processors;      // multiprocessors, or CPU threads
+  size_t max_shared;   // bytes a block
+  size_t memory_limit; // what the device has, or the user's cap
+  size_t bytes_in_use, peak_bytes;
+};
+
+// `name` is auto, cuda, cuda:N, cpu or emulate. A memory_limit of 0 is all that the device has.
+vk_device *vk_device_open(const char *name, size_t memory_limit, vk_error *error);
+void vk_device_close(vk_device *device);
+
+// Allocation, counted against the device's limit.
+bool vk_device_allocate(vk_device *device, size_t bytes, void **address, vk_error *error);
+void vk_device_release(vk_device *device, void *address, size_t bytes);
+
+// Fills in handle and storage from a copy of the voxels.
+bool vk_texture_make(vk_device *device, vk_texture *texture, const void *voxels, vk_error *error);
+void vk_texture_free(vk_device *device, vk_texture *texture);
+size_t vk_texture_bytes(const vk_texture *texture);

@@ -1,0 +1,141 @@
+#include "kernel/build.h"
+
+#include "base/interrupt.h"
+#include "base/progress.h"
+
+#include <stdlib.h>
+
+// Change this whenever variant.c or unit.c would write another text from the same input.
+static const char UNIT_FORMAT[] = "unit 1";
+
+bool vk_recipe_key(vk_engine *engine, vk_recipe recipe, vk_hash *key, vk_error *error) {
+  const vk_source *prelude = vk_engine_prelude(engine, recipe.target.kind, error);
+  if (!prelude)
+    return false;
+  vk_hash parts[] = {
+      prelude->hash,
+      vk_variant_hash(recipe.variant, recipe.filling),
+      vk_compiler_identity(recipe.target, recipe.variant->template->options),
+  };
+  *key = vk_hash_add(vk_hash_string((vk_hash){0}, UNIT_FORMAT), parts, sizeof parts);
+  *key = vk_hash_string(*key, recipe.instance);
+  return true;
+}
+
+bool vk_recipe_unit(vk_engine *engine, vk_recipe recipe, vk_unit *unit, vk_error *error) {
+  const vk_source *prelude = vk_engine_prelude(engine, recipe.target.kind, error);
+  return prelude && vk_unit_build(unit, prelude, recipe.target.kind != VK_CUDA, recipe.variant,
+                                  recipe.filling, recipe.instance, error);
+}
+
+static void trim_log(vk_error *error) {
+  size_t size = strlen(error->message);
+  while (size > 0 && error->message[size - 1] == '\n')
+    error->message[--size] = '\0';
+}
+
+static bool compile(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_error *error) {
+  *entry = (vk_entry){0};
+  vk_text_puts(&entry->target, vk_target_format(recipe.target).text);
+  vk_variant_describe(recipe.variant, recipe.filling, &entry->label);
+  if (*recipe.instance)
+    vk_text_printf(&entry->label, " entry=%s", recipe.instance);
+  const char *label = vk_text_string(&entry->label), *target = vk_text_string(&entry->target);
+
+  vk_unit unit = {0};
+  bool ok = false;
+  if (engine->no_compile) {
+    vk_error_set(error, VK_FAILED, "%s for %s is not in the cache, and --no-compile is on", label,
+                 target);
+  } else if (!vk_compiler_available(recipe.target, error)) {
+    vk_error_prefix(error, "%s for %s is not in the cache, and cannot be compiled: ", label,
+                    target);
+  } else if (vk_recipe_unit(engine, recipe, &unit, error)) {
+    ok = vk_compile(recipe.target, recipe.variant->template->options, &unit.text, recipe.instance,
+                    &entry->image, error);
+    if (!ok && error->cause == VK_FAILED) {
+      trim_log(error);
+      vk_error_prefix(error, "cannot compile %s for %s:\n", label, target);
+    }
+  }
+  vk_unit_free(&unit);
+  if (ok)
+    engine->compiles++;
+  else
+    vk_entry_free(entry);
+  return ok;
+}
+
+bool vk_build(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_error *error) {
+  vk_hash key;
+  if (!vk_recipe_key(engine, recipe, &key, error) || !compile(engine, recipe, entry, error))
+    return false;
+  if (!vk_cache_put(&engine->cache, key, entry, error) &&
+      !atomic_exchange(&engine->cache.has_warned, true))
+    vk_warn("the kernel cache cannot be written, so each run will compile again: %s",
+            error->message);
+  return true;
+}
+
+bool vk_fetch_or_build(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_error *error) {
+  vk_hash key;
+  return vk_recipe_key(engine, recipe, &key, error) &&
+         (vk_cache_get(&engine->cache, key, entry) || vk_build(engine, recipe, entry, error));
+}
+
+// Here the entry is the whole point, so a cache that cannot be written is a failure.
+static bool precompile_one(vk_engine *engine, vk_recipe recipe, vk_hash key, vk_error *error) {
+  vk_entry entry = {0};
+  bool is_cached = vk_cache_get(&engine->cache, key, &entry);
+  bool ok = is_cached || (compile(engine, recipe, &entry, error) &&
+                          vk_cache_put(&engine->cache, key, &entry, error));
+  engine->cache_hits += is_cached;
+  vk_entry_free(&entry);
+  return ok;
+}
+
+typedef struct {
+  vk_hash key;
+  int index;
+} keyed;
+
+static int by_key(const void *a, const void *b) {
+  return XXH128_cmp(&((const keyed *)a)->key, &((const keyed *)b)->key);
+}
+
+// Many recipes can share one launch-time variant. Returns how many differ, or -1.
+static int list_distinct(vk_engine *engine, const vk_recipe *recipes, int count, keyed *list,
+                         vk_error *error) {
+  for (int i = 0; i < count; i++) {
+    list[i].index = i;
+    if (!vk_recipe_key(engine, recipes[i], &list[i].key, error) ||
+        !(engine->no_compile || vk_compiler_available(recipes[i].target, error)))
+      return -1;
+  }
+  qsort(list, (size_t)count, sizeof *list, by_key);
+  int distinct = 0;
+  for (int i = 0; i < count; i++)
+    if (i == 0 || by_key(&list[i], &list[distinct - 1]) != 0)
+      list[distinct++] = list[i];
+  return distinct;
+}
+
+bool vk_precompile(vk_engine *engine, const vk_recipe *recipes, int count, int jobs,
+                   char **failures, vk_error *error) {
+  keyed *list = calloc((size_t)count + 1, sizeof *list);
+  if (!list)
+    return vk_fail_host_memory(error);
+  int distinct = list_distinct(engine, recipes, count, list, error), done = 0;
+  vk_progress progress = vk_progress_start("compiling", distinct);
+#pragma omp parallel for schedule(dynamic) num_threads(jobs)
+  for (int i = 0; i < distinct; i++) {
+    vk_error own;
+    if (!vk_is_interrupted() && !precompile_one(engine, recipes[list[i].index], list[i].key, &own))
+      failures[list[i].index] = strdup(own.message);
+#pragma omp critical
+    vk_progress_update(&progress, ++done);
+  }
+  vk_progress_finish(&progress);
+  free(list);
+  return distinct >= 0 && vk_keep_going(error);
+}

@@ -1,0 +1,75 @@
+// CUDA's atomics, fences and cache hints.
+#pragma once
+
+template <class T> struct vk_same { using type = T; };
+#define VK_AS(T) typename vk_same<T>::type // takes no part in deducing T
+
+template <class T, class F> inline T vk_atomic_update(T *address, F update) {
+  T seen, wanted;
+  __atomic_load(address, &seen, __ATOMIC_RELAXED);
+  do
+    wanted = update(seen);
+  while (__builtin_memcmp(&seen, &wanted, sizeof(T)) &&
+         !__atomic_compare_exchange(address, &seen, &wanted, true, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_RELAXED));
+  return seen;
+}
+
+#define VK_ATOMIC_FETCH(name, builtin)                                                             \
+  template <class T> inline T name(T *address, VK_AS(T) value) {                                   \
+    return builtin(address, value, __ATOMIC_SEQ_CST);                                              \
+  }
+#define VK_ATOMIC_UPDATE(name, expression)                                                         \
+  template <class T> inline T name(T *address, VK_AS(T) value) {                                   \
+    return vk_atomic_update(address, [=](T old) -> T { return expression; });                      \
+  }
+
+VK_ATOMIC_FETCH(atomicAdd, __atomic_fetch_add)
+VK_ATOMIC_FETCH(atomicSub, __atomic_fetch_sub)
+VK_ATOMIC_FETCH(atomicAnd, __atomic_fetch_and)
+VK_ATOMIC_FETCH(atomicOr, __atomic_fetch_or)
+VK_ATOMIC_FETCH(atomicXor, __atomic_fetch_xor)
+VK_ATOMIC_UPDATE(atomicMin, value < old ? value : old)
+VK_ATOMIC_UPDATE(atomicMax, value > old ? value : old)
+VK_ATOMIC_UPDATE(atomicInc, old >= value ? 0 : old + 1)
+VK_ATOMIC_UPDATE(atomicDec, old == 0 || old > value ? value : old - 1)
+VK_ATOMIC_UPDATE(vk_atomic_add_real, old + value)
+
+inline float atomicAdd(float *address, float value) {
+  return vk_atomic_add_real(address, value);
+}
+inline double atomicAdd(double *address, double value) {
+  return vk_atomic_add_real(address, value);
+}
+
+template <class T> inline T atomicExch(T *address, VK_AS(T) value) {
+  T old;
+  __atomic_exchange(address, &value, &old, __ATOMIC_SEQ_CST);
+  return old;
+}
+
+template <class T> inline T atomicCAS(T *address, VK_AS(T) expected, VK_AS(T) value) {
+  __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  return expected;
+}
+
+inline void __threadfence() {
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+inline void __threadfence_block() {}
+
+#define VK_LOAD_HINT(name)                                                                         \
+  template <class T> inline T name(const T *address) {                                             \
+    return *address;                                                                               \
+  }
+#define VK_STORE_HINT(name)                                                                        \
+  template <class T> inline void name(T *address, VK_AS(T) value) {                                \
+    *address = value;                                                                              \
+  }
+
+VK_LOAD_HINT(__ldg)
+VK_LOAD_HINT(__ldca)
+VK_LOAD_HINT(__ldcg)
+VK_LOAD_HINT(__ldcs)
+VK_STORE_HINT(__stcg)
+VK_STORE_HINT(__stcs)
