@@ -1,0 +1,4 @@
+std = "lua54"
+max_line_length = 100
+exclude_files = { "build", ".tools" }
+files["lua/types"] = { max_line_length = false }

@@ -1,0 +1,83 @@
+-- Flags on the command line, and mistakes in it.
+local errors = require("voxkiln.errors")
+
+local arguments = {}
+
+---@class Flag
+---@field value? string what its value is called, if it takes one
+---@field help string
+
+local Misuse = {
+  __tostring = function(self)
+    return self.message .. "\nRun `voxkiln --help` for the usage."
+  end,
+}
+
+-- Ends the program with the status 2.
+---@param format string
+---@param ... any
+function arguments.misuse(format, ...)
+  error(setmetatable({ message = format:format(...) }, Misuse))
+end
+
+---@param problem any
+---@return boolean
+function arguments.is_misuse(problem)
+  return getmetatable(problem) == Misuse
+end
+
+---@param name string
+---@param sets table<string, Flag>[]
+---@return Flag
+local function find(name, sets)
+  local known = {}
+  for _, set in ipairs(sets) do
+    for key, flag in pairs(set) do
+      known["--" .. key] = flag
+    end
+  end
+  if not known[name] then
+    arguments.misuse("unknown option %s; %s", name, errors.hint(name, errors.sorted_keys(known)))
+  end
+  return known[name]
+end
+
+-- Reads flags into `values`, from argv[at] on. Returns the index of the first other word.
+---@param argv string[]
+---@param at integer
+---@param sets table<string, Flag>[]
+---@param values table<string, any>
+---@return integer
+function arguments.take_flags(argv, at, sets, values)
+  while argv[at] and argv[at]:find("^%-.") and argv[at] ~= "-e" do
+    local name, value = (argv[at] == "-h" and "--help" or argv[at]):match("^([^=]*)(.*)$")
+    local flag = find(name, sets)
+    if flag.value and value == "" then
+      at = at + 1
+      value = "=" .. (argv[at] or "")
+    end
+    if flag.value and value == "=" then
+      arguments.misuse("%s needs a value: %s %s", name, name, flag.value)
+    elseif not flag.value and value ~= "" then
+      arguments.misuse("%s takes no value", name)
+    end
+    values[name:sub(3)] = not flag.value or value:sub(2)
+    at = at + 1
+  end
+  return at
+end
+
+---@param flags table<string, Flag>
+---@return string
+function arguments.describe(flags)
+  local lines = {}
+  for i, name in ipairs(errors.sorted_keys(flags)) do
+    lines[i] = ("  %-18s%s"):format(
+      "--" .. name .. " " .. (flags[name].value or ""),
+      flags[name].help
+    )
+  end
+  return table.concat(lines, "\n")
+end
+
+return arguments

@@ -1,0 +1,178 @@
+-- The command line. Each command is the module voxkiln.cli.commands.NAME.
+local arguments = require("voxkiln.cli.arguments")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local paths = require("voxkiln.paths")
+local settings = require("voxkiln.settings")
+local trouble = require("voxkiln.trouble")
+
+local cli = {}
+
+---@class Command
+---@field usage string[][] a form and its meaning, for each form
+---@field flags? table<string, Flag>
+---@field takes_the_rest? boolean what follows its first word is not ours to parse
+---@field run fun(words: string[], flags: table<string, any>): integer? returns the exit status
+
+---@type table<string, Flag>
+local FLAGS = {
+  device = { value = "NAME", help = "auto, cuda, cuda:N, cpu or emulate (VOXKILN_DEVICE)" },
+  memory = { value = "SIZE", help = "a cap on device memory, such as 8G (VOXKILN_MEMORY)" },
+  specialize = { help = "compile sizes and thresholds into the kernels" },
+  ["no-compile"] = { help = "fail on a kernel that is not in the cache" },
+  record = { value = "LIST", help = "add the GPU variants that this run needs to LIST" },
+  profile = { help = "print the time that each kernel took" },
+  quiet = { help = "no notes and no progress bars" },
+  version = { help = "print the version" },
+  help = { help = "print this" },
+}
+
+---@return string[]
+local function command_names()
+  local names = {}
+  for i, file in ipairs(core.list_folder(paths.lua .. "/cli/commands") or {}) do
+    names[i] = file:gsub("%.lua$", "")
+  end
+  table.sort(names)
+  return names
+end
+
+---@param name string
+---@return Command
+local function load_command(name)
+  if
+    not name:find("^[%w_]+$")
+    or not core.file_info(("%s/cli/commands/%s.lua"):format(paths.lua, name))
+  then
+    local is_script = name:find("%.lua$") or core.file_info(name) == "file"
+    local hint = is_script and "to run a script, write: voxkiln run " .. name
+      or errors.hint(name, command_names())
+    arguments.misuse("unknown command '%s'; %s", name, hint)
+  end
+  return require("voxkiln.cli.commands." .. name)
+end
+
+---@return string
+function cli.usage()
+  local forms =
+    { { "", "the REPL, with `vox` loaded" }, { "-e CODE", "run a line of Lua, with `vox` loaded" } }
+  local sections = {}
+  for _, name in ipairs(command_names()) do
+    local command = load_command(name)
+    table.move(command.usage, 1, #command.usage, #forms + 1, forms)
+    sections[#sections + 1] = command.flags
+      and ("Options of %s:\n%s"):format(name, arguments.describe(command.flags))
+  end
+  for i, form in ipairs(forms) do
+    forms[i] = ("  voxkiln %-36s%s"):format(form[1], form[2])
+  end
+  return ("Usage:\n%s\n\nOptions:\n%s\n\n%s"):format(
+    table.concat(forms, "\n"),
+    arguments.describe(FLAGS),
+    table.concat(sections, "\n\n")
+  )
+end
+
+---@type fun()[]
+local at_exit = {}
+
+-- Saves what the run recorded and prints its profile.
+function cli.finish()
+  while #at_exit > 0 do
+    table.remove(at_exit)()
+  end
+end
+
+---@param list string
+local function start_recording(list)
+  if core.device().kind == "cpu" then
+    arguments.misuse("--record needs the GPU's variants; without a GPU, add --device emulate")
+  end
+  require("voxkiln.kernel").on_open, at_exit[#at_exit + 1] =
+    require("voxkiln.variant_list").recorder(list)
+end
+
+---@param flags table<string, any>
+local function apply(flags)
+  local ok, problem = pcall(settings.apply, {
+    device = flags.device,
+    memory = flags.memory,
+    specialize = flags.specialize,
+    no_compile = flags["no-compile"],
+    quiet = flags.quiet,
+  })
+  if not ok then
+    arguments.misuse("%s", problem)
+  end
+  if flags.record then
+    start_recording(flags.record)
+  end
+  if flags.profile then
+    require("voxkiln.profile").start()
+    at_exit[#at_exit + 1] = require("voxkiln.profile").report
+  end
+  local exit = os.exit
+  rawset(os, "exit", function(...) -- a script may leave this way too
+    cli.finish()
+    exit(...)
+  end)
+end
+
+---@param argv string[]
+---@return integer? status nil to go on to the REPL
+local function dispatch(argv)
+  local flags = {}
+  local at = arguments.take_flags(argv, 1, { FLAGS }, flags)
+  local name, words = argv[at], {}
+  local command = name and name ~= "-e" and load_command(name) or nil
+  if name == "-e" then
+    command = require("voxkiln.cli.script").inline
+    words, at = { argv[at + 1] }, at + 1
+  end
+  while command and at < #argv do
+    local is_ours = not (command.takes_the_rest and #words > 0)
+    at = is_ours and arguments.take_flags(argv, at + 1, { FLAGS, command.flags }, flags) or at + 1
+    words[#words + 1] = argv[at]
+  end
+  if flags.help or flags.version then
+    print(flags.help and cli.usage() or "voxkiln " .. core.version)
+    return 0
+  end
+  apply(flags)
+  if not command then
+    require("voxkiln.cli.script").add_globals()
+    return nil
+  end
+  return command.run(words, flags) or 0
+end
+
+---@param problem any
+---@return table|string
+local function explain(problem)
+  return arguments.is_misuse(problem) and problem or trouble.explain(problem)
+end
+
+---@param step function
+---@param ... any
+---@return integer?
+local function attempt(step, ...)
+  local ok, outcome = xpcall(step, explain, ...)
+  if ok then
+    return outcome
+  end
+  io.stdout:flush()
+  io.stderr:write("voxkiln: ", tostring(outcome), "\n")
+  return arguments.is_misuse(outcome) and 2 or 1
+end
+
+-- Returns the exit status, or nil to go on to the REPL.
+---@param program string
+---@param ... string
+---@return integer?
+function cli.main(program, ...)
+  _G.arg = { [-1] = program }
+  local status = attempt(dispatch, { ... })
+  return status and math.max(status, attempt(cli.finish) or 0)
+end
+
+return cli

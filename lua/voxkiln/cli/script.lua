@@ -1,0 +1,41 @@
+-- Running users' Lua.
+local arguments = require("voxkiln.cli.arguments")
+local core = require("voxkiln.core")
+
+local script = {}
+
+-- What the REPL and -e have without asking.
+function script.add_globals()
+  local vox = require("voxkiln")
+  _G.vox = vox
+  function _G.help(...)
+    vox.help(...)
+  end
+end
+
+-- words[1] names the script, and the rest are its arguments.
+---@param words string[]
+---@param chunk function?
+---@param problem string?
+function script.run(words, chunk, problem)
+  if not chunk then
+    error(problem, 0)
+  end
+  table.move(words, 1, #words, 0, arg)
+  chunk(table.unpack(words, 2))
+  core.sync() -- a kernel that fails after the last line still fails the run
+end
+
+---@type Command
+script.inline = {
+  usage = {},
+  run = function(words)
+    if not words[1] then
+      arguments.misuse("-e needs Lua code")
+    end
+    script.add_globals()
+    script.run(words, load(words[1], "=(command line)", "t"))
+  end,
+}
+
+return script

@@ -1,0 +1,19 @@
+local core = require("voxkiln.core")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "clock",
+  summary = "Wall-clock seconds, after waiting for the device.",
+  inputs = {},
+  returns = "seconds since some fixed moment",
+  example = [[
+    local start = vox.clock()
+    vox.volume{size={64, 64, 64}, fill=1}
+    assert(vox.clock() > start)
+  ]],
+  ---@return number
+  run = function()
+    core.sync()
+    return core.seconds()
+  end,
+})

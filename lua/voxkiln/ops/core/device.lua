@@ -1,0 +1,29 @@
+local core = require("voxkiln.core")
+local vox = require("voxkiln")
+
+local Device = {
+  ---@param self DeviceInfo
+  ---@return string
+  __tostring = function(self)
+    local processors = self.kind == "cuda" and self.target or self.processors .. " threads"
+    return ("%s: %s, %s, %s"):format(
+      self.kind,
+      self.name,
+      processors,
+      core.format_size(self.memory)
+    )
+  end,
+}
+
+vox.operation({
+  name = "device",
+  summary = "Describes the device in use.",
+  inputs = {},
+  returns = "a table of kind (cuda, cpu or emulate), name, index, target, processors, and in bytes "
+    .. "memory and shared_memory",
+  example = "assert(vox.device().memory > 0)",
+  ---@return DeviceInfo
+  run = function()
+    return setmetatable(core.device(), Device)
+  end,
+})

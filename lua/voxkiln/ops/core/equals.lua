@@ -1,0 +1,30 @@
+local array = require("voxkiln.array")
+local core = require("voxkiln.core")
+local grid = require("voxkiln.grid")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "equals",
+  summary = "Whether two volumes have the same grid and exactly the same values.",
+  description = "Their types may differ, and NaN equals NaN. To ignore the grid, use `with{like=}`.",
+  inputs = { "volume", { name = "other", type = "volume" } },
+  returns = "true or false",
+  example = [[
+    local v = vox.volume{size={4, 4, 4}, fill=3}
+    assert(v:equals(v:astype{dtype="u8"}) and not v:equals(v + 1))
+  ]],
+  ---@param a Volume
+  ---@param b Volume
+  ---@return boolean
+  run = function(a, b)
+    if not grid.same(a.grid, b.grid) then
+      return false
+    end
+    local differs <close> = array.zeros("u32", 1)
+    local kernels = kernel.builtin("core/compare", { A = a.dtype, B = b.dtype })
+    kernels.compare:launch(launch.elements(a.voxels), differs, a, b, a.voxels)
+    return core.array_get(differs, 0) == 0
+  end,
+})

@@ -1,0 +1,19 @@
+local array = require("voxkiln.array")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "fill",
+  summary = "Sets every voxel to one value, in place.",
+  inputs = { "volume|array" },
+  options = { value = { type = "value", help = "it must fit the type" } },
+  returns = "the same volume",
+  halo = 0,
+  example = "assert(vox.volume{size={4, 4, 4}}:fill{value=2}:sum() == 128)",
+  ---@param target Volume|Array
+  ---@param o {value: number}
+  ---@return Volume|Array
+  run = function(target, o)
+    array.fill(target._array or target, o.value)
+    return target
+  end,
+})

@@ -1,0 +1,58 @@
+local errors = require("voxkiln.errors")
+local kernel = require("voxkiln.kernel")
+local paths = require("voxkiln.paths")
+local vox = require("voxkiln")
+
+-- The folder of the script that is calling; in the REPL, the current one.
+---@return string
+local function callers_folder()
+  local frame = errors.caller()
+  local file = frame and frame.source:match("^@(.*)")
+  return file and paths.folder(file) or "."
+end
+
+vox.operation({
+  name = "kernel",
+  summary = "Fills a CUDA template, compiles it or finds it in the cache, and returns one kernel.",
+  description = [[
+    `k:launch({grid=, block=, shared=}, ...)` or `k:launch({over=v.size}, ...)` runs it, after
+    checking the arguments against its signature. `k:constant(name, data)` fills a __constant__
+    table. `k.source` is the filled text and `k.ptx` its PTX. docs/templates.md has the rest.
+  ]],
+  inputs = {},
+  options = {
+    file = {
+      type = "path",
+      optional = true,
+      help = "relative to the calling script, or a built-in's name",
+    },
+    source = { type = "string", optional = true, help = "the template's text" },
+    entry = { type = "string", optional = true, help = "which kernel, if there are several" },
+    params = { type = "table", default = {}, help = "a value for each placeholder" },
+  },
+  returns = "a kernel",
+  example = [==[
+    local k = vox.kernel{params={STEP=2}, source=[[
+      __global__ void count(int *out, int n) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (i < n) out[i] = i * %(STEP)s;
+      }]]}
+    local a = vox.array{dtype="i32", length=100}
+    k:launch({over=#a}, a, #a)
+    assert(a:get(99) == 198)
+  ]==],
+  ---@param o {file: string?, source: string?, entry: string?, params: table<string, any>}
+  ---@return Kernel
+  run = function(o)
+    if (o.file == nil) == (o.source == nil) then
+      errors.fail("needs either file= or source=")
+    end
+    local params = {}
+    for name, value in pairs(o.params) do
+      params[name] = value
+    end
+    local folder = callers_folder()
+    local origin = o.file and kernel.find(o.file, folder) or { source = o.source, folder = folder }
+    return kernel.open(origin, params, o.entry)
+  end,
+})

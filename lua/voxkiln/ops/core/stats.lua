@@ -1,0 +1,26 @@
+local core = require("voxkiln.core")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "stats",
+  summary = "Counters for this run.",
+  description = "A cache hit is a variant loaded from disk; one that is already loaded counts as nothing.",
+  inputs = {},
+  options = {
+    reset_peak = {
+      type = "boolean",
+      default = false,
+      help = "afterwards, measure peak_bytes afresh",
+    },
+  },
+  returns = "a table of compiles, cache_hits, launches, bytes_in_use and peak_bytes",
+  example = [[
+    local v = vox.volume{size={10, 10, 10}, dtype="u8"}
+    assert(vox.stats().bytes_in_use >= v.voxels)
+  ]],
+  ---@param o {reset_peak: boolean}
+  ---@return Stats
+  run = function(o)
+    return core.stats(o.reset_peak)
+  end,
+})

@@ -1,0 +1,13 @@
+local core = require("voxkiln.core")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "sync",
+  summary = "Waits until the device has done all that was asked of it.",
+  description = "Reading a value waits anyway, so only timing needs this.",
+  inputs = {},
+  example = "vox.sync()",
+  run = function()
+    core.sync()
+  end,
+})

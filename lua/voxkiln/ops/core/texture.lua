@@ -1,0 +1,53 @@
+local class = require("voxkiln.class")
+local core = require("voxkiln.core")
+local vox = require("voxkiln")
+
+---@class Texture
+
+local Texture = core.Texture
+Texture.class = "texture"
+class.define(Texture)
+
+vox.operation({
+  name = "texture",
+  summary = "A copy of a volume for a kernel to sample, as a cudaTextureObject_t.",
+  description = [[
+    Texel centres lie at +0.5. The GPU, and `emulate`, interpolate with 8-bit weights. Fetch with
+    the volume's own type, which may not be a 64-bit one.
+  ]],
+  options = {
+    layout = {
+      choices = { "3d", "2d", "layered" },
+      default = "3d",
+      help = "for tex3D, tex2D or tex2DLayered",
+    },
+    filter = {
+      choices = { "linear", "nearest" },
+      optional = true,
+      help = "linear for f32, else nearest, unless said",
+    },
+    address = {
+      choices = { "clamp", "border", "wrap", "mirror" },
+      default = "clamp",
+      help = "what lies outside; the border is 0",
+    },
+    normalized = { type = "boolean", default = false, help = "coordinates run from 0 to 1" },
+  },
+  returns = "a texture",
+  example = [==[
+    local t = vox.texture(vox.volume{size={2, 1, 1}, data={10, 20}})
+    local out = vox.array{length=1}
+    vox.kernel{source=[[
+      __global__ void middle(float *out, cudaTextureObject_t t) { *out = tex3D<float>(t, 1, .5f, .5f); }
+    ]]}:launch({grid=1, block=1}, out, t)
+    assert(out:get(0) == 15)
+  ]==],
+  ---@param v Volume
+  ---@param o table
+  ---@return Texture
+  run = function(v, o)
+    local size = v.size
+    local is_linear = o.filter == "linear" or (not o.filter and v.dtype == "f32")
+    return core.texture_new(v, size.x, size.y, size.z, o.layout, o.address, is_linear, o.normalized)
+  end,
+})

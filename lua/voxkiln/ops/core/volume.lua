@@ -1,0 +1,46 @@
+local array = require("voxkiln.array")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local grid = require("voxkiln.grid")
+local options = require("voxkiln.options")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "volume",
+  summary = "Makes a volume.",
+  description = "It needs a size, or the grid of another. The type is not taken from `like`.",
+  inputs = {},
+  options = options.grid({
+    size = options.size,
+    dtype = { type = "dtype", default = "f32", help = "the type of its voxels" },
+    fill = { type = "value", optional = true, help = "the value of every voxel, by default 0" },
+    data = { type = "list", optional = true, help = "every voxel's value, x fastest" },
+  }),
+  returns = "a volume",
+  example = [[
+    local v = vox.volume{size={3, 2, 1}, dtype="u8", spacing=0.5, unit="mm", data={1, 2, 3, 4, 5, 6}}
+    assert(v:get(0, 1, 0) == 4)
+  ]],
+  ---@param o table
+  ---@return Volume
+  run = function(o)
+    local g = grid.new(o, o.like)
+    if o.data and o.fill then
+      errors.fail("takes fill or data, not both")
+    elseif o.data and #o.data ~= g.voxels then
+      errors.fail(
+        "data has %d values, but the volume has %d voxels; it is one flat list",
+        #o.data,
+        g.voxels
+      )
+    end
+    local result = volume.empty(g, o.dtype)
+    if o.data then
+      core.array_from_list(result, o.data)
+    else
+      array.fill(result._array, o.fill or 0)
+    end
+    return result
+  end,
+})

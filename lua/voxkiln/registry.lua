@@ -1,0 +1,92 @@
+-- Finds operations by name. Each is the file NAME.lua, in a family's folder under ops/ or in a
+-- folder of VOXKILN_PATH, and is loaded when first asked for.
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local paths = require("voxkiln.paths")
+
+local registry = {}
+
+---@type table<string, Declaration>
+local declared = {}
+
+---@class OperationFile
+---@field path string
+---@field family string
+
+---@type table<string, OperationFile>?
+local index
+
+---@param files table<string, OperationFile>
+---@param folder string
+---@param family string
+local function add_folder(files, folder, family)
+  for _, file in ipairs(core.list_folder(folder) or {}) do
+    local name = file:match("^([%a_][%w_]*)%.lua$")
+    if name and not files[name] then
+      files[name] = { path = paths.join(folder, file), family = family }
+    end
+  end
+end
+
+-- Users' folders come first, so that a later release's new operation cannot displace theirs.
+---@return table<string, OperationFile>
+local function files()
+  if not index then
+    index = {}
+    for folder in (os.getenv("VOXKILN_PATH") or ""):gmatch("[^:]+") do
+      add_folder(index, folder, "yours")
+    end
+    for _, family in ipairs(core.list_folder(paths.lua .. "/ops") or {}) do
+      add_folder(index, paths.lua .. "/ops/" .. family, family)
+    end
+  end
+  return index
+end
+
+---@param declaration Declaration
+function registry.add(declaration)
+  declared[declaration.name] = declaration
+end
+
+---@param name any
+---@return Declaration?
+function registry.find(name)
+  local file = not declared[name] and files()[name]
+  if file then
+    local chunk, problem = loadfile(file.path, "t")
+    if not chunk then
+      error(problem, 0)
+    end
+    chunk()
+    if not declared[name] then
+      errors.fail("%s must declare the operation %s with vox.operation", file.path, name)
+    end
+    declared[name].family = file.family
+  end
+  return declared[name]
+end
+
+-- Loads nothing.
+---@return string[]
+function registry.names()
+  local names = {}
+  for _, source in ipairs({ files(), declared }) do
+    for name in pairs(source) do
+      names[name] = true
+    end
+  end
+  return errors.sorted_keys(names)
+end
+
+-- Sorted by name. A file that fails to load is left out here, and fails when it is used.
+---@return Declaration[]
+function registry.all()
+  local all = {}
+  for _, name in ipairs(registry.names()) do
+    local loads, declaration = pcall(registry.find, name)
+    all[#all + 1] = loads and declaration or nil
+  end
+  return all
+end
+
+return registry

@@ -1,0 +1,163 @@
+-- A volume: an array of voxels, x fastest, on a grid.
+local array = require("voxkiln.array")
+local class = require("voxkiln.class")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local grid = require("voxkiln.grid")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local vector = require("voxkiln.vector")
+
+local volume = {}
+
+---@class Volume
+---@field dtype string
+---@field size Vector
+---@field spacing Vector
+---@field origin Vector
+---@field direction Vector[]
+---@field unit string?
+---@field voxels integer
+---@field grid Grid
+---@field _array Array the engine looks for this name
+---@field _grid Grid
+---@field [string] function
+---@operator add(Volume|number): Volume
+---@operator sub(Volume|number): Volume
+---@operator mul(Volume|number): Volume
+---@operator div(Volume|number): Volume
+---@operator unm: Volume
+
+local Volume = class.define({
+  class = "volume",
+  advice = "use with{spacing=, origin=, unit=} for its grid, astype for its type and set for a voxel",
+})
+
+for name, field in pairs(grid.fields) do
+  Volume.fields[name] = function(self)
+    return field(self._grid)
+  end
+end
+
+function Volume.fields.grid(self)
+  return self._grid
+end
+
+function Volume.fields.dtype(self)
+  return (core.array_info(self._array))
+end
+
+function Volume.__close(self)
+  core.array_free(self._array)
+end
+
+function Volume.__tostring(self)
+  local name, _, is_freed = core.array_info(self._array)
+  local size, place = vector.join(self._grid._size, " x "), grid.describe(self._grid)
+  return ("volume %s %s, %s%s"):format(size, name, place, is_freed and " (freed)" or "")
+end
+
+for event, symbol in pairs({ __add = "+", __sub = "-", __mul = "*", __div = "/" }) do
+  Volume[event] = function(a, b)
+    local result = require("voxkiln.arithmetic")(symbol, a, b)
+    return result -- not a tail call, which would hide the script's line from an error
+  end
+end
+
+function Volume.__unm(self)
+  return self * -1
+end
+
+function Volume.__lt()
+  errors.fail(
+    'volumes cannot be compared with < or >; use v:threshold{above=t} or vox.map("a > t", ...)'
+  )
+end
+Volume.__le = Volume.__lt
+
+---@param voxels Array
+---@param g Grid
+---@return Volume
+function volume.wrap(voxels, g)
+  assert(#voxels == g._voxels, "the array does not fit the grid")
+  return setmetatable({ _array = voxels, _grid = g }, Volume)
+end
+
+-- The voxels are undefined.
+---@param g Grid
+---@param dtype string
+---@return Volume
+function volume.empty(g, dtype)
+  return volume.wrap(array.empty(dtype, g._voxels), g)
+end
+
+---@param g Grid
+---@param dtype string
+---@return Volume
+function volume.zeros(g, dtype)
+  return volume.wrap(array.zeros(dtype, g._voxels), g)
+end
+
+-- A volume of its own that copies nothing until either is written.
+---@param v Volume
+---@param g? Grid
+---@return Volume
+function volume.share(v, g)
+  return volume.wrap(core.array_share(v), g or v._grid)
+end
+
+-- `v` as u8, non-zero where it is set, for a kernel's `const u8 *`. Close it when done. No mask
+-- gives false, which is the null pointer.
+---@param v Volume?
+---@return Volume|false
+function volume.as_mask(v)
+  if not v or v.dtype == "u8" then
+    return v ~= nil and volume.share(v)
+  end
+  local mask = volume.empty(v._grid, "u8")
+  local kernels = kernel.builtin("core/nonzero", { T = v.dtype })
+  kernels.nonzero:launch(launch.elements(v.voxels), mask, v, v.voxels)
+  return mask
+end
+
+-- Adds the sizes NX, NY and NZ to a template's parameters.
+---@param v Volume|Grid
+---@param params table<string, any>
+---@return table<string, any>
+function volume.sized(v, params)
+  params.NX, params.NY, params.NZ = table.unpack(v.size)
+  return params
+end
+
+-- The index in memory of a voxel, or of an array's element, which must exist.
+---@param target Volume|Array
+---@param x integer
+---@param y? integer
+---@param z? integer
+---@return integer
+function volume.index(target, x, y, z)
+  if class.of(target) == "array" then
+    if y or x < 0 or x >= #target then
+      errors.fail("this array takes one index, from 0 to %d", #target - 1)
+    end
+    return x
+  end
+  local size = target._grid._size
+  y, z = y or (size[2] == 1 and 0 or nil), z or (size[3] == 1 and 0 or nil)
+  if not (y and z) then
+    errors.fail("a voxel of a %s volume needs x, y and z", vector.join(size, " x "))
+  elseif math.min(x, y, z) < 0 or x >= size[1] or y >= size[2] or z >= size[3] then
+    errors.fail(
+      "voxel %d, %d, %d is outside the volume, which runs from 0, 0, 0 to %d, %d, %d",
+      x,
+      y,
+      z,
+      size[1] - 1,
+      size[2] - 1,
+      size[3] - 1
+    )
+  end
+  return (z * size[2] + y) * size[1] + x
+end
+
+return volume

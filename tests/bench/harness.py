@@ -1,0 +1,91 @@
+"""What a family's rows are declared with: inputs, peers and checks."""
+
+import dataclasses
+import importlib.util
+import statistics
+import time
+from typing import Callable
+
+import numpy as np
+
+MAKERS = {}
+
+
+def workload(make):
+    """Declares an input. `make(inputs)` returns an array, which is saved under the function's name."""
+    MAKERS[make.__name__] = make
+    return make
+
+
+class Inputs:
+    """The workloads as attributes, each made on first use. `side` is 512 on a GPU, 256 on the CPU."""
+
+    def __init__(self, folder, side, on_gpu):
+        self.folder, self.side, self.on_gpu = folder, side, on_gpu
+
+    def __getattr__(self, name):
+        if name not in MAKERS:
+            raise AttributeError(name)
+        path = self.folder / f"{name}.npy"
+        if not path.exists():
+            np.save(path, MAKERS[name](self))
+        setattr(self, name, np.load(path))
+        return getattr(self, name)
+
+
+def exactly(ours, theirs):
+    """A check returns whether the results agree, and a few words on how well."""
+    differing = np.count_nonzero(ours != np.reshape(theirs, ours.shape))
+    return differing == 0, f"{differing} differ" if differing else "identical"
+
+
+def within(tolerance):
+    """Checks the relative L2 difference."""
+
+    def check(ours, theirs):
+        difference = np.linalg.norm((ours - theirs).ravel()) / np.linalg.norm(np.ravel(theirs))
+        return difference <= tolerance, f"relative L2 {difference:.1e}"
+
+    return check
+
+
+@dataclasses.dataclass
+class Peer:
+    name: str
+    module: str  # the peer is left out where this cannot be imported
+    prepare: Callable  # takes the inputs, and returns the work to time
+    on_gpu: bool = True  # it runs beside `cuda`; otherwise beside `cpu`
+    always: bool = False  # a CPU peer that runs beside `cuda` too, for want of any other
+    check: Callable = exactly
+
+    def applies(self, on_gpu):
+        return (self.on_gpu == on_gpu or self.always) and importlib.util.find_spec(self.module)
+
+    def measure(self, inputs):
+        """The median milliseconds of up to nine runs, and the result."""
+        work = self.prepare(inputs)
+        wait = lambda: None
+        if self.on_gpu:
+            import cupy
+
+            wait = cupy.cuda.Device().synchronize
+            work()  # which compiles
+        times = []
+        while len(times) < 9 and sum(times) < 1:
+            wait()
+            started = time.perf_counter()
+            result = work()
+            wait()
+            times.append(time.perf_counter() - started)
+        return 1e3 * statistics.median(times), result.get() if hasattr(result, "get") else result
+
+
+@dataclasses.dataclass
+class Row:
+    name: str  # its key in rows/FAMILY.lua
+    inputs: list
+    peers: list = dataclasses.field(default_factory=list)
+    must: float = None  # milliseconds on an H100
+    goal: float = None
+    check: Callable = None  # check(ours, inputs), for a row with a known answer
+    on_cpu: bool = True

@@ -1,0 +1,39 @@
+from harness import Peer, Row, exactly
+
+
+def cupy_map(inputs):
+    import cupy
+
+    a, b = cupy.asarray(inputs.field), cupy.asarray(inputs.depth)
+    return lambda: (a * 2 + b > 0.5).astype(cupy.uint8)
+
+
+def numpy_map(inputs):
+    return lambda: (inputs.field * 2 + inputs.depth > 0.5).astype("uint8")
+
+
+def cupy_launches(inputs):
+    import cupy
+
+    add = cupy.RawKernel('extern "C" __global__ void add(float *a) { a[threadIdx.x] += 1; }', "add")
+
+    def work():
+        a = cupy.zeros(32, cupy.float32)
+        for _ in range(10000):
+            add((1,), (32,), (a,))
+        return a
+
+    return work
+
+
+ROWS = [
+    Row("copy", ["field"], check=lambda ours, inputs: exactly(ours, inputs.field)),
+    Row(
+        "map",
+        ["field", "depth"],
+        [Peer("CuPy", "cupy", cupy_map), Peer("NumPy", "numpy", numpy_map, on_gpu=False)],
+        must=0.55,
+        goal=0.45,
+    ),
+    Row("launches", [], [Peer("CuPy", "cupy", cupy_launches)], must=49, goal=38),
+]

@@ -1,0 +1,67 @@
+"""Formats the C, CUDA and Lua files given, or with --check lists those that need it.
+
+Each formatter is blind to part of our syntax: clang-format to %(NAME)s, and conda-forge's StyLua to
+what Lua has gained since 5.1. Those parts wear a disguise of the same width while it works.
+"""
+
+import concurrent.futures
+import pathlib
+import re
+import subprocess
+import sys
+
+PLACEHOLDER = re.compile(r"%\((\w+)\)([sdfg])")
+DISGUISED_PLACEHOLDER = re.compile(r"\$\$(\w+?)\$([sdfg])")
+
+LUA_TOKEN = re.compile(
+    r"""(?P<text> (?:--)?\[(?P<level>=*)\[.*?\](?P=level)\] | --[^\n]*
+        | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | [eEpP](?<=[\d.].)[+-] | \.\.\. | ~= )
+      | (?P<attribute> \s*<(?:close|const)> )
+      | (?P<operator> // | << | >> | \.\. | [&|~+-] )""",
+    re.S | re.X,
+)
+STAND_INS = {"//": "..", "<<": "..", ">>": "..", "&": "+", "|": "+", "~": "-"}
+
+
+def run(command, text):
+    return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def format_c(path, text):
+    name = path.with_suffix(".cu") if path.suffix == ".cuh" else path
+    disguised = PLACEHOLDER.sub(r"$$\1$\2", text) if path.suffix == ".cu" else text
+    return DISGUISED_PLACEHOLDER.sub(r"%(\1)\2", run(["clang-format", f"--assume-filename={name}"], disguised))
+
+
+def format_lua(path, text):
+    operators = []  # formatting keeps their order, so each is put back by its place
+
+    def disguise(match):
+        if match["attribute"]:
+            return f"__{match[0].strip(' <>')}_"
+        if match["operator"]:
+            operators.append(match[0])
+            return f" {STAND_INS[match[0]]} " if match[0] in STAND_INS else match[0]
+        return match[0]
+
+    formatted = run(["stylua", "--stdin-filepath", path, "-"], LUA_TOKEN.sub(disguise, text))
+    restored = LUA_TOKEN.sub(lambda m: operators.pop(0) if m["operator"] else m[0], formatted)
+    assert not operators, f"{path}: an operator went missing"
+    return re.sub(r"\B__(close|const)_\b", r" <\1>", restored)
+
+
+def process(path, only_check):
+    text = path.read_text()
+    formatted = (format_lua if path.suffix == ".lua" else format_c)(path, text)
+    if formatted != text and only_check:
+        print(f"{path} is not formatted; run ./dev format")
+    elif formatted != text:
+        path.write_text(formatted)
+    return formatted == text or not only_check
+
+
+if __name__ == "__main__":
+    files = [pathlib.Path(word) for word in sys.argv[1:] if word != "--check"]
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda path: process(path, "--check" in sys.argv), files))
+    sys.exit(not all(results))
