@@ -54,6 +54,10 @@ target_compile_definitions(engine PUBLIC _GNU_SOURCE VK_VERSION="${PROJECT_VERSI
 target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C ${BOOST_CONTEXT}
                                     ${CMAKE_DL_LIBS} m)
 
+# A package keeps its libraries in lib/. RPATH, unlike RUNPATH, serves their dependencies too.
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+add_link_options(LINKER:--disable-new-dtags)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS engine/cli/*.c)
 add_executable(voxkiln ${cli_sources})
 target_link_libraries(voxkiln PRIVATE engine PkgConfig::EDIT)

@@ -5,6 +5,7 @@ what Lua has gained since 5.1. Those parts wear a disguise of the same width whi
 """
 
 import concurrent.futures
+import os
 import pathlib
 import re
 import subprocess
@@ -30,7 +31,8 @@ def run(command, text):
 def format_c(path, text):
     name = path.with_suffix(".cu") if path.suffix == ".cuh" else path
     disguised = PLACEHOLDER.sub(r"$$\1$\2", text) if path.suffix == ".cu" else text
-    return DISGUISED_PLACEHOLDER.sub(r"%(\1)\2", run(["clang-format", f"--assume-filename={name}"], disguised))
+    command = [os.environ.get("CLANG_FORMAT", "clang-format"), f"--assume-filename={name}"]
+    return DISGUISED_PLACEHOLDER.sub(r"%(\1)\2", run(command, disguised))
 
 
 def format_lua(path, text):
