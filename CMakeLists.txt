@@ -21,9 +21,10 @@ if(VOXKILN_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+find_package(BZip2 REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lua5.4 libxxhash)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lua5.4 libxxhash zlib libtiff-4 libpng expat)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 # Only its context switch is used, which the static library gives without C++'s runtime.
 find_library(BOOST_CONTEXT libboost_context.a REQUIRED)
@@ -52,7 +53,7 @@ if(VOXKILN_CUDA AND CUDA_HEADERS)
 endif()
 target_compile_definitions(engine PUBLIC _GNU_SOURCE VK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C ${BOOST_CONTEXT}
-                                    ${CMAKE_DL_LIBS} m)
+                                    BZip2::BZip2 ${CMAKE_DL_LIBS} m)
 
 # A package keeps its libraries in lib/. RPATH, unlike RUNPATH, serves their dependencies too.
 set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")

@@ -61,6 +61,7 @@ void vk_lua_own(lua_State *L, vk_array *array); // vk_array_own, with that secon
 void vk_bind_array(lua_State *L);
 void vk_bind_cache(lua_State *L);
 void vk_bind_files(lua_State *L);
+void vk_bind_io(lua_State *L);
 void vk_bind_kernel(lua_State *L);
 void vk_bind_template(lua_State *L);
 void vk_bind_texture(lua_State *L);

@@ -199,6 +199,7 @@ int luaopen_voxkiln_core(lua_State *L) {
   vk_bind_array(L);
   vk_bind_cache(L);
   vk_bind_files(L);
+  vk_bind_io(L);
   vk_bind_kernel(L);
   vk_bind_template(L);
   vk_bind_texture(L);

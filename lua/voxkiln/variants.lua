@@ -129,15 +129,12 @@ function variants.add_recorded(plans, variant)
   local is_plain = variant.instance ~= "" and not variant.instance:find("[<:]")
   for _, instance in ipairs({ variant.instance, is_plain and "" or nil }) do
     for _, is_literal in ipairs({ true, false }) do
-      add(
-        plans,
-        {
-          template = template,
-          params = variant.params,
-          is_literal = is_literal,
-          instance = instance,
-        }
-      )
+      add(plans, {
+        template = template,
+        params = variant.params,
+        is_literal = is_literal,
+        instance = instance,
+      })
     end
   end
 end

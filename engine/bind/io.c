@@ -1,0 +1,145 @@
+// Output files, loaders, and raw voxels in and out.
+#include "bind/io.h"
+
+#include "io/raw.h"
+
+#define OUTPUT "voxkiln.output"
+#define LOADER "voxkiln.loader"
+
+size_t vk_lua_size_field(lua_State *L, int index, const char *key) {
+  lua_getfield(L, index, key);
+  size_t size = vk_lua_check_size(L, -1);
+  lua_pop(L, 1);
+  return size;
+}
+
+const char *vk_lua_string_field(lua_State *L, int index, const char *key) {
+  const char *string = lua_getfield(L, index, key) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
+  lua_pop(L, 1);
+  return string;
+}
+
+bool vk_lua_flag_field(lua_State *L, int index, const char *key) {
+  lua_getfield(L, index, key);
+  bool flag = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return flag;
+}
+
+void vk_lua_set_size(lua_State *L, const char *key, size_t value) {
+  lua_pushinteger(L, (lua_Integer)value);
+  lua_setfield(L, -2, key);
+}
+
+static int choice_field(lua_State *L, int index, const char *key, const char *const choices[]) {
+  lua_getfield(L, index, key);
+  int choice = luaL_checkoption(L, -1, choices[0], choices);
+  lua_pop(L, 1);
+  return choice;
+}
+
+void vk_lua_check_read(lua_State *L, bool ok, const char *path, vk_error *error) {
+  if (!ok && error->cause != VK_INTERRUPTED)
+    vk_error_prefix(error, "cannot read %s: ", path);
+  vk_lua_check(L, ok, error);
+}
+
+vk_output *vk_lua_check_output(lua_State *L, int index) {
+  vk_output *output = luaL_checkudata(L, index, OUTPUT);
+  luaL_argcheck(L, output->fd >= 0, index, "closed");
+  return output;
+}
+
+static int output_open(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  vk_error error;
+  vk_lua_check(L, vk_output_open(vk_lua_push_object(L, OUTPUT, sizeof(vk_output)), path, &error),
+               &error);
+  return 1;
+}
+
+static int output_write(lua_State *L) {
+  size_t size;
+  const char *bytes = luaL_checklstring(L, 2, &size);
+  vk_error error;
+  vk_lua_check(L, vk_output_write(vk_lua_check_output(L, 1), bytes, size, &error), &error);
+  return 0;
+}
+
+static int output_array(lua_State *L) {
+  vk_error error;
+  bool ok =
+      vk_raw_save(vk_lua_check_output(L, 1), vk_lua_check_array(L, 2), lua_toboolean(L, 3), &error);
+  vk_lua_check(L, ok, &error);
+  return 0;
+}
+
+static int output_commit(lua_State *L) {
+  vk_error error;
+  vk_lua_check(L, vk_output_commit(vk_lua_check_output(L, 1), &error), &error);
+  return 0;
+}
+
+static int output_abandon(lua_State *L) {
+  vk_output_abandon(luaL_checkudata(L, 1, OUTPUT));
+  return 0;
+}
+
+vk_loader *vk_lua_check_loader(lua_State *L, int index) {
+  vk_loader *loader = luaL_checkudata(L, index, LOADER);
+  luaL_argcheck(L, loader->piece && loader->array->memory, index, "closed");
+  return loader;
+}
+
+static int loader_open(lua_State *L) {
+  vk_array *array = vk_lua_check_array(L, 1);
+  vk_window window = {vk_lua_check_size(L, 2), vk_lua_check_size(L, 3), vk_lua_check_size(L, 4),
+                      vk_lua_check_size(L, 5)};
+  vk_loader *loader = vk_lua_push_object(L, LOADER, sizeof *loader);
+  lua_pushvalue(L, 1);
+  lua_setiuservalue(L, -2, 1); // keeps the array alive
+  vk_error error;
+  vk_lua_check(L, vk_loader_open(loader, array, window, &error), &error);
+  return 1;
+}
+
+static int loader_close(lua_State *L) {
+  vk_loader_close(luaL_checkudata(L, 1, LOADER));
+  return 0;
+}
+
+static int load_raw(lua_State *L) {
+  static const char *const codecs[] = {"raw", "deflate", "bzip2", "hex", "text", NULL};
+  static const char *const forms[] = {"plain", "half", "biased", NULL};
+  vk_loader *loader = vk_lua_check_loader(L, 1);
+  vk_raw raw = {
+      .path = vk_lua_string_field(L, 2, "path"),
+      .offset = vk_lua_size_field(L, 2, "offset"),
+      .codec = (vk_codec)choice_field(L, 2, "codec", codecs),
+      .coding = {loader->array->dtype, (vk_sample_form)choice_field(L, 2, "form", forms),
+                 vk_lua_flag_field(L, 2, "big_endian")},
+      .size = vk_lua_check_size(L, 3),
+      .start = vk_lua_check_size(L, 4),
+      .stride = {vk_lua_size_field(L, 5, "x"), vk_lua_size_field(L, 5, "y"),
+                 vk_lua_size_field(L, 5, "z")},
+  };
+  vk_error error;
+  vk_lua_check_read(L, vk_raw_load(&raw, vk_lua_check_size(L, 6), loader, &error), raw.path,
+                    &error);
+  return 0;
+}
+
+void vk_bind_io(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"output_open", output_open},
+      {"output_write", output_write},
+      {"output_array", output_array},
+      {"output_commit", output_commit},
+      {"loader_open", loader_open},
+      {"load_raw", load_raw},
+      {NULL, NULL},
+  };
+  luaL_setfuncs(L, functions, 0);
+  vk_lua_add_class(L, OUTPUT, "Output", output_abandon);
+  vk_lua_add_class(L, LOADER, "Loader", loader_close);
+}

@@ -1,0 +1,178 @@
+#include "io/input.h"
+
+#include "base/interrupt.h"
+#include "io/transfer.h"
+
+#include <bzlib.h>
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { BLOCK = 1 << 16 };
+
+struct vk_input {
+  FILE *file;
+  vk_codec codec;
+  vk_dtype dtype;
+  size_t position;
+  bool in_stream; // parallel compressors write several, one after another
+  z_stream zlib;
+  bz_stream bzip2;
+  char *next;
+  unsigned available;
+  char encoded[BLOCK], skipped[BLOCK];
+};
+
+vk_input *vk_input_open(const char *path, size_t offset, vk_codec codec, vk_dtype dtype,
+                        vk_error *error) {
+  vk_input *input = calloc(1, sizeof *input);
+  if (input && (input->file = fopen(path, "rbe")) &&
+      fseeko(input->file, (off_t)offset, SEEK_SET) == 0) {
+    input->codec = codec;
+    input->dtype = dtype;
+    return input;
+  }
+  vk_error_set(error, VK_FAILED, "%s", strerror(errno));
+  vk_input_close(input);
+  return NULL;
+}
+
+static void end_stream(vk_input *input) {
+  if (input->in_stream && input->codec == VK_DEFLATE)
+    inflateEnd(&input->zlib);
+  else if (input->in_stream)
+    BZ2_bzDecompressEnd(&input->bzip2);
+  input->in_stream = false;
+}
+
+void vk_input_close(vk_input *input) {
+  if (input && input->file) {
+    end_stream(input);
+    fclose(input->file);
+  }
+  free(input);
+}
+
+static bool cut_short(const vk_input *input, vk_error *error) {
+  if (ferror(input->file))
+    return vk_fail(error, "%s", strerror(errno));
+  return vk_fail(error, "it is cut short: its data ends before the header says it does");
+}
+
+// These two decode what they can, and leave in `*size` the room that they did not use.
+static bool step_zlib(vk_input *input, char *to, unsigned *size) {
+  enum { EITHER_WRAPPER = MAX_WBITS + 32 };
+  z_stream *stream = &input->zlib;
+  if (!input->in_stream && inflateInit2(stream, EITHER_WRAPPER) != Z_OK)
+    return false;
+  input->in_stream = true;
+  stream->next_in = (Bytef *)input->next, stream->avail_in = input->available;
+  stream->next_out = (Bytef *)to, stream->avail_out = *size;
+  int status = inflate(stream, Z_NO_FLUSH);
+  input->available = stream->avail_in, *size = stream->avail_out;
+  if (status == Z_STREAM_END)
+    end_stream(input);
+  return status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR;
+}
+
+static bool step_bzip2(vk_input *input, char *to, unsigned *size) {
+  bz_stream *stream = &input->bzip2;
+  if (!input->in_stream && BZ2_bzDecompressInit(stream, 0, 0) != BZ_OK)
+    return false;
+  input->in_stream = true;
+  stream->next_in = input->next, stream->avail_in = input->available;
+  stream->next_out = to, stream->avail_out = *size;
+  int status = BZ2_bzDecompress(stream);
+  input->available = stream->avail_in, *size = stream->avail_out;
+  if (status == BZ_STREAM_END)
+    end_stream(input);
+  return status == BZ_OK || status == BZ_STREAM_END;
+}
+
+// Adds to `*done` the bytes that it made, which may be none.
+static bool decompress_some(vk_input *input, char *to, size_t size, size_t *done, vk_error *error) {
+  if (input->available == 0) {
+    input->next = input->encoded;
+    input->available = (unsigned)fread(input->encoded, 1, BLOCK, input->file);
+  }
+  unsigned offered = input->available, room = (unsigned)vk_least(size, VK_PIECE), left = room;
+  if (!(input->codec == VK_DEFLATE ? step_zlib : step_bzip2)(input, to, &left))
+    return vk_fail(error, "its compressed data is damaged");
+  input->next += offered - input->available;
+  *done += room - left;
+  return (offered > 0 || left < room || cut_short(input, error)) && vk_keep_going(error);
+}
+
+static int next_visible(vk_input *input) {
+  int c;
+  do
+    c = getc_unlocked(input->file);
+  while (isspace(c) || c == ',');
+  return c;
+}
+
+static bool parse_hex(vk_input *input, char *to, size_t *done, vk_error *error) {
+  int high = next_visible(input), low = next_visible(input);
+  if (low == EOF)
+    return cut_short(input, error);
+  if (!isxdigit(high) || !isxdigit(low))
+    return vk_fail(error, "its data should be hexadecimal digits, but is not");
+  *to = (char)strtol((char[]){(char)high, (char)low, '\0'}, NULL, 16);
+  *done += 1;
+  return true;
+}
+
+static bool parse_number(vk_input *input, char *to, size_t *done, vk_error *error) {
+  char word[400]; // the longest double without an exponent
+  size_t length = 0;
+  for (int c = next_visible(input); c != EOF && !isspace(c) && c != ',' && length + 1 < sizeof word;
+       c = getc_unlocked(input->file))
+    word[length++] = isprint(c) ? (char)c : '?';
+  word[length] = '\0';
+  if (length == 0)
+    return cut_short(input, error);
+  const vk_dtype_info *type = &vk_dtypes[input->dtype];
+  vk_number number;
+  *done += type->size;
+  return (vk_number_parse(word, &number) && vk_number_store(number, input->dtype, to)) ||
+         vk_fail(error, "its data has '%.40s', but %s holds %s", word, type->name, type->holds);
+}
+
+static bool decode(vk_input *input, char *to, size_t size, vk_error *error) {
+  input->position += size;
+  if (input->codec == VK_RAW)
+    return fread(to, 1, size, input->file) == size || cut_short(input, error);
+  bool ok = true;
+  for (size_t done = 0; ok && done < size;)
+    ok = input->codec == VK_HEX    ? parse_hex(input, to + done, &done, error)
+         : input->codec == VK_TEXT ? parse_number(input, to + done, &done, error)
+                                   : decompress_some(input, to + done, size - done, &done, error);
+  return ok;
+}
+
+static bool skip_to(vk_input *input, size_t position, vk_error *error) {
+  if (input->codec == VK_RAW && position > input->position) {
+    off_t gap = (off_t)(position - input->position);
+    input->position = position;
+    return fseeko(input->file, gap, SEEK_CUR) == 0 || vk_fail(error, "%s", strerror(errno));
+  }
+  bool ok = true;
+  while (ok && input->position < position)
+    ok = decode(input, input->skipped, vk_least(position - input->position, BLOCK), error) &&
+         vk_keep_going(error);
+  return ok;
+}
+
+bool vk_input_read(vk_input *input, size_t position, void *to, size_t size, vk_error *error) {
+  return skip_to(input, position, error) && decode(input, to, size, error);
+}
+
+bool vk_input_verify(vk_input *input, size_t size, vk_error *error) {
+  bool ok = !input->in_stream || skip_to(input, size, error);
+  while (ok && input->in_stream)
+    ok = decompress_some(input, input->skipped, BLOCK, &input->position, error);
+  return ok;
+}

@@ -1,0 +1,27 @@
+// The bytes of a file from some offset on, decoded, and read forwards only. Messages leave the
+// file's name to the caller.
+#pragma once
+
+#include "base/dtype.h"
+#include "base/error.h"
+
+typedef enum {
+  VK_RAW,
+  VK_DEFLATE, // with gzip's wrapper or zlib's
+  VK_BZIP2,
+  VK_HEX,
+  VK_TEXT, // numbers, each of which becomes an element
+} vk_codec;
+
+typedef struct vk_input vk_input;
+
+vk_input *vk_input_open(const char *path, size_t offset, vk_codec codec, vk_dtype dtype,
+                        vk_error *error);
+void vk_input_close(vk_input *input);
+
+// Positions count decoded bytes, and never go back.
+bool vk_input_read(vk_input *input, size_t position, void *to, size_t size, vk_error *error);
+
+// A compressed stream has its checksum at the end, so this decodes what is left of one. It must
+// come to `size` bytes or more.
+bool vk_input_verify(vk_input *input, size_t size, vk_error *error);

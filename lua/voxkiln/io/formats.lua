@@ -1,0 +1,150 @@
+-- Finds a file's format by its extension. A format is one file in lua/voxkiln/formats that returns
+-- a table, and no list names it:
+--
+--   name           "NRRD", for messages
+--   extensions     {"nrrd", "nhdr"}: lower case, with no first dot; "nii.gz" beats "gz"
+--   write          {CLASS = function(value, path, options)}: `value:write(path)` exists for every
+--                  class that some format names here
+--   read           function(path, options), which returns the value, such as a mesh; or else
+--   open           function(path, options), which returns a volume's Header (see header.lua) and
+--                  allocates nothing; regions, channels, units and folders of slices then work
+--   write_options  {NAME = parameter}, as in vox.operation: checked, with defaults filled in, and
+--   read_options   refused for a format that does not declare them
+--
+-- Every format is also given `options.unit`, if the user gave one, and should convert to it. A
+-- volume is converted already. `read` may ask for from, size, spacing, channel, time and series by
+-- declaring them. The path to read is a file that exists. Report a bad one with formats.fail.
+--
+-- Write whole or not at all: core.write_file(path, bytes), or in pieces
+--
+--   local output <close> = core.output_open(path)
+--   core.output_write(output, bytes); core.output_array(output, array); core.output_commit(output)
+--
+-- All formats load with the first read or write, so require heavy modules inside the functions.
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local paths = require("voxkiln.paths")
+local types = require("voxkiln.types")
+
+local formats = {}
+
+---@class Format
+---@field name string
+---@field extensions string[]
+---@field write? table<string, fun(value: any, path: string, options: table)>
+---@field read? fun(path: string, options: table): any
+---@field open? fun(path: string, options: table): Header
+---@field write_options? table<string, Parameter>
+---@field read_options? table<string, Parameter>
+
+---@alias OptionsField "read_options"|"write_options"
+
+---@type Format[]?
+local loaded
+
+---@return Format[]
+function formats.all()
+  if not loaded then
+    local found = {}
+    for _, file in ipairs(paths.sort_naturally(assert(core.list_folder(paths.lua .. "/formats")))) do
+      local name = file:match("^([%w_]+)%.lua$")
+      found[#found + 1] = name and require("voxkiln.formats." .. name)
+    end
+    loaded = found
+  end
+  return loaded
+end
+
+---@param path string
+---@param problem string
+---@param ... any
+function formats.fail(path, problem, ...)
+  errors.fail("cannot read %s: %s", path, problem:format(...))
+end
+
+---@param path string
+---@return Format?
+function formats.of(path)
+  local name, best, longest = path:lower(), nil, 0
+  for _, format in ipairs(formats.all()) do
+    for _, extension in ipairs(format.extensions) do
+      if #extension > longest and name:sub(-#extension - 1) == "." .. extension then
+        best, longest = format, #extension
+      end
+    end
+  end
+  return best
+end
+
+-- The extensions of the formats that suit, for a message.
+---@param suits fun(format: Format): any
+---@return string
+function formats.list(suits)
+  local extensions = {}
+  for _, format in ipairs(formats.all()) do
+    extensions[#extensions + 1] = suits(format) and "." .. table.concat(format.extensions, " .")
+      or nil
+  end
+  return table.concat(extensions, " ")
+end
+
+-- The classes that can be written, as the type of an input.
+---@return string
+function formats.written_classes()
+  local classes = {}
+  for _, format in ipairs(formats.all()) do
+    for name in pairs(format.write or {}) do
+      classes[name] = true
+    end
+  end
+  return table.concat(errors.sorted_keys(classes), "|")
+end
+
+-- Adds the formats' own options to an operation's, unchecked until the format is known.
+---@param common table<string, Parameter>
+---@param field OptionsField
+---@return table<string, Parameter>
+function formats.declare_options(common, field)
+  local declared = {}
+  for _, format in ipairs(formats.all()) do
+    for name, parameter in pairs(format[field] or {}) do
+      local help = ("%s: %s"):format(format.name, parameter.help or name)
+      help = declared[name] and declared[name].help .. "; " .. help or help
+      declared[name] = { type = "any", optional = true, help = help }
+    end
+  end
+  for name, parameter in pairs(common) do
+    declared[name] = parameter
+  end
+  return declared
+end
+
+-- The options as the format takes them. Those in `common` have been checked.
+---@param format Format
+---@param field OptionsField
+---@param given table
+---@param common table<string, any>
+---@return table
+function formats.check_options(format, field, given, common)
+  local own, options = format[field] or {}, {}
+  for name, value in pairs(given) do
+    if not (own[name] or common[name]) then
+      errors.fail("%s= does not apply to %s files", name, format.name)
+    end
+    options[name] = value
+  end
+  for name, declared in pairs(own) do
+    local parameter = setmetatable({ type = declared.choices and "choice" }, { __index = declared })
+    if options[name] == nil then
+      options[name] = parameter.default
+    end
+    if options[name] ~= nil then
+      options[name] = types.checker(parameter, name)(options[name])
+    elseif not parameter.optional then
+      errors.fail("%s files need %s: %s", format.name, name, types.wants(parameter))
+    end
+  end
+  return options
+end
+
+return formats

@@ -1,0 +1,96 @@
+-- The header of voxels that follow one another in a file, for the formats that store them so.
+local core = require("voxkiln.core")
+local dtype = require("voxkiln.dtype")
+local formats = require("voxkiln.io.formats")
+
+local raw = {}
+
+---@class RawAxis
+---@field name "x"|"y"|"z"|"channel"|"time"
+---@field length integer
+
+---@class RawData
+---@field path string
+---@field offset integer where the data starts in the file; -1 if it ends where the file does
+---@field codec? "raw"|"deflate"|"bzip2"|"hex"|"text"
+---@field skip? integer decoded bytes before the first voxel
+---@field dtype string of the volume
+---@field form? "half"|"biased" 16-bit floats, or 16-bit integers with 32768 added
+---@field big_endian? boolean
+---@field axes RawAxis[] fastest first, with x before y before z; one left out has length 1
+---@field is_last? boolean nothing should follow it in the file
+
+-- The most bytes that one byte of a file can stand for.
+local EXPANSION = { raw = 1, deflate = 1032, bzip2 = 2e6, hex = 0.5, text = 8 }
+
+local LINE_END = 2 -- bytes that an editor may add to a file
+
+-- Opens a file for reading, or fails with the reason.
+---@param path string
+---@return file*
+---@return integer size
+function raw.open(path)
+  local kind, size = core.file_info(path)
+  if kind and kind ~= "file" then
+    formats.fail(path, "it is not a regular file")
+  end
+  local file, problem = io.open(path, "rb")
+  if not file then
+    formats.fail(path, "%s", tostring(problem):sub(#path + 3))
+  end
+  return assert(file), size
+end
+
+---@param data RawData
+---@param needed number bytes; a float, which cannot wrap round
+---@return integer file_size
+local function check_size(data, needed)
+  local _ <close>, size = raw.open(data.path)
+  local codec = data.codec or "raw"
+  local held = math.max(size - math.max(data.offset, 0), 0)
+  if needed > held * EXPANSION[codec] or needed > 2 ^ 53 then
+    local problem = "it is cut short or its header is wrong: that promises %.0f bytes of voxels, "
+      .. (codec == "raw" and "but the file holds %d" or "which %d encoded bytes cannot hold")
+    formats.fail(data.path, problem, needed, held)
+  elseif data.is_last and codec == "raw" and data.offset >= 0 and held > needed + LINE_END then
+    local problem = "%s holds %.0f bytes more than its header describes; check its size and type"
+    core.warn(problem:format(data.path, held - needed))
+  end
+  return size
+end
+
+-- The caller adds the geometry.
+---@param data RawData
+---@return Header
+function raw.header(data)
+  local lengths, strides = {}, {}
+  local bytes = data.form and 2 or dtype.info[data.dtype].size
+  local needed = bytes + 0.0
+  for _, axis in ipairs(data.axes) do
+    if axis.length < 1 then
+      formats.fail(data.path, "it has no voxels: an axis has the length %d", axis.length)
+    end
+    lengths[axis.name], strides[axis.name] = axis.length, bytes
+    bytes, needed = bytes * axis.length, needed * axis.length
+  end
+  local skip = data.skip or 0
+  local file_size = check_size(data, needed + skip)
+  data.offset = data.offset < 0 and file_size - bytes or data.offset
+  for _, name in ipairs({ "x", "y", "z", "channel", "time" }) do
+    lengths[name], strides[name] = lengths[name] or 1, strides[name] or bytes
+  end
+  return {
+    size = { lengths.x, lengths.y, lengths.z },
+    dtype = data.dtype,
+    channels = lengths.channel,
+    times = lengths.time,
+    load = function(loader, planes)
+      local start = planes.first * strides.z
+        + planes.channel * strides.channel
+        + planes.time * strides.time
+      core.load_raw(loader, data, skip + bytes, skip + start, strides, planes.count)
+    end,
+  }
+end
+
+return raw

@@ -1,0 +1,246 @@
+-- A volume that is kept as one file for each slice.
+local core = require("voxkiln.core")
+local dtype = require("voxkiln.dtype")
+local errors = require("voxkiln.errors")
+local formats = require("voxkiln.io.formats")
+local grid = require("voxkiln.grid")
+local header = require("voxkiln.io.header")
+local paths = require("voxkiln.paths")
+local volume = require("voxkiln.volume")
+
+local slices = {}
+
+-- A scanner leaves a few previews, which may be numbered too, beside many slices.
+local MOST_PREVIEWS, SLICES_A_PREVIEW = 3, 10
+
+---@class Series
+---@field pattern string the names, with * for the number that counts the slices
+---@field files string[]
+---@field numbers integer[]
+
+-- Lists of the files that have the same key, in the order of their first members.
+---@param files string[]
+---@param key_of fun(file: string): string
+---@return string[][]
+local function group(files, key_of)
+  local groups, by_key = {}, {}
+  for _, file in ipairs(files) do
+    local key = key_of(file):lower()
+    if not by_key[key] then
+      by_key[key] = {}
+      groups[#groups + 1] = by_key[key]
+    end
+    table.insert(by_key[key], file)
+  end
+  return groups
+end
+
+-- Which run of digits counts the slices: the one with the most values, and the last of those.
+---@param files string[] they differ only in their digits
+---@return integer
+local function counting_run(files)
+  local seen, counts, best = {}, {}, 0
+  for _, file in ipairs(files) do
+    local run = 0
+    for digits in file:gmatch("%d+") do
+      run = run + 1
+      counts[run] = (counts[run] or 0) + (seen[run .. ":" .. digits] and 0 or 1)
+      seen[run .. ":" .. digits] = true
+    end
+  end
+  for run, count in ipairs(counts) do
+    best = count >= (counts[best] or 0) and run or best
+  end
+  return best
+end
+
+-- The name with * for one run of digits, and that run's number.
+---@param file string
+---@param wanted integer
+---@return string
+---@return integer
+local function split(file, wanted)
+  local run, number = 0, 0
+  local pattern = file:gsub("%d+", function(digits)
+    run = run + 1
+    if run == wanted then
+      number = math.tointeger(tonumber(digits)) or 0
+      return "*"
+    end
+  end)
+  return pattern, number
+end
+
+---@param file string
+---@return string
+local function without_digits(file)
+  return (file:gsub("%d+", "\0"))
+end
+
+---@param files string[] in natural order
+---@return Series[]
+local function find_series(files)
+  local found = {}
+  for _, alike in ipairs(group(files, without_digits)) do
+    local run = counting_run(alike)
+    local function pattern_of(file)
+      return (split(file, run))
+    end
+    for _, members in ipairs(group(alike, pattern_of)) do
+      local numbers = {}
+      for i, file in ipairs(members) do
+        numbers[i] = select(2, split(file, run))
+      end
+      found[#found + 1] = { pattern = pattern_of(members[1]), files = members, numbers = numbers }
+    end
+  end
+  return found
+end
+
+---@param found Series[]
+---@return Series[] stacks
+---@return string[] previews
+local function set_previews_aside(found)
+  local longest, stacks, previews = 0, {}, {}
+  for _, series in ipairs(found) do
+    longest = math.max(longest, #series.files)
+  end
+  for _, series in ipairs(found) do
+    local count = #series.files
+    if count == 1 or (count <= MOST_PREVIEWS and count * SLICES_A_PREVIEW <= longest) then
+      table.move(series.files, 1, count, #previews + 1, previews)
+    else
+      stacks[#stacks + 1] = series
+    end
+  end
+  return stacks, previews
+end
+
+local AS_THEY_ARE = "vox.read(vox.files(pattern)) takes files as they are"
+
+-- The numbers must rise in equal steps.
+---@param path string
+---@param series Series
+local function check_numbers(path, series)
+  local numbers, step = series.numbers, math.maxinteger
+  for i = 2, #numbers do
+    step = math.min(step, numbers[i] - numbers[i - 1])
+  end
+  for i = 2, #numbers do
+    local before, after = paths.name(series.files[i - 1]), paths.name(series.files[i])
+    if numbers[i] == numbers[i - 1] then
+      formats.fail(path, "%s and %s have the same number; %s", before, after, AS_THEY_ARE)
+    elseif step > 0 and numbers[i] - numbers[i - 1] > step then
+      local problem = "slice %d is missing, between %s and %s; %s"
+      formats.fail(path, problem, numbers[i - 1] + step, before, after, AS_THEY_ARE)
+    end
+  end
+end
+
+---@param format Format?
+---@return any
+local function holds_volumes(format)
+  return format and format.open
+end
+
+-- The slices among the files of a folder or a pattern, in order.
+---@param path string
+---@param files string[] in natural order
+---@param chosen integer? which series
+---@return string[]
+function slices.select(path, files, chosen)
+  local images = {}
+  for _, file in ipairs(files) do
+    images[#images + 1] = holds_volumes(formats.of(file)) and file or nil
+  end
+  local stacks, previews = set_previews_aside(find_series(images))
+  if #images == 0 then
+    formats.fail(path, "it has no files that end in %s", formats.list(holds_volumes))
+  elseif #images == 1 then
+    stacks, previews = { { pattern = images[1], files = images, numbers = {} } }, {}
+  elseif #stacks == 0 then
+    formats.fail(path, "its %d images are not numbered as slices are; %s", #images, AS_THEY_ARE)
+  end
+  local names = {}
+  for i, series in ipairs(stacks) do
+    names[i] = ("%s, %d files"):format(series.pattern, #series.files)
+  end
+  local series = stacks[1 + header.choose(path, "series", chosen, #stacks, names)]
+  check_numbers(path, series)
+  if #previews > 0 then
+    local others = #previews > 1 and (" and %d more"):format(#previews - 1) or ""
+    core.note(("left out %s%s: not named as the slices are"):format(previews[1], others))
+  end
+  return series.files
+end
+
+-- All that slices must have in common.
+---@param h Header
+---@return string
+local function describe(h)
+  return ("%d x %d %s"):format(h.size[1], h.size[2], h.dtype)
+    .. ((h.channels or 1) > 1 and (" in %d channels"):format(h.channels) or "")
+    .. ((h.times or 1) > 1 and (" at %d times"):format(h.times) or "")
+    .. (h.swapped and " with y fastest" or "")
+end
+
+-- The geometry is the first slice's.
+---@param files string[]
+---@param open fun(file: string): Header
+---@return Header
+function slices.header(files, open)
+  local headers = {}
+  local progress <close> = core.progress("checking slices", #files)
+  for i, file in ipairs(files) do
+    local h = open(file)
+    headers[i] = h
+    if h.size[3] > 1 then
+      formats.fail(file, "it is a stack of %d slices, not one slice; read it alone", h.size[3])
+    elseif describe(h) ~= describe(headers[1]) then
+      formats.fail(file, "it is %s, but %s is %s", describe(h), files[1], describe(headers[1]))
+    end
+    core.progress_update(progress, i)
+  end
+  return setmetatable({
+    size = { headers[1].size[1], headers[1].size[2], #files },
+    load = function(loader, planes)
+      local one = { first = 0, count = 1, channel = planes.channel, time = planes.time }
+      for z = planes.first, planes.first + planes.count - 1 do
+        headers[z + 1].load(loader, one)
+      end
+    end,
+  }, { __index = headers[1] })
+end
+
+-- For a path such as out/slice_%04d.tif, a function that gives each slice's own.
+---@param path string
+---@return (fun(z: integer): string)?
+function slices.namer(path)
+  local before, number, after = path:match("^(.*)(%%0[1-9]d)([^/]*)$")
+  return before and function(z)
+    return before .. number:format(z) .. after
+  end
+end
+
+---@param v Volume
+---@param name_of fun(z: integer): string
+---@param write fun(slice: Volume, path: string)
+function slices.write(v, name_of, write)
+  local size = v.size
+  if core.file_info(name_of(size.z)) then
+    local problem = "cannot write %d slices beside %s, which would be read as one more; remove it"
+    errors.fail(problem, size.z, name_of(size.z))
+  end
+  core.make_folders(paths.folder(name_of(0)))
+  local bytes = size.x * size.y * dtype.info[v.dtype].size
+  local progress <close> = core.progress("writing slices", size.z)
+  for z = 0, size.z - 1 do
+    local place = { size = { size.x, size.y, 1 }, origin = grid.to_world(v.grid, { 0, 0, z }) }
+    local slice <close> = volume.empty(grid.new(place, v.grid), v.dtype)
+    core.array_copy(slice, 0, v, z * bytes, bytes)
+    write(slice, name_of(z))
+    core.progress_update(progress, z + 1)
+  end
+end
+
+return slices

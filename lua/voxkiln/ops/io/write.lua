@@ -1,0 +1,56 @@
+local class = require("voxkiln.class")
+local errors = require("voxkiln.errors")
+local formats = require("voxkiln.io.formats")
+local grid = require("voxkiln.grid")
+local slices = require("voxkiln.io.slices")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+local OPTIONS = {
+  unit = { type = "unit", optional = true, help = "converts to this, or names it if there is none" },
+}
+
+vox.operation({
+  name = "write",
+  summary = "Writes a file, in the format that its extension names.",
+  description = [[
+    The file appears whole or not at all, and a failed write leaves the old one. A volume goes to
+    one file for each slice if the name has a place for the number, as in out/slice_%04d.tif.
+  ]],
+  inputs = { formats.written_classes(), { name = "path", type = "path" } },
+  options = formats.declare_options(OPTIONS, "write_options"),
+  example = [[
+    local v = vox.volume{size={4, 3, 2}, dtype="u16", fill=7}
+    v:write("sevens.npy")
+    assert(vox.read("sevens.npy"):equals(v))
+  ]],
+  ---@param value any
+  ---@param path string
+  ---@param o table
+  run = function(value, path, o)
+    local kind = class.of(value)
+    local function writer_of(format)
+      return format and format.write and format.write[kind]
+    end
+    local format = formats.of(path)
+    local write = writer_of(format)
+    if not write then
+      local problem = "cannot write %s: for %s, the name must end in one of %s"
+      errors.fail(problem, path, class.describe(value), formats.list(writer_of))
+    end
+    o = formats.check_options(assert(format), "write_options", o, OPTIONS)
+    if kind ~= "volume" then
+      write(value, path, o)
+      return
+    end
+    local v <close> = volume.share(value, o.unit and grid.convert(value.grid, o.unit))
+    local name_of = slices.namer(path)
+    if name_of then
+      slices.write(v, name_of, function(slice, name)
+        write(slice, name, o)
+      end)
+    else
+      write(v, path, o)
+    end
+  end,
+})
