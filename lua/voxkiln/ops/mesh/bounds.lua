@@ -1,0 +1,25 @@
+local errors = require("voxkiln.errors")
+local mesh = require("voxkiln.mesh")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "bounds",
+  summary = "The lowest and the highest corner of the box around the faces.",
+  inputs = { "mesh" },
+  returns = "two vectors",
+  example = [[
+    local m = vox.mesh{vertices={{1, 0, 0}, {3, 0, 0}, {1, 4, 5}}, faces={{0, 1, 2}}}
+    local low, high = m:bounds()
+    assert(low.x == 1 and high.z == 5)
+  ]],
+  ---@param m Mesh
+  ---@return Vector low
+  ---@return Vector high
+  run = function(m)
+    if m.face_count == 0 then
+      errors.fail("the mesh has no faces, and so no bounds")
+    end
+    local measures = mesh.measure(m)
+    return measures.low, measures.high
+  end,
+})

@@ -1,0 +1,28 @@
+local errors = require("voxkiln.errors")
+local mesh = require("voxkiln.mesh")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "enclosed_volume",
+  summary = "The volume inside a closed mesh, in world units.",
+  description = "It is negative for a mesh that is inside out, and counts overlapping parts twice.",
+  inputs = { "mesh" },
+  returns = "a number",
+  example = [[
+    local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 2, 0}, {0, 0, 3}},
+                       faces={{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {2, 0, 3}}}
+    assert(math.abs(m:enclosed_volume() - 1) < 1e-12)
+  ]],
+  ---@param m Mesh
+  ---@return number
+  run = function(m)
+    local measures = mesh.measure(m)
+    if not measures.is_closed then
+      errors.fail(
+        "the mesh has holes or flipped faces, so it encloses no volume; "
+          .. "make an isosurface with closed=true, or voxelize the mesh and count"
+      )
+    end
+    return measures.volume
+  end,
+})
