@@ -52,14 +52,17 @@ def format_lua(path, text):
     return re.sub(r"\B__(close|const)_\b", r" <\1>", restored)
 
 
-def process(path, only_check):
+def process(path, only_check, passes=4):
+    """StyLua can take more than one pass to settle."""
     text = path.read_text()
     formatted = (format_lua if path.suffix == ".lua" else format_c)(path, text)
-    if formatted != text and only_check:
+    if formatted == text:
+        return True
+    if only_check:
         print(f"{path} is not formatted; run ./dev format")
-    elif formatted != text:
-        path.write_text(formatted)
-    return formatted == text or not only_check
+        return False
+    path.write_text(formatted)
+    return passes == 1 or process(path, only_check, passes - 1)
 
 
 if __name__ == "__main__":

@@ -204,7 +204,7 @@ static int array_to_list(lua_State *L) {
     vk_lua_check(L, vk_array_read(array, done * size, chunk, count * size, &error), &error);
     for (size_t i = 0; i < count; i++) {
       vk_lua_push_number(L, vk_number_load(array->dtype, chunk + i * size));
-      lua_rawseti(L, -2, (lua_Integer)(done + i + 1));
+      lua_rawseti(L, -2, (lua_Integer)done + (lua_Integer)i + 1);
     }
   }
   return 1;

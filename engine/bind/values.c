@@ -97,7 +97,7 @@ void vk_lua_store_list(lua_State *L, int index, size_t skip, size_t count, vk_dt
   const vk_dtype_info *type = &vk_dtypes[dtype];
   for (size_t i = 0; i < count; i++) {
     vk_number number;
-    lua_geti(L, index, (lua_Integer)(skip + i + 1));
+    lua_geti(L, index, (lua_Integer)skip + (lua_Integer)i + 1);
     if (!vk_lua_to_number(L, -1, &number) ||
         !vk_number_store(number, dtype, (char *)elements + i * type->size))
       vk_lua_fail(L, "item %zu of the list is %s, but %s holds %s", skip + i + 1,

@@ -12,13 +12,12 @@ bool vk_check_entry(const char *entry, vk_error *error) {
   return true;
 }
 
-static const vk_function *find_function(const vk_module *module, const char *entry) {
-  if (!*entry)
-    return module->function_count == 1 ? module->functions : NULL;
+// Its index, or -1.
+static int find_function(const vk_module *module, const char *entry) {
   for (int i = 0; i < module->function_count; i++)
-    if (vk_span_is(module->functions[i].name, entry))
-      return &module->functions[i];
-  return NULL;
+    if (*entry ? vk_span_is(module->functions[i].name, entry) : module->function_count == 1)
+      return i;
+  return -1;
 }
 
 static bool no_such_entry(const vk_variant *variant, const vk_module *module, const char *entry,
@@ -47,7 +46,7 @@ static vk_module *acquire_with(vk_engine *engine, const vk_variant *variant, con
   if (strpbrk(entry, "<:"))
     return vk_module_acquire(engine, variant, entry, error);
   vk_module *shared = vk_module_acquire(engine, variant, "", error);
-  if (!shared || find_function(shared, entry))
+  if (!shared || find_function(shared, entry) >= 0)
     return shared;
   vk_module *own = *entry ? vk_module_acquire(engine, variant, entry, error) : NULL;
   if (!own)
@@ -62,12 +61,13 @@ bool vk_kernel_open(vk_kernel *kernel, vk_engine *engine, const vk_variant *vari
   if (!vk_check_entry(entry, error) || !vk_variant_check_late(variant, error) ||
       !(kernel->module = acquire_with(engine, variant, entry, error)))
     return false;
-  kernel->function = find_function(kernel->module, entry);
-  if (!kernel->function) {
+  int index = find_function(kernel->module, entry);
+  if (index < 0) {
     no_such_entry(variant, kernel->module, entry, error);
     vk_kernel_close(kernel);
     return false;
   }
+  kernel->function = &kernel->module->functions[index];
   kernel->late_count = variant->late_count;
   vk_variant_late_values(variant, kernel->late_values);
   return true;

@@ -41,11 +41,11 @@ static const char *skip_word(const char *at) {
 }
 
 vk_token vk_next_token(const char **cursor) {
-  const char *at = *cursor;
-  for (const char *before = NULL; before != at;) {
+  const char *at = *cursor, *before;
+  do {
     before = at;
     at = skip_comment(at + strspn(at, " \t\n\r\f\v\\"));
-  }
+  } while (at != before);
   vk_token_kind kind = VK_MARK;
   const char *end = at + 1;
   if (*at == '\0') {

@@ -10,23 +10,26 @@ local array = {}
 ---@class Array
 ---@field dtype string
 ---@field length integer
----@field [string] function
+---@field [string] any its methods
 ---@operator len: integer
 
 local Array = core.Array
 Array.class, Array.advice = "array", "use set(index, value)"
 class.define(Array)
 
+---@param self Array
 function Array.fields.dtype(self)
   return (core.array_info(self))
 end
 
+---@param self Array
 function Array.fields.length(self)
   return (select(2, core.array_info(self)))
 end
 
 Array.__len = Array.fields.length
 
+---@param self Array
 function Array.__tostring(self)
   local name, length, is_freed = core.array_info(self)
   return ("array of %d %s%s"):format(length, name, is_freed and " (freed)" or "")

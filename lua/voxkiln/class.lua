@@ -11,6 +11,7 @@ local class = {}
 ---@field methods? table<string, function>
 ---@field item? fun(self: any, index: number): any
 ---@field advice? string how to get a changed value
+---@field [string] any its metamethods
 
 -- The class's name, or else Lua's name for the type.
 ---@param value any
@@ -68,9 +69,8 @@ local function no_such_member(value, key)
 end
 
 -- Completes a metatable. Keys that start with an underscore are the class's private state.
----@generic T: Class
----@param meta T
----@return T
+---@param meta Class
+---@return Class
 function class.define(meta)
   local fields, methods = meta.fields or {}, meta.methods or {}
   meta.fields, meta.methods = fields, methods

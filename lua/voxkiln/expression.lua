@@ -1,5 +1,5 @@
 -- Parses the expression of vox.map and writes it out as CUDA in which every value is a `real`.
--- That makes 1/2 a half, gives mistakes a plain message, and keeps all other text out of the kernel.
+-- That makes 1/2 a half, gives mistakes a plain message, and keeps other text out of the kernel.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 
@@ -116,7 +116,7 @@ function Parser:unexpected(wanted)
   errors.fail(
     'in "%s": %s, but found %s',
     self.text,
-    ADVICE[self.token] or "expected " .. wanted,
+    ADVICE[self.token] or ("expected " .. wanted),
     found
   )
 end

@@ -44,15 +44,18 @@ for _, name in ipairs({ "size", "spacing", "origin" }) do
   end
 end
 
+---@param self Grid
 function Grid.fields.direction(self)
   local axes = self._direction
   return { vector.copy(axes[1]), vector.copy(axes[2]), vector.copy(axes[3]) }
 end
 
+---@param self Grid
 function Grid.fields.unit(self)
   return self._unit
 end
 
+---@param self Grid
 function Grid.fields.voxels(self)
   return self._voxels
 end

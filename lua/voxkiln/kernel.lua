@@ -49,25 +49,30 @@ function kernel.state(k)
   )
 end
 
+---@param self Kernel
 function Kernel.fields.entry(self)
   return kernel.state(self).entry
 end
 
+---@param self Kernel
 function Kernel.fields.specialized(self)
   return kernel.state(self).is_literal
 end
 
+---@param self Kernel
 function Kernel.fields.source(self)
   local state = kernel.state(self)
   return core.template_fill(state.template, state.params, state.is_literal)
 end
 
+---@param self Kernel
 function Kernel.fields.ptx(self)
   local state, device = kernel.state(self), core.device()
   local target = device.kind == "cuda" and device.target or PORTABLE_ARCH
   return core.template_ptx(state.template, state.params, state.is_literal, state.instance, target)
 end
 
+---@param self Kernel
 function Kernel.__tostring(self)
   local origin = kernel.state(self).origin
   return ("kernel %s of %s"):format(self.entry, origin.builtin or origin.file or "a source string")

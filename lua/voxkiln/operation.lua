@@ -60,8 +60,10 @@ end
 ---@return Checked
 local function declare_parameter(given, label, owner)
   local what = ("%s of %s"):format(label, owner)
-  local parameter =
-    copy_fields(type(given) == "string" and { type = given } or given, PARAMETER_FIELDS, what)
+  if type(given) == "string" then
+    given = { type = given }
+  end
+  local parameter = copy_fields(given, PARAMETER_FIELDS, what)
   parameter.type = parameter.choices and (parameter.type or "choice") or parameter.type
   if parameter.choices and parameter.type == "string" then
     parameter.type = "choice"
@@ -170,7 +172,8 @@ local function invoke(declaration, ...)
   end
   local given = arguments[count + 1]
   arguments[count + 1] = check_options(declaration, given == nil and {} or given, arguments[1])
-  return pass(declaration.run(table.unpack(arguments, 1, count + 1))) -- a tail call would drop the frame
+  -- A tail call would drop this frame.
+  return pass(declaration.run(table.unpack(arguments, 1, count + 1)))
 end
 errors.invoker = invoke
 

@@ -79,7 +79,7 @@ local function parse_line(line, folder)
   local fields, at = {}, line:find("%S")
   while at and at <= #line do
     local key, text, after = line:match('^(@?[%w_]+)="([^"]*)"%s*()', at)
-    local value = key and unquote(text)
+    local value = key and unquote(text) ---@type string|number|nil
     if not key then
       key, text, after = line:match("^([%w_]+)=(%S+)%s*()", at)
       value = key and (tonumber(text) or NOT_FINITE[text])

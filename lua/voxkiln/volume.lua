@@ -21,7 +21,7 @@ local volume = {}
 ---@field grid Grid
 ---@field _array Array the engine looks for this name
 ---@field _grid Grid
----@field [string] function
+---@field [string] any its methods
 ---@operator add(Volume|number): Volume
 ---@operator sub(Volume|number): Volume
 ---@operator mul(Volume|number): Volume
@@ -30,7 +30,7 @@ local volume = {}
 
 local Volume = class.define({
   class = "volume",
-  advice = "use with{spacing=, origin=, unit=} for its grid, astype for its type and set for a voxel",
+  advice = "use with{spacing=, origin=, unit=} for its grid, astype for its type, set for a voxel",
 })
 
 for name, field in pairs(grid.fields) do
@@ -39,10 +39,12 @@ for name, field in pairs(grid.fields) do
   end
 end
 
+---@param self Volume
 function Volume.fields.grid(self)
   return self._grid
 end
 
+---@param self Volume
 function Volume.fields.dtype(self)
   return (core.array_info(self._array))
 end

@@ -49,7 +49,7 @@ local function load_command(name)
       or errors.hint(name, command_names())
     arguments.misuse("unknown command '%s'; %s", name, hint)
   end
-  return require("voxkiln.cli.commands." .. name)
+  return (require("voxkiln.cli.commands." .. name))
 end
 
 ---@return string
@@ -63,11 +63,12 @@ function cli.usage()
     sections[#sections + 1] = command.flags
       and ("Options of %s:\n%s"):format(name, arguments.describe(command.flags))
   end
+  local lines = {}
   for i, form in ipairs(forms) do
-    forms[i] = ("  voxkiln %-36s%s"):format(form[1], form[2])
+    lines[i] = ("  voxkiln %-36s%s"):format(form[1], form[2])
   end
   return ("Usage:\n%s\n\nOptions:\n%s\n\n%s"):format(
-    table.concat(forms, "\n"),
+    table.concat(lines, "\n"),
     arguments.describe(FLAGS),
     table.concat(sections, "\n\n")
   )

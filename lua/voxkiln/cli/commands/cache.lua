@@ -31,7 +31,7 @@ function actions.list()
   local entries = core.cache_entries()
   for _, entry in ipairs(entries) do
     local used, size = os.date("%Y-%m-%d %H:%M", entry.used), core.format_size(entry.bytes)
-    local label = entry.label or "damaged: " .. entry.path
+    local label = entry.label or ("damaged: " .. entry.path)
     print(
       ("%s %10s  %-7s  %-14s  %s"):format(
         used,

@@ -8,7 +8,7 @@ local vox = require("voxkiln")
 vox.operation({
   name = "equals",
   summary = "Whether two volumes have the same grid and exactly the same values.",
-  description = "Their types may differ, and NaN equals NaN. To ignore the grid, use `with{like=}`.",
+  description = "Their types may differ, and NaN equals NaN. `with{like=}` ignores the grid.",
   inputs = { "volume", { name = "other", type = "volume" } },
   returns = "true or false",
   example = [[

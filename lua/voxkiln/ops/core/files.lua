@@ -5,7 +5,7 @@ local vox = require("voxkiln")
 vox.operation({
   name = "files",
   summary = "The paths that match a pattern, in natural order: 2 before 10.",
-  description = "The pattern is the shell's, with * ? [a-z] {a,b} and ~. A folder stands for all in it.",
+  description = "The pattern is the shell's: * ? [a-z] {a,b} and ~. A folder means all in it.",
   inputs = { { name = "pattern", type = "path" } },
   returns = "a list of paths, which may be empty",
   example = 'assert(#vox.files("no such folder/*.tif") == 0)',

@@ -3,7 +3,7 @@ local vox = require("voxkiln")
 vox.operation({
   name = "free",
   summary = "Releases the device memory now, without waiting for Lua's collector.",
-  description = "`local v <close> = ...` does the same at the end of its block. Later use is an error.",
+  description = "`local v <close> = ...` does this when its block ends. Later use is an error.",
   inputs = { "volume|array|texture" },
   example = [[
     local v = vox.volume{size={64, 64, 64}}

@@ -86,10 +86,11 @@ vox.operation({
     in f32, or in f64 if an input or the result is f64 or an integer of 32 bits or more, and the
     result is rounded and saturated to `dtype`. Changing a number among the inputs compiles nothing.
 
-    It has pi, inf, nan, (int), abs, min, max, clamp, fmin, fmax, pow, sqrt, rsqrt, cbrt, hypot, exp,
-    exp2, expm1, log, log2, log10, log1p, sin, cos, tan and their inverses, atan2, sinh, cosh, tanh,
-    erf, erfc, floor, ceil, trunc, round, rint, fmod, fma, copysign, isnan, isinf and isfinite.
-    Devices agree exactly on arithmetic and sqrt, and to a few units in the last place otherwise.
+    It has pi, inf, nan, (int), abs, min, max, clamp, fmin, fmax, pow, sqrt, rsqrt, cbrt, hypot,
+    exp, exp2, expm1, log, log2, log10, log1p, sin, cos, tan and their inverses, atan2, sinh, cosh,
+    tanh, erf, erfc, floor, ceil, trunc, round, rint, fmod, fma, copysign, isnan, isinf and
+    isfinite. Devices agree exactly on arithmetic and sqrt, and to a few units in the last place
+    otherwise.
   ]],
   inputs = {
     { name = "expression", type = "string" },

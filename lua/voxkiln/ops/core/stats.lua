@@ -4,7 +4,7 @@ local vox = require("voxkiln")
 vox.operation({
   name = "stats",
   summary = "Counters for this run.",
-  description = "A cache hit is a variant loaded from disk; one that is already loaded counts as nothing.",
+  description = "A cache hit is a variant loaded from disk; one already loaded is not counted.",
   inputs = {},
   options = {
     reset_peak = {

@@ -38,7 +38,9 @@ vox.operation({
     local t = vox.texture(vox.volume{size={2, 1, 1}, data={10, 20}})
     local out = vox.array{length=1}
     vox.kernel{source=[[
-      __global__ void middle(float *out, cudaTextureObject_t t) { *out = tex3D<float>(t, 1, .5f, .5f); }
+      __global__ void middle(float *out, cudaTextureObject_t t) {
+        *out = tex3D<float>(t, 1, .5f, .5f);
+      }
     ]]}:launch({grid=1, block=1}, out, t)
     assert(out:get(0) == 15)
   ]==],

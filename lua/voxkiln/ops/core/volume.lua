@@ -19,7 +19,7 @@ vox.operation({
   }),
   returns = "a volume",
   example = [[
-    local v = vox.volume{size={3, 2, 1}, dtype="u8", spacing=0.5, unit="mm", data={1, 2, 3, 4, 5, 6}}
+    local v = vox.volume{size={3, 2, 1}, dtype="u8", spacing=2, unit="mm", data={1, 2, 3, 4, 5, 6}}
     assert(v:get(0, 1, 0) == 4)
   ]],
   ---@param o table
