@@ -1,4 +1,4 @@
--- The reductions behind sum, min, max, mean, std and count.
+-- The reductions behind sum, min, max, mean, std, count, histogram and percentile.
 local array = require("voxkiln.array")
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.dtype")
@@ -72,6 +72,21 @@ function statistics.sum_squares(v, mask, mean)
     sum = sum + term
   end
   return sum
+end
+
+-- Runs one of the kernels of core/histogram, with its own arguments last.
+---@param v Volume
+---@param mask Volume?
+---@param entry "by_value"|"by_digit"
+---@param bins integer
+---@param ... number
+---@return integer[]
+function statistics.count_bins(v, mask, entry, bins, ...)
+  local count = kernel.builtin("core/histogram", { T = v.dtype })[entry]
+  local inside <close> = volume.as_mask(mask)
+  local counts <close> = array.zeros("u64", bins)
+  count:launch(launch.reduction(v.voxels), counts, bins, v, inside, v.voxels, ...)
+  return core.array_to_list(counts)
 end
 
 return statistics
