@@ -1,0 +1,24 @@
+local options = require("voxkiln.morphology.options")
+local reconstruction = require("voxkiln.morphology.reconstruction")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "h_minima",
+  summary = "Marks the pits that lie at least h below their surroundings.",
+  description = [[
+    A voxel is marked if every path from it to a lower one first climbs by h or more. It is h_maxima
+    with the values turned over.
+  ]],
+  options = options.with_h("the least depth of a pit"),
+  returns = "a mask",
+  example = [[
+    local v = vox.volume{size={5, 1, 1}, dtype="u8", data={9, 4, 5, 0, 9}}
+    assert(table.concat(v:h_minima{h=2}:totable(), " ") == "0 0 0 1 0")
+  ]],
+  ---@param f Volume
+  ---@param o {h: number, connectivity: integer, mask: Volume?}
+  ---@return Volume
+  run = function(f, o)
+    return reconstruction.h_transform(f, "minima", "peaks", o)
+  end,
+})

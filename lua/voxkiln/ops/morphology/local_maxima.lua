@@ -1,0 +1,23 @@
+local options = require("voxkiln.morphology.options")
+local regional = require("voxkiln.morphology.regional")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "local_maxima",
+  summary = "Marks the voxels and plateaus that have no higher neighbour.",
+  description = [[
+    They may touch the border. A flat image has none.
+  ]],
+  options = options.neighbourhood(),
+  returns = "a mask",
+  example = [[
+    local v = vox.volume{size={5, 1, 1}, dtype="u8", data={3, 3, 1, 2, 5}}
+    assert(table.concat(v:local_maxima():totable(), " ") == "1 1 0 0 1")
+  ]],
+  ---@param f Volume
+  ---@param o {connectivity: integer, mask: Volume?}
+  ---@return Volume
+  run = function(f, o)
+    return regional.extrema(f, "maxima", o)
+  end,
+})

@@ -1,0 +1,23 @@
+local options = require("voxkiln.morphology.options")
+local regional = require("voxkiln.morphology.regional")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "local_minima",
+  summary = "Marks the voxels and plateaus that have no lower neighbour.",
+  description = [[
+    They may touch the border. A flat image has none.
+  ]],
+  options = options.neighbourhood(),
+  returns = "a mask",
+  example = [[
+    local v = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 3, 2, 0}}
+    assert(table.concat(v:local_minima():totable(), " ") == "1 1 0 0 1")
+  ]],
+  ---@param f Volume
+  ---@param o {connectivity: integer, mask: Volume?}
+  ---@return Volume
+  run = function(f, o)
+    return regional.extrema(f, "minima", o)
+  end,
+})
