@@ -57,7 +57,7 @@ t.case("astype rounds halves to even and saturates", function()
   t.equal(wide:astype({ dtype = "i8" }), { -128, -128, -1, 127, 127 })
   t.equal(wide:astype({ dtype = "u64" }), { 0, 0, 0, 200, (1 << 53) + 1 })
   t.equal(t.row({ 2.0 ^ 63 }, "u64"):astype({ dtype = "i64" }), { math.maxinteger })
-  t.equal(t.row({ 1e300, -math.huge }, "f64"):astype({ dtype = "f32" }), { 0x1.fffffep127, -math.huge })
+  t.equal(t.row({ 1e300, -math.huge }, "f64"):astype({ dtype = "f32" }), { (2 - 2 ^ -23) * 2 ^ 127, -math.huge })
 end)
 
 t.case("equals compares values exactly, across types", function()
