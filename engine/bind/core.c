@@ -201,7 +201,10 @@ int luaopen_voxkiln_core(lua_State *L) {
   vk_bind_files(L);
   vk_bind_io(L);
   vk_bind_kernel(L);
+  vk_bind_png(L);
   vk_bind_template(L);
   vk_bind_texture(L);
+  vk_bind_tiff(L);
+  vk_bind_xml(L);
   return 1;
 }

@@ -6,38 +6,6 @@
 #define OUTPUT "voxkiln.output"
 #define LOADER "voxkiln.loader"
 
-size_t vk_lua_size_field(lua_State *L, int index, const char *key) {
-  lua_getfield(L, index, key);
-  size_t size = vk_lua_check_size(L, -1);
-  lua_pop(L, 1);
-  return size;
-}
-
-const char *vk_lua_string_field(lua_State *L, int index, const char *key) {
-  const char *string = lua_getfield(L, index, key) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
-  lua_pop(L, 1);
-  return string;
-}
-
-bool vk_lua_flag_field(lua_State *L, int index, const char *key) {
-  lua_getfield(L, index, key);
-  bool flag = lua_toboolean(L, -1);
-  lua_pop(L, 1);
-  return flag;
-}
-
-void vk_lua_set_size(lua_State *L, const char *key, size_t value) {
-  lua_pushinteger(L, (lua_Integer)value);
-  lua_setfield(L, -2, key);
-}
-
-static int choice_field(lua_State *L, int index, const char *key, const char *const choices[]) {
-  lua_getfield(L, index, key);
-  int choice = luaL_checkoption(L, -1, choices[0], choices);
-  lua_pop(L, 1);
-  return choice;
-}
-
 void vk_lua_check_read(lua_State *L, bool ok, const char *path, vk_error *error) {
   if (!ok && error->cause != VK_INTERRUPTED)
     vk_error_prefix(error, "cannot read %s: ", path);
@@ -115,8 +83,8 @@ static int load_raw(lua_State *L) {
   vk_raw raw = {
       .path = vk_lua_string_field(L, 2, "path"),
       .offset = vk_lua_size_field(L, 2, "offset"),
-      .codec = (vk_codec)choice_field(L, 2, "codec", codecs),
-      .coding = {loader->array->dtype, (vk_sample_form)choice_field(L, 2, "form", forms),
+      .codec = (vk_codec)vk_lua_choice_field(L, 2, "codec", codecs),
+      .coding = {loader->array->dtype, (vk_sample_form)vk_lua_choice_field(L, 2, "form", forms),
                  vk_lua_flag_field(L, 2, "big_endian")},
       .size = vk_lua_check_size(L, 3),
       .start = vk_lua_check_size(L, 4),

@@ -23,6 +23,14 @@ void vk_loader_close(vk_loader *loader) {
   loader->piece = NULL;
 }
 
+bool vk_loader_check(const vk_loader *loader, vk_dtype dtype, size_t width, size_t height,
+                     vk_error *error) {
+  vk_window window = loader->window;
+  return (dtype == loader->array->dtype && window.x + window.width <= width &&
+          window.y + window.height <= height) ||
+         vk_fail(error, "it changed while it was being read");
+}
+
 static size_t room_left(const vk_loader *loader) {
   return vk_least(loader->array->memory->bytes - loader->sent, VK_PIECE) - loader->held;
 }

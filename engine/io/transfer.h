@@ -24,6 +24,10 @@ typedef struct {
 bool vk_loader_open(vk_loader *loader, vk_array *array, vk_window window, vk_error *error);
 void vk_loader_close(vk_loader *loader);
 
+// Whether a plane is as its header promised. The file may have been replaced since.
+bool vk_loader_check(const vk_loader *loader, vk_dtype dtype, size_t width, size_t height,
+                     vk_error *error);
+
 // Appends `count` samples that lie `stride` bytes apart.
 bool vk_loader_put(vk_loader *loader, vk_coding coding, const void *samples, size_t count,
                    size_t stride, vk_error *error);

@@ -4,6 +4,30 @@
 ---@class Output a file that appears when committed; closing it before that leaves nothing
 ---@class Loader fills an array, plane after plane; close it when done
 
+---@class TiffFile close it when done
+
+---@class TiffPage
+---@field offset integer of its directory
+---@field data_offset integer of its samples if they are stored as they are, else 0
+---@field width integer
+---@field height integer
+---@field samples integer
+---@field dtype string
+---@field form? "half"
+---@field is_thumbnail boolean
+---@field is_rgb boolean
+---@field is_big_endian boolean
+---@field x_resolution number pixels a unit, or 0
+---@field y_resolution number
+---@field resolution_unit integer 1 none, 2 inch, 3 centimetre
+---@field description? string
+---@field problem? string why it cannot be read
+
+---@class XmlElement
+---@field name string without its namespace
+---@field attributes table<string, string>
+---@field text? string if it has no children
+
 ---@class Core
 ---@field output_open fun(path: string): Output
 ---@field output_write fun(output: Output, bytes: string)
@@ -11,3 +35,10 @@
 ---@field output_commit fun(output: Output)
 ---@field loader_open fun(array: Elements, x: integer, y: integer, nx: integer, ny: integer): Loader
 ---@field load_raw fun(loader: Loader, data: RawData, size: integer, start: integer, ...: any)
+---@field tiff_open fun(path: string): TiffFile
+---@field tiff_pages fun(file: TiffFile): TiffPage[] once for each opening
+---@field load_tiff fun(loader: Loader, file: TiffFile, offset: integer, sample: integer)
+---@field output_tiff fun(output: Output, array: Elements|Picture, stack: table)
+---@field load_png fun(loader: Loader, path: string, channel: integer)
+---@field output_png fun(output: Output, array: Elements|Picture, width: integer, height: integer)
+---@field parse_xml fun(text: string): XmlElement[]?, string? in the order of their start tags

@@ -11,7 +11,8 @@ local raw = {}
 
 ---@class RawData
 ---@field path string
----@field offset integer where the data starts in the file; -1 if it ends where the file does
+---@field offset integer where the data starts in the file
+---@field is_at_end? boolean it ends where the file does, and starts at `offset` or later
 ---@field codec? "raw"|"deflate"|"bzip2"|"hex"|"text"
 ---@field skip? integer decoded bytes before the first voxel
 ---@field dtype string of the volume
@@ -21,7 +22,7 @@ local raw = {}
 ---@field is_last? boolean nothing should follow it in the file
 
 -- The most bytes that one byte of a file can stand for.
-local EXPANSION = { raw = 1, deflate = 1032, bzip2 = 2e6, hex = 0.5, text = 8 }
+raw.EXPANSION = { raw = 1, deflate = 1032, bzip2 = 2e6, hex = 0.5, text = 8 }
 
 local LINE_END = 2 -- bytes that an editor may add to a file
 
@@ -47,12 +48,12 @@ end
 local function check_size(data, needed)
   local _ <close>, size = raw.open(data.path)
   local codec = data.codec or "raw"
-  local held = math.max(size - math.max(data.offset, 0), 0)
-  if needed > held * EXPANSION[codec] or needed > 2 ^ 53 then
+  local held = math.max(size - data.offset, 0)
+  if needed > held * raw.EXPANSION[codec] or needed > 2 ^ 53 then
     local problem = "it is cut short or its header is wrong: that promises %.0f bytes of voxels, "
       .. (codec == "raw" and "but the file holds %d" or "which %d encoded bytes cannot hold")
     formats.fail(data.path, problem, needed, held)
-  elseif data.is_last and codec == "raw" and data.offset >= 0 and held > needed + LINE_END then
+  elseif data.is_last and codec == "raw" and not data.is_at_end and held > needed + LINE_END then
     local problem = "%s holds %.0f bytes more than its header describes; check its size and type"
     core.warn(problem:format(data.path, held - needed))
   end
@@ -75,7 +76,7 @@ function raw.header(data)
   end
   local skip = data.skip or 0
   local file_size = check_size(data, needed + skip)
-  data.offset = data.offset < 0 and file_size - bytes or data.offset
+  data.offset = data.is_at_end and file_size - bytes or data.offset
   for _, name in ipairs({ "x", "y", "z", "channel", "time" }) do
     lengths[name], strides[name] = lengths[name] or 1, strides[name] or bytes
   end

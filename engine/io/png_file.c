@@ -1,0 +1,131 @@
+// libpng reports an error by longjmp. Each jump here lands in a function that only calls the one
+// that does the work, and whatever needs freeing belongs to its caller.
+#include "io/png_file.h"
+
+#include "base/interrupt.h"
+
+#include <errno.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void on_error(png_structp png, const char *message) {
+  vk_error_set(png_get_error_ptr(png), VK_FAILED, "%s", message);
+  png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, const char *message) {}
+
+typedef struct {
+  png_structp png;
+  png_infop info;
+  png_bytep rows;
+} reader;
+
+// Every row is decoded, wanted or not, because the checksum comes last.
+static bool load_rows(reader *r, size_t channel, vk_loader *loader, vk_error *error) {
+  png_read_info(r->png, r->info);
+  png_set_packing(r->png);
+  int passes = png_set_interlace_handling(r->png);
+  png_read_update_info(r->png, r->info);
+
+  vk_coding coding = {png_get_bit_depth(r->png, r->info) == 16 ? VK_U16 : VK_U8, VK_PLAIN, true};
+  size_t height = png_get_image_height(r->png, r->info), bytes = png_get_rowbytes(r->png, r->info);
+  size_t size = vk_sample_size(coding), stride = size * png_get_channels(r->png, r->info);
+  size_t width = channel * size < stride ? bytes / stride : 0;
+  if (!vk_loader_check(loader, coding.dtype, width, height, error))
+    return false;
+  size_t kept = passes > 1 ? height : 1; // interlacing comes back to each row
+  if (!(r->rows = calloc(kept, bytes)))
+    return vk_fail_host_memory(error);
+
+  vk_window window = loader->window;
+  for (int pass = 1; pass <= passes; pass++)
+    for (size_t y = 0; y < height; y++) {
+      png_bytep row = r->rows + y % kept * bytes;
+      png_read_row(r->png, row, NULL);
+      bool is_wanted = pass == passes && y >= window.y && y < window.y + window.height;
+      if (is_wanted ? !vk_loader_put(loader, coding, row + window.x * stride + channel * size,
+                                     window.width, stride, error)
+                    : !vk_keep_going(error))
+        return false;
+    }
+  png_read_end(r->png, NULL);
+  return true;
+}
+
+static bool try_to_load(reader *r, size_t channel, vk_loader *loader, vk_error *error) {
+  if (setjmp(png_jmpbuf(r->png)))
+    return vk_fail_within(error, "it is cut short or damaged: ");
+  return load_rows(r, channel, loader, error);
+}
+
+bool vk_png_load(const char *path, size_t channel, vk_loader *loader, vk_error *error) {
+  FILE *file = fopen(path, "rbe");
+  if (!file)
+    return vk_fail(error, "%s", strerror(errno));
+  reader r = {png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning)};
+  r.info = png_create_info_struct(r.png);
+  png_init_io(r.png, file);
+  png_set_user_limits(r.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  bool ok = r.info ? try_to_load(&r, channel, loader, error) : vk_fail_host_memory(error);
+  png_destroy_read_struct(&r.png, &r.info, NULL);
+  free(r.rows);
+  fclose(file);
+  return ok;
+}
+
+typedef struct {
+  png_structp png;
+  png_infop info;
+  vk_unloader unloader;
+  uint32_t width, height;
+} writer;
+
+static void write_bytes(png_structp png, png_bytep bytes, size_t size) {
+  const vk_output *output = png_get_io_ptr(png);
+  if (!vk_write_fully(output->fd, bytes, size))
+    png_error(png, strerror(errno));
+}
+
+static void flush_nothing(png_structp png) {}
+
+static bool save_rows(writer *w, vk_error *error) {
+  const vk_array *array = w->unloader.array;
+  bool is_grey = array->length == (size_t)w->width * w->height;
+  png_set_IHDR(w->png, w->info, w->width, w->height, array->dtype == VK_U16 ? 16 : 8,
+               is_grey ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  png_write_info(w->png, w->info);
+  png_set_swap(w->png);
+  size_t bytes = png_get_rowbytes(w->png, w->info), batch = vk_rows_in(VK_PIECE / 4, bytes);
+  for (size_t y = 0; y < w->height; y += batch) {
+    size_t count = vk_least(batch, w->height - y);
+    png_bytep rows = vk_unloader_take(&w->unloader, count * bytes, error);
+    if (!rows)
+      return false;
+    for (size_t i = 0; i < count; i++)
+      png_write_row(w->png, rows + i * bytes);
+  }
+  png_write_end(w->png, NULL);
+  return true;
+}
+
+static bool try_to_save(writer *w, const char *path, vk_error *error) {
+  if (setjmp(png_jmpbuf(w->png)))
+    return vk_fail_within(error, "cannot write %s: ", path);
+  return save_rows(w, error);
+}
+
+bool vk_png_save(vk_output *output, const vk_array *array, uint32_t width, uint32_t height,
+                 vk_error *error) {
+  writer w = {png_create_write_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning), NULL,
+              vk_unloader_open(array), width, height};
+  w.info = png_create_info_struct(w.png);
+  png_set_write_fn(w.png, output, write_bytes, flush_nothing);
+  png_set_user_limits(w.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  bool ok = w.info ? try_to_save(&w, output->path, error) : vk_fail_host_memory(error);
+  png_destroy_write_struct(&w.png, &w.info);
+  vk_unloader_close(&w.unloader);
+  return ok;
+}

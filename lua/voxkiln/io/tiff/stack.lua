@@ -1,0 +1,184 @@
+-- A TIFF's pages as a volume. ImageJ, OME and plain files differ only in which page is where.
+local core = require("voxkiln.core")
+local formats = require("voxkiln.io.formats")
+local lengths = require("voxkiln.io.lengths")
+
+local stack = {}
+
+---@class Page: TiffPage
+---@field path string
+---@field number integer from 1
+
+local RGB = { "red", "green", "blue", "alpha" }
+local RESOLUTION_UNITS = { [2] = "inch", [3] = "cm" }
+local SCREEN_DPI = { [72] = true, [96] = true } -- what programs write when they know nothing
+stack.FLOAT_DIGITS = 7 -- libtiff gives a resolution as a float
+
+---@param path string
+---@return Page[]
+function stack.pages(path)
+  local file <close> = core.tiff_open(path)
+  local pages = core.tiff_pages(file) --[[@as Page[] ]]
+  for number, page in ipairs(pages) do
+    page.path, page.number = path, number
+  end
+  return pages
+end
+
+-- Without the thumbnails, unless there is nothing else.
+---@param pages Page[]
+---@return Page[]
+function stack.full_size(pages)
+  local kept = {}
+  for _, page in ipairs(pages) do
+    kept[#kept + 1] = not page.is_thumbnail and page or nil
+  end
+  return #kept > 0 and kept or pages
+end
+
+-- All that the pages of a stack must have in common.
+---@param page Page
+---@return string
+function stack.describe(page)
+  local samples = page.samples > 1 and (" in %d channels"):format(page.samples) or ""
+  return ("%d x %d %s%s"):format(page.width, page.height, page.dtype, samples)
+end
+
+-- The size of a pixel by the resolution tags, and the name of their unit.
+---@param page Page
+---@return number[]? spacing
+---@return string? unit
+function stack.resolution(page)
+  local x, y, unit = page.x_resolution, page.y_resolution, RESOLUTION_UNITS[page.resolution_unit]
+  local dpi = math.floor(x * (unit == "cm" and 2.54 or 1) + 0.5)
+  if not (x > 0 and y > 0) or (unit and x == y and (x == 1 or SCREEN_DPI[dpi])) then
+    return nil
+  end
+  return { 1 / x, 1 / y }, unit
+end
+
+-- Sets a header's spacing and unit. Each axis may name its own unit, and z may be unknown.
+---@param h Header
+---@param path string
+---@param spacing number[]
+---@param units (string?)[]
+---@param digits? integer that the spacing of x and y is good to
+function stack.calibrate(h, path, spacing, units, digits)
+  local unit, factors = lengths.common_unit(path, units)
+  h.unit, h.spacing = unit, {}
+  for axis, step in ipairs(spacing) do
+    h.spacing[axis] = lengths.tidy(step * factors[axis], axis < 3 and digits or 15)
+  end
+end
+
+---@param pages Page[]
+local function check(pages)
+  local first = pages[1]
+  for _, page in ipairs(pages) do
+    if page.problem then
+      formats.fail(page.path, "page %d: %s", page.number, page.problem)
+    elseif stack.describe(page) ~= stack.describe(first) then
+      local problem = "page %d is %s, but the first is %s"
+      formats.fail(page.path, problem, page.number, stack.describe(page), stack.describe(first))
+    end
+  end
+end
+
+-- The lengths of the axes z, c and t. A page's samples are channels too, and are not counted.
+---@alias Extent table<string, integer>
+
+-- Which page is at a place, from 0. `order` has the axes fastest first, as "czt".
+---@param order string
+---@param extent Extent
+---@param place Extent
+---@return integer
+function stack.index(order, extent, place)
+  local index = 0
+  for axis in order:reverse():gmatch(".") do
+    index = index * extent[axis] + place[axis]
+  end
+  return index
+end
+
+---@param loader Loader
+---@param pages Page[]
+---@param sample integer
+local function load(loader, pages, sample)
+  local at = 1
+  while pages[at] do
+    local path = pages[at].path
+    local file <close> = core.tiff_open(path)
+    while pages[at] and pages[at].path == path do
+      core.load_tiff(loader, file, pages[at].offset, sample)
+      at = at + 1
+    end
+  end
+end
+
+---@param pages Page[] as many as the extent has
+---@param order string
+---@param extent Extent
+---@return Header
+function stack.header(pages, order, extent)
+  check(pages)
+  local first = pages[1]
+  local is_rgb = first.is_rgb and extent.c == 1 and first.samples <= #RGB
+  ---@type Header
+  local h = {
+    size = { first.width, first.height, extent.z },
+    dtype = first.dtype,
+    channels = extent.c * first.samples,
+    channel_names = is_rgb and table.move(RGB, 1, first.samples, 1, {}) or nil,
+    times = extent.t,
+    load = function(loader, planes)
+      local place, wanted = { c = planes.channel // first.samples, t = planes.time }, {}
+      for i = 1, planes.count do
+        place.z = planes.first + i - 1
+        wanted[i] = pages[1 + stack.index(order, extent, place)]
+      end
+      load(loader, wanted, planes.channel % first.samples)
+    end,
+  }
+  return h
+end
+
+-- TIFF has no place for a direction, and rounds spacing. So our own files also have this line.
+---@param g Grid
+---@return string
+function stack.grid_line(g)
+  local parts = {}
+  for i, v in ipairs({ g.spacing, g.origin, table.unpack(g.direction) }) do
+    parts[i] = lengths.join(v, " ")
+  end
+  return "voxkiln=" .. table.concat(parts, ", ")
+end
+
+---@param h Header
+---@param text string
+function stack.take_grid_line(h, text)
+  local n = lengths.parse(text:match("%f[%w]voxkiln=([^\n]*)"), 15)
+  if n then
+    h.spacing, h.origin = { n[1], n[2], n[3] }, { n[4], n[5], n[6] }
+    h.direction = { { n[7], n[8], n[9] }, { n[10], n[11], n[12] }, { n[13], n[14], n[15] } }
+  end
+end
+
+-- A count in a description, which must be above 0.
+---@param path string
+---@param fields table<string, string>
+---@param key string
+---@return integer?
+function stack.count(path, fields, key)
+  local count = fields[key] and math.tointeger(tonumber(fields[key]) or 0)
+  if fields[key] and not (count and count > 0) then
+    formats.fail(
+      path,
+      "its description has %s=%q, which is not a count",
+      key,
+      fields[key]:sub(1, 40)
+    )
+  end
+  return count
+end
+
+return stack
