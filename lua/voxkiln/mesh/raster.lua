@@ -1,0 +1,110 @@
+-- A mesh in the fixed-point coordinates of a grid, cut into strips; see templates/mesh/raster.cuh.
+local affine = require("voxkiln.mesh.affine")
+local array = require("voxkiln.array")
+local errors = require("voxkiln.errors")
+local kernel = require("voxkiln.kernel")
+local scan = require("voxkiln.scan")
+local vector = require("voxkiln.vector")
+
+local raster = {}
+
+local FINEST, COARSEST, ALL_BITS = 16, 4, 29
+
+---@class Raster
+---@field bits integer
+---@field frame string
+---@field strips integer
+---@field points Array
+---@field faces Array
+---@field starts Array
+local Raster = {}
+Raster.__index = Raster
+
+function Raster:__close()
+  self.points:free()
+  self.starts:free()
+end
+
+-- Launches a kernel with a thread for each strip.
+---@param k Kernel
+---@param ... any its arguments after the first four
+function Raster:draw(k, ...)
+  k:launch({ over = self.strips }, self.frame, self.points, self.faces, self.starts, ...)
+end
+
+-- As many bits after the point as the grid and the mesh leave room for.
+---@param measures Measures
+---@param to_voxels Affine
+---@param size integer[]
+---@return integer
+local function fraction_bits(measures, to_voxels, size)
+  local reach = math.max(size[1], size[2], size[3])
+  for corner = 0, 7 do
+    local at = affine.apply(
+      to_voxels,
+      vector.build(function(axis)
+        return corner >> axis - 1 & 1 == 1 and measures.high[axis] or measures.low[axis]
+      end)
+    )
+    reach = math.max(reach, math.abs(at[1]), math.abs(at[2]), math.abs(at[3]))
+  end
+  for bits = FINEST, COARSEST, -1 do
+    if reach + 1 < 1 << ALL_BITS - bits then
+      return bits
+    end
+  end
+  errors.fail(
+    "the mesh or the grid reaches %.3g voxels from the grid's origin, beyond the limit of 2^%d; "
+      .. "are they in the same unit?",
+    reach,
+    ALL_BITS - COARSEST
+  )
+  return 0
+end
+
+---@class View
+---@field axes? integer[] the grid's axes that serve as x, y and z
+---@field whole_voxels? boolean a triangle concerns each row that it touches, not only centres
+---@field is_flat? boolean depth is of no interest
+
+---@param m Mesh
+---@param measures Measures
+---@param g Grid
+---@param view View
+---@return Raster
+function raster.new(m, measures, g, view)
+  local whole, to_voxels, size = affine.to_voxels(g), {}, {}
+  for i, axis in ipairs(view.axes or { 1, 2, 3 }) do
+    to_voxels[i], size[i] = whole[axis], g._size[axis]
+  end
+  to_voxels[1] = view.is_flat and { 0, 0, 0, 0 } or to_voxels[1]
+  local bits, faces, vertices =
+    fraction_bits(measures, to_voxels, size), m.face_count, m.vertex_count
+  local reach = view.whole_voxels and 1 << bits - 1 or 0
+  local function frame(strips)
+    return ("<i4i4i4i4i4I4i8"):pack(size[1], size[2], size[3], bits, reach, faces, strips)
+  end
+
+  local kernels, parts = kernel.builtin("mesh/raster", {}), m._parts
+  local points, starts = array.empty("i32", 3 * vertices), array.empty("u64", faces)
+  kernels.snap:launch(
+    { over = vertices },
+    points,
+    parts.vertices,
+    vertices,
+    affine.pack(to_voxels),
+    frame(0)
+  )
+  kernels.count_strips:launch({ over = faces }, starts, frame(0), points, parts.faces)
+  local strips = scan.exclusive(starts)
+  return setmetatable({
+    bits = bits,
+    frame = frame(strips),
+    strips = strips,
+    points = points,
+    faces = parts.faces,
+    starts = starts,
+  }, Raster)
+end
+
+return raster

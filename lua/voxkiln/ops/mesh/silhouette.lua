@@ -1,0 +1,50 @@
+local fit = require("voxkiln.mesh.fit")
+local grid = require("voxkiln.grid")
+local kernel = require("voxkiln.kernel")
+local mesh = require("voxkiln.mesh")
+local raster = require("voxkiln.mesh.raster")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+-- The image's x and y, and the axis that is looked along.
+local ORDERS = { x = { 2, 3, 1 }, y = { 1, 3, 2 }, z = { 1, 2, 3 } }
+
+---@param g Grid
+---@param order integer[]
+---@return Grid
+local function image_grid(g, order)
+  local fields = { size = {}, spacing = {}, direction = {} }
+  for i, axis in ipairs(order) do
+    fields.size[i] = i < 3 and g._size[axis] or 1
+    fields.spacing[i], fields.direction[i] = g._spacing[axis], g._direction[axis]
+  end
+  return grid.new(fields, g)
+end
+
+vox.operation({
+  name = "silhouette",
+  summary = "The shadow of a mesh: the pixels whose centres any face covers.",
+  description = "The image's x and y are the grid's other two axes, in order.",
+  inputs = { "mesh" },
+  options = fit.options({
+    axis = { type = "axis", default = "z", help = "of the grid, to look along" },
+  }),
+  returns = "a mask of one slice",
+  example = [[
+    local m = vox.mesh{vertices={{0, 0, 0}, {2, 0, 5}, {0, 1, 0}}, faces={{0, 1, 2}}}
+    assert(m:silhouette{resolution=8}:count() == 16)
+  ]],
+  ---@param m Mesh
+  ---@param o table
+  ---@return Volume
+  run = function(m, o)
+    local order, measures = ORDERS[o.axis], mesh.measure(m)
+    local g = image_grid(fit.grid(m, measures, o, order[3]), order)
+    local out = volume.zeros(g, "u8")
+    if m.face_count > 0 then
+      local r <close> = raster.new(m, measures, g, { axes = { 3, 1, 2 }, is_flat = true })
+      r:draw(kernel.builtin("mesh/raster", {}).silhouette, out)
+    end
+    return out
+  end,
+})

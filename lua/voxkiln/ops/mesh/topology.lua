@@ -1,0 +1,24 @@
+local edges = require("voxkiln.mesh.edges")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "topology",
+  summary = "Counts what is wrong with a mesh.",
+  description = [[
+    `boundary_edges` have one face, `flipped_edges` have two that disagree on what is outside, and
+    `nonmanifold_edges` have more. A printable mesh has none of these. `euler` is `vertices` less
+    `edges` plus `faces`. Vertices at one position count as one, and a face with two corners at one
+    position does not count.
+  ]],
+  inputs = { "mesh" },
+  returns = "a Lua table of those seven numbers",
+  example = [[
+    local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, faces={{0, 1, 2}}}
+    assert(m:topology().boundary_edges == 3)
+  ]],
+  ---@param m Mesh
+  ---@return Topology
+  run = function(m)
+    return (edges.survey(m, -1))
+  end,
+})

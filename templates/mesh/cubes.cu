@@ -1,0 +1,76 @@
+// The faces of marching cubes, from the inside bits alone. `count` finds how many vertices and
+// faces each tile has. After a scan every tile knows where to write, so the order is fixed and
+// nothing is atomic. `emit_faces` goes from a thread for each word to one for each mixed cell to
+// one for each corner, so that threads stay busy and their stores are neighbours however the
+// surface lies.
+//
+// %option one_thread
+// %precompile
+#include "lattice.cuh"
+
+// lua/voxkiln/mesh/cases.lua makes these. A triangle is three edges of five bits each.
+struct alignas(16) Case {
+  u16 triangles[7], count;
+};
+
+constexpr int MOST_TRIANGLES = 5; // in a cell
+
+// The counts of vertices come first, and then those of faces.
+__global__ void count(u64 *counts, const u32 *bits, Lattice lattice, const Case *cases) {
+  u32 vertices = 0, faces = 0;
+  lattice.for_each_word(bits, [&](int, Word word) {
+    vertices += word.edges.count();
+    while (word.cells)
+      faces += cases[case_of(word.rows, take_lowest_bit(word.cells))].count;
+  });
+  u64 both = block_reduce(u64(faces) << 32 | vertices, [](u64 a, u64 b) { return a + b; });
+  if (threadIdx.x == 0)
+    counts[blockIdx.x] = u32(both), counts[gridDim.x + blockIdx.x] = both >> 32;
+}
+
+// A cell is 32 times its word's place in the tile, plus its bit.
+__device__ u32 vertex_of(const Edges *tile, Lattice lattice, int cell, u32 edge) {
+  cell += edge & 1;
+  u32 word = (cell >> 5) + ((edge >> 1 & 1) + (edge >> 2 & 1) * lattice.rows) * lattice.row_words;
+  Edges edges = tile[word];
+  return edges.number(cell & 31, edge >> 3 & 3);
+}
+
+// `mirrored` reverses each face, for a grid that would turn them inward.
+__global__ void emit_faces(u32 *corners, const u64 *offsets, const u32 *bits, const Edges *edges,
+                           Lattice lattice, const Case *cases, bool mirrored) {
+  __shared__ u64 rows[4][TILE];
+  __shared__ u16 cells[WINDOW];
+  __shared__ u32 triangles[MOST_TRIANGLES * TILE];
+  const u64 *own = offsets + gridDim.x + blockIdx.x;
+  if (own[0] == own[1])
+    return;
+  corners += 3 * (own[0] - offsets[gridDim.x]);
+  edges += i64(blockIdx.x) * TILE;
+
+  auto write_triangles = [&](int count) {
+    block_stride(3 * count, [&](u32 i) {
+      u32 triangle = triangles[i / 3], corner = mirrored ? 2 - i % 3 : i % 3;
+      corners[i] = vertex_of(edges, lattice, triangle >> 16, triangle >> 5 * corner);
+    });
+    corners += 3 * count;
+  };
+  auto triangulate_cells = [&](int count) {
+    for (int i = threadIdx.x; i - int(threadIdx.x) < count; i += blockDim.x) {
+      u32 cell = i < count ? cells[i] : 0, w = cell >> 5;
+      int number =
+          i < count ? case_of({rows[0][w], rows[1][w], rows[2][w], rows[3][w]}, cell & 31) : 0;
+      const u16 *next = cases[number].triangles;
+      block_expand(
+          triangles, cases[number].count, [&] { return cell << 16 | *next++; }, write_triangles);
+    }
+  };
+  lattice.for_each_word(bits, [&](int place, Word word) {
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+      rows[k][place] = word.rows[k];
+    block_expand(
+        cells, __popc(word.cells), [&] { return 32 * place + take_lowest_bit(word.cells); },
+        triangulate_cells);
+  });
+}

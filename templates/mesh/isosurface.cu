@@ -1,0 +1,150 @@
+// The two steps of marching cubes that read the volume; cubes.cu has the others. `classify` reads
+// it once, flat and with wide loads, into a bit for each voxel. `emit_vertices` then reads only the
+// ends of the crossed edges, with a thread for each.
+//
+// %param T dtype
+// %option one_thread
+// %precompile
+#include "lattice.cuh"
+
+using T = %(T)s;
+using Real = Choose<(sizeof(T) < 4 || (sizeof(T) == 4 && is_float<T>)), f32, f64>;
+
+constexpr int CLASSIFY_BYTES = 1024; // of bits, for each block
+
+// The values that are inside, so that the loop compares in their own type. NaN is in no range.
+struct Range {
+  T low, high;
+};
+
+__device__ Range inside_range(f64 level, bool above) {
+  T bound = saturate<T>(level), last = above ? highest<T>() : lowest<T>();
+  if (above ? !(f64(bound) > level) : !(f64(bound) < level)) {
+    if (bound == last)
+      return {1, 0};
+    if constexpr (is_float<T>)
+      bound = nextafter(bound, last);
+    else
+      bound += above ? 1 : -1;
+  }
+  return above ? Range{bound, last} : Range{last, bound};
+}
+
+__global__ void classify(void *words, const T *in, i64 count, f64 level, bool above) {
+  constexpr int N = sizeof(T) == 1 ? 8 : pack_length<T>();
+  Range range = inside_range(level, above);
+  auto is_inside = [=](T value) -> u32 { return (value >= range.low) & (value <= range.high); };
+  i64 first = i64(blockIdx.x) * CLASSIFY_BYTES;
+  u8 *out = (u8 *)words + sizeof(u32) + first;
+  in += 8 * first, count -= 8 * first;
+  if (VK_ONE_THREAD || count < 8 * CLASSIFY_BYTES)
+    return block_stride(min(divide_up<i64>(count, 8), i64(CLASSIFY_BYTES)), [&](int i) {
+      u32 byte = 0;
+      if (8 * i + 8 <= count)
+        for (int k = 0; k < 8; k++)
+          byte |= is_inside(in[8 * i + k]) << k;
+      else
+        for (int k = 0; 8 * i + k < count; k++)
+          byte |= is_inside(in[8 * i + k]) << k;
+      out[i] = byte;
+    });
+  u32 bytes[CLASSIFY_BYTES / THREADS] = {};
+#pragma unroll
+  for (int step = 0; step < CLASSIFY_BYTES / THREADS; step++)
+#pragma unroll
+    for (int part = 0; part < 8; part += N)
+      for_each_in_pack<N>([&](int k, T value) { bytes[step] |= is_inside(value) << (part + k); },
+                          *(const Pack<T, N> *)(in + 8 * (step * THREADS + threadIdx.x) + part));
+#pragma unroll
+  for (int step = 0; step < CLASSIFY_BYTES / THREADS; step++)
+    out[step * THREADS + threadIdx.x] = bytes[step];
+}
+
+struct Field {
+  const T *values;
+  Size size;
+
+  __device__ Real operator()(Vec<int> p) const {
+    return size.contains(p.x, p.y, p.z) ? Real(values[size.index(p.x, p.y, p.z)]) : Real(NAN);
+  }
+  // A central difference, or a one-sided one beside the border or a NaN.
+  __device__ Real slope(Vec<int> p, Vec<int> step) const {
+    Real before = (*this)(p - step), own = (*this)(p), after = (*this)(p + step);
+    return is_nan(before)  ? (is_nan(after) ? 0 : after - own)
+           : is_nan(after) ? own - before
+                           : (after - before) / 2;
+  }
+  __device__ Exact gradient(Vec<int> p) const {
+    return {slope(p, {1, 0, 0}), slope(p, {0, 1, 0}), slope(p, {0, 0, 1})};
+  }
+};
+
+// lua/voxkiln/mesh/isosurface.lua packs this.
+struct Placing {
+  Affine to_world, of_normals;
+  f64 level, margin, outward; // outward is 1 where values rise toward the outside, else -1
+};
+
+// A cap, or an edge without a usable gradient, faces along the edge.
+__device__ Point normal_at(Field field, Vec<int> p, Vec<int> step, f64 t, bool starts_inside,
+                           const Placing &placing) {
+  Exact uphill = field.gradient(p) * (1 - t) + field.gradient(p + step) * t;
+  bool is_cap = !isfinite(field(p) - field(p + step));
+  Exact normal = normalized(placing.of_normals.turn(uphill * placing.outward));
+  if (is_cap || normal == Exact{})
+    normal = normalized(placing.of_normals.turn(step.as<f64>() * (starts_inside ? 1. : -1.)));
+  return normal.as<f32>();
+}
+
+// Also leaves the numbering in `edges`, for each word that has a vertex.
+template <bool WithNormals>
+__device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *offsets,
+                     const u32 *bits, Lattice lattice, const T *in, const Placing &placing) {
+  __shared__ Vec<int> starts[TILE];
+  __shared__ u16 list[WINDOW]; // a word's place, a bit, an axis, and whether the voxel is inside
+  u32 done = offsets[blockIdx.x];
+  if (done == offsets[blockIdx.x + 1])
+    return;
+  Field field = {in, lattice.size};
+  Real level = placing.level, margin = placing.margin;
+
+  auto write_vertices = [&](int count) {
+    block_stride(count, [&](int i) {
+      int item = list[i], axis = item >> 1 & 3;
+      Vec<int> p = starts[item >> 8], step = {axis == 0, axis == 1, axis == 2};
+      p.x += item >> 3 & 31;
+      Real from = field(p), rise = field(p + step) - from;
+      f64 t = isfinite(rise) && rise != 0 ? clamp((level - from) / rise, margin, 1 - margin) : 0.5f;
+      Exact at = {p.x + (axis == 0 ? t : 0), p.y + (axis == 1 ? t : 0), p.z + (axis == 2 ? t : 0)};
+      Exact world = placing.to_world(at);
+      vertices[done + i] = world.as<f32>();
+      if constexpr (WithNormals)
+        normals[done + i] = normal_at(field, p, step, t, item & 1, placing);
+    });
+    done += count;
+  };
+  lattice.for_each_word(bits, [&](int place, Word word) {
+    starts[place] = word.start;
+    Edges left = word.edges;
+    auto next = [&] {
+      int bit = __ffs(left.x | left.y | left.z) - 1;
+      u32 own = 1u << bit, axis = left.x & own ? 0 : left.y & own ? 1 : 2;
+      left.x &= ~own, left.y &= ~(axis > 0 ? own : 0), left.z &= ~(axis > 1 ? own : 0);
+      return place << 8 | bit << 3 | axis << 1 | (WithNormals && (word.rows[0] & own));
+    };
+    word.edges.first = done;
+    word.edges.first += block_expand(list, word.edges.count(), next, write_vertices);
+    if (word.edges.x | word.edges.y | word.edges.z)
+      edges[i64(blockIdx.x) * TILE + place] = word.edges;
+  });
+}
+
+__global__ void emit_vertices(Point *vertices, Point *, Edges *edges, const u64 *offsets,
+                              const u32 *bits, Lattice lattice, const T *in, Placing placing) {
+  emit<false>(vertices, nullptr, edges, offsets, bits, lattice, in, placing);
+}
+
+__global__ void emit_with_normals(Point *vertices, Point *normals, Edges *edges, const u64 *offsets,
+                                  const u32 *bits, Lattice lattice, const T *in, Placing placing) {
+  emit<true>(vertices, normals, edges, offsets, bits, lattice, in, placing);
+}

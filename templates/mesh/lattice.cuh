@@ -1,0 +1,92 @@
+// The voxels of a volume as inside bits, taken a word at a time: 32 neighbours along x. One word
+// gives all of its crossed edges and mixed cells by a few logical operations. A block works on a
+// tile of consecutive words.
+#pragma once
+
+#include "block.cuh"
+#include "geometry.cuh"
+#include "loops.cuh"
+
+constexpr int TILE = 256;    // words; the same number is in lua/voxkiln/mesh/isosurface.lua
+constexpr int WINDOW = 2048; // items that a block lists at a time
+
+// The crossed edges that start at a word's voxels, and the number of the first one's vertex.
+// Vertices are numbered by voxel, and then by axis.
+struct alignas(16) Edges {
+  u32 x, y, z, first;
+
+  __device__ int count() const { return __popc(x) + __popc(y) + __popc(z); }
+  __device__ u32 number(int bit, int axis) const {
+    u32 before = (1u << bit) - 1, through = 2 * before + 1;
+    return first + __popc(x & (axis > 0 ? through : before)) +
+           __popc(y & (axis > 1 ? through : before)) + __popc(z & before);
+  }
+};
+
+struct Word {
+  Vec<int> start; // its first voxel
+  u64 rows[4];    // 33 bits at y, z and one further along y, z and both
+  Edges edges;
+  u32 cells; // those that the surface passes through
+};
+
+__device__ inline int case_of(const u64 (&rows)[4], int bit) {
+  return (u32(rows[0] >> bit) & 3) | (u32(rows[1] >> bit) & 3) << 2 |
+         (u32(rows[2] >> bit) & 3) << 4 | (u32(rows[3] >> bit) & 3) << 6;
+}
+
+// lua/voxkiln/mesh/isosurface.lua packs this. With a `pad` of 1, a layer of outside voxels
+// surrounds the volume.
+struct Lattice {
+  Size size;
+  int pad;
+  u32 row_words, rows, words; // with the padding
+
+  // `bits` has the volume's voxels in memory order, after one spare word.
+  __device__ Word word(const u32 *bits, u32 number) const {
+    u32 row = number / row_words, slice = row / rows;
+    int x = 32 * (number - row * row_words) - pad, y = row - slice * rows - pad, z = slice - pad;
+    Word word = {{x, y, z}};
+    u64 present = ((u64(1) << min(size.x - x, 33)) - 1) & ~u64(x < 0), any = 0, all = ~u64(0);
+    i64 first = size.index(x, y, z) + 32;
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+      i64 at = first + size.index(0, k % 2, k / 2);
+      if (size.contains(0, y + k % 2, z + k / 2))
+        word.rows[k] = (u64(bits[(at >> 5) + 1]) << 32 | bits[at >> 5]) >> (at & 31) & present;
+      any |= word.rows[k], all &= word.rows[k];
+    }
+    u32 has_x = (u64(1) << min(size.x + pad - 1 - x, 32)) - 1;
+    u32 has_y = -u32(y + 1 < size.y + pad), has_z = -u32(z + 1 < size.z + pad);
+    u32 own = word.rows[0];
+    word.edges = {(own ^ u32(word.rows[0] >> 1)) & has_x, (own ^ u32(word.rows[1])) & has_y,
+                  (own ^ u32(word.rows[2])) & has_z};
+    word.cells = u32((any | any >> 1) & ~(all & all >> 1)) & has_x & has_y & has_z;
+    return word;
+  }
+
+  // f(place in the tile, word) for each word of the block's tile. All threads go round together.
+  template <class F> __device__ void for_each_word(const u32 *bits, F f) const {
+    for (int i = threadIdx.x; i < TILE; i += blockDim.x) {
+      u32 number = blockIdx.x * TILE + i;
+      f(i, number < words ? word(bits, number) : Word{});
+    }
+  }
+};
+
+// Shares out uneven work. Each thread has `count` items, which its calls of next() give. They are
+// listed in order, a windowful at a time, and all threads call use(length) for each window.
+// Returns the number of items of the threads before this one.
+template <class Item, int Length, class Next, class Use>
+__device__ int block_expand(Item (&list)[Length], int count, Next next, Use use) {
+  int total, before = block_exclusive_sum(count, total), at = before;
+  for (int start = 0; start < total; start += Length) {
+    if (start > 0)
+      __syncthreads();
+    for (int end = min(before + count, start + Length); at < end; at++)
+      list[at - start] = next();
+    __syncthreads();
+    use(min(total - start, Length));
+  }
+  return before;
+}
