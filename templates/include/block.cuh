@@ -21,6 +21,23 @@ template <class T, class Shuffle> __device__ T shuffle_words(T value, Shuffle sh
 }
 #endif
 
+// A bit for each lane that votes true.
+__device__ inline u32 warp_vote(bool vote) {
+#if VK_ONE_THREAD
+  return vote;
+#else
+  return __ballot_sync(ALL_LANES, vote);
+#endif
+}
+
+// Every lane gets the value of one.
+template <class T> __device__ T warp_read(T value, int lane) {
+#if !VK_ONE_THREAD
+  value = __shfl_sync(ALL_LANES, value, lane);
+#endif
+  return value;
+}
+
 // Lane 0 gets the result. Values meet in a fixed order, so float sums repeat exactly.
 template <class T, class Combine> __device__ T warp_reduce(T value, Combine combine) {
 #if !VK_ONE_THREAD
