@@ -4,13 +4,10 @@
 // %param T dtype
 // %option one_thread
 // %precompile
-#include "loops.cuh"
+#include "sampling.cuh"
 
 using T = %(T)s;
 using real = Choose<(sizeof(T) < 4 || (is_float<T> && sizeof(T) == 4)), f32, f64>;
-
-// Rounding in the mapping must not decide which side of a voxel's centre or face a point is on.
-constexpr f64 SLACK = 1e-7;
 
 // From the result's voxel coordinates to the source's: a row for each of the source's axes.
 struct Mapping {
@@ -21,19 +18,6 @@ struct Mapping {
                fma(rows[axis][1], f64(y), fma(rows[axis][2], f64(z), rows[axis][3])));
   }
 };
-
-// The voxel at or before a point, the step to the next, and that one's weight.
-struct Tap {
-  int first, step;
-  real weight;
-};
-
-__device__ Tap tap_at(f64 position, int length) {
-  position = clamp<f64>(position, 0, length - 1);
-  int first = position + SLACK;
-  bool is_between = position - first > SLACK;
-  return {first, is_between, real(position - first)};
-}
 
 // sample(size, x, y, z) is called for points that are inside.
 template <class Out, class Sample>
@@ -51,24 +35,13 @@ __device__ void resample(Out *out, int3 out_size, int3 in_size, const Mapping &m
 __global__ void nearest(T *out, int3 out_size, const T *__restrict__ in, int3 in_size, Mapping map,
                         T outside) {
   resample(out, out_size, in_size, map, outside, [=](Size size, f64 x, f64 y, f64 z) {
-    return in[size.index(tap_at(x + 0.5, size.x).first, tap_at(y + 0.5, size.y).first,
-                         tap_at(z + 0.5, size.z).first)];
+    return sample_nearest(in, size, x, y, z);
   });
-}
-
-// A neighbour of no weight is left out, so that its NaN does not spread.
-template <class Read> __device__ real blend(Tap tap, Read read) {
-  real a = read(tap.first), b = read(tap.first + tap.step);
-  return a == b ? a : (1 - tap.weight) * a + tap.weight * b;
 }
 
 __global__ void linear(real *out, int3 out_size, const T *__restrict__ in, int3 in_size,
                        Mapping map, real outside) {
   resample(out, out_size, in_size, map, outside, [=](Size size, f64 x, f64 y, f64 z) {
-    Tap u = tap_at(x, size.x), v = tap_at(y, size.y), w = tap_at(z, size.z);
-    return blend(w, [&](int k) {
-      return blend(
-          v, [&](int j) { return blend(u, [&](int i) { return real(in[size.index(i, j, k)]); }); });
-    });
+    return sample_linear<real>(in, size, x, y, z);
   });
 }
