@@ -57,6 +57,15 @@ function array.from_list(name, list)
   return result
 end
 
+-- Packed structs, for a kernel's pointer to them.
+---@param bytes string
+---@return Array
+function array.from_bytes(bytes)
+  local result = core.array_new("u8", #bytes)
+  core.array_write(result, 0, bytes)
+  return result
+end
+
 -- The bits of `value` as an element, for kernels that only move elements about.
 ---@param name string
 ---@param value number

@@ -53,6 +53,23 @@ function vector.build(f)
   return vector.new(f(1), f(2), f(3))
 end
 
+---@param v number[]
+---@param factor number
+---@return Vector
+function vector.scale(v, factor)
+  return vector.new(v[1] * factor, v[2] * factor, v[3] * factor)
+end
+
+-- a + factor * b
+---@param a number[]
+---@param b number[]
+---@param factor? number
+---@return Vector
+function vector.add(a, b, factor)
+  factor = factor or 1
+  return vector.new(a[1] + factor * b[1], a[2] + factor * b[2], a[3] + factor * b[3])
+end
+
 ---@param a number[]
 ---@param b number[]
 ---@return number
