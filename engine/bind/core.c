@@ -1,6 +1,7 @@
 // The module voxkiln.core: the engine's settings, device and counters.
 #include "base/progress.h"
 #include "bind/bind.h"
+#include "bind/fields.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -59,27 +60,17 @@ static int configure(lua_State *L) {
   return 0;
 }
 
-static void set_integer(lua_State *L, const char *key, long long value) {
-  lua_pushinteger(L, value);
-  lua_setfield(L, -2, key);
-}
-
-static void set_string(lua_State *L, const char *key, const char *value) {
-  lua_pushstring(L, value);
-  lua_setfield(L, -2, key);
-}
-
 static int device(lua_State *L) {
   const vk_device *device = vk_lua_device(L);
   vk_target_name target = vk_target_format(device->target);
   lua_newtable(L);
-  set_string(L, "kind", device->target.kind == VK_CUDA ? "cuda" : target.text);
-  set_string(L, "target", target.text);
-  set_string(L, "name", device->name);
-  set_integer(L, "index", device->index);
-  set_integer(L, "processors", device->processors);
-  set_integer(L, "memory", (long long)device->memory_limit);
-  set_integer(L, "shared_memory", (long long)device->max_shared);
+  vk_lua_set_string(L, "kind", device->target.kind == VK_CUDA ? "cuda" : target.text);
+  vk_lua_set_string(L, "target", target.text);
+  vk_lua_set_string(L, "name", device->name);
+  vk_lua_set_integer(L, "index", device->index);
+  vk_lua_set_integer(L, "processors", device->processors);
+  vk_lua_set_integer(L, "memory", (long long)device->memory_limit);
+  vk_lua_set_integer(L, "shared_memory", (long long)device->max_shared);
   return 1;
 }
 
@@ -100,11 +91,11 @@ static int stats(lua_State *L) {
   vk_device *device = engine->device;
   bool resets_peak = lua_toboolean(L, 1);
   lua_newtable(L);
-  set_integer(L, "compiles", engine->compiles);
-  set_integer(L, "cache_hits", engine->cache_hits);
-  set_integer(L, "launches", engine->launches);
-  set_integer(L, "bytes_in_use", device ? (long long)device->bytes_in_use : 0);
-  set_integer(L, "peak_bytes", device ? (long long)device->peak_bytes : 0);
+  vk_lua_set_integer(L, "compiles", engine->compiles);
+  vk_lua_set_integer(L, "cache_hits", engine->cache_hits);
+  vk_lua_set_integer(L, "launches", engine->launches);
+  vk_lua_set_integer(L, "bytes_in_use", device ? (long long)device->bytes_in_use : 0);
+  vk_lua_set_integer(L, "peak_bytes", device ? (long long)device->peak_bytes : 0);
   if (device && resets_peak)
     device->peak_bytes = device->bytes_in_use;
   return 1;
@@ -188,8 +179,8 @@ int luaopen_voxkiln_core(lua_State *L) {
       {NULL, NULL},
   };
   luaL_newlib(L, functions);
-  set_string(L, "version", VK_VERSION);
-  set_integer(L, "cores", omp_get_num_procs());
+  vk_lua_set_string(L, "version", VK_VERSION);
+  vk_lua_set_integer(L, "cores", omp_get_num_procs());
   vk_lua_add_class(L, PROGRESS, "Progress", progress_finish);
   vk_lua_add_class(L, ENGINE, "Engine", close_engine);
   if (!vk_lua_engine(L)) {

@@ -137,6 +137,12 @@ static bool parse_number(vk_input *input, char *to, size_t *done, vk_error *erro
   const vk_dtype_info *type = &vk_dtypes[input->dtype];
   vk_number number;
   *done += type->size;
+  if (input->dtype == VK_U64 && strspn(word, "0123456789") == length) { // beyond a vk_number
+    errno = 0;
+    memcpy(to, &(uint64_t){strtoull(word, NULL, 10)}, type->size);
+    if (errno == 0)
+      return true;
+  }
   return (vk_number_parse(word, &number) && vk_number_store(number, input->dtype, to)) ||
          vk_fail(error, "its data has '%.40s', but %s holds %s", word, type->name, type->holds);
 }

@@ -46,6 +46,10 @@ static bool save_page(TIFF *tiff, const vk_output *output, vk_unloader *unloader
   size_t row_bytes = type->size * stack->width * (stack->is_rgb ? 3 : 1);
   size_t rows = vk_least(vk_rows_in(STRIP_BYTES, row_bytes), stack->height);
   set_tags(tiff, type, stack, rows);
+  // Each directory goes before its samples. Otherwise tifffile takes the planes of an ImageJ file
+  // to be contiguous if they could all fit before the second directory, as two always can.
+  if (!stack->compress && !(TIFFSetupStrips(tiff) && TIFFCheckpointDirectory(tiff)))
+    return cannot_write(output, error);
   for (size_t y = 0; y < stack->height; y += rows) {
     size_t size = vk_least(rows, stack->height - y) * row_bytes;
     void *strip = vk_unloader_take(unloader, size, error);

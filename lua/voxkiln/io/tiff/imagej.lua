@@ -1,7 +1,5 @@
 -- ImageJ's TIFFs, whose first page is described in lines of key=value.
 local core = require("voxkiln.core")
-local formats = require("voxkiln.io.formats")
-local raw = require("voxkiln.io.raw")
 local stack = require("voxkiln.io.tiff.stack")
 
 local imagej = {}
@@ -42,30 +40,6 @@ local function find_extent(path, fields, pages)
   return product == images and { c = c, z = z or 1, t = t } or { c = 1, z = images, t = 1 }
 end
 
--- Beyond 4 GB, ImageJ writes one directory, and all the planes after the first.
----@param page Page
----@param extent Extent
----@param is_biased boolean
----@return Header
-local function contiguous_header(page, extent, is_biased)
-  local axes = {
-    { name = "x", length = page.width },
-    { name = "y", length = page.height },
-    { name = "z", length = extent.z },
-    { name = "time", length = extent.t },
-  }
-  local channel = { name = "channel", length = math.max(page.samples, extent.c) }
-  table.insert(axes, page.samples > 1 and 1 or 3, channel)
-  return raw.header({
-    path = page.path,
-    offset = page.data_offset,
-    dtype = is_biased and "i16" or page.dtype,
-    form = is_biased and "biased" or page.form,
-    big_endian = page.is_big_endian,
-    axes = axes,
-  })
-end
-
 ---@param h Header
 ---@param page Page
 ---@param fields table<string, string>
@@ -95,20 +69,9 @@ function imagej.open(path, all)
   local description, pages = all[1].description or "", stack.full_size(all)
   local fields, first = parse(description), pages[1]
   local extent = find_extent(path, fields, pages)
-  local count = extent.c * extent.z * extent.t
   local shift = fields.cf == "0" and tonumber(fields.c1) == 1 and tonumber(fields.c0)
   local is_biased = first.dtype == "u16" and shift == -32768
-  local is_plain = first.data_offset > 0 and (first.samples == 1 or extent.c == 1)
-  local h
-  if count == #pages then
-    h = stack.header(pages, "czt", extent)
-    h.dtype = is_biased and "i16" or h.dtype
-  elseif #pages == 1 and is_plain and not first.problem then
-    h = contiguous_header(first, extent, is_biased)
-  else
-    local problem = "it is cut short or its header is wrong: that promises %d images, but it has %d"
-    formats.fail(path, problem, count, #pages)
-  end
+  local h = stack.header(pages, stack.order(fields.order) or "czt", extent, is_biased)
   if fields.c1 and shift ~= 0 and shift ~= -32768 then
     core.note(("%s has a calibration of its values, which is not applied"):format(path))
   end

@@ -154,10 +154,8 @@ function ome.open(path, pages, series)
   end
   local image = images[1 + header.choose(path, "series", series, #images, names)]
   local pixels, pages_of = image.pixels, page_finder(path, pages, uuid)
-  local order = (pixels.DimensionOrder or "XYZCT"):lower():sub(3)
-  if not (#order == 3 and order:find("z") and order:find("c") and order:find("t")) then
-    formats.fail(path, "its DimensionOrder, %q, is not one of OME's", pixels.DimensionOrder)
-  end
+  local order = stack.order((pixels.DimensionOrder or "XYZCT"):sub(3))
+    or formats.fail(path, "its DimensionOrder, %q, is not one of OME's", pixels.DimensionOrder)
   local runs = #image.runs > 0 and image.runs or { {} }
   local samples = (pages_of(runs[1])[whole(runs[1].IFD) + 1] or pages[1]).samples
   local extent = {

@@ -4,36 +4,58 @@ local stack = require("voxkiln.io.tiff.stack")
 
 local plain = {}
 
--- tifffile describes the first page of each array that it writes with the array's shape.
+-- tifffile describes the first page of each array that it writes with the array's shape. These
+-- are the lengths, slowest first, that are left when those of one page are taken from its end.
 ---@param page Page
----@return string?
-local function shape_of(page)
-  return (page.description or ""):match('^{.-"shape": *%[([%d, ]*)%]')
+---@return integer[]
+local function outer_shape(page)
+  local shape, inner = {}, 1.0
+  local text = (page.description or ""):match('^{.-"shape": *%[([%d, ]*)%]') or ""
+  for digits in text:gmatch("%d+") do
+    shape[#shape + 1] = math.max(math.tointeger(tonumber(digits)) or 1, 1)
+  end
+  while #shape > 0 and inner < 1.0 * page.width * page.height * page.samples do
+    inner = inner * table.remove(shape)
+  end
+  return inner == 1.0 * page.width * page.height * page.samples and shape or {}
 end
 
--- Extent and order of an array of more than three axes: (t, z, y, x) or (t, c, z, y, x), unless
--- the description names them.
+-- Unless the description names them, the axes are (z), (t, z) or (t, c, z). Tools that pick pages
+-- copy the description, so it counts only if the pages bear it out or it says why they do not.
 ---@param pages Page[]
----@return string
+---@return string order
 ---@return Extent
 local function find_axes(pages)
-  local shape, count = {}, 1
-  for digits in (shape_of(pages[1]) or ""):gmatch("%d+") do
-    if count < #pages then
-      shape[#shape + 1] = math.tointeger(tonumber(digits)) or 0
-      count = count * shape[#shape]
+  local shape, description = outer_shape(pages[1]), pages[1].description or ""
+  local named = description:match('"axes": *"([ZCT]+)') or ""
+  local axes = #named == #shape and named:lower() or ({ "z", "tz", "tcz" })[#shape] or ""
+  local extent = { z = 1, c = 1, t = 1 }
+  for i = 1, #axes do
+    extent[axes:sub(i, i)] = shape[i]
+  end
+  local order = stack.order(axes:reverse() .. ("zct"):gsub("[ " .. axes .. "]", ""))
+  local fits = 1.0 * extent.z * extent.c * extent.t == #pages
+  if order and (fits or description:find('"truncated": *true')) then
+    return order, extent
+  end
+  return "zct", { z = #pages, c = 1, t = 1 }
+end
+
+-- A stack is the pages that are alike, until one of them starts another array of several.
+---@param pages Page[]
+---@return Page[][]
+local function find_stacks(pages)
+  local stacks, by_kind = {}, {}
+  for i, page in ipairs(pages) do
+    local kind, after = stack.describe(page), pages[i + 1]
+    local starts_array = #outer_shape(page) > 0 and after and not after.description
+    if starts_array or not by_kind[kind] then
+      by_kind[kind] = {}
+      stacks[#stacks + 1] = by_kind[kind]
     end
+    table.insert(by_kind[kind], page)
   end
-  local named = (pages[1].description or ""):match('"axes": *"([ZCT]+)')
-  local axes = named and #named >= #shape and named:lower() or ({ "z", "tz", "tcz" })[#shape]
-  local order, extent = "", { z = 1, c = 1, t = 1 }
-  for i = 1, axes and #shape or 0 do
-    order, extent[axes:sub(i, i)] = axes:sub(i, i) .. order, shape[i]
-  end
-  if #order > 3 or 1.0 * extent.z * extent.c * extent.t ~= #pages then
-    return "z", { z = #pages, c = 1, t = 1 }
-  end
-  return order, extent
+  return stacks
 end
 
 ---@param path string
@@ -41,15 +63,7 @@ end
 ---@param series integer?
 ---@return Header
 function plain.open(path, all, series)
-  local stacks, by_kind, names = {}, {}, {}
-  for _, page in ipairs(stack.full_size(all)) do
-    local kind = stack.describe(page)
-    if not by_kind[kind] then
-      by_kind[kind] = {}
-      stacks[#stacks + 1] = by_kind[kind]
-    end
-    table.insert(by_kind[kind], page)
-  end
+  local stacks, names = find_stacks(stack.full_size(all)), {}
   for i, pages in ipairs(stacks) do
     names[i] = ("%d pages of %s, from page %d"):format(
       #pages,

@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local lengths = require("voxkiln.io.lengths")
+local raw = require("voxkiln.io.raw")
 
 local stack = {}
 
@@ -87,6 +88,14 @@ end
 -- The lengths of the axes z, c and t. A page's samples are channels too, and are not counted.
 ---@alias Extent table<string, integer>
 
+-- The order in lower case, if it names each of z, c and t once.
+---@param text string?
+---@return string?
+function stack.order(text)
+  local order = (text or ""):lower()
+  return #order == 3 and order:find("z") and order:find("c") and order:find("t") and order or nil
+end
+
 -- Which page is at a place, from 0. `order` has the axes fastest first, as "czt".
 ---@param order string
 ---@param extent Extent
@@ -115,18 +124,58 @@ local function load(loader, pages, sample)
   end
 end
 
----@param pages Page[] as many as the extent has
+local RAW_AXES = { z = "z", c = "channel", t = "time" }
+
+-- Beyond 4 GB, ImageJ writes one directory, and all the planes after the first. So may tifffile.
+---@param page Page
 ---@param order string
 ---@param extent Extent
+---@param is_biased? boolean
 ---@return Header
-function stack.header(pages, order, extent)
+local function contiguous_header(page, order, extent, is_biased)
+  local axes = {
+    { name = "channel", length = page.samples },
+    { name = "x", length = page.width },
+    { name = "y", length = page.height },
+  }
+  for axis in order:gmatch(".") do
+    axes[#axes + 1] = extent[axis] > 1 and { name = RAW_AXES[axis], length = extent[axis] } or nil
+  end
+  return raw.header({
+    path = page.path,
+    offset = page.data_offset,
+    dtype = is_biased and "i16" or page.dtype,
+    form = is_biased and "biased" or page.form,
+    big_endian = page.is_big_endian,
+    axes = axes,
+  })
+end
+
+---@param pages Page[]
+---@param order string
+---@param extent Extent
+---@param is_biased? boolean the pages have i16 as u16, with 32768 added
+---@return Header
+function stack.header(pages, order, extent, is_biased)
   check(pages)
-  local first = pages[1]
+  local first, count = pages[1], 1.0 * extent.z * extent.c * extent.t
+  if
+    count > 1
+    and #pages == 1
+    and first.data_offset > 0
+    and math.min(first.samples, extent.c) == 1
+  then
+    return contiguous_header(first, order, extent, is_biased)
+  elseif count ~= #pages then
+    local problem =
+      "it is cut short or its header is wrong: that promises %.0f pages, but it has %d"
+    formats.fail(first.path, problem, count, #pages)
+  end
   local is_rgb = first.is_rgb and extent.c == 1 and first.samples <= #RGB
   ---@type Header
   local h = {
     size = { first.width, first.height, extent.z },
-    dtype = first.dtype,
+    dtype = is_biased and "i16" or first.dtype,
     channels = extent.c * first.samples,
     channel_names = is_rgb and table.move(RGB, 1, first.samples, 1, {}) or nil,
     times = extent.t,
