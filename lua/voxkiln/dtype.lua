@@ -38,6 +38,16 @@ function dtype.real(...)
   return "f32"
 end
 
+-- Whether `value`, rounded down, is one of an integer type's.
+---@param name string
+---@param value number
+---@return boolean
+function dtype.spans(name, value)
+  local count = 2.0 ^ (8 * dtype.info[name].size)
+  local lowest = dtype.info[name].is_signed and -count / 2 or 0
+  return value >= lowest and value < lowest + count
+end
+
 -- The narrowest type that holds both, as in NumPy.
 ---@param a string
 ---@param b string

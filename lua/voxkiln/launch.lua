@@ -24,6 +24,13 @@ function launch.elements(count)
   return { grid = launch.divide_up(count, CHUNK), block = launch.THREADS }
 end
 
+-- A thread for each of `count`, in full blocks.
+---@param count integer
+---@return Shape
+function launch.threads(count)
+  return { grid = launch.divide_up(count, launch.THREADS), block = launch.THREADS }
+end
+
 -- Fewer blocks that each go round several chunks, for kernels that end with work for each block.
 -- The number depends on `count` alone, so a float sum's order is the same on every GPU.
 ---@param count integer
