@@ -247,19 +247,30 @@ function Parser:conditional()
   return ("(%s != 0 ? %s : %s)"):format(condition, if_so, self:conditional())
 end
 
+-- Parsing takes a tenth of the time that a GPU needs for a 512^3 volume, so a loop does it once.
+-- The collector empties this now and then.
+---@type table<string, {code: string, is_indexed: boolean}>
+local recent = setmetatable({}, { __mode = "v" })
+
 ---@param text string
 ---@param names table<string, string> the code for each input
 ---@return string code
 ---@return boolean is_indexed whether it uses x, y or z
 function expression.translate(text, names)
-  local parser = setmetatable(
-    { text = text, token = "", at = 1, depth = 0, names = names, is_indexed = false },
-    Parser
-  )
-  parser:advance()
-  local code = parser:conditional()
-  parser:expect("")
-  return code, parser.is_indexed
+  local key = "|" .. text
+  for name, code in pairs(names) do
+    key = name .. "=" .. code .. " " .. key
+  end
+  local known = recent[key]
+  if not known then
+    local state = { text = text, token = "", at = 1, depth = 0, names = names, is_indexed = false }
+    local parser = setmetatable(state, Parser)
+    parser:advance()
+    known = { code = parser:conditional(), is_indexed = parser.is_indexed }
+    parser:expect("")
+    recent[key] = known
+  end
+  return known.code, known.is_indexed
 end
 
 return expression

@@ -104,10 +104,21 @@ __global__ void __launch_bounds__(THREADS)
   });
 }
 
-// A mask of what is open and was not reached.
+// A mask of what is open and was not reached. Where rows allow, a thread writes 16 voxels at once.
 __global__ void unreached(u8 *out, const u64 *__restrict__ reached, const u64 *__restrict__ open) {
   const BitGrid bits = bit_grid();
-  for_each_voxel(bits.voxels, [&](int x, int y, int z, i64 i) {
-    out[i] = bits.test(open, x, y, z) & !bits.test(reached, x, y, z);
+  const Size size = bits.voxels;
+  auto from = [=](int x, int y, int z) {
+    i64 word = bits.words().index(x / 64, y, z);
+    return u32((open[word] & ~reached[word]) >> x % 64);
+  };
+  if (size.x % 16 != 0)
+    return for_each_voxel(size, [&](int x, int y, int z, i64 i) { out[i] = from(x, y, z) & 1; });
+  for_each_voxel({size.x / 16, size.y, size.z}, [&](int x, int y, int z, i64 i) {
+    u32 flags = from(16 * x, y, z);
+    Pack<u32, 4> bytes;
+    for (int k = 0; k < 4; k++) // the product puts each of four bits at the foot of a byte
+      bytes.at[k] = (flags >> 4 * k & 15) * 0x00204081 & 0x01010101;
+    ((Pack<u32, 4> *)out)[i] = bytes;
   });
 }

@@ -49,10 +49,6 @@ struct Terrain {
   }
 };
 
-__device__ bool is_inside(T f, const u8 *mask, i64 i) {
-  return !is_nan(f) & (!mask || mask[i]);
-}
-
 // The extreme keys inside the mask. The lowest is kept inverted, so that both start as 0.
 struct Range {
   u64 top, inverted_bottom;
@@ -75,9 +71,9 @@ __global__ void __launch_bounds__(THREADS, 4)
   struct Extremes {
     Level top, inverted_bottom;
   } own = {0, 0};
-  Method{size(), levels}.begin([&](i64 i) -> Method::Cell {
+  Method{size(), levels, mask}.begin([&](i64 i, bool is_inside) -> Method::Cell {
     T value = f[i];
-    Level inside = is_inside(value, mask, i) ? highest<Level>() : 0;
+    Level inside = is_inside & !is_nan(value) ? highest<Level>() : 0;
     own.top = max(own.top, Level(terrain.key(value) & inside));
     own.inverted_bottom = max(own.inverted_bottom, Level(~terrain.key(value) & inside));
     return {Level(terrain.seed(value, strict) & inside), Level(terrain.limit(value) & inside)};
@@ -95,9 +91,10 @@ __global__ void __launch_bounds__(THREADS, 4)
     spread(Rounds *rounds, int round, Level *levels, const T *__restrict__ f,
            const u8 *__restrict__ mask) {
   const Terrain terrain;
-  Method{size(), levels}.spread(rounds, round, [&](i64 i) -> Level {
+  Method{size(), levels, mask}.spread(rounds, round, [&](i64 i, bool is_inside) -> Level {
     T value = f[i];
-    return is_inside(value, mask, i) ? terrain.limit(value) : 0;
+    Level limit = terrain.limit(value);
+    return is_inside & !is_nan(value) ? limit : 0;
   });
 }
 

@@ -23,40 +23,32 @@ __device__ Level oriented(Level key) {
   return %(EROSION)s ? ~key : key;
 }
 
-struct Inputs {
-  const T *seeds, *limits;
-  const u8 *mask;
-
-  // Only a float volume has to be read to know whether it has a NaN.
-  __device__ bool is_inside(i64 i) const {
-    return !is_nan(seeds[i]) & !is_nan(limits[i]) & (!mask || mask[i]);
-  }
-  __device__ Level level(const T *values, i64 i) const {
-    Level key = oriented(to_key(values[i]));
-    return is_inside(i) ? key : 0;
-  }
-};
+__device__ Method::Cell cell_of(T seed, T limit, bool is_inside) {
+  Level kept = is_inside & !is_nan(seed) & !is_nan(limit) ? highest<Level>() : 0;
+  return {Level(oriented(to_key(seed)) & kept), Level(oriented(to_key(limit)) & kept)};
+}
 
 // `crossing` gets the inverted index of the first voxel whose seed lies beyond its limit.
 __global__ void __launch_bounds__(THREADS, 4)
     begin(Level *levels, const T *__restrict__ seeds, const T *__restrict__ limits,
           const u8 *__restrict__ mask, u64 *crossing) {
-  const Inputs in = {seeds, limits, mask};
   u64 own = 0;
-  Method{size(), levels}.begin([&](i64 i) -> Method::Cell {
-    Level seed = in.level(seeds, i), limit = in.level(limits, i);
-    own = max(own, seed > limit ? ~u64(i) : 0);
-    return {Level(min(seed, limit)), limit};
+  Method{size(), levels, mask}.begin([&](i64 i, bool is_inside) {
+    Method::Cell cell = cell_of(seeds[i], limits[i], is_inside);
+    own = max(own, cell.level > cell.limit ? ~u64(i) : 0);
+    return cell;
   });
   if (own)
     atomicMax(crossing, own);
 }
 
+// Only float seeds are really read again, for their NaN.
 __global__ void __launch_bounds__(THREADS, 4)
     spread(Rounds *rounds, int round, Level *levels, const T *__restrict__ seeds,
            const T *__restrict__ limits, const u8 *__restrict__ mask) {
-  const Inputs in = {seeds, limits, mask};
-  Method{size(), levels}.spread(rounds, round, [&](i64 i) { return in.level(limits, i); });
+  Method{size(), levels, mask}.spread(rounds, round, [&](i64 i, bool is_inside) {
+    return cell_of(seeds[i], limits[i], is_inside).limit;
+  });
 }
 
 // Turns the levels into values of T, in place. Voxels outside keep the seed, or the limit's NaN.

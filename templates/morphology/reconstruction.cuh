@@ -23,6 +23,8 @@ template <class Level, int CONN> struct Reconstruction {
   // With these pitches and the order of line_at, no sweep has a bank conflict.
   static constexpr int ROW = SIDE + 2, PLANE = ROW * ROW + 2, CELLS = PLANE * (DEPTH + 2);
 
+  static constexpr int FIRST_SWEEPS = 2; // a third costs what it saves
+
   struct alignas(16) Tile {
     Word level[CELLS], limit[CELLS]; // with a halo of one voxel
   };
@@ -33,6 +35,7 @@ template <class Level, int CONN> struct Reconstruction {
 
   Size size;
   Level *levels;
+  const u8 *mask; // or null
 
   static __device__ int cell(int x, int y, int z) { return z * PLANE + y * ROW + x; }
 
@@ -41,21 +44,27 @@ template <class Level, int CONN> struct Reconstruction {
     return make_int2(1 + number % SIDE, 1 + number / SIDE % 2 * (count / 2) + number / (2 * SIDE));
   }
 
-  // read(index) gives a voxel's Cell. Addresses are clamped, not guarded, so that all the loads of
-  // a column are in flight together.
-  template <class Read> __device__ void load(Tile &tile, int3 corner, Read read) const {
+  // Addresses are clamped, not guarded, so that all the loads of a column are in flight together.
+  template <class Read> __device__ void load_columns(Tile &tile, int3 corner, Read read) const {
     block_stride(ROW * ROW, [&](int column) {
       int x = corner.x - 1 + column % ROW, y = corner.y - 1 + column / ROW;
       i64 first = size.index(clamp(x, 0, size.x - 1), clamp(y, 0, size.y - 1), 0);
 #pragma unroll
       for (int k = 0; k < DEPTH + 2; k++) {
         int z = corner.z - 1 + k;
-        Cell voxel = read(first + size.index(0, 0, clamp(z, 0, size.z - 1)));
-        bool is_inside = size.contains(x, y, z);
-        tile.level[k * PLANE + column] = is_inside ? voxel.level : 0;
-        tile.limit[k * PLANE + column] = is_inside ? voxel.limit : 0;
+        Cell voxel = read(first + size.index(0, 0, clamp(z, 0, size.z - 1)), size.contains(x, y, z));
+        tile.level[k * PLANE + column] = voxel.level;
+        tile.limit[k * PLANE + column] = voxel.limit;
       }
     });
+  }
+
+  // read(index, is_inside) gives a voxel's Cell, which must be 0 for one that is outside.
+  template <class Read> __device__ void load(Tile &tile, int3 corner, Read read) const {
+    if (mask)
+      load_columns(tile, corner, [&](i64 i, bool exists) { return read(i, exists & (mask[i] != 0)); });
+    else
+      load_columns(tile, corner, read);
     __syncthreads();
   }
 
@@ -193,7 +202,7 @@ template <class Level, int CONN> struct Reconstruction {
     return gaining;
   }
 
-  // The first pass, with a block for each shifted tile. read(index) gives the seed and the limit.
+  // The first pass, with a block for each shifted tile. read gives the seed and the limit.
   template <class Read> __device__ void begin(Read read) const {
     __shared__ Tile tile;
     int across = divide_up(size.x + SIDE / 2, SIDE), down = divide_up(size.y + SIDE / 2, SIDE);
@@ -211,16 +220,15 @@ template <class Level, int CONN> struct Reconstruction {
     }
     store(tile, corner);
   }
-  static constexpr int FIRST_SWEEPS = 2;
 
-  // One round. limit(index) gives a voxel's limit.
+  // One round. limit(index, is_inside) gives a voxel's limit.
   template <class Limit> __device__ void spread(Rounds *rounds, int round, Limit limit) const {
     __shared__ Tile tile;
     Size tiles = {divide_up(size.x, SIDE), divide_up(size.y, SIDE), divide_up(size.z, DEPTH)};
     Worklist work = {rounds, round, tiles};
     work.for_each_tile([&](int3 at) {
       int3 corner = make_int3(at.x * SIDE, at.y * SIDE, at.z * DEPTH);
-      load(tile, corner, [&](i64 i) { return Cell{__ldcg(&levels[i]), limit(i)}; });
+      load(tile, corner, [&](i64 i, bool is_inside) { Level level = __ldcg(&levels[i]); return Cell{is_inside ? level : Level(0), limit(i, is_inside)}; });
       if (!converge(tile))
         return;
       store(tile, corner);

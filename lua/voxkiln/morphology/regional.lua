@@ -42,7 +42,8 @@ function regional.plateaus(f, extrema, o)
   worklist.converge(flood.spread, worklist.count_tiles(words, FLOOD_TILE), leaks, candidates)
   local has_slope = core.array_get(sloped, 0) ~= 0
   local result = volume.empty(f.grid, "u8")
-  flood.unreached:launch(launch.elements(f.voxels), result, leaks, candidates)
+  local stores = size.x % 16 == 0 and f.voxels // 16 or f.voxels
+  flood.unreached:launch(launch.elements(stores), result, leaks, candidates)
   return result, has_slope
 end
 

@@ -1,3 +1,5 @@
+import importlib.util
+
 import numpy as np
 from harness import Peer, Row, exactly
 
@@ -21,10 +23,47 @@ def peers(operation, name, *arguments, check=exactly):
     ]
 
 
+def same_peaks(ours, theirs):
+    """The peers lower f by a little more than h, so a peak within rounding of h can fall either way."""
+    differing = np.count_nonzero(ours != theirs)
+    return differing <= ours.sum() / 1000, f"{differing} of {ours.sum()} differ"
+
+
+def by_definition(name, h):
+    """Checks exactly, against a peer's reconstruction of f - h."""
+
+    def check(ours, inputs):
+        f = getattr(inputs, name)
+        if inputs.on_gpu and importlib.util.find_spec("cucim"):
+            import cupy
+            from cucim.skimage.morphology import reconstruction
+
+            f, to_host = cupy.asarray(f), cupy.asnumpy
+        elif not inputs.on_gpu and importlib.util.find_spec("skimage"):
+            from skimage.morphology import reconstruction
+
+            to_host = np.asarray
+        else:
+            return True, "no peer to check with"
+        g = f - np.float32(h)
+        return exactly(ours, to_host(reconstruction(g, f) == g))
+
+    return check
+
+
+def h_maxima(name, h):
+    others = peers("h_maxima", name, h, check=same_peaks)
+    return Row(f"h_maxima_{name}", [name], others, must=25, goal=8, check=by_definition(name, h))
+
+
 ROWS = [
-    Row("h_maxima_field", ["field"], peers("h_maxima", "field", 0.5), must=25, goal=8),
-    Row("h_maxima_depth", ["depth"], peers("h_maxima", "depth", 1), must=25, goal=8),
+    h_maxima("field", 0.5),
+    h_maxima("depth", 1),
     Row("local_maxima", ["depth"], peers("local_maxima", "depth"), must=8, goal=3),
-    # The worst case: one tile at a time. The peers take a pass over the volume for each voxel of it.
-    Row("reconstruct_corridor", ["corridor"], check=lambda ours, inputs: exactly(ours, inputs.corridor)),
+    # The worst case: one tile at a time. A peer takes a pass over the volume for each step of it.
+    Row(
+        "reconstruct_corridor",
+        ["corridor"],
+        check=lambda ours, inputs: exactly(ours, inputs.corridor),
+    ),
 ]
