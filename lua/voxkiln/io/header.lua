@@ -13,7 +13,7 @@ local header = {}
 ---@field size integer[]
 ---@field dtype string
 ---@field spacing? number[] z may be unknown
----@field origin? number[] in voxels, if there is no spacing
+---@field origin? number[]
 ---@field direction? number[][]
 ---@field unit? string
 ---@field channels? integer
@@ -67,7 +67,7 @@ local function whole_grid(path, h, o)
   local spacing = h.spacing and { h.spacing[1], h.spacing[2], h.spacing[3] }
   if spacing and not spacing[3] then
     spacing[3] = h.size[3] > 1 and spacing[1] or 1
-    if h.size[3] > 1 and not o.spacing then
+    if h.size[3] > 1 and not o.spacing and (h.unit or spacing[1] ~= 1) then
       core.note(("%s gives no z spacing, so that of x is used; spacing= sets it"):format(path))
     end
   end
@@ -81,8 +81,9 @@ local function whole_grid(path, h, o)
   if not o.spacing then
     return g
   end
+  local is_in_voxels = not h.unit and g.spacing == vector.new(1, 1, 1)
   local origin = vector.build(function(axis)
-    return g.origin[axis] * (spacing and 1 or o.spacing[axis])
+    return g.origin[axis] * (is_in_voxels and o.spacing[axis] or 1)
   end)
   return grid.new({ spacing = o.spacing, origin = origin }, g)
 end

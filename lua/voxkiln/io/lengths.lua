@@ -25,7 +25,7 @@ local NOT_UNITS = { [""] = true, pixel = true, px = true, voxel = true, ["refere
 ---@return string? unit
 ---@return number factor
 local function find_unit(path, name)
-  local key = (name or ""):match("^%s*(.*%S)") or ""
+  local key = (name or ""):sub(1, 40):match("^%s*(.*%S)") or ""
   key = key:gsub("[A-Z]", string.lower)
   local singular = key:gsub("s$", "")
   for unit, factors in pairs(NAMES) do
@@ -66,13 +66,13 @@ function lengths.tidy(number, digits)
   return tonumber(("%%.%dg"):format(digits):format(number)) or number
 end
 
--- The numbers in a text, or nil unless there are `count` and nothing else. NaN is one.
+-- The numbers between spaces in a text, or nil unless there are `count` and nothing else. NaN is one.
 ---@param text string?
 ---@param count integer
 ---@return number[]?
 function lengths.parse(text, count)
   local numbers = {}
-  for word in (text or ""):gmatch("[^%s,()]+") do
+  for word in (text or ""):gmatch("%S+") do
     local number = tonumber(word) or (word:lower():find("^[-+]?nan$") and 0 / 0)
     if not number or #numbers == count then
       return nil

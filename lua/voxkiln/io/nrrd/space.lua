@@ -19,7 +19,8 @@ function space.axes(f, sizes)
   local axes, spatial, taken = {}, {}, {}
   for i, length in ipairs(sizes) do
     local kind = (kinds[i] or "domain"):lower()
-    local is_spatial = steps[i] and steps[i] ~= "none" or (not steps[i] and SPATIAL_KINDS[kind])
+    local is_spatial = steps[i] and steps[i]:lower() ~= "none"
+      or (not steps[i] and SPATIAL_KINDS[kind])
     if is_spatial and kind ~= "time" and #spatial < 3 then
       spatial[#spatial + 1] = i
       axes[#axes + 1] = { name = XYZ[#spatial], length = length }
@@ -51,6 +52,7 @@ end
 ---@param factors number[]
 ---@return Vector
 local function world_vector(f, name, text, factors)
+  text = (text or ""):gsub("[(,)]", " ")
   local v = lengths.parse(text, 3) or lengths.parse(text, 2) or lengths.parse(text, 4)
   if not v then
     fields.refuse(f, name, "written as (x,y,z), once for each axis or as the origin")
@@ -64,9 +66,8 @@ end
 ---@param h Header
 ---@param f NrrdFields
 ---@param spatial integer[]
-local function take_directions(h, f, spatial)
-  local factors
-  h.unit, factors = lengths.common_unit(f.path, fields.words(f, "space units"))
+---@param factors number[]
+local function take_directions(h, f, spatial, factors)
   local words, steps = fields.words(f, "space directions"), {}
   h.spacing = {}
   for axis, i in ipairs(spatial) do
@@ -79,10 +80,6 @@ local function take_directions(h, f, spatial)
     h.direction = { steps[1], steps[2], steps[3] or vector.cross(steps[1], steps[2]) }
   end
   h.spacing[2] = h.spacing[2] or 1
-  local origin = fields.get(f, "space origin")
-  if origin and not origin:lower():find("nan") then
-    h.origin = world_vector(f, "space origin", origin, factors)
-  end
 end
 
 -- The older way: a step along each axis, which may be negative or unknown.
@@ -115,12 +112,18 @@ end
 ---@param dimension integer
 function space.place(h, f, spatial, dimension)
   local steps = fields.numbers(f, "spacings", dimension)
+  local unit, factors = lengths.common_unit(f.path, fields.words(f, "space units"))
   if #spatial == 0 then
     formats.fail(f.path, "none of its axes is in space")
   elseif fields.get(f, "space directions") then
-    take_directions(h, f, spatial)
+    take_directions(h, f, spatial, factors)
+    h.unit = unit
   elseif steps then
     take_spacings(h, f, spatial, steps)
+  end
+  local origin = fields.get(f, "space origin")
+  if origin and not origin:lower():find("nan") then
+    h.origin = world_vector(f, "space origin", origin, factors)
   end
 end
 

@@ -85,8 +85,11 @@ local function page_finder(path, pages, uuid)
     if not run.FileName or (uuid and run.UUID == uuid) then
       return pages
     end
-    by_name[run.FileName] = by_name[run.FileName]
-      or stack.pages(paths.join(paths.folder(path), run.FileName))
+    if not by_name[run.FileName] then
+      local others = stack.pages(paths.join(paths.folder(path), run.FileName))
+      others[1].description = nil -- each file may repeat the XML of the whole set
+      by_name[run.FileName] = others
+    end
     return by_name[run.FileName]
   end
 end

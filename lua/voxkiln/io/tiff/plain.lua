@@ -14,10 +14,11 @@ local function outer_shape(page)
   for digits in text:gmatch("%d+") do
     shape[#shape + 1] = math.max(math.tointeger(tonumber(digits)) or 1, 1)
   end
-  while #shape > 0 and inner < 1.0 * page.width * page.height * page.samples do
+  local samples, most_outer = 1.0 * page.width * page.height * page.samples, #shape - 2
+  while #shape > 0 and (inner < samples or #shape > most_outer) do
     inner = inner * table.remove(shape)
   end
-  return inner == 1.0 * page.width * page.height * page.samples and shape or {}
+  return inner == samples and shape or {}
 end
 
 -- Unless the description names them, the axes are (z), (t, z) or (t, c, z). Tools that pick pages

@@ -205,7 +205,7 @@ end
 ---@param h Header
 ---@param text string
 function stack.take_grid_line(h, text)
-  local n = lengths.parse(text:match("%f[%w]voxkiln=([^\n]*)"), 15)
+  local n = lengths.parse((text:match("%f[%w]voxkiln=([^\n]*)") or ""):gsub(",", ""), 15)
   if n then
     h.spacing, h.origin = { n[1], n[2], n[3] }, { n[4], n[5], n[6] }
     h.direction = { { n[7], n[8], n[9] }, { n[10], n[11], n[12] }, { n[13], n[14], n[15] } }

@@ -1,0 +1,147 @@
+-- Files put together byte by byte from the formats' specifications, so that no reader is tested
+-- only against our own writer.
+local t = require("support.testing")
+local vox = require("voxkiln")
+
+local files = {}
+
+function files.pack(layout, values)
+  local parts = {}
+  for i, value in ipairs(values) do
+    parts[i] = layout:pack(value)
+  end
+  return table.concat(parts)
+end
+
+-- `count` numbers from `first`.
+function files.ramp(first, count, step)
+  local values = {}
+  for i = 1, count do
+    values[i] = first + (i - 1) * (step or 1)
+  end
+  return values
+end
+
+function files.read(name, bytes, options)
+  return vox.read(t.write(name, bytes), options)
+end
+
+-- Reading must fail, name the file and the cause, and allocate nothing to speak of.
+function files.refuses(name, bytes, ...)
+  local path, before = t.write(name, bytes), vox.stats().peak_bytes
+  t.fails(function()
+    vox.read(path)
+  end, "cannot read " .. t.path(), ...)
+  assert(vox.stats().peak_bytes < before + (1 << 20), "it allocated what the header asked for")
+end
+
+-- Through a program such as gzip.
+function files.filter(command, bytes)
+  local status, output = t.shell(command .. " <" .. t.quote(t.write("unfiltered", bytes)))
+  t.equal(status, 0, output)
+  return output
+end
+
+local TAGS = {
+  subfile = 254,
+  width = 256,
+  height = 257,
+  bits = 258,
+  compression = 259,
+  photometric = 262,
+  description = 270,
+  offset = 273,
+  samples = 277,
+  count = 279,
+  x_resolution = 282,
+  y_resolution = 283,
+  planar = 284,
+  resolution_unit = 296,
+  format = 339,
+}
+
+-- A tag's type, count and bytes. A pair is a ratio, unless it is a list of strips.
+local function tiff_value(name, value)
+  if type(value) == "string" then
+    return 2, #value + 1, value .. "\0"
+  elseif name:find("_resolution") then
+    return 5, 1, files.pack("<I4", value)
+  end
+  value = type(value) == "table" and value or { value }
+  return 4, #value, files.pack("<I4", value)
+end
+
+-- Pages have `data` and any of the tags above, and are 2 x 1 u8 unless they say otherwise.
+function files.tiff(pages)
+  local text = "II*\0"
+  for _, page in ipairs(pages) do
+    local start, strips = #text + 4, page.planar == 2 and page.samples or 1
+    local size = #page.data // strips
+    local tags = { width = 2, height = 1, bits = 8, photometric = 1 }
+    tags.offset, tags.count = files.ramp(start, strips, size), files.ramp(size, strips, 0)
+    local entries, body = {}, page.data
+    for name, tag in pairs(TAGS) do
+      local value = page[name] or tags[name]
+      if value then
+        local kind, count, bytes = tiff_value(name, value)
+        local place = #bytes > 4 and ("<I4"):pack(start + #body) or bytes
+        body = #bytes > 4 and body .. bytes or body
+        entries[#entries + 1] = { tag, ("<I2I2I4c4"):pack(tag, kind, count, place) }
+      end
+    end
+    table.sort(entries, function(a, b)
+      return a[1] < b[1]
+    end)
+    text = text .. ("<I4"):pack(start + #body) .. body .. ("<I2"):pack(#entries)
+    for _, entry in ipairs(entries) do
+      text = text .. entry[2]
+    end
+  end
+  return text .. "\0\0\0\0"
+end
+
+-- Pages of two voxels, both the page's number from 0. `first` has the first page's own tags.
+function files.numbered_tiff(count, first)
+  local pages = { first }
+  for i = 1, count do
+    pages[i] = pages[i] or {}
+    pages[i].data = string.char(i - 1):rep(2)
+  end
+  return files.tiff(pages)
+end
+
+local function png_chunk(body)
+  local crc = 0xffffffff
+  for i = 1, #body do
+    crc = crc ~ body:byte(i)
+    for _ = 1, 8 do
+      crc = crc >> 1 ~ (crc & 1) * 0xedb88320
+    end
+  end
+  return (">I4"):pack(#body - 4) .. body .. (">I4"):pack(crc ~ 0xffffffff)
+end
+
+-- `p.rows` are the rows in the file's order, unfiltered. `p.chunk` goes before them.
+function files.png(p)
+  local data, a, b = "\0" .. table.concat(p.rows, "\0"), 1, 0
+  for i = 1, #data do
+    a = (a + data:byte(i)) % 65521
+    b = (b + a) % 65521
+  end
+  local stored = "\x78\1\1" .. ("<I2I2"):pack(#data, #data ~ 0xffff) .. data .. (">I2I2"):pack(b, a)
+  local head = (">I4I4BBxxB"):pack(p.width, p.height, p.bits or 8, p.colour or 0, p.interlace or 0)
+  return "\x89PNG\r\n\x1a\n"
+    .. png_chunk("IHDR" .. head)
+    .. (p.chunk and png_chunk(p.chunk) or "")
+    .. png_chunk("IDAT" .. stored)
+    .. png_chunk("IEND")
+end
+
+function files.npy(descr, shape, data, is_fortran)
+  local text = "{'descr': %s, 'fortran_order': %s, 'shape': (%s), }\n"
+  return "\x93NUMPY\1\0"
+    .. ("<s2"):pack(text:format(descr, is_fortran and "True" or "False", shape))
+    .. data
+end
+
+return files
