@@ -124,7 +124,7 @@ inline void vk_run(void (*)(A...), vk_cpu_block *block, int first_turn) {
   static thread_local vk_late_values vk_late;                                                      \
   VK_EXPORT_ADDRESS(vk_late, vk_late_uploaded)
 #define VK_KERNEL(number, ...)                                                                     \
-  static vk_signature vk_signature_##number = vk_function<decltype(&__VA_ARGS__)>::signature();    \
+  static vk_signature vk_signature_##number = vk_function<decltype(&__VA_ARGS__)>::vk_get();       \
   VK_EXPORT_ADDRESS(vk_signature_##number, vk_signature_##number)                                  \
   extern "C" VK_EXPORT __attribute__((flatten)) void vk_run_##number(vk_cpu_block *vk_its_block,   \
                                                                      int vk_first_turn) {          \
@@ -132,6 +132,6 @@ inline void vk_run(void (*)(A...), vk_cpu_block *block, int first_turn) {
     vk_run<&__VA_ARGS__>(&__VA_ARGS__, vk_its_block, vk_first_turn);                               \
   }
 #define VK_CONSTANT(number, name)                                                                  \
-  static vk_type vk_constant_##number = vk_describe<decltype(name)>::type();                       \
+  static vk_type vk_constant_##number = vk_describe<decltype(name)>::vk_get();                     \
   VK_EXPORT_ADDRESS(vk_constant_##number, vk_constant_##number)                                    \
   VK_EXPORT_ADDRESS(name, name)

@@ -53,10 +53,31 @@ template <class T> inline T atomicCAS(T *address, VK_AS(T) expected, VK_AS(T) va
   return expected;
 }
 
+// The scopes only narrow or widen who is promised to see the change.
+#define VK_ATOMIC_SCOPE(name, scope)                                                               \
+  template <class T, class... V> inline T name##scope(T *address, V... values) {                   \
+    return name(address, values...);                                                               \
+  }
+#define VK_ATOMIC_SCOPES(name) VK_ATOMIC_SCOPE(name, _block) VK_ATOMIC_SCOPE(name, _system)
+
+VK_ATOMIC_SCOPES(atomicAdd)
+VK_ATOMIC_SCOPES(atomicAnd)
+VK_ATOMIC_SCOPES(atomicOr)
+VK_ATOMIC_SCOPES(atomicXor)
+VK_ATOMIC_SCOPES(atomicMin)
+VK_ATOMIC_SCOPES(atomicMax)
+VK_ATOMIC_SCOPES(atomicInc)
+VK_ATOMIC_SCOPES(atomicDec)
+VK_ATOMIC_SCOPES(atomicExch)
+VK_ATOMIC_SCOPES(atomicCAS)
+
 inline void __threadfence() {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 inline void __threadfence_block() {}
+inline void __threadfence_system() {
+  __threadfence();
+}
 
 #define VK_LOAD_HINT(name)                                                                         \
   template <class T> inline T name(const T *address) {                                             \

@@ -1,38 +1,32 @@
 // CUDA's math library and intrinsics, on the C library's.
 #pragma once
 
-// Each function comes as name(double), namef(float) and an overload for float. Integers count as
-// double, as in <cmath>.
+#include "promotion.h"
+
+// Each function comes as name(double), namef(float) and an overload for float.
 #define VK_MATH_1(name)                                                                            \
   extern "C" double name(double) noexcept;                                                         \
   extern "C" float name##f(float) noexcept;                                                        \
   inline float name(float x) {                                                                     \
     return name##f(x);                                                                             \
-  }                                                                                                \
-  template <class T> inline double name(T x) {                                                     \
-    return name((double)x);                                                                        \
   }
 #define VK_MATH_2(name)                                                                            \
   extern "C" double name(double, double) noexcept;                                                 \
   extern "C" float name##f(float, float) noexcept;                                                 \
   inline float name(float x, float y) {                                                            \
     return name##f(x, y);                                                                          \
-  }                                                                                                \
-  template <class X, class Y> inline double name(X x, Y y) {                                       \
-    return name((double)x, (double)y);                                                             \
   }
 
-// clang-format off
-VK_MATH_1(sqrt) VK_MATH_1(cbrt) VK_MATH_1(fabs)
-VK_MATH_1(exp) VK_MATH_1(exp2) VK_MATH_1(exp10) VK_MATH_1(expm1)
-VK_MATH_1(log) VK_MATH_1(log2) VK_MATH_1(log10) VK_MATH_1(log1p)
-VK_MATH_1(sin) VK_MATH_1(cos) VK_MATH_1(tan) VK_MATH_1(asin) VK_MATH_1(acos) VK_MATH_1(atan)
-VK_MATH_1(sinh) VK_MATH_1(cosh) VK_MATH_1(tanh) VK_MATH_1(asinh) VK_MATH_1(acosh) VK_MATH_1(atanh)
-VK_MATH_1(floor) VK_MATH_1(ceil) VK_MATH_1(trunc) VK_MATH_1(round) VK_MATH_1(rint)
-VK_MATH_1(nearbyint) VK_MATH_1(erf) VK_MATH_1(erfc) VK_MATH_1(lgamma) VK_MATH_1(tgamma)
-VK_MATH_2(pow) VK_MATH_2(atan2) VK_MATH_2(hypot) VK_MATH_2(fmod) VK_MATH_2(remainder)
-VK_MATH_2(copysign) VK_MATH_2(nextafter) VK_MATH_2(fdim)
-// clang-format on
+VK_UNARY_MATH(VK_MATH_1);
+VK_BINARY_MATH(VK_MATH_2);
+
+// sin(pi (x + shift / 2)). Multiples of pi / 2 come off exactly, so its zeros are exact.
+inline double vk_sinpi(double x, int shift) {
+  double halves = rint(2 * x), angle = M_PI * (x - halves / 2);
+  int quadrant = (halves - halves == 0 ? (int)fmod(halves, 4.0) : 0) + shift;
+  double value = quadrant & 1 ? cos(angle) : sin(angle);
+  return quadrant & 2 ? -value : value;
+}
 
 #define VK_MATH_BOTH(T, f)                                                                         \
   extern "C" T fma##f(T, T, T) noexcept;                                                           \
@@ -48,10 +42,10 @@ VK_MATH_2(copysign) VK_MATH_2(nextafter) VK_MATH_2(fdim)
     return 1 / sqrt(x);                                                                            \
   }                                                                                                \
   inline T sinpi##f(T x) {                                                                         \
-    return sin(M_PI * x);                                                                          \
+    return vk_sinpi(x, 0);                                                                         \
   }                                                                                                \
   inline T cospi##f(T x) {                                                                         \
-    return cos(M_PI * x);                                                                          \
+    return vk_sinpi(x, 1);                                                                         \
   }                                                                                                \
   inline void sincospi##f(T x, T *s, T *c) {                                                       \
     *s = sinpi##f(x), *c = cospi##f(x);                                                            \
@@ -88,11 +82,8 @@ VK_MATH_2(copysign) VK_MATH_2(nextafter) VK_MATH_2(fdim)
     return max(a, b);                                                                              \
   }
 
-                                    VK_MATH_BOTH(double, ) VK_MATH_BOTH(float, f)
-
-                                        inline float fma(float a, float b, float c) {
-  return fmaf(a, b, c);
-}
+VK_MATH_BOTH(double, );
+VK_MATH_BOTH(float, f);
 
 // Mixed arguments meet in the type of their sum, as in CUDA's overloads.
 #define VK_MIXED(name, result)                                                                     \
@@ -102,8 +93,6 @@ VK_MATH_2(copysign) VK_MATH_2(nextafter) VK_MATH_2(fdim)
   }
 VK_MIXED(min, (a < b) | (b != b) ? a : b)
 VK_MIXED(max, (a > b) | (b != b) ? a : b)
-VK_MIXED(fmin, min(a, b))
-VK_MIXED(fmax, max(a, b))
 
 // Float to integer as the GPU does it: saturating, and NaN gives 0.
 template <class I, class F> inline I vk_convert(F whole, I lowest, I highest) {
@@ -128,6 +117,9 @@ template <class I, class F> inline I vk_convert(F whole, I lowest, I highest) {
 VK_CONVERT(__float2int, float, int, INT_MIN, INT_MAX)
 VK_CONVERT(__float2uint, float, unsigned, 0, UINT_MAX)
 VK_CONVERT(__float2ll, float, long long, LLONG_MIN, LLONG_MAX)
+VK_CONVERT(__float2ull, float, unsigned long long, 0, ULLONG_MAX)
+VK_CONVERT(__double2uint, double, unsigned, 0, UINT_MAX)
+VK_CONVERT(__double2ull, double, unsigned long long, 0, ULLONG_MAX)
 VK_CONVERT(__double2int, double, int, INT_MIN, INT_MAX)
 VK_CONVERT(__double2ll, double, long long, LLONG_MIN, LLONG_MAX)
 
@@ -145,6 +137,19 @@ VK_REINTERPRET(__uint_as_float, unsigned, float)
 VK_REINTERPRET(__double_as_longlong, double, long long)
 VK_REINTERPRET(__longlong_as_double, long long, double)
 
+VK_FUNCTION(float, fma, (float x, float y, float z), fmaf(x, y, z))
+VK_FUNCTION(float, fmin, (float x, float y), min(x, y))
+VK_FUNCTION(float, fmax, (float x, float y), max(x, y))
+VK_FUNCTION(float, pow, (float x, int n), powf(x, n))
+VK_FUNCTION(float, ldexp, (float x, int n), ldexpf(x, n))
+VK_FUNCTION(float, frexp, (float x, int *n), frexpf(x, n))
+VK_FUNCTION(float, modf, (float x, float *whole), modff(x, whole))
+VK_FUNCTION(float, rsqrt, (float x), rsqrtf(x))
+VK_FUNCTION(float, sinpi, (float x), sinpif(x))
+VK_FUNCTION(float, cospi, (float x), cospif(x))
+VK_FUNCTION(void, sincos, (float x, float *s, float *c), sincosf(x, s, c))
+VK_PROMOTE_MATH
+
 VK_FUNCTION(int, abs, (int x), x < 0 ? -x : x)
 VK_FUNCTION(long, abs, (long x), x < 0 ? -x : x)
 VK_FUNCTION(long long, abs, (long long x), x < 0 ? -x : x)
@@ -155,8 +160,11 @@ VK_FUNCTION(int, __clz, (int x), x ? __builtin_clz(x) : 32)
 VK_FUNCTION(int, __clzll, (long long x), x ? __builtin_clzll(x) : 64)
 VK_FUNCTION(int, __ffs, (int x), __builtin_ffs(x))
 VK_FUNCTION(int, __ffsll, (long long x), __builtin_ffsll(x))
-VK_FUNCTION(int, __mul24, (int a, int b), a * b)
-VK_FUNCTION(unsigned, __umul24, (unsigned a, unsigned b), a * b)
+VK_FUNCTION(int, vk_low_24, (unsigned x), (int)(x << 8) >> 8)
+VK_FUNCTION(int, __mul24, (int a, int b), (int64_t)vk_low_24(a) * vk_low_24(b))
+VK_FUNCTION(unsigned, __umul24, (unsigned a, unsigned b), (a & 0xffffff) * (b & 0xffffff))
+VK_FUNCTION(unsigned, __sad, (int a, int b, unsigned sum), sum + max(a, b) - min(a, b))
+VK_FUNCTION(unsigned, __usad, (unsigned a, unsigned b, unsigned sum), sum + max(a, b) - min(a, b))
 VK_FUNCTION(int, __mulhi, (int a, int b), (long long)a * b >> 32)
 VK_FUNCTION(unsigned, __umulhi, (unsigned a, unsigned b), (uint64_t)a * b >> 32)
 VK_FUNCTION(int64_t, __mul64hi, (int64_t a, int64_t b), (__int128)a * b >> 64)
@@ -187,6 +195,14 @@ VK_FUNCTION(float, __fmaf_rn, (float x, float y, float z), fmaf(x, y, z))
 VK_FUNCTION(float, __frcp_rn, (float x), 1 / x)
 VK_FUNCTION(float, __fsqrt_rn, (float x), sqrtf(x))
 VK_FUNCTION(float, __frsqrt_rn, (float x), rsqrtf(x))
+VK_FUNCTION(double, __dadd_rn, (double x, double y), x + y)
+VK_FUNCTION(double, __dsub_rn, (double x, double y), x - y)
+VK_FUNCTION(double, __dmul_rn, (double x, double y), x * y)
+VK_FUNCTION(double, __ddiv_rn, (double x, double y), x / y)
+VK_FUNCTION(double, __fma_rn, (double x, double y, double z), fma(x, y, z))
+VK_FUNCTION(double, __dsqrt_rn, (double x), sqrt(x))
+VK_FUNCTION(float, __double2float_rn, (double x), x)
+VK_FUNCTION(float, __ll2float_rn, (long long x), x)
 VK_FUNCTION(float, __int2float_rn, (int x), x)
 VK_FUNCTION(float, __uint2float_rn, (unsigned x), x)
 // clang-format on

@@ -77,6 +77,11 @@ inline void __syncwarp(unsigned mask = ~0u) {
 template <class T> inline unsigned __match_any_sync(unsigned mask, T value) {
   return vk_collective(VK_MATCH, mask, value);
 }
+template <class T> inline unsigned __match_all_sync(unsigned mask, T value, int *all_agree) {
+  unsigned alike = __match_any_sync(mask, value);
+  *all_agree = alike == __ballot_sync(mask, 1);
+  return *all_agree ? mask : 0;
+}
 
 // CUDA does not promise that any other lane is converged with this one, and here none is.
 inline unsigned __activemask() {

@@ -1,5 +1,8 @@
 // Comes before every template that NVRTC compiles.
+#include "promotion.h"
 #include "standard.h"
+
+VK_PROMOTE_MATH
 
 // A handle of its own type, so that a launch can tell a texture from an integer.
 struct vk_texture {
@@ -15,6 +18,6 @@ struct vk_texture {
 #define VK_LATE(fields)                                                                            \
   __constant__ struct vk_late_values { fields } vk_late;
 #define VK_KERNEL(number, ...)                                                                     \
-  __device__ vk_signature vk_signature_##number = vk_function<decltype(&__VA_ARGS__)>::signature();
+  __device__ vk_signature vk_signature_##number = vk_function<decltype(&__VA_ARGS__)>::vk_get();
 #define VK_CONSTANT(number, name)                                                                  \
-  __device__ vk_type vk_constant_##number = vk_describe<decltype(name)>::type();
+  __device__ vk_type vk_constant_##number = vk_describe<decltype(name)>::vk_get();

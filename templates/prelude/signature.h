@@ -11,9 +11,10 @@ struct vk_type {
 enum { vk_kind_numbers, vk_kind_bool, vk_kind_pointer, vk_kind_texture, vk_kind_struct };
 enum { vk_any_dtype = 255 };
 
-// How an element of T is stored. Types that are not listed are opaque.
+// How an element of T is stored. Types that are not listed are opaque. These are enums because
+// NVRTC would emit a variable for each static member.
 template <class T, bool = __is_enum(T)> struct vk_element {
-  static constexpr int kind = vk_kind_struct, dtype = vk_any_dtype, count = 1;
+  enum { kind = vk_kind_struct, dtype = vk_any_dtype, count = 1 };
 };
 template <class T> struct vk_element<T, true> : vk_element<__underlying_type(T)> {};
 template <class T> struct vk_element<const T, false> : vk_element<T> {};
@@ -22,7 +23,7 @@ template <class T> struct vk_element<const volatile T, false> : vk_element<T> {}
 
 #define VK_ELEMENT(T, kind_, dtype_, count_)                                                       \
   template <> struct vk_element<T, false> {                                                        \
-    static constexpr int kind = kind_, dtype = dtype_, count = count_;                             \
+    enum { kind = kind_, dtype = dtype_, count = count_ };                                         \
   };
 #define VK_NUMBERS(T, vector, dtype)                                                               \
   VK_ELEMENT(T, vk_kind_numbers, dtype, 1)                                                         \
@@ -50,18 +51,22 @@ VK_ELEMENT(vk_texture, vk_kind_texture, vk_any_dtype, 1)
 template <class T> struct vk_array_element : vk_element<T> {};
 template <class T, unsigned long N> struct vk_array_element<T[N]> : vk_array_element<T> {};
 
-template <class T> struct vk_is_const { static constexpr bool value = false; };
-template <class T> struct vk_is_const<const T> { static constexpr bool value = true; };
+template <class T> struct vk_is_const {
+  enum { value = 0 };
+};
+template <class T> struct vk_is_const<const T> {
+  enum { value = 1 };
+};
 
 template <class T> struct vk_describe {
   using E = vk_array_element<T>;
-  static constexpr vk_type type() {
+  static constexpr vk_type vk_get() {
     return {E::kind, E::dtype, E::count, vk_is_const<T>::value, sizeof(T)};
   }
 };
 template <class T> struct vk_describe<T *> {
   using E = vk_array_element<T>;
-  static constexpr vk_type type() {
+  static constexpr vk_type vk_get() {
     return {vk_kind_pointer, E::dtype, E::count, vk_is_const<T>::value, sizeof(T *)};
   }
 };
@@ -76,5 +81,5 @@ struct vk_signature {
 template <class F> struct vk_function;
 template <class... A> struct vk_function<void (*)(A...)> {
   static_assert(sizeof...(A) <= vk_max_arguments, "a kernel may take at most 64 arguments");
-  static constexpr vk_signature signature() { return {sizeof...(A), {vk_describe<A>::type()...}}; }
+  static constexpr vk_signature vk_get() { return {sizeof...(A), {vk_describe<A>::vk_get()...}}; }
 };

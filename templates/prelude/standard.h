@@ -12,6 +12,8 @@ typedef unsigned long long uint64_t; // not long: CUDA's atomics and shuffles ta
 typedef long long int64_t;
 typedef unsigned long uintptr_t;
 typedef long intptr_t;
+typedef unsigned int uint; // these two reach nvcc's kernels from sys/types.h
+typedef unsigned short ushort;
 
 #define INT8_MIN (-128)
 #define INT8_MAX 127
