@@ -9,3 +9,6 @@ bool vk_is_interrupted(void);
 
 // False, with the error filled in, when the user has asked to stop.
 bool vk_keep_going(vk_error *error);
+
+// Whether vk_keep_going has failed for this interruption, so that an error is on its way up.
+bool vk_is_stopping(void);

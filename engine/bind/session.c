@@ -6,25 +6,58 @@
 #include <lualib.h>
 #include <stdio.h>
 
+enum { POLL_INSTRUCTIONS = 1000 };
+
 // A session is its Lua state.
 static lua_State *state_of(vk_session *session) {
   return (lua_State *)session;
 }
 
-// The hook stays until the interruption has been reported, so that a script's own pcall cannot
-// swallow Ctrl-C. It spares Voxkiln's own Lua, which has to clean up and report, and whose long
-// work fails in the engine anyway.
-static void stop_script(lua_State *L, lua_Debug *frame) {
-  if (!vk_is_interrupted()) {
-    lua_sethook(L, NULL, 0, 0);
-    return;
-  }
+static bool is_own_code(lua_State *L, lua_Debug *frame) {
   lua_getfield(L, LUA_REGISTRYINDEX, "voxkiln.own_source");
   lua_getinfo(L, "S", frame);
   bool is_ours = !strncmp(frame->source, lua_tostring(L, -1), lua_rawlen(L, -1));
   lua_pop(L, 1);
-  if (!is_ours)
-    vk_lua_fail(L, "interrupted");
+  return is_ours;
+}
+
+// The hook stays until the interruption has been reported, so that a script's own pcall cannot
+// swallow Ctrl-C. Voxkiln's own Lua is stopped only once, as it then has to clean up and report.
+static void stop_script(lua_State *L, lua_Debug *frame) {
+  bool is_main = lua_pushthread(L);
+  lua_pop(L, 1);
+  if (!vk_is_interrupted())
+    lua_sethook(L, stop_script, is_main ? 0 : LUA_MASKCOUNT, POLL_INSTRUCTIONS);
+  if (!vk_is_interrupted()) // again, for a signal whose hook that has just replaced
+    return;
+  lua_sethook(L, stop_script, LUA_MASKCOUNT, 1);
+  vk_error error;
+  if (!vk_is_stopping() || !is_own_code(L, frame))
+    vk_lua_check(L, vk_keep_going(&error), &error);
+}
+
+// Stands in for coroutine.create and coroutine.wrap. A signal handler cannot tell which coroutine
+// is running, so each one polls.
+static int make_coroutine(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TFUNCTION);
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_pushvalue(L, 1);
+  lua_call(L, 1, 1);
+  int result = lua_gettop(L);
+  if (lua_isthread(L, result) || lua_getupvalue(L, result, 1))
+    lua_sethook(lua_tothread(L, -1), stop_script, LUA_MASKCOUNT, POLL_INSTRUCTIONS);
+  lua_settop(L, result);
+  return 1;
+}
+
+static void watch_coroutines(lua_State *L) {
+  static const char *const makers[] = {"create", "wrap"};
+  lua_getglobal(L, "coroutine");
+  for (int i = 0; i < VK_COUNT(makers); i++) {
+    lua_getfield(L, -1, makers[i]);
+    lua_pushcclosure(L, make_coroutine, 1);
+    lua_setfield(L, -2, makers[i]);
+  }
 }
 
 void vk_session_interrupt(vk_session *session) {
@@ -35,6 +68,7 @@ void vk_session_interrupt(vk_session *session) {
 static int prepare(lua_State *L) {
   const char *root = lua_touserdata(L, 1);
   luaL_openlibs(L);
+  watch_coroutines(L);
   lua_pushfstring(L, "@%s/lua/", root);
   lua_setfield(L, LUA_REGISTRYINDEX, "voxkiln.own_source");
   lua_getglobal(L, "package");

@@ -1,5 +1,6 @@
 // The program: find the Lua and the templates, set up signals, and hand over.
 #include "base/interrupt.h"
+#include "base/progress.h"
 #include "bind/session.h"
 #include "cli/repl.h"
 #include "device/cpu/block.h"
@@ -15,11 +16,16 @@
 
 static vk_session *session;
 
-// The second Ctrl-C is for a kernel that never returns.
+// A second Ctrl-C, once the first has had its time, is for a kernel that never returns.
 static void on_interrupt(int number) {
-  if (vk_is_interrupted())
+  const double patience_seconds = 1;
+  static double first;
+  if (!vk_is_interrupted()) {
+    first = vk_seconds();
+    vk_session_interrupt(session);
+  } else if (vk_seconds() - first > patience_seconds) {
     _exit(128 + number);
-  vk_session_interrupt(session);
+  }
 }
 
 // Everything is found from where the program itself lies, so a package can be moved.

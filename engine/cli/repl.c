@@ -28,7 +28,6 @@ static void take_line(repl *r, const char *line) {
   vk_text outcome = {0};
   vk_text_puts(&r->pending, line);
   bool ok = ask(r, "evaluate", vk_text_string(&r->pending), &outcome);
-  vk_set_interrupted(false);
   r->failed |= !ok || !strcmp(vk_text_string(&outcome), "failed");
   if (strcmp(vk_text_string(&outcome), "incomplete") != 0)
     vk_text_free(&r->pending);
@@ -120,6 +119,7 @@ static void edit_lines(repl *r, EditLine *editor, History *past, const char *fil
     if (line) {
       remember(past, file, line);
       take_line(r, line);
+      vk_set_interrupted(false);
       continue;
     }
     putchar('\n');
@@ -150,16 +150,19 @@ static int converse(repl *r) {
   return !ok;
 }
 
-// Piped input gets no prompts, and its status says whether every statement worked.
+// Piped input gets no prompts, and its status says whether every statement worked. Ctrl-C
+// ends it.
 static int read_pipe(repl *r) {
   char *line = NULL;
   size_t room = 0;
-  while (getline(&line, &room, stdin) >= 0)
+  while (!vk_is_interrupted() && getline(&line, &room, stdin) >= 0)
     take_line(r, line);
   free(line);
-  if (r->pending.size > 0)
+  bool was_interrupted = vk_is_interrupted();
+  vk_set_interrupted(false);
+  if (r->pending.size > 0 && !was_interrupted)
     fputs("voxkiln: the input ends in the middle of a statement\n", stderr);
-  return r->failed || r->pending.size > 0;
+  return r->failed || was_interrupted || r->pending.size > 0;
 }
 
 int vk_repl(vk_session *session) {
