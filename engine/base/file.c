@@ -73,7 +73,11 @@ static bool resolve_existing(vk_output *output, const char *path, const struct s
   if (!S_ISREG(existing->st_mode))
     return vk_fail(error, "cannot write %s: it is %s", path,
                    S_ISDIR(existing->st_mode) ? "a folder" : "not a regular file");
-  return (access(path, W_OK) == 0 && realpath(path, output->path)) || cannot("write", path, error);
+  char real[PATH_MAX];
+  if (access(path, W_OK) != 0 || !realpath(path, real))
+    return errno == ENOENT || cannot("write", path, error); // another process has just removed it
+  memcpy(output->path, real, strlen(real) + 1);
+  return true;
 }
 
 bool vk_output_open(vk_output *output, const char *path, vk_error *error) {

@@ -155,6 +155,25 @@ static int progress_finish(lua_State *L) {
   return 0;
 }
 
+static int all_results(lua_State *L, int status, lua_KContext context) {
+  return lua_gettop(L);
+}
+
+static int call_anchored(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, all_results);
+  return lua_gettop(L);
+}
+
+// `return f(x)` drops the caller's frame, and with it the script's line and folder, unless f is a C
+// function. This makes one of a Lua function.
+static int anchor(lua_State *L) {
+  lua_settop(L, 1);
+  lua_pushcclosure(L, call_anchored, 1);
+  return 1;
+}
+
 // Lua runs finalisers newest first, so the engine outlives everything that was made from it.
 static int close_engine(lua_State *L) {
   vk_engine_close(luaL_checkudata(L, 1, ENGINE));
@@ -169,6 +188,7 @@ int luaopen_voxkiln_core(lua_State *L) {
       {"seconds", seconds},
       {"stats", stats},
       {"can_compile", can_compile},
+      {"anchor", anchor},
       {"note", note},
       {"warn", warn},
       {"slip_distance", slip_distance},

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // Change this whenever variant.c or unit.c would write another text from the same input.
-static const char UNIT_FORMAT[] = "unit 1";
+static const char UNIT_FORMAT[] = "unit 2";
 
 bool vk_recipe_key(vk_engine *engine, vk_recipe recipe, vk_hash *key, vk_error *error) {
   const vk_source *prelude = vk_engine_prelude(engine, recipe.target.kind, error);
@@ -120,6 +120,21 @@ static int list_distinct(vk_engine *engine, const vk_recipe *recipes, int count,
   return distinct;
 }
 
+// Under a cap that is too small, the later entries have pushed out the earlier.
+static bool check_kept(vk_engine *engine, const keyed *list, int count, char **failures,
+                       vk_error *error) {
+  for (int i = 0; i < count; i++) {
+    vk_entry entry = {0};
+    if (!failures[list[i].index] && !vk_cache_get(&engine->cache, list[i].key, &entry))
+      return vk_fail(error,
+                     "these variants do not all fit the cache's cap of %s; raise "
+                     "VOXKILN_CACHE_SIZE",
+                     vk_format_size((double)engine->cache.cap).text);
+    vk_entry_free(&entry);
+  }
+  return true;
+}
+
 bool vk_precompile(vk_engine *engine, const vk_recipe *recipes, int count, int jobs,
                    char **failures, vk_error *error) {
   keyed *list = calloc((size_t)count + 1, sizeof *list);
@@ -136,6 +151,8 @@ bool vk_precompile(vk_engine *engine, const vk_recipe *recipes, int count, int j
     vk_progress_update(&progress, ++done);
   }
   vk_progress_finish(&progress);
+  bool ok =
+      distinct >= 0 && vk_keep_going(error) && check_kept(engine, list, distinct, failures, error);
   free(list);
-  return distinct >= 0 && vk_keep_going(error);
+  return ok;
 }

@@ -23,7 +23,7 @@ bool vk_build(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_error *er
 bool vk_fetch_or_build(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_error *error);
 
 // Makes sure that the cache has each recipe, compiling on `jobs` threads. It goes on past a
-// failure, leaving the message in failures[i] for the caller to free; false is for an interruption
-// or a compiler that is missing.
+// failure, leaving the message in failures[i] for the caller to free; false is for an interruption,
+// a compiler that is missing or a cache that is too small.
 bool vk_precompile(vk_engine *engine, const vk_recipe *recipes, int count, int jobs,
                    char **failures, vk_error *error);

@@ -22,7 +22,7 @@ typedef struct {
   vk_error *error;
 } pasting;
 
-// Drops a byte order mark and carriage returns, which editors on Windows add.
+// Drops a byte order mark, and makes every line end a line feed.
 static bool tidy(const char *name, vk_text *text, vk_error *error) {
   if (!vk_text_check(text, error))
     return false;
@@ -32,7 +32,7 @@ static bool tidy(const char *name, vk_text *text, vk_error *error) {
   char *to = text->data;
   for (; *from; from++)
     if (from[0] != '\r' || from[1] != '\n')
-      *to++ = *from;
+      *to++ = (char)(*from == '\r' ? '\n' : *from);
   *to = '\0';
   text->size = (size_t)(to - text->data);
   return true;

@@ -151,6 +151,18 @@ static bool declare_options(vk_template *template, const char *cursor, vk_error 
   return true;
 }
 
+// A comment may begin a line with % for reasons of its own, so only a near miss is an error.
+static bool check_slip(vk_span word, vk_error *error) {
+  static const char *const keywords[] = {"%param", "%parameter", "%option", "%precompile"};
+  char typed[VK_MAX_NAME];
+  snprintf(typed, sizeof typed, "%.*s", VK_SPAN(word));
+  for (int i = 0; i < VK_COUNT(keywords); i++)
+    if (vk_slip_distance(typed, keywords[i]) >= 0)
+      return vk_fail(error, "unknown declaration '%s'; use %%param, %%option or %%precompile",
+                     typed);
+  return true;
+}
+
 static bool declare(vk_template *template, const char *cursor, int line, vk_error *error) {
   vk_span keyword = next_word(&cursor);
   if (vk_span_is(keyword, "%param"))
@@ -158,11 +170,13 @@ static bool declare(vk_template *template, const char *cursor, int line, vk_erro
   if (vk_span_is(keyword, "%option"))
     return declare_options(template, cursor, error);
   if (!vk_span_is(keyword, "%precompile"))
-    return vk_fail(error, "unknown declaration '%.*s'; use %%param, %%option or %%precompile",
-                   VK_SPAN(keyword));
+    return check_slip(keyword, error);
   if (template->precompile_count == VK_MAX_PRECOMPILES)
     return vk_fail(error, "a template may have %d %%precompile lines", VK_MAX_PRECOMPILES);
-  template->precompiles[template->precompile_count++] = (vk_span){cursor, strcspn(cursor, "\n")};
+  const char *start = cursor, *end = cursor;
+  while (next_word(&cursor).size > 0)
+    end = cursor;
+  template->precompiles[template->precompile_count++] = (vk_span){start, (size_t)(end - start)};
   return true;
 }
 
@@ -172,7 +186,7 @@ static bool read_declarations(vk_template *template, vk_error *error) {
   for (int line = 1; *text; line++) {
     const char *start = text + strspn(text, " \t/*");
     bool is_opening = start < first_code;
-    if (is_opening && start[0] == '%' && start[1] >= 'a' && start[1] <= 'z' &&
+    if (is_opening && start[0] == '%' && vk_is_name_char(start[1]) &&
         !declare(template, start, line, error))
       return vk_fail_within(error, "%s:%d: ", template->source.name, line);
     if (!is_opening && !strncmp(start, "%param ", 7) && memchr(text, '/', (size_t)(start - text)))

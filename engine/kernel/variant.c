@@ -90,15 +90,26 @@ static bool check_number(vk_variant *variant, int i, vk_error *error) {
                                : vk_fail(error, "must fit %s (%s)", type->name, type->holds);
 }
 
-static bool is_listed(vk_span choices, const char *word) {
+// The choice 1.0 may be given as the number 1, or as the string "1.0".
+static bool names_choice(vk_value value, vk_span choice) {
+  if (value.string)
+    return vk_span_is(choice, value.string);
+  char text[VK_MAX_NAME];
+  vk_number number;
+  snprintf(text, sizeof text, "%.*s", VK_SPAN(choice));
+  return vk_number_parse(text, &number) && at_most(number, value.number) &&
+         at_most(value.number, number);
+}
+
+static bool choose(vk_span choices, vk_value value, vk_span *chosen, vk_error *error) {
   for (const char *at = choices.start, *end = at + choices.size; at < end;) {
     const char *comma = memchr(at, ',', (size_t)(end - at));
-    vk_span choice = {at, (size_t)((comma ? comma : end) - at)};
-    if (vk_span_is(choice, word))
+    *chosen = (vk_span){at, (size_t)((comma ? comma : end) - at)};
+    if (names_choice(value, *chosen))
       return true;
-    at += choice.size + 1;
+    at += chosen->size + 1;
   }
-  return false;
+  return vk_fail(error, "must be one of %.*s", VK_SPAN(choices));
 }
 
 static bool check_dtype(vk_variant *variant, int i, vk_error *error) {
@@ -106,11 +117,10 @@ static bool check_dtype(vk_variant *variant, int i, vk_error *error) {
   if (choices.size == 0)
     choices = vk_span_of("u8,i8,u16,i16,u32,i32,u64,i64,f32,f64");
   vk_value *value = &variant->values[i];
-  if (!value->string || !vk_dtype_parse(value->string, &variant->dtypes[i]) ||
-      !is_listed(choices, vk_dtypes[variant->dtypes[i]].name))
+  if (!value->string || !vk_dtype_parse(value->string, &variant->dtypes[i]))
     return vk_fail(error, "must be one of %.*s", VK_SPAN(choices));
   value->string = vk_dtypes[variant->dtypes[i]].name;
-  return true;
+  return choose(choices, *value, &variant->choices[i], error);
 }
 
 static bool check_value(vk_variant *variant, int i, vk_error *error) {
@@ -123,8 +133,7 @@ static bool check_value(vk_variant *variant, int i, vk_error *error) {
   case VK_DTYPE:
     return check_dtype(variant, i, error);
   case VK_CHOICE:
-    return is_listed(p->choices, value.string ? value.string : as_given(value).text) ||
-           vk_fail(error, "must be one of %.*s", VK_SPAN(p->choices));
+    return choose(p->choices, value, &variant->choices[i], error);
   default:
     return check_number(variant, i, error);
   }
@@ -245,9 +254,11 @@ static void print_value(const vk_variant *variant, vk_filling filling, vk_placeh
     vk_text_puts(out, " ");
   if (p->type == VK_DTYPE)
     vk_text_puts(out, vk_dtypes[variant->dtypes[i]].c_name);
+  else if (p->type == VK_CHOICE)
+    vk_text_add(out, variant->choices[i].start, variant->choices[i].size);
   else if (value.string)
     vk_text_puts(out, value.string);
-  else if (p->type == VK_UNDECLARED || p->type > VK_ELEMENT)
+  else if (p->type == VK_UNDECLARED || p->type == VK_CODE)
     print_plain_number(value.number, at, out);
   else
     print_declared_number(variant, i, out);
@@ -292,15 +303,17 @@ vk_hash vk_variant_hash(const vk_variant *variant, vk_filling filling) {
   vk_hash hash = template->source.hash;
   for (int i = 0; i < template->parameter_count; i++) {
     vk_value value = variant->values[i];
-    vk_number number = vk_number_simplify(value.number);
+    vk_parameter_type type = template->parameters[i].type;
     if (is_read_at_launch(variant, i, filling)) {
       hash = vk_hash_add(hash, "", 0);
+    } else if (type == VK_CHOICE) {
+      hash = vk_hash_add(hash, variant->choices[i].start, variant->choices[i].size);
     } else if (value.string) {
       hash = vk_hash_string(vk_hash_string(hash, "string"), value.string);
+    } else if (type == VK_UNDECLARED || type == VK_CODE) {
+      hash = vk_hash_string(hash, as_given(value).text);
     } else {
-      uint64_t words[] = {variant->bits[i], (uint64_t)number.integer, 0};
-      memcpy(&words[2], &number.real, sizeof number.real);
-      hash = vk_hash_add(hash, words, sizeof words);
+      hash = vk_hash_add(hash, &variant->bits[i], sizeof variant->bits[i]);
     }
   }
   return hash;

@@ -17,6 +17,7 @@ typedef struct {
   vk_value values[VK_MAX_PARAMETERS];
   vk_dtype dtypes[VK_MAX_PARAMETERS]; // what a dtype names, or the type of a declared number
   uint64_t bits[VK_MAX_PARAMETERS];   // a declared number, stored in that type
+  vk_span choices[VK_MAX_PARAMETERS]; // a choice, as the template spells it
   int late_count;
   int unset_late; // the first late parameter without a value, or -1
 } vk_variant;

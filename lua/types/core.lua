@@ -34,6 +34,8 @@
 ---@field choices? string
 ---@field default? string
 
+---@class Progress
+
 ---@alias Elements Array|Volume
 
 ---@class Core
@@ -48,13 +50,14 @@
 ---@field seconds fun(): number
 ---@field stats fun(reset_peak?: boolean): Stats
 ---@field can_compile fun(target: string): boolean, string?
+---@field anchor fun(f: function): function the same, but a tail call to it keeps its caller's frame
 ---@field note fun(text: string)
 ---@field warn fun(text: string)
 ---@field slip_distance fun(typed: string, name: string): integer?
 ---@field format_size fun(bytes: number): string
 ---@field format_number fun(number: number, as_f32?: boolean): string
----@field progress fun(label: string, total: integer): userdata close it when done
----@field progress_update fun(progress: userdata, done: integer)
+---@field progress fun(label: string, total: integer): Progress close it when done
+---@field progress_update fun(progress: Progress, done: integer)
 ---@field encode fun(dtype: string, value: number): string
 ---@field array_new fun(dtype: string, length: integer): Array
 ---@field array_free fun(array: Array)

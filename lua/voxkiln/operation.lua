@@ -1,6 +1,7 @@
 -- An operation is declared once. Its function, its method, the checking of its arguments, its help
 -- and its completion all come from that declaration.
 local class = require("voxkiln.class")
+local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local grid = require("voxkiln.grid")
 local registry = require("voxkiln.registry")
@@ -33,6 +34,10 @@ local FIELDS =
   { "name", "summary", "description", "inputs", "options", "returns", "halo", "example", "run" }
 local PARAMETER_FIELDS =
   { "name", "type", "default", "optional", "range", "above", "choices", "help" }
+
+-- These would otherwise be taken for classes that no value has.
+local OTHER_NAMES =
+  { float = "number", double = "number", int = "integer", bool = "boolean", str = "string" }
 
 ---@param given table
 ---@param known string[]
@@ -75,6 +80,9 @@ local function declare_parameter(given, label, owner)
       what,
       table.concat(types.names(), ", ")
     )
+  end
+  if OTHER_NAMES[parameter.type] then
+    errors.fail("%s has the type %s; write %s", what, parameter.type, OTHER_NAMES[parameter.type])
   end
   parameter.check = types.checker(parameter, label)
   if parameter.default ~= nil then
@@ -210,7 +218,7 @@ function operation.declare(fields)
     declaration.method_of[kind] = not PLAIN[kind] or nil
   end
 
-  function declaration.call(...)
+  declaration.call = core.anchor(function(...)
     -- A class may have its own method of this name, as tables have `with`.
     local meta = not declaration.method_of[class.of((...))] and getmetatable((...))
     local own = type(meta) == "table" and meta.methods and meta.methods[name]
@@ -218,7 +226,7 @@ function operation.declare(fields)
       return own(...)
     end
     return invoke(declaration, ...)
-  end
+  end)
 
   registry.add(declaration)
   return declaration.call

@@ -16,14 +16,23 @@ local declared = {}
 ---@type table<string, OperationFile>?
 local index
 
+-- A user's folder may hold workflows too, which listing the operations must never run.
+---@param path string
+---@return boolean
+local function declares_operation(path)
+  local file <close> = io.open(path, "rb")
+  return (file and file:read("a") or ""):find("%.operation%f[^%w_]") ~= nil
+end
+
 ---@param files table<string, OperationFile>
 ---@param folder string
 ---@param family string
 local function add_folder(files, folder, family)
   for _, file in ipairs(core.list_folder(folder) or {}) do
     local name = file:match("^([%a_][%w_]*)%.lua$")
-    if name and not files[name] then
-      files[name] = { path = paths.join(folder, file), family = family }
+    local path = paths.join(folder, file)
+    if name and not files[name] and (family ~= "yours" or declares_operation(path)) then
+      files[name] = { path = path, family = family }
     end
   end
 end
@@ -32,13 +41,14 @@ end
 ---@return table<string, OperationFile>
 local function files()
   if not index then
-    index = {}
+    local found = {}
     for folder in (os.getenv("VOXKILN_PATH") or ""):gmatch("[^:]+") do
-      add_folder(index, folder, "yours")
+      add_folder(found, folder, "yours")
     end
     for _, family in ipairs(core.list_folder(paths.lua .. "/ops") or {}) do
-      add_folder(index, paths.lua .. "/ops/" .. family, family)
+      add_folder(found, paths.lua .. "/ops/" .. family, family)
     end
+    index = found
   end
   return index
 end

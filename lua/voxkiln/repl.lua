@@ -58,6 +58,7 @@ end
 ---@return function? chunk
 ---@return string? problem
 local function compile(text)
+  text = text:gsub("^\u{feff}", "")
   local topic = text:match("^%s*%?%s*([%w_.:]*)%s*$") or text:match("^%s*help%s*()$") and ""
   if topic then
     text = topic == "" and "vox.help()" or ("vox.help(%q)"):format(topic)

@@ -48,12 +48,17 @@ end
 ---@type Settings
 local chosen = {}
 
+---@return string
+function settings.device()
+  return chosen.device or variable("VOXKILN_DEVICE") or "auto"
+end
+
 -- What is given here outranks the environment, also in later calls.
 ---@param choices? Settings
 function settings.apply(choices)
   chosen = choices or chosen
   local memory = chosen.memory or variable("VOXKILN_MEMORY")
-  local device = chosen.device or variable("VOXKILN_DEVICE") or "auto"
+  local device = settings.device()
   local is_known = ({ auto = true, cuda = true, cpu = true, emulate = true })[device]
   if not is_known and not device:find("^cuda:%d+$") then
     error(("unknown device '%s'; use auto, cuda, cuda:N, cpu or emulate"):format(device), 0)

@@ -48,15 +48,22 @@ local function portable(path, list)
   return #real < #home and "." or real:sub(#home + 1)
 end
 
+---@param value string|number|boolean
+---@return string
+local function format_value(value)
+  if type(value) == "string" then
+    return quote(value)
+  end
+  return value == 0 and 1 / value < 0 and "-0.0" or core.format_number(value --[[@as number]])
+end
+
 ---@param variant Variant
 ---@param list string the list's path
 ---@return string
 local function format_line(variant, list)
   local origin, words = variant.origin, {}
   local function add(key, value)
-    local text = type(value) == "string" and quote(value)
-      or value ~= nil and core.format_number(value)
-    words[#words + 1] = text and key .. "=" .. text or nil
+    words[#words + 1] = value ~= nil and key .. "=" .. format_value(value) or nil
   end
   add("@builtin", origin.builtin)
   add("@file", origin.file and portable(origin.file, list))
@@ -128,7 +135,8 @@ end
 ---@return Variant[]
 function variant_list.read(path)
   local text = read_text(path)
-  local version = tonumber(text:match("^%s*" .. HEADER .. " (%d+)%s"))
+  local uncommented = ("\n" .. text):gsub("\n%s*#[^\n]*", "")
+  local version = tonumber(uncommented:match("^%s*" .. HEADER .. "%s+(%d+)%f[%s\0]"))
   if not version then
     errors.fail(
       "%s is not a list of variants: it must be UTF-8 text that begins '%s %d'",

@@ -104,7 +104,7 @@ function variants.add_declared(plans, origin)
   local _, lines = core.template_info(kernel.template(origin))
   for _, line in ipairs(lines) do
     local words = {}
-    for word in line:gsub("%s%-%-.*", ""):gmatch("%S+") do
+    for word in line:gmatch("%S+") do
       words[#words + 1] = word
     end
     local values, bad_word = variants.parse(words)

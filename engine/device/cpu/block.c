@@ -249,7 +249,7 @@ void vk_catch_kernel_crashes(void) {
 #ifndef __SANITIZE_ADDRESS__ // whose own report says more
   catches_crashes = true;
 #endif
-  static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE};
+  static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
   struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK | SA_NODEFER};
   for (int i = 0; catches_crashes && i < VK_COUNT(signals); i++)
     sigaction(signals[i], &action, NULL);
@@ -285,6 +285,10 @@ static void run_guarded(worker *w, uint64_t first, uint64_t count) {
     break;
   case SIGFPE:
     snprintf(w->fault, sizeof w->fault, "an integer was divided by zero");
+    break;
+  case SIGILL: // the compiler saw it coming, and left a trap
+    snprintf(w->fault, sizeof w->fault,
+             "it did something undefined, such as dividing by zero or following a null pointer");
     break;
   default:
     snprintf(w->fault, sizeof w->fault,

@@ -17,5 +17,5 @@ typedef struct {
 bool vk_run_blocks(const vk_block_job *job, uint64_t first, uint64_t count, vk_error *error);
 
 // From now on a kernel that crashes fails its launch and the process lives on. This takes over
-// SIGSEGV, SIGBUS and SIGFPE, so it is for a program to call, not a library.
+// SIGSEGV, SIGBUS, SIGFPE and SIGILL, so it is for a program to call, not a library.
 void vk_catch_kernel_crashes(void);

@@ -19,7 +19,8 @@ end
 ---@param problem string?
 function script.run(words, chunk, problem)
   if not chunk then
-    error(problem, 0)
+    local is_utf16 = tostring(problem):find(":1: unexpected symbol near '<\\25[45]>'")
+    error(is_utf16 and words[1] .. " is not UTF-8 text; save it as UTF-8" or problem, 0)
   end
   table.move(words, 1, #words, 0, arg)
   chunk(table.unpack(words, 2))

@@ -1,6 +1,7 @@
 local arguments = require("voxkiln.cli.arguments")
 local core = require("voxkiln.core")
 local kernel = require("voxkiln.kernel")
+local settings = require("voxkiln.settings")
 local variant_list = require("voxkiln.variant_list")
 local variants = require("voxkiln.variants")
 
@@ -9,12 +10,7 @@ local variants = require("voxkiln.variants")
 local function targets_of(flags)
   if not flags.arch then
     local device = core.device()
-    if
-      device.kind ~= "cuda"
-      and not (flags.device or os.getenv("VOXKILN_DEVICE") or "auto"):find("^auto$")
-    then
-      return { device.target }
-    elseif device.kind ~= "cuda" then
+    if device.kind ~= "cuda" and settings.device() == "auto" then
       arguments.misuse(
         "there is no GPU here to ask; say which to compile for, as in --arch sm_80,sm_90"
       )
@@ -27,6 +23,9 @@ local function targets_of(flags)
       arguments.misuse("'%s' is not an architecture; write it as sm_90, cpu or emulate", name)
     end
     targets[#targets + 1] = name
+  end
+  if #targets == 0 then
+    arguments.misuse("--arch needs a value, as in --arch sm_80,sm_90")
   end
   return targets
 end
