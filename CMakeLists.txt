@@ -63,6 +63,13 @@ file(GLOB cli_sources CONFIGURE_DEPENDS engine/cli/*.c)
 add_executable(voxkiln ${cli_sources})
 target_link_libraries(voxkiln PRIVATE engine PkgConfig::EDIT)
 
+if(VOXKILN_TESTS)
+  pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.c)
+  add_executable(voxkiln-unit-tests ${test_sources})
+  target_link_libraries(voxkiln-unit-tests PRIVATE engine PkgConfig::CHECK)
+endif()
+
 # The program in the build folder runs the checkout's Lua and templates, so edits need no build.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/voxkiln)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua ${PROJECT_BINARY_DIR}/share/voxkiln/lua SYMBOLIC)

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Runs the Lua tests: each file in each pass, a process for each, on all cores.
+# Runs the tests: each Lua file in each pass, a process for each, on all cores.
 #
 #   tests/run.sh PROGRAM [--passes cpu,emulate,reverse,cuda,sanitize] [--sanitized PROGRAM]
 #                [--large] [FOLDER or FILE...]
 #
 # `reverse` is emulate with the threads of a block taken last to first, which shows missing
 # barriers. `sanitize` is emulate in the --sanitized build. By default every pass that this machine
-# can run is made.
+# can run is made. The unit tests, whose program lies beside voxkiln, go with `cpu` and `sanitize`.
 set -euo pipefail
 tests=$(cd "$(dirname "$0")" && pwd)
 program=$1 passes="" sanitized="" large="" places=()
@@ -37,10 +37,15 @@ run_one() {
     reverse) device=emulate order=reverse ;;
     sanitize) device=emulate binary=$sanitized ;;
   esac
+  local command=("$binary" --device "$device" run "$tests/run.lua" ${large:+--large} "$file")
+  if [[ $file == */unit/main.c ]]; then
+    [[ $pass == cpu || $pass == sanitize ]] || return 0
+    command=("$binary-unit-tests")
+  fi
   log=$(mktemp "$logs/XXXXXXXX.log")
   # A crash leaves no count of its own, and a leak is reported after it.
   if ! VOXKILN_TEST_PASS=$pass VOXKILN_THREAD_ORDER=$order \
-    "$binary" --device "$device" run "$tests/run.lua" $large "$file" >"$log" 2>&1 </dev/null &&
+    "${command[@]}" >"$log" 2>&1 </dev/null &&
     ! grep -q '^FAILED' "$log"; then
     printf 'FAILED [%s] %s ended badly\n0 passed, 1 failed, 0 skipped\n' "$pass" "$file" >>"$log"
   fi
@@ -50,7 +55,7 @@ export -f run_one
 export program sanitized large tests logs
 
 for pass in $passes; do
-  find "${places[@]:-$tests}" -name '*_test.lua' | sort | while read -r file; do
+  find "${places[@]:-$tests}" -name '*_test.lua' -o -path '*/unit/main.c' | sort | while read -r file; do
     printf '%s\0%s\0' "$pass" "$file"
   done
 done | xargs -0 -r -n 2 -P "${JOBS:-$(env -u OMP_NUM_THREADS nproc)}" bash -c 'run_one "$@"' _

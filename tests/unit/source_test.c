@@ -1,0 +1,95 @@
+#include "unit.h"
+
+#include "base/file.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+static const char *whole(void) {
+  return template.source.whole.data;
+}
+
+static vk_hash hash_of(const char *path) {
+  SUCCEEDS(load_file(path));
+  return template.source.hash;
+}
+
+TEST(includes_are_found_beside_their_includer_and_then_in_the_library) {
+  ck_assert(mkdir("library", 0777) == 0 && mkdir("sub", 0777) == 0);
+  write_text("sub/a.cuh", "#include \"b.cuh\"\n#  include \"c.cuh\"\n#include <b.cuh>");
+  write_text("b.cuh", "wrong");
+  write_text("sub/b.cuh", "beside");
+  write_text("library/b.cuh", "angled");
+  write_text("library/c.cuh", "shared");
+  SUCCEEDS(load("#include \"sub/a.cuh\""));
+  CONTAINS(whole(), "#line 1 \"sub/b.cuh\"\nbeside\n#line 2 \"sub/a.cuh\"");
+  CONTAINS(whole(), "#line 1 \"library/c.cuh\"\nshared");
+  CONTAINS(whole(), "angled");
+  ck_assert_ptr_null(strstr(whole(), "wrong"));
+}
+
+TEST(comments_and_strings_include_nothing) {
+  write_text("a.cuh", "pasted");
+  SUCCEEDS(load("// #include \"a.cuh\"\n/*\n#include \"a.cuh\"\n*/ \"#include <a.cuh>\""));
+  ck_assert_ptr_null(strstr(whole(), "pasted"));
+}
+
+TEST(a_missing_include_is_left_to_the_compiler) {
+  SUCCEEDS(load("#include <math.h>\n#include \"gone.cuh\""));
+  CONTAINS(whole(), "#error cannot find the included file \"gone.cuh\"");
+  ck_assert_ptr_null(strstr(whole(), "math.h"));
+}
+
+TEST(includes_are_not_filled) {
+  write_text("a.cuh", "i %(n)s %% 2");
+  SUCCEEDS(load("#include \"a.cuh\""));
+  SUCCEEDS(SET_NONE());
+  vk_text text = {0};
+  vk_variant_fill(&variant, VK_LITERAL, whole(), &text);
+  CONTAINS(text.data, "i %(n)s %% 2");
+  vk_text_free(&text);
+}
+
+TEST(a_cycle_ends) {
+  write_text("a.cuh", "#pragma once\n#include \"b.cuh\"\nfirst");
+  write_text("b.cuh", "#pragma once\n#include \"a.cuh\"\nsecond");
+  SUCCEEDS(load("#include \"a.cuh\""));
+  CONTAINS(strstr(whole(), "second"), "first");
+}
+
+TEST(includes_that_multiply_are_refused) {
+  for (int i = 0; i < 30; i++) {
+    char name[16], text[64];
+    snprintf(name, sizeof name, "%d", i);
+    snprintf(text, sizeof text, "#include \"%d\"\n#include \"%d\"", i + 1, i + 1);
+    write_text(name, text);
+  }
+  FAILS(load("#include \"0\""), "beyond 16.0 MiB");
+}
+
+TEST(the_hash_covers_contents_but_not_places) {
+  ck_assert(mkdir("one", 0777) == 0 && mkdir("two", 0777) == 0);
+  write_text("one/t.cu", "#include \"a.cuh\"");
+  write_text("two/u.cu", "#include \"a.cuh\"");
+  write_text("one/a.cuh", "1");
+  ck_assert(!XXH128_isEqual(hash_of("one/t.cu"), hash_of("two/u.cu")));
+  write_text("two/a.cuh", "1");
+  ck_assert(XXH128_isEqual(hash_of("one/t.cu"), hash_of("two/u.cu")));
+  write_text("two/a.cuh", "2");
+  ck_assert(!XXH128_isEqual(hash_of("one/t.cu"), hash_of("two/u.cu")));
+}
+
+TEST(byte_order_marks_and_line_ends_make_no_difference) {
+  write_text("unix.cu", "// %param A integer\n#define B \\\n 1\n");
+  write_text("windows.cu", "\xef\xbb\xbf// %param A integer\r\n#define B \\\r\n 1\r\n");
+  write_text("mac.cu", "// %param A integer\r#define B \\\r 1\r");
+  ck_assert(XXH128_isEqual(hash_of("unix.cu"), hash_of("windows.cu")));
+  ck_assert(XXH128_isEqual(hash_of("unix.cu"), hash_of("mac.cu")));
+}
+
+TEST(what_is_not_a_text_file_is_named) {
+  SUCCEEDS(vk_file_write("wide.cu", "\xff\xfe/\0/\0", 6, &error));
+  FAILS(load_file("wide.cu"), "wide.cu is not UTF-8 text");
+  FAILS(load_file("gone.cu"), "cannot read gone.cu: No such file");
+  FAILS(load_file("."), "Is a directory");
+}
