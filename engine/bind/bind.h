@@ -63,6 +63,7 @@ void vk_bind_cache(lua_State *L);
 void vk_bind_files(lua_State *L);
 void vk_bind_io(lua_State *L);
 void vk_bind_kernel(lua_State *L);
+void vk_bind_mesh(lua_State *L);
 void vk_bind_png(lua_State *L);
 void vk_bind_template(lua_State *L);
 void vk_bind_texture(lua_State *L);

@@ -5,6 +5,7 @@ local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
+local types = require("voxkiln.types")
 local vector = require("voxkiln.vector")
 
 local mesh = {}
@@ -66,6 +67,16 @@ end
 
 function Mesh.methods.copy(self)
   return mesh.with(self, {})
+end
+
+-- Names the unit, and converts nothing.
+function Mesh.methods.with(self, o)
+  for name in pairs(types.checker({ type = "table" }, "the options of with")(o)) do
+    if name ~= "unit" then
+      errors.fail("a mesh's with takes only unit=, not %s; transform moves it", name)
+    end
+  end
+  return mesh.with(self, { unit = o.unit and types.checker({ type = "unit" }, "unit")(o.unit) })
 end
 
 -- What vox.mesh takes.

@@ -1,0 +1,168 @@
+// Mesh and binvox files. lua/types/mesh.lua describes these functions.
+#include "io/mesh/mesh.h"
+
+#include "base/interrupt.h"
+#include "bind/io.h"
+#include "io/mesh/binvox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define JOB "voxkiln.mesh_job"
+
+enum { PIECE_BYTES = 1 << 22 };
+
+static const struct {
+  const char *name;
+  vk_dtype dtype;
+} PARTS[VK_PART_COUNT] = {
+    {"vertices", VK_F32}, {"faces", VK_U32}, {"normals", VK_F32},
+    {"values", VK_F32},   {"colors", VK_U8},
+};
+
+// What a call holds on the host. It is released when the call ends, however it ends.
+typedef struct {
+  vk_span file; // mapped
+  vk_mesh mesh;
+  vk_text piece, runs;
+} job;
+
+static int release(lua_State *L) {
+  job *j = luaL_checkudata(L, 1, JOB);
+  if (j->file.size)
+    munmap((void *)j->file.start, j->file.size);
+  vk_mesh_free(&j->mesh);
+  vk_text_free(&j->piece);
+  vk_text_free(&j->runs);
+  *j = (job){0};
+  return 0;
+}
+
+static job *start_job(lua_State *L) {
+  job *j = vk_lua_push_object(L, JOB, sizeof *j);
+  lua_toclose(L, -1);
+  return j;
+}
+
+static bool map_file(const char *path, vk_span *file, vk_error *error) {
+  struct stat info;
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
+    return vk_fail(error, "%s", strerror(errno));
+  size_t size = fstat(fd, &info) == 0 ? (size_t)info.st_size : 0;
+  void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+  bool ok = bytes != MAP_FAILED || vk_fail(error, "%s", size ? strerror(errno) : "it is empty");
+  close(fd);
+  if (ok)
+    *file = (vk_span){bytes, size};
+  return ok;
+}
+
+static void *allocate(lua_State *L, vk_text *text, size_t size) {
+  *text = (vk_text){.data = malloc(size + 1), .size = size};
+  if (!text->data)
+    vk_lua_fail(L, "out of host memory");
+  return text->data;
+}
+
+static int mesh_read(lua_State *L) {
+  static const char *const NAMES[] = {"stl", "obj", "ply", "off", NULL};
+  static vk_mesh_reader *const READERS[] = {vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read};
+  const char *path = luaL_checkstring(L, 1);
+  vk_mesh_reader *read = READERS[luaL_checkoption(L, 2, NULL, NAMES)];
+  job *j = start_job(L);
+  vk_error error;
+  bool ok = map_file(path, &j->file, &error) && read(j->file, &j->mesh, &error);
+  vk_lua_check_read(L, ok, path, &error);
+  lua_newtable(L);
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
+    const vk_text *bytes = &j->mesh.parts[part];
+    if (part == VK_FACES ? j->mesh.is_soup : part != VK_VERTICES && bytes->size == 0)
+      continue;
+    vk_dtype dtype = PARTS[part].dtype;
+    vk_array *array = vk_lua_push_array(L, dtype, bytes->size / vk_dtypes[dtype].size);
+    vk_lua_check(L, vk_array_write(array, 0, vk_text_string(bytes), bytes->size, &error), &error);
+    lua_setfield(L, -2, PARTS[part].name);
+  }
+  return 1;
+}
+
+static int output_mesh(lua_State *L) {
+  static const char *const NAMES[] = {"stl",      "stl text", "obj", "ply",
+                                      "ply text", "off",      "glb", NULL};
+  static vk_mesh_writer *const WRITERS[] = {vk_stl_write, vk_stl_write_text, vk_obj_write,
+                                            vk_ply_write, vk_ply_write_text, vk_off_write,
+                                            vk_glb_write};
+  vk_output *output = vk_lua_check_output(L, 1);
+  vk_mesh_writer *writer = WRITERS[luaL_checkoption(L, 3, NULL, NAMES)];
+  job *j = start_job(L);
+  vk_error error;
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
+    lua_getfield(L, 2, PARTS[part].name);
+    const vk_array *array = vk_lua_to_array(L, -1);
+    size_t size = array ? array->length * vk_dtypes[array->dtype].size : 0;
+    void *bytes = allocate(L, &j->mesh.parts[part], size);
+    vk_lua_check(L, !array || vk_array_read(array, 0, bytes, size, &error), &error);
+  }
+  vk_lua_check(L, vk_mesh_write(writer, &j->mesh, output, &error), &error);
+  return 0;
+}
+
+static int binvox_read(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  job *j = start_job(L);
+  vk_binvox binvox = {0};
+  vk_error error;
+  bool ok = map_file(path, &j->file, &error) && vk_binvox_open(j->file, &binvox, &error);
+  vk_lua_check_read(L, ok, path, &error);
+  uint8_t *piece = allocate(L, &j->piece, PIECE_BYTES);
+  vk_array *array =
+      vk_lua_push_array(L, VK_U8, binvox.sides[0] * binvox.sides[1] * binvox.sides[2]);
+  for (size_t done = 0, size = 0; done < array->length; done += size) {
+    size = vk_binvox_decode(&binvox, piece, PIECE_BYTES);
+    ok = vk_keep_going(&error) && vk_array_write(array, done, piece, size, &error);
+    vk_lua_check(L, ok, &error);
+  }
+  for (int k = 0; k < 3; k++)
+    lua_pushinteger(L, (lua_Integer)binvox.sides[k]);
+  for (int k = 0; k < 3; k++)
+    lua_pushnumber(L, binvox.translate[k]);
+  lua_pushnumber(L, binvox.scale);
+  return 8;
+}
+
+static int output_runs(lua_State *L) {
+  vk_output *output = vk_lua_check_output(L, 1);
+  const vk_array *array = vk_lua_check_array(L, 2);
+  job *j = start_job(L);
+  uint8_t *piece = allocate(L, &j->piece, PIECE_BYTES);
+  vk_error error;
+  for (size_t done = 0; done < array->length; done += PIECE_BYTES) {
+    size_t size = array->length - done < PIECE_BYTES ? array->length - done : PIECE_BYTES;
+    bool ok = vk_keep_going(&error) && vk_array_read(array, done, piece, size, &error);
+    vk_lua_check(L, ok, &error);
+    j->runs.size = 0;
+    vk_binvox_encode(piece, size, &j->runs);
+    ok = vk_text_check(&j->runs, &error) &&
+         vk_output_write(output, j->runs.data, j->runs.size, &error);
+    vk_lua_check(L, ok, &error);
+  }
+  return 0;
+}
+
+void vk_bind_mesh(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"mesh_read", mesh_read},
+      {"output_mesh", output_mesh},
+      {"binvox_read", binvox_read},
+      {"output_runs", output_runs},
+      {NULL, NULL},
+  };
+  luaL_setfuncs(L, functions, 0);
+  vk_lua_add_class(L, JOB, "MeshJob", release);
+}

@@ -1,0 +1,100 @@
+#include "io/mesh/builder.h"
+
+#include "base/interrupt.h"
+#include "io/mesh/polygon.h"
+
+#include <math.h>
+
+const size_t vk_mesh_item_size[VK_PART_COUNT] = {12, 12, 12, 4, 3};
+
+typedef struct {
+  size_t first_face, corners;
+} fan;
+
+void vk_mesh_free(vk_mesh *mesh) {
+  for (int part = 0; part < VK_PART_COUNT; part++)
+    vk_text_free(&mesh->parts[part]);
+  vk_text_free(&mesh->polygons);
+}
+
+static bool fits_float(const double v[3]) {
+  const double limit = 0x1.ffffffp127; // the first that rounds to infinity
+  return fabs(v[0]) < limit && fabs(v[1]) < limit && fabs(v[2]) < limit;
+}
+
+static void add_floats(vk_text *part, const double v[3]) {
+  float floats[3] = {(float)v[0], (float)v[1], (float)v[2]};
+  vk_text_add(part, floats, sizeof floats);
+}
+
+bool vk_mesh_add_vertex(vk_mesh *mesh, const double position[3], vk_error *error) {
+  if (!fits_float(position))
+    return vk_fail(error, "the vertex %g %g %g %s", position[0], position[1], position[2],
+                   isnan(position[0]) || isnan(position[1]) || isnan(position[2])
+                       ? "has a NaN coordinate"
+                       : "is infinite, or beyond 3.4e38");
+  if (vk_mesh_count(mesh, VK_VERTICES) >= VK_MESH_MOST)
+    return vk_fail(error, "it has more vertices than the limit of 2^31 - 1");
+  add_floats(&mesh->parts[VK_VERTICES], position);
+  return vk_keep_going(error);
+}
+
+void vk_mesh_add_normal(vk_mesh *mesh, const double normal[3]) {
+  add_floats(&mesh->parts[VK_NORMALS], fits_float(normal) ? normal : (double[3]){0});
+}
+
+void vk_mesh_add_color(vk_mesh *mesh, const double color[3], double full) {
+  uint8_t bytes[3];
+  for (int k = 0; k < 3; k++)
+    bytes[k] = (uint8_t)lround(255 * fmin(fmax(color[k] / full, 0), 1));
+  vk_text_add(&mesh->parts[VK_COLORS], bytes, sizeof bytes);
+}
+
+double vk_mesh_color_scale(const double color[3]) {
+  return color[0] > 1 || color[1] > 1 || color[2] > 1 ? 255 : 1;
+}
+
+void vk_mesh_add_corner(vk_mesh *mesh, vk_polygon *polygon, uint32_t vertex) {
+  if (polygon->count > 2)
+    polygon->corners[1] = polygon->corners[2];
+  polygon->corners[polygon->count < 2 ? polygon->count : 2] = vertex;
+  if (++polygon->count > 2)
+    vk_text_add(&mesh->parts[VK_FACES], polygon->corners, sizeof polygon->corners);
+}
+
+bool vk_mesh_end_face(vk_mesh *mesh, const vk_polygon *polygon, vk_error *error) {
+  size_t faces = vk_mesh_count(mesh, VK_FACES);
+  if (polygon->count < 3)
+    return vk_fail(error, "a face has %zu corners, but needs at least 3", polygon->count);
+  if (faces > VK_MESH_MOST)
+    return vk_fail(error, "it has more faces than the limit of 2^31 - 1");
+  if (polygon->count > 3)
+    vk_text_add(&mesh->polygons, &(fan){faces + 2 - polygon->count, polygon->count}, sizeof(fan));
+  return vk_keep_going(error);
+}
+
+bool vk_mesh_check_index(double index, size_t vertices, vk_error *error) {
+  return (index >= 0 && index < (double)vertices && index == floor(index)) ||
+         vk_fail(error, "the vertex number %.15g is out of range: there are %zu, counted from 0",
+                 index, vertices);
+}
+
+bool vk_mesh_finish(vk_mesh *mesh, vk_error *error) {
+  size_t vertices = vk_mesh_count(mesh, VK_VERTICES);
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
+    if (!vk_text_check(&mesh->parts[part], error))
+      return false;
+    if (part > VK_FACES && vk_mesh_count(mesh, part) != vertices)
+      vk_text_free(&mesh->parts[part]);
+  }
+  if (vertices > 0 && !mesh->is_soup && !vk_mesh_has(mesh, VK_FACES))
+    return vk_fail(error, "it has %zu vertices but no faces: it is a point cloud, or cut short",
+                   vertices);
+  const fan *fans = (const fan *)mesh->polygons.data;
+  for (size_t i = 0; i < mesh->polygons.size / sizeof *fans; i++)
+    if (!vk_polygon_triangulate(vk_mesh_item(mesh, VK_VERTICES, 0),
+                                vk_mesh_item(mesh, VK_FACES, fans[i].first_face), fans[i].corners,
+                                error))
+      return false;
+  return vk_text_check(&mesh->polygons, error);
+}

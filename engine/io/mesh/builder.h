@@ -1,0 +1,27 @@
+// How a reader fills a mesh. The functions that can fail also stop at Ctrl-C.
+#pragma once
+
+#include "io/mesh/mesh.h"
+
+bool vk_mesh_add_vertex(vk_mesh *mesh, const double position[3], vk_error *error);
+void vk_mesh_add_normal(vk_mesh *mesh, const double normal[3]);
+void vk_mesh_add_color(vk_mesh *mesh, const double color[3], double full);
+
+// What stands for full brightness where a format leaves it open: 1 or 255.
+double vk_mesh_color_scale(const double color[3]);
+
+// A face of any number of corners, which arrive one by one. Starts zeroed.
+typedef struct {
+  uint32_t corners[3];
+  size_t count;
+} vk_polygon;
+
+void vk_mesh_add_corner(vk_mesh *mesh, vk_polygon *polygon, uint32_t vertex);
+bool vk_mesh_end_face(vk_mesh *mesh, const vk_polygon *polygon, vk_error *error);
+
+// For formats that count from 0 and say beforehand how many vertices there are.
+bool vk_mesh_check_index(double index, size_t vertices, vk_error *error);
+
+// Call it when every corner's vertex is there. It cuts concave faces properly, and drops attributes
+// that some vertices lack.
+bool vk_mesh_finish(vk_mesh *mesh, vk_error *error);

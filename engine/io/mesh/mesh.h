@@ -1,0 +1,53 @@
+// Meshes in host memory, and the file formats. Readers take any bytes, and allocate only in
+// proportion to them. Their messages give the line of a text file, but not its path.
+#pragma once
+
+#include "base/file.h"
+
+#include <stdint.h>
+
+typedef enum {
+  VK_VERTICES,
+  VK_FACES,
+  VK_NORMALS,
+  VK_VALUES,
+  VK_COLORS,
+  VK_PART_COUNT
+} vk_mesh_part;
+
+enum { VK_MESH_MOST = INT32_MAX }; // vertices, and faces
+
+// Starts zeroed. The parts hold what lua/voxkiln/mesh/init.lua says, and the last three may be
+// empty.
+typedef struct {
+  vk_text parts[VK_PART_COUNT];
+  bool is_soup;     // there are no faces: every three vertices make one
+  vk_text polygons; // while reading: the faces that still are fans
+} vk_mesh;
+
+extern const size_t vk_mesh_item_size[VK_PART_COUNT]; // bytes for a vertex or a face
+
+static inline size_t vk_mesh_count(const vk_mesh *mesh, vk_mesh_part part) {
+  return mesh->parts[part].size / vk_mesh_item_size[part];
+}
+
+static inline void *vk_mesh_item(const vk_mesh *mesh, vk_mesh_part part, size_t index) {
+  return mesh->parts[part].data + index * vk_mesh_item_size[part];
+}
+
+static inline bool vk_mesh_has(const vk_mesh *mesh, vk_mesh_part part) {
+  return mesh->parts[part].size > 0;
+}
+
+void vk_mesh_free(vk_mesh *mesh);
+
+// After a failure the mesh must still be freed.
+typedef bool vk_mesh_reader(vk_span file, vk_mesh *mesh, vk_error *error);
+vk_mesh_reader vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read;
+
+typedef struct vk_sink vk_sink;
+typedef void vk_mesh_writer(const vk_mesh *mesh, vk_sink *sink);
+vk_mesh_writer vk_stl_write, vk_stl_write_text, vk_obj_write, vk_ply_write, vk_ply_write_text,
+    vk_off_write, vk_glb_write;
+
+bool vk_mesh_write(vk_mesh_writer *writer, const vk_mesh *mesh, vk_output *output, vk_error *error);

@@ -1,0 +1,287 @@
+// Stanford PLY: text and both byte orders, with elements and properties of any type and order.
+#include "base/dtype.h"
+#include "base/interrupt.h"
+#include "io/mesh/builder.h"
+#include "io/mesh/scanner.h"
+#include "io/mesh/sink.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_ELEMENTS = 64, MOST_PROPERTIES = 1024 };
+
+typedef enum { X, Y, Z, NX, NY, NZ, RED, GREEN, BLUE, VALUE, CORNERS, UNUSED } role;
+
+static const struct {
+  const char *name;
+  role role;
+} ROLES[] = {
+    {"x", X},
+    {"y", Y},
+    {"z", Z},
+    {"nx", NX},
+    {"ny", NY},
+    {"nz", NZ},
+    {"red", RED},
+    {"green", GREEN},
+    {"blue", BLUE},
+    {"diffuse_red", RED},
+    {"diffuse_green", GREEN},
+    {"diffuse_blue", BLUE},
+    {"quality", VALUE},
+    {"value", VALUE},
+    {"vertex_indices", CORNERS},
+    {"vertex_index", CORNERS},
+};
+
+typedef struct {
+  vk_dtype dtype, count_dtype;
+  bool is_list;
+  role role;
+} property;
+
+typedef struct {
+  enum { OTHER, VERTEX, FACE, STRIPS } kind;
+  size_t count;
+  int first, end; // its properties
+  unsigned roles; // a bit for each that it has
+} element;
+
+typedef struct {
+  vk_scanner scanner;
+  enum { UNSTATED, TEXT, LITTLE, BIG } encoding;
+  element elements[MOST_ELEMENTS];
+  property properties[MOST_PROPERTIES];
+  int element_count, property_count;
+  size_t vertices;
+  double full_color;
+  vk_mesh *mesh;
+} reader;
+
+// The header -------------------------------------------------------------------------------------
+
+static bool read_type(vk_span word, vk_dtype *dtype, vk_error *error) {
+  static const char *const OLD_NAMES[VK_DTYPE_COUNT] = {
+      "uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "float", "double"};
+  for (*dtype = 0; *dtype < VK_DTYPE_COUNT; ++*dtype)
+    if (vk_word_is(word, OLD_NAMES[*dtype]) || vk_word_is(word, vk_dtypes[*dtype].numpy_name))
+      return true;
+  return vk_fail_expected(error, "a type such as float or uchar", word);
+}
+
+static bool read_property(reader *r, vk_error *error) {
+  if (r->element_count == 0 || r->property_count == MOST_PROPERTIES)
+    return vk_fail(error, "a property must follow an element, and the limit is %d",
+                   MOST_PROPERTIES);
+  element *owner = &r->elements[r->element_count - 1];
+  property *p = &r->properties[r->property_count];
+  vk_span word = vk_scan_word(&r->scanner);
+  *p = (property){.is_list = vk_word_is(word, "list"), .role = UNUSED};
+  if ((p->is_list && !read_type(vk_scan_word(&r->scanner), &p->count_dtype, error)) ||
+      !read_type(p->is_list ? vk_scan_word(&r->scanner) : word, &p->dtype, error))
+    return false;
+  word = vk_scan_word(&r->scanner);
+  for (int i = 0; i < VK_COUNT(ROLES); i++)
+    if (vk_word_is(word, ROLES[i].name) && p->is_list == (ROLES[i].role == CORNERS) &&
+        (p->is_list ? owner->kind >= FACE : owner->kind == VERTEX))
+      p->role = ROLES[i].role;
+  if (p->role == RED)
+    r->full_color = vk_dtypes[p->dtype].is_float ? 1 : p->dtype == VK_U16 ? 65535 : 255;
+  owner->roles |= 1u << p->role;
+  owner->end = ++r->property_count;
+  return true;
+}
+
+static bool read_element(reader *r, vk_error *error) {
+  if (r->element_count == MOST_ELEMENTS)
+    return vk_fail(error, "it has more kinds of element than the limit of %d", MOST_ELEMENTS);
+  element *e = &r->elements[r->element_count++];
+  vk_span name = vk_scan_word(&r->scanner);
+  *e = (element){.first = r->property_count, .end = r->property_count};
+  e->kind = vk_word_is(name, "vertex")      ? VERTEX
+            : vk_word_is(name, "face")      ? FACE
+            : vk_word_is(name, "tristrips") ? STRIPS
+                                            : OTHER;
+  if (!vk_scan_count(&r->scanner, "elements", &e->count, error))
+    return false;
+  r->vertices += e->kind == VERTEX ? e->count : 0;
+  return true;
+}
+
+static bool read_format(reader *r, vk_error *error) {
+  vk_span word = vk_scan_word(&r->scanner);
+  r->encoding = vk_word_is(word, "ascii")                  ? TEXT
+                : vk_word_is(word, "binary_little_endian") ? LITTLE
+                : vk_word_is(word, "binary_big_endian")    ? BIG
+                                                           : UNSTATED;
+  return r->encoding ||
+         vk_fail_expected(error, "ascii, binary_little_endian or binary_big_endian", word);
+}
+
+static bool has_three(const element *e, role first) {
+  return (e->roles >> first & 7) == 7;
+}
+
+static bool check_header(const reader *r, vk_error *error) {
+  for (const element *e = r->elements; e < r->elements + r->element_count; e++) {
+    if (e->count && e->kind == VERTEX && !has_three(e, X))
+      return vk_fail(error, "its vertices lack the property x, y or z");
+    if (e->count && e->kind >= FACE && !(e->roles & 1u << CORNERS))
+      return vk_fail(error, "its faces lack the list vertex_indices");
+  }
+  return r->encoding || vk_fail(error, "its header has no format line");
+}
+
+static bool read_header(reader *r, vk_error *error) {
+  vk_span word = vk_scan_next_word(&r->scanner);
+  if (!vk_word_is(word, "ply"))
+    return vk_fail_expected(error, "ply", word);
+  while (!vk_word_is(word, "end_header")) {
+    vk_scan_skip_line(&r->scanner);
+    word = vk_scan_next_word(&r->scanner);
+    if (word.size == 0)
+      return vk_fail_expected(error, "end_header", word);
+    if ((vk_word_is(word, "format") && !read_format(r, error)) ||
+        (vk_word_is(word, "element") && !read_element(r, error)) ||
+        (vk_word_is(word, "property") && !read_property(r, error)))
+      return false;
+  }
+  return check_header(r, error);
+}
+
+// The data ---------------------------------------------------------------------------------------
+
+static bool read_number(reader *r, vk_dtype dtype, double *number, vk_error *error) {
+  if (r->encoding == TEXT)
+    return vk_word_number(vk_scan_next_word(&r->scanner), number, error);
+  size_t size = vk_dtypes[dtype].size;
+  if ((size_t)(r->scanner.end - r->scanner.at) < size)
+    return vk_fail(error, "it is cut short");
+  char bytes[8];
+  for (size_t i = 0; i < size; i++)
+    bytes[i] = r->scanner.at[r->encoding == BIG ? size - 1 - i : i];
+  r->scanner.at += size;
+  *number = vk_number_load(dtype, bytes).real;
+  return true;
+}
+
+// In a strip each corner makes a face with the two before it, every other one reversed; -1
+// restarts.
+static bool add_to_strip(reader *r, vk_polygon *strip, double index, vk_error *error) {
+  if (index == -1) {
+    strip->count = 0;
+    return true;
+  }
+  if (!vk_mesh_check_index(index, r->vertices, error))
+    return false;
+  uint32_t *last = strip->corners;
+  last[0] = last[1], last[1] = last[2], last[2] = (uint32_t)index;
+  if (++strip->count < 3 || last[0] == last[1] || last[1] == last[2] || last[2] == last[0])
+    return true;
+  vk_polygon face = {0};
+  for (int k = 0; k < 3; k++)
+    vk_mesh_add_corner(r->mesh, &face, last[strip->count % 2 ? k : 2 - k]);
+  return vk_mesh_end_face(r->mesh, &face, error);
+}
+
+static bool read_list(reader *r, const element *e, const property *p, vk_error *error) {
+  double count = 0, item = 0;
+  if (!read_number(r, p->count_dtype, &count, error))
+    return false;
+  if (!(count >= 0 && count <= VK_MESH_MOST && count == floor(count)))
+    return vk_fail(error, "a list cannot have %.15g items", count);
+  bool is_face = p->role == CORNERS && e->kind == FACE;
+  vk_polygon polygon = {0};
+  for (size_t i = 0; i < (size_t)count; i++) {
+    if (!read_number(r, p->dtype, &item, error) ||
+        (is_face && !vk_mesh_check_index(item, r->vertices, error)))
+      return false;
+    if (is_face)
+      vk_mesh_add_corner(r->mesh, &polygon, (uint32_t)item);
+    else if (p->role == CORNERS && !add_to_strip(r, &polygon, item, error))
+      return false;
+  }
+  return !is_face || vk_mesh_end_face(r->mesh, &polygon, error);
+}
+
+static bool read_record(reader *r, const element *e, vk_error *error) {
+  double values[UNUSED + 1] = {0};
+  for (const property *p = r->properties + e->first; p < r->properties + e->end; p++)
+    if (!(p->is_list ? read_list(r, e, p, error)
+                     : read_number(r, p->dtype, &values[p->role], error)))
+      return false;
+  if (r->encoding == TEXT && vk_scan_has_word(&r->scanner))
+    return vk_fail_expected(error, "the line to end", vk_scan_word(&r->scanner));
+  if (has_three(e, NX))
+    vk_mesh_add_normal(r->mesh, values + NX);
+  if (has_three(e, RED))
+    vk_mesh_add_color(r->mesh, values + RED, r->full_color);
+  if (e->roles & 1u << VALUE)
+    vk_text_add(&r->mesh->parts[VK_VALUES], &(float){(float)values[VALUE]}, sizeof(float));
+  return e->kind == VERTEX ? vk_mesh_add_vertex(r->mesh, values + X, error) : vk_keep_going(error);
+}
+
+bool vk_ply_read(vk_span file, vk_mesh *mesh, vk_error *error) {
+  reader r = {.scanner = vk_scan(file), .mesh = mesh};
+  if (!read_header(&r, error))
+    return vk_fail_at_line(&r.scanner, error);
+  vk_scan_next_line(&r.scanner);
+  for (const element *e = r.elements; e < r.elements + r.element_count; e++)
+    for (size_t i = 0; i < e->count && e->end > e->first; i++)
+      if (!read_record(&r, e, error)) {
+        const char *kind = (const char *[]){"element", "vertex", "face", "strip"}[e->kind];
+        vk_error_prefix(error, "%s %zu of %zu: ", kind, i + 1, e->count);
+        return r.encoding == TEXT && vk_fail_at_line(&r.scanner, error);
+      }
+  if (r.encoding == TEXT && vk_scan_find_word(&r.scanner))
+    return vk_fail(error, "line %zu: it goes on after the elements of its header", r.scanner.line);
+  return vk_mesh_finish(mesh, error);
+}
+
+// Writing ----------------------------------------------------------------------------------------
+
+// MeshLab shows a property named quality as a vertex's value.
+static void write_header(const vk_mesh *mesh, vk_sink *sink, const char *encoding) {
+  static const char *const PROPERTIES[VK_PART_COUNT] = {
+      [VK_NORMALS] = "property float nx\nproperty float ny\nproperty float nz\n",
+      [VK_VALUES] = "property float quality\n",
+      [VK_COLORS] = "property uchar red\nproperty uchar green\nproperty uchar blue\n"};
+  vk_text_printf(&sink->pending,
+                 "ply\nformat %s 1.0\ncomment From Voxkiln\nelement vertex %zu\n"
+                 "property float x\nproperty float y\nproperty float z\n",
+                 encoding, vk_mesh_count(mesh, VK_VERTICES));
+  for (vk_mesh_part part = VK_NORMALS; part < VK_PART_COUNT; part++)
+    vk_text_puts(&sink->pending, vk_mesh_has(mesh, part) ? PROPERTIES[part] : "");
+  vk_text_printf(&sink->pending,
+                 "element face %zu\nproperty list uchar int vertex_indices\nend_header\n",
+                 vk_mesh_count(mesh, VK_FACES));
+}
+
+void vk_ply_write(const vk_mesh *mesh, vk_sink *sink) {
+  write_header(mesh, sink, "binary_little_endian");
+  for (size_t i = 0; i < vk_mesh_count(mesh, VK_VERTICES) && vk_sink_is_open(sink); i++)
+    for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++)
+      if (part != VK_FACES && vk_mesh_has(mesh, part))
+        vk_sink_item(sink, mesh, part, i);
+  for (size_t i = 0; i < vk_mesh_count(mesh, VK_FACES) && vk_sink_is_open(sink); i++) {
+    vk_text_add(&sink->pending, "\3", 1);
+    vk_sink_item(sink, mesh, VK_FACES, i);
+  }
+}
+
+void vk_ply_write_text(const vk_mesh *mesh, vk_sink *sink) {
+  write_header(mesh, sink, "ascii");
+  for (size_t i = 0; i < vk_mesh_count(mesh, VK_VERTICES) && vk_sink_is_open(sink); i++) {
+    vk_sink_floats(sink, vk_mesh_item(mesh, VK_VERTICES, i));
+    if (vk_mesh_has(mesh, VK_NORMALS))
+      vk_sink_floats(sink, vk_mesh_item(mesh, VK_NORMALS, i));
+    if (vk_mesh_has(mesh, VK_VALUES))
+      vk_text_printf(&sink->pending, " %.9g", *(const float *)vk_mesh_item(mesh, VK_VALUES, i));
+    if (vk_mesh_has(mesh, VK_COLORS)) {
+      const uint8_t *color = vk_mesh_item(mesh, VK_COLORS, i);
+      vk_text_printf(&sink->pending, " %d %d %d", color[0], color[1], color[2]);
+    }
+    vk_text_puts(&sink->pending, "\n");
+  }
+  vk_sink_face_lines(sink, mesh);
+}

@@ -1,0 +1,123 @@
+// STL, binary and text. Its normals are left unread: the order of the corners says the same.
+#include "io/mesh/builder.h"
+#include "io/mesh/scanner.h"
+#include "io/mesh/sink.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TITLE = 80, HEADER = TITLE + 4, RECORD = 50 };
+
+static bool read_binary(const char *records, size_t count, vk_mesh *mesh, vk_error *error) {
+  for (size_t i = 0; i < count; i++) {
+    float numbers[4][3];
+    memcpy(numbers, records + i * RECORD, sizeof numbers);
+    for (int k = 1; k < 4; k++)
+      if (!vk_mesh_add_vertex(mesh, (double[]){numbers[k][0], numbers[k][1], numbers[k][2]}, error))
+        return vk_fail_within(error, "triangle %zu: ", i + 1);
+  }
+  return true;
+}
+
+static bool expect(vk_scanner *s, const char *keyword, vk_error *error) {
+  vk_span word = vk_scan_next_word(s);
+  return vk_word_is(word, keyword) || vk_fail_expected(error, keyword, word);
+}
+
+static bool read_facet(vk_scanner *s, vk_mesh *mesh, vk_error *error) {
+  vk_span word = vk_scan_next_word(s);
+  for (int skipped = 0; skipped < 4 && !vk_word_is(word, "outer"); skipped++)
+    word = vk_scan_next_word(s);
+  if (!vk_word_is(word, "outer"))
+    return vk_fail_expected(error, "outer loop", word);
+  bool ok = expect(s, "loop", error);
+  for (int k = 0; ok && k < 3; k++) {
+    double position[3];
+    ok = expect(s, "vertex", error) && vk_scan_numbers(s, position, 3, error) &&
+         vk_mesh_add_vertex(mesh, position, error);
+  }
+  return ok && expect(s, "endloop", error) && expect(s, "endfacet", error);
+}
+
+static bool read_solids(vk_scanner *s, vk_mesh *mesh, vk_error *error) {
+  while (vk_scan_find_word(s)) {
+    if (!expect(s, "solid", error))
+      return false;
+    vk_scan_skip_line(s);
+    vk_span word;
+    while (vk_word_is(word = vk_scan_next_word(s), "facet"))
+      if (!read_facet(s, mesh, error))
+        return false;
+    if (!vk_word_is(word, "endsolid"))
+      return vk_fail_expected(error, "facet or endsolid", word);
+    vk_scan_skip_line(s);
+  }
+  return true;
+}
+
+// A binary file's title may start with "solid" too, but its count or its first records have a zero.
+static bool is_text(vk_span file) {
+  vk_scanner s = vk_scan(file);
+  return vk_word_is(vk_scan_next_word(&s), "solid") &&
+         !memchr(file.start, 0, file.size < 512 ? file.size : 512);
+}
+
+bool vk_stl_read(vk_span file, vk_mesh *mesh, vk_error *error) {
+  mesh->is_soup = true;
+  uint32_t count = 0;
+  if (file.size >= HEADER)
+    memcpy(&count, file.start + TITLE, sizeof count);
+  size_t promised = HEADER + (size_t)RECORD * count;
+  if (file.size != promised && is_text(file)) {
+    vk_scanner s = vk_scan(file);
+    return read_solids(&s, mesh, error) ? vk_mesh_finish(mesh, error) : vk_fail_at_line(&s, error);
+  }
+  if (file.size < promised || file.size >= promised + RECORD) // a few bytes of padding do no harm
+    return vk_fail(error,
+                   "it is %s, or no STL file: text starts with 'solid', and a binary file of %u "
+                   "triangles has %zu bytes, not %zu",
+                   file.size < promised ? "cut short" : "miscounted", count, promised, file.size);
+  return read_binary(file.start + HEADER, count, mesh, error) && vk_mesh_finish(mesh, error);
+}
+
+// The normal, and then the corners.
+static void get_facet(const vk_mesh *mesh, size_t index, float facet[4][3]) {
+  const uint32_t *face = vk_mesh_item(mesh, VK_FACES, index);
+  for (int k = 0; k < 3; k++)
+    memcpy(facet[k + 1], vk_mesh_item(mesh, VK_VERTICES, face[k]), sizeof facet[0]);
+  const float *a = facet[1], *b = facet[2], *c = facet[3];
+  double n[3];
+  for (int k = 0, u = 1, v = 2; k < 3; k++, u = v, v = (v + 1) % 3)
+    n[k] = ((double)b[u] - a[u]) * ((double)c[v] - a[v]) -
+           ((double)b[v] - a[v]) * ((double)c[u] - a[u]);
+  double length = sqrt(n[0] * n[0] + n[1] * n[1] + n[2] * n[2]);
+  for (int k = 0; k < 3; k++)
+    facet[0][k] = length > 0 ? (float)(n[k] / length) : 0;
+}
+
+void vk_stl_write(const vk_mesh *mesh, vk_sink *sink) {
+  uint32_t count = (uint32_t)vk_mesh_count(mesh, VK_FACES);
+  vk_text_printf(&sink->pending, "%-*s", TITLE, "Binary STL from Voxkiln");
+  vk_text_add(&sink->pending, &count, sizeof count);
+  for (size_t i = 0; i < count && vk_sink_is_open(sink); i++) {
+    float record[5][3] = {0};
+    get_facet(mesh, i, record);
+    vk_text_add(&sink->pending, record, RECORD);
+  }
+}
+
+void vk_stl_write_text(const vk_mesh *mesh, vk_sink *sink) {
+  vk_text_puts(&sink->pending, "solid mesh");
+  for (size_t i = 0; i < vk_mesh_count(mesh, VK_FACES) && vk_sink_is_open(sink); i++) {
+    float facet[4][3];
+    get_facet(mesh, i, facet);
+    for (int k = 0; k < 4; k++) {
+      vk_text_puts(&sink->pending, k == 0   ? "\nfacet normal"
+                                   : k == 1 ? "\n outer loop\n  vertex"
+                                            : "\n  vertex");
+      vk_sink_floats(sink, facet[k]);
+    }
+    vk_text_puts(&sink->pending, "\n endloop\nendfacet");
+  }
+  vk_text_puts(&sink->pending, "\nendsolid mesh\n");
+}

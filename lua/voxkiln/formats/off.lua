@@ -1,0 +1,2 @@
+-- OFF, with colours at the vertices.
+return require("voxkiln.mesh.files").format("off")

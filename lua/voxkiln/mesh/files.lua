@@ -1,0 +1,61 @@
+-- What the mesh formats share. None of them but GLB has a unit.
+local core = require("voxkiln.core")
+local grid = require("voxkiln.grid")
+local mesh = require("voxkiln.mesh")
+
+local files = {}
+
+---@param path string
+---@param name string
+---@param unit string?
+---@return Mesh
+local function read(path, name, unit)
+  local parts = core.mesh_read(path, name)
+  parts.unit = unit
+  if parts.faces then
+    return mesh.wrap(parts)
+  end
+  local _ <close> = parts.vertices
+  return require("voxkiln.mesh.edges").weld(parts)
+end
+
+-- What the vertices must be multiplied by to be in `unit`.
+---@param m Mesh
+---@param unit string?
+---@return number
+function files.scale(m, unit)
+  return unit and m.unit and grid.metres[m.unit] / grid.metres[unit] or 1
+end
+
+---@param m Mesh
+---@param path string
+---@param name string of a writer in engine/bind/mesh.c
+function files.write(m, path, name)
+  local output <close> = core.output_open(path)
+  core.output_mesh(output, m._parts, name)
+  core.output_commit(output)
+end
+
+---@param extension string
+---@param may_be_binary? boolean
+---@return Format
+function files.format(extension, may_be_binary)
+  local text = { type = "boolean", default = false, help = "write text instead of binary" }
+  return {
+    name = extension:upper(),
+    extensions = { extension },
+    write_options = { text = may_be_binary and text or nil },
+    read = function(path, o)
+      return read(path, extension, o.unit)
+    end,
+    write = {
+      mesh = function(m, path, o)
+        local scale = files.scale(m, o.unit)
+        local scaled <close> = scale == 1 and m:copy() or m:transform({ scale = scale })
+        files.write(scaled, path, o.text and extension .. " text" or extension)
+      end,
+    },
+  }
+end
+
+return files
