@@ -1,0 +1,86 @@
+local array = require("voxkiln.array")
+local class = require("voxkiln.class")
+local errors = require("voxkiln.errors")
+local grid = require("voxkiln.grid")
+local kernel = require("voxkiln.kernel")
+local mesh = require("voxkiln.mesh")
+local statistics = require("voxkiln.statistics")
+local types = require("voxkiln.types")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+local SIGNED = { { 0.15, 0.3, 0.8 }, { 0.95, 0.95, 0.95 }, { 0.8, 0.1, 0.1 } }
+local RISING = { { 0.2, 0.05, 0.4 }, { 0.1, 0.55, 0.55 }, { 1, 0.9, 0.15 } }
+
+---@param values Array
+---@return number low
+---@return number high
+local function range_of(values)
+  local summary = #values > 0
+    and statistics.summarize(volume.wrap(values, grid.new({ size = { #values, 1, 1 } })))
+  if not summary or summary.valid == 0 then
+    return 0, 0
+  end
+  local low, high = summary.min, summary.max
+  if high - low == math.huge then
+    errors.fail("some values are infinite, so it needs range=")
+  elseif low < 0 and high > 0 then
+    return math.min(low, -high), math.max(high, -low)
+  end
+  return low, high
+end
+
+---@param colors any[]
+---@return Array
+local function upload(colors)
+  if #colors < 2 then
+    errors.fail("colors must list at least two, each {r, g, b}, not %s", class.describe(colors))
+  end
+  local check, flat = types.checker({ type = "vector", range = { 0, 1 } }, "each of colors"), {}
+  for _, color in ipairs(colors) do
+    table.move(check(color), 1, 3, #flat + 1, flat)
+  end
+  return array.from_list("f32", flat)
+end
+
+vox.operation({
+  name = "color",
+  summary = "The mesh, coloured by the values at its vertices.",
+  description = [[
+    A range across zero runs from blue through white to red, and any other from violet through green
+    to yellow. NaN is grey. PLY, OBJ, OFF and GLB files keep the colours.
+  ]],
+  inputs = { "mesh" },
+  options = {
+    range = {
+      type = "interval",
+      optional = true,
+      help = "by default the values' own, made even about zero if it crosses zero",
+    },
+    colors = {
+      type = "list",
+      optional = true,
+      help = "{r, g, b} from 0 to 1, evenly over the range",
+    },
+  },
+  returns = "a mesh",
+  example = [[
+    local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, faces={{0, 1, 2}}, values={0, 1, 5}}
+    assert(m:color{colors={{0, 0, 0}, {1, 1, 1}}}:totable().colors[2][1] == 51)
+  ]],
+  ---@param m Mesh
+  ---@param o {range: number[]?, colors: number[][]?}
+  ---@return Mesh
+  run = function(m, o)
+    local values = m._parts.values
+    if not values then
+      errors.fail("the mesh has no values to show; sample{volume=} gives it some")
+    end
+    ---@cast values Array
+    local low, high = table.unpack(o.range or { range_of(values) })
+    local stops <close> = upload(o.colors or low < 0 and high > 0 and SIGNED or RISING)
+    local colors, paint = array.empty("u8", 3 * #values), kernel.builtin("mesh/vertices", {}).color
+    paint:launch({ over = #values }, colors, values, #values, stops, #stops // 3, low, high)
+    return mesh.with(m, { colors = colors })
+  end,
+})

@@ -1,0 +1,117 @@
+local array = require("voxkiln.array")
+local batches = require("voxkiln.mesh.batches")
+local core = require("voxkiln.core")
+local edges = require("voxkiln.mesh.edges")
+local errors = require("voxkiln.errors")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local mesh = require("voxkiln.mesh")
+local scan = require("voxkiln.scan")
+local vox = require("voxkiln")
+
+local SHRINK, SWELL = 0.5, -0.53 -- Taubin's lambda and mu
+local LAST_CORRECTIONS = 3
+local RUN = 8 -- vertices for each thread that measures
+
+-- The far sides of the faces around each vertex.
+---@param m Mesh
+---@param firsts Array
+---@param ends Array zeros, which become where each vertex's sides end
+---@return Array
+local function list_fans(m, firsts, ends)
+  local list, faces, count =
+    kernel.builtin("mesh/smooth", {}).list_fans, m._parts.faces, m.face_count
+  if 3 * count >= 1 << 32 then
+    errors.fail("%d faces are beyond the limit of 2^32 / 3", count)
+  end
+  local sides = array.empty("u32", 6 * count)
+  list:launch({ over = count }, ends, false, faces, firsts, count)
+  scan.exclusive(ends, true)
+  list:launch({ over = count }, ends, sides, faces, firsts, count)
+  return sides
+end
+
+---@param m Mesh
+---@param extent number
+---@param iterations integer
+---@return Mesh
+local function smooth(m, extent, iterations)
+  local kernels, count = kernel.builtin("mesh/smooth", {}), m.vertex_count
+  local each = { over = count }
+  local firsts <close> = edges.firsts(m._parts.vertices)
+  local ends <close> = array.zeros("u32", count)
+  local sides <close> = list_fans(m, firsts, ends)
+  local roots <close> = array.copy(firsts)
+  local flags <close> = array.zeros("u32", count)
+  kernels.join_parts:launch({ over = m.face_count }, roots, m._parts.faces, m.face_count)
+  kernels.find_boundary:launch(each, flags, roots, ends, sides, count)
+
+  local vertices, spare = array.copy(m._parts.vertices), array.empty("f32", 3 * count)
+  local original <close> = array.empty("u64", 2 * count)
+  local current <close> = array.empty("u64", 2 * count)
+  local function measure(parts) -- leaves the normals in `spare`
+    core.array_zero(parts)
+    local shape = { over = launch.divide_up(count, RUN) }
+    kernels.measure_parts:launch(
+      shape,
+      parts,
+      spare,
+      vertices,
+      roots,
+      ends,
+      sides,
+      count,
+      extent,
+      RUN
+    )
+  end
+  measure(original)
+  batches("smooth", iterations + LAST_CORRECTIONS, 1, function(done)
+    if done < iterations then
+      kernels.relax:launch(each, spare, vertices, firsts, flags, ends, sides, count, extent, SHRINK)
+      kernels.relax:launch(each, vertices, spare, firsts, flags, ends, sides, count, extent, SWELL)
+    end
+    measure(current)
+    kernels.restore_volumes:launch(
+      each,
+      vertices,
+      spare,
+      current,
+      original,
+      firsts,
+      roots,
+      flags,
+      count,
+      extent
+    )
+  end)
+  kernels.share_normals:launch(each, spare, firsts, count)
+  return mesh.with(m, { vertices = vertices, normals = m._parts.normals and spare or spare:free() })
+end
+
+vox.operation({
+  name = "smooth",
+  summary = "Smooths a mesh, and keeps the volume of each closed part.",
+  description = [[
+    Each iteration is one of Taubin's, and then a push along the normals. The rims of holes stay
+    where they are, vertices at one position move together, and faces and numbering do not change.
+  ]],
+  inputs = { "mesh" },
+  options = {
+    iterations = { type = "integer", default = 10, range = { 0, 1000000 }, help = "how many" },
+  },
+  returns = "a mesh",
+  example = [[
+    local box = vox.volume{size={6, 6, 6}, fill=1}:isosurface{level=0.5, closed=true}
+    local pebble = box:smooth{iterations=20}
+    assert(pebble:area() < box:area())
+    assert(math.abs(pebble:enclosed_volume() / box:enclosed_volume() - 1) < 1e-5)
+  ]],
+  ---@param m Mesh
+  ---@param o {iterations: integer}
+  ---@return Mesh
+  run = function(m, o)
+    local extent = mesh.measure(m).extent
+    return (extent == 0 or o.iterations == 0) and m:copy() or smooth(m, extent, o.iterations)
+  end,
+})

@@ -1,0 +1,108 @@
+local affine = require("voxkiln.mesh.affine")
+local array = require("voxkiln.array")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local kernel = require("voxkiln.kernel")
+local mesh = require("voxkiln.mesh")
+local vox = require("voxkiln")
+
+-- Quarter turns are exact.
+---@param axis integer
+---@param degrees number
+---@return Affine
+local function rotation(axis, degrees)
+  local cos, sin = math.cos(math.rad(degrees % 360)), math.sin(math.rad(degrees % 360))
+  if degrees % 90 == 0 then
+    cos, sin = math.floor(cos + 0.5), math.floor(sin + 0.5)
+  end
+  local map, u, v = affine.scaling({ 1, 1, 1 }), axis % 3 + 1, (axis + 1) % 3 + 1
+  map[u][u], map[u][v], map[v][u], map[v][v] = cos, -sin, sin, cos
+  return map
+end
+
+---@param o table
+---@return Affine
+local function from_steps(o)
+  local map = affine.scaling(o.scale or { 1, 1, 1 })
+  for axis, degrees in ipairs(o.rotate or {}) do
+    map = affine.compose(rotation(axis, degrees), map)
+  end
+  return affine.compose(affine.scaling({ 1, 1, 1 }, o.translate), map)
+end
+
+---@param rows any[]
+---@return Affine
+local function from_matrix(rows)
+  local width = type(rows[1]) == "table" and #rows[1]
+  local fits = (#rows == 3 and width == 3) or ((#rows == 3 or #rows == 4) and width == 4)
+  for i, row in ipairs(rows) do
+    fits = fits and type(row) == "table" and #row == width
+    for j = 1, fits and width or 0 do
+      local is_finite = type(row[j]) == "number" and math.abs(row[j]) < math.huge
+      fits = fits and is_finite and (i < 4 or row[j] == j // 4)
+    end
+  end
+  if not fits then
+    errors.fail("matrix must be rows of numbers: 3 x 3, 3 x 4, or 4 x 4 ending in {0, 0, 0, 1}")
+  end
+  return affine.build(function(i, j)
+    return rows[i][j] or 0
+  end)
+end
+
+vox.operation({
+  name = "transform",
+  summary = "Scales, turns and moves a mesh.",
+  description = [[
+    It is scaled, then turned about the world's x, y and z axes in that order, then moved. Faces
+    still point outward after a mirroring.
+  ]],
+  inputs = { "mesh" },
+  options = {
+    scale = { type = "numbers", optional = true, help = "about the origin; negative mirrors" },
+    rotate = { type = "vector", optional = true, help = "degrees, counterclockwise about each" },
+    translate = { type = "vector", optional = true, help = "in world units" },
+    matrix = { type = "list", optional = true, help = "rows of an affine map, instead" },
+  },
+  returns = "a mesh",
+  example = [[
+    local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, faces={{0, 1, 2}}}
+    local _, high = m:transform{scale=2, rotate={90, 0, 0}, translate={0, 0, 1}}:bounds()
+    assert(high.z == 3)
+  ]],
+  ---@param m Mesh
+  ---@param o table
+  ---@return Mesh
+  run = function(m, o)
+    if o.matrix and (o.scale or o.rotate or o.translate) then
+      errors.fail("takes matrix, or else scale, rotate and translate")
+    end
+    local map = o.matrix and from_matrix(o.matrix) or from_steps(o)
+    local determinant = affine.determinant(map)
+    if determinant == 0 then
+      errors.fail("this would flatten the mesh: a scale or the matrix's determinant is 0")
+    end
+    local kernels, from, count = kernel.builtin("mesh/vertices", {}), m._parts, m.vertex_count
+    local parts, each = { vertices = array.empty("f32", 3 * count) }, { over = count }
+    local overflowed <close> = array.zeros("u32", 1)
+    kernels.move:launch(each, parts.vertices, from.vertices, count, affine.pack(map), overflowed)
+    if core.array_get(overflowed, 0) ~= 0 then
+      errors.fail("a vertex would lie beyond 3.4e38, the limit of f32")
+    end
+    if from.normals then
+      parts.normals = array.empty("f32", 3 * count)
+      kernels.turn_normals:launch(
+        each,
+        parts.normals,
+        from.normals,
+        count,
+        affine.pack(affine.of_normals(map))
+      )
+    end
+    if determinant < 0 then
+      parts.faces = array.empty("u32", #from.faces)
+      kernels.reverse_faces:launch({ over = m.face_count }, parts.faces, from.faces, m.face_count)
+    end
+    return mesh.with(m, parts)
+  end,
+})
