@@ -50,13 +50,13 @@ static bool save_page(TIFF *tiff, const vk_output *output, vk_unloader *unloader
   // to be contiguous if they could all fit before the second directory, as two always can.
   if (!stack->compress && !(TIFFSetupStrips(tiff) && TIFFCheckpointDirectory(tiff)))
     return cannot_write(output, error);
-  for (size_t y = 0; y < stack->height; y += rows) {
+  for (size_t y = 0, number = 0; y < stack->height; y += rows, number++) {
     size_t size = vk_least(rows, stack->height - y) * row_bytes;
     void *strip = vk_unloader_take(unloader, size, error);
     if (!strip)
       return false;
     vk_tiff_listen();
-    if (TIFFWriteEncodedStrip(tiff, (uint32_t)(y / rows), strip, (tmsize_t)size) < 0)
+    if (TIFFWriteEncodedStrip(tiff, (uint32_t)number, strip, (tmsize_t)size) < 0)
       return cannot_write(output, error);
   }
   return TIFFWriteDirectory(tiff) || cannot_write(output, error);

@@ -17,11 +17,16 @@ picture.MOST_PIXELS = 1 << 28
 
 local Picture = class.define({ class = "picture" })
 
+---@param self Picture
 function Picture.fields.size(self)
   return { self._width, self._height }
 end
 
 -- Red, green and blue, from 0 to 255.
+---@param self Picture
+---@param x any
+---@param y any
+---@return integer ...
 function Picture.methods.get(self, x, y)
   local column, row = math.tointeger(x or -1) or -1, math.tointeger(y or -1) or -1
   if column < 0 or row < 0 or column >= self._width or row >= self._height then
@@ -36,6 +41,7 @@ function Picture.methods.get(self, x, y)
   return core.array_read(self._array, 3 * (row * self._width + column), 3):byte(1, 3)
 end
 
+---@param self Picture
 function Picture.methods.free(self)
   core.array_free(self._array)
 end

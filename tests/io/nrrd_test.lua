@@ -1,6 +1,5 @@
 local files = require("io.files")
 local t = require("support.testing")
-local vox = require("voxkiln")
 
 -- Fields are parted by semicolons, and replace those of two raw bytes.
 local function header(text)

@@ -45,8 +45,8 @@ local loaded
 ---@return Format[]
 function formats.all()
   if not loaded then
-    local found = {}
-    for _, file in ipairs(paths.sort_naturally(assert(core.list_folder(paths.lua .. "/formats")))) do
+    local found, files = {}, assert(core.list_folder(paths.lua .. "/formats"))
+    for _, file in ipairs(paths.sort_naturally(files)) do
       local name = file:match("^([%w_]+)%.lua$")
       found[#found + 1] = name and require("voxkiln.formats." .. name)
     end
@@ -55,11 +55,15 @@ function formats.all()
   return loaded
 end
 
+---@type Parameter
+formats.unit = { type = "unit", optional = true, help = "converts to this, or names a missing one" }
+
 ---@param path string
 ---@param problem string
 ---@param ... any
+---@return any # it never does, but may follow `or`
 function formats.fail(path, problem, ...)
-  errors.fail("cannot read %s: %s", path, problem:format(...))
+  return errors.fail("cannot read %s: %s", path, problem:format(...))
 end
 
 ---@param path string

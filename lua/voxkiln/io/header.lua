@@ -55,8 +55,15 @@ function header.choose(path, option, chosen, count, names)
     listed[i] = ("\n  %s=%d  %s"):format(option, i - 1, (assert(names)[i]:gsub("%c", " ")))
   end
   local problem = "it has %d %s; choose one with %s=, from 0 to %d%s"
-  formats.fail(path, problem, count, NOUNS[option][2], option, count - 1, table.concat(listed))
-  return 0
+  return formats.fail(
+    path,
+    problem,
+    count,
+    NOUNS[option][2],
+    option,
+    count - 1,
+    table.concat(listed)
+  )
 end
 
 ---@param path string

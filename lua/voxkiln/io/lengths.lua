@@ -66,7 +66,7 @@ function lengths.tidy(number, digits)
   return tonumber(("%%.%dg"):format(digits):format(number)) or number
 end
 
--- The numbers between spaces in a text, or nil unless there are `count` and nothing else. NaN is one.
+-- The words of a text as numbers, or nil unless there are just `count` of them. NaN is one.
 ---@param text string?
 ---@param count integer
 ---@return number[]?

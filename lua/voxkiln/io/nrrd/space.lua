@@ -88,20 +88,21 @@ end
 ---@param spatial integer[]
 ---@param steps number[]
 local function take_spacings(h, f, spatial, steps)
-  local all_units, units, factors = fields.words(f, "units"), {}, nil
+  local all_units, units = fields.words(f, "units"), {}
   for axis, i in ipairs(spatial) do
     units[axis] = all_units[i]
   end
-  h.unit, factors = lengths.common_unit(f.path, units)
+  local unit, factors = lengths.common_unit(f.path, units)
+  h.unit = unit
   h.spacing, h.origin, h.direction =
     { 1, 1 }, { 0, 0, 0 }, { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }
   local mins = fields.numbers(f, "axis mins", #steps) or {}
   local centers = fields.words(f, fields.get(f, "centers") and "centers" or "centerings")
   for axis, i in ipairs(spatial) do
-    local step, min = steps[i] * factors[axis], (mins[i] or 0 / 0) * factors[axis]
+    local step, min = steps[i] * factors[axis], mins[i] and mins[i] * factors[axis]
     if step == step then
       h.spacing[axis], h.direction[axis][axis] = math.abs(step), step < 0 and -1 or 1
-      h.origin[axis] = min ~= min and 0 or min + (centers[i] == "node" and 0 or step / 2)
+      h.origin[axis] = min and min == min and min + (centers[i] == "node" and 0 or step / 2) or 0
     end
   end
 end

@@ -122,7 +122,7 @@ vox.operation({
       help = "one colour for all of the overlay, by name or as red, green and blue",
     },
     opacity = { type = "number", default = 0.6, range = { 0, 1 }, help = "of the overlay" },
-    zoom = { type = "finite", default = 1, above = 0, help = "pixels along a voxel's shorter side" },
+    zoom = { type = "finite", default = 1, above = 0, help = "pixels on a voxel's shorter side" },
   },
   returns = "a picture",
   example = [[

@@ -17,7 +17,7 @@ local OPTIONS = {
   time = choice("which time point, likewise"),
   series = choice("which of a file's or a folder's volumes, likewise"),
   spacing = { type = "numbers", optional = true, above = 0, help = "replaces the file's" },
-  unit = { type = "unit", optional = true, help = "converts to this, or names it if there is none" },
+  unit = formats.unit,
   from = { type = "voxel", optional = true, range = { 0, math.huge }, help = "a region's corner" },
   size = { type = "size", optional = true, above = 0, help = "a region's size" },
 }

@@ -6,9 +6,7 @@ local slices = require("voxkiln.io.slices")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
-local OPTIONS = {
-  unit = { type = "unit", optional = true, help = "converts to this, or names it if there is none" },
-}
+local OPTIONS = { unit = formats.unit }
 
 vox.operation({
   name = "write",
