@@ -120,6 +120,7 @@ t.case("a NRRD that lies or is damaged is refused", function()
   refuses("byte skip: -1; sizes: 9 1 1", "\1\2", "cut short")
   refuses("line skip: 5", "\1\2", "line skip")
   files.refuses("bad.nrrd", "ObjectType = Image", "not a NRRD")
+  files.refuses("bad.nrrd", (header("type: uchar"):gsub("\n", "\r")), "end in CR")
 end)
 
 t.once("data beyond what the header describes earns a warning", function()

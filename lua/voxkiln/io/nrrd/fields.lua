@@ -21,6 +21,8 @@ local function read_text(path)
   local text = file:read(BLOCK) or ""
   if not (text:find("^NRRD000%d") or text:find("^\u{feff}NRRD000%d")) then
     formats.fail(path, "it is not a NRRD file")
+  elseif text:find("^[^\r\n]*\r[^\n]") then
+    formats.fail(path, "the lines of its header end in CR; save it with LF or CRLF")
   end
   while true do
     local _, last = text:find("\n\r?\n")
