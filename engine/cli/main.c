@@ -14,6 +14,18 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+// The leak check misreads the thread-local storage of a loaded kernel, and crashes, in about one
+// run of a hundred. The status tells a sanitizer's report from a failure that a test expects.
+const char *__asan_default_options(void) {
+  return "intercept_tls_get_addr=0:exitcode=70";
+}
+
+const char *__ubsan_default_options(void) {
+  return "exitcode=70";
+}
+#endif
+
 static vk_session *session;
 
 // A second Ctrl-C, once the first has had its time, is for a kernel that never returns.
