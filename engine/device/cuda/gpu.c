@@ -88,9 +88,15 @@ static bool load(vk_device *device, const vk_image *image, void **module, vk_err
   return vk_driver_check(result, "load the compiled kernel", error);
 }
 
+// Waits for the work that may use something. After Ctrl-C that is leaked rather than waited for.
+static bool can_destroy(vk_device *device) {
+  vk_error error;
+  return sync_stream(device, &error) || error.cause != VK_INTERRUPTED;
+}
+
 static void unload(vk_device *device, void *module) {
-  vk_cu.StreamSynchronize(stream_of(device));
-  vk_cu.ModuleUnload(module);
+  if (can_destroy(device))
+    vk_cu.ModuleUnload(module);
 }
 
 // A function that is not extern "C" has its name behind its length, and then its argument types.
@@ -218,7 +224,8 @@ static bool make_texture(vk_device *device, vk_texture *texture, const void *vox
 }
 
 static void free_texture(vk_device *device, vk_texture *texture) {
-  vk_cu.StreamSynchronize(stream_of(device));
+  if (!can_destroy(device))
+    return;
   vk_cu.TexObjectDestroy(texture->handle);
   vk_cu.ArrayDestroy(texture->storage);
 }
