@@ -52,6 +52,20 @@ local function print_values(...)
   end
 end
 
+local STATEMENT_WORDS = " break do for function goto if local repeat return while "
+
+-- Of the errors from reading a text as an expression and as a statement, the one that was meant.
+---@param text string
+---@param as_expression string
+---@param as_statement string
+---@return string
+local function likelier_problem(text, as_expression, as_statement)
+  local is_statement = as_statement:find("<eof>$")
+    or as_expression:find("<eof>'? expected")
+    or STATEMENT_WORDS:find(" " .. text:match("^%s*([%w_]*)") .. " ", 1, true)
+  return is_statement and not as_expression:find("<eof>$") and as_statement or as_expression
+end
+
 -- An expression's values are printed. A `local` at the start is dropped: it would be gone by the
 -- next line, and people paste lines from scripts.
 ---@param text string
@@ -69,8 +83,10 @@ local function compile(text)
     return chunk
   end
   local statement, problem = load(text, "=stdin", "t")
-  local is_unfinished = as_expression and as_expression:find("<eof>$")
-  return statement, not statement and (is_unfinished and as_expression or problem) or nil
+  if statement then
+    return statement
+  end
+  return nil, likelier_problem(text, tostring(as_expression), tostring(problem))
 end
 
 ---@param text string

@@ -96,13 +96,13 @@ function variants.add_combinations(plans, origin, values, instance)
   end
 end
 
--- What the template's own %precompile lines ask for. False if it has none.
----@param plans Plan[]
+-- The values on each of the template's own %precompile lines.
 ---@param origin Origin
----@return boolean
-function variants.add_declared(plans, origin)
+---@return table<string, string[]>[]
+function variants.declared(origin)
+  local declared = {}
   local _, lines = core.template_info(kernel.template(origin))
-  for _, line in ipairs(lines) do
+  for i, line in ipairs(lines) do
     local words = {}
     for word in line:gmatch("%S+") do
       words[#words + 1] = word
@@ -115,7 +115,19 @@ function variants.add_declared(plans, origin)
         bad_word
       )
     end
-    variants.add_combinations(plans, origin, values or {})
+    declared[i] = values
+  end
+  return declared
+end
+
+-- False if the template has no %precompile line.
+---@param plans Plan[]
+---@param origin Origin
+---@return boolean
+function variants.add_declared(plans, origin)
+  local lines = variants.declared(origin)
+  for _, values in ipairs(lines) do
+    variants.add_combinations(plans, origin, values)
   end
   return #lines > 0
 end

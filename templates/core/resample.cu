@@ -34,14 +34,12 @@ __device__ void resample(Out *out, int3 out_size, int3 in_size, const Mapping &m
 
 __global__ void nearest(T *out, int3 out_size, const T *__restrict__ in, int3 in_size, Mapping map,
                         T outside) {
-  resample(out, out_size, in_size, map, outside, [=](Size size, f64 x, f64 y, f64 z) {
-    return sample_nearest(in, size, x, y, z);
-  });
+  resample(out, out_size, in_size, map, outside,
+           [=](Size size, f64 x, f64 y, f64 z) { return sample_nearest(in, size, x, y, z); });
 }
 
 __global__ void linear(real *out, int3 out_size, const T *__restrict__ in, int3 in_size,
                        Mapping map, real outside) {
-  resample(out, out_size, in_size, map, outside, [=](Size size, f64 x, f64 y, f64 z) {
-    return sample_linear<real>(in, size, x, y, z);
-  });
+  resample(out, out_size, in_size, map, outside,
+           [=](Size size, f64 x, f64 y, f64 z) { return sample_linear<real>(in, size, x, y, z); });
 }

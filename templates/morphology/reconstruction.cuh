@@ -52,7 +52,8 @@ template <class Level, int CONN> struct Reconstruction {
 #pragma unroll
       for (int k = 0; k < DEPTH + 2; k++) {
         int z = corner.z - 1 + k;
-        Cell voxel = read(first + size.index(0, 0, clamp(z, 0, size.z - 1)), size.contains(x, y, z));
+        Cell voxel =
+            read(first + size.index(0, 0, clamp(z, 0, size.z - 1)), size.contains(x, y, z));
         tile.level[k * PLANE + column] = voxel.level;
         tile.limit[k * PLANE + column] = voxel.limit;
       }
@@ -62,7 +63,8 @@ template <class Level, int CONN> struct Reconstruction {
   // read(index, is_inside) gives a voxel's Cell, which must be 0 for one that is outside.
   template <class Read> __device__ void load(Tile &tile, int3 corner, Read read) const {
     if (mask)
-      load_columns(tile, corner, [&](i64 i, bool exists) { return read(i, exists & (mask[i] != 0)); });
+      load_columns(tile, corner,
+                   [&](i64 i, bool exists) { return read(i, exists & (mask[i] != 0)); });
     else
       load_columns(tile, corner, read);
     __syncthreads();
@@ -228,7 +230,10 @@ template <class Level, int CONN> struct Reconstruction {
     Worklist work = {rounds, round, tiles};
     work.for_each_tile([&](int3 at) {
       int3 corner = make_int3(at.x * SIDE, at.y * SIDE, at.z * DEPTH);
-      load(tile, corner, [&](i64 i, bool is_inside) { Level level = __ldcg(&levels[i]); return Cell{is_inside ? level : Level(0), limit(i, is_inside)}; });
+      load(tile, corner, [&](i64 i, bool is_inside) {
+        Level level = __ldcg(&levels[i]);
+        return Cell{is_inside ? level : Level(0), limit(i, is_inside)};
+      });
       if (!converge(tile))
         return;
       store(tile, corner);

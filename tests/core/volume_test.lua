@@ -6,12 +6,23 @@ local vox = require("voxkiln")
 t.case("voxels lie x fastest, and every type holds its limits", function()
   for _, name in ipairs(dtype.names) do
     local low, high = t.limits(name)
-    local v = vox.volume({ size = { 3, 2, 2 }, dtype = name, data = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 } })
-    t.equal({ v:get(1, 0, 0), v:get(0, 1, 0), v:get(0, 0, 1), vox.get(v, 2, 1, 1) }, { 1, 3, 6, 11 })
+    local v = vox.volume({
+      size = { 3, 2, 2 },
+      dtype = name,
+      data = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 },
+    })
+    t.equal(
+      { v:get(1, 0, 0), v:get(0, 1, 0), v:get(0, 0, 1), vox.get(v, 2, 1, 1) },
+      { 1, 3, 6, 11 }
+    )
     v:set(0, 0, 0, low):set(2, 1, 1, high)
     local tolerance = name == "f32" and 1e23 or 0
     t.near({ v:get(0, 0, 0), v:totable()[12] }, { low, high }, tolerance, name)
-    t.near(vox.volume({ size = { 4099, 1, 1 }, dtype = name, fill = high }):get(4098), high, tolerance)
+    t.near(
+      vox.volume({ size = { 4099, 1, 1 }, dtype = name, fill = high }):get(4098),
+      high,
+      tolerance
+    )
   end
   t.equal(vox.volume({ size = { 2, 2 }, dtype = "uint16" }).dtype, "u16")
 end)
@@ -57,7 +68,10 @@ t.case("astype rounds halves to even and saturates", function()
   t.equal(wide:astype({ dtype = "i8" }), { -128, -128, -1, 127, 127 })
   t.equal(wide:astype({ dtype = "u64" }), { 0, 0, 0, 200, (1 << 53) + 1 })
   t.equal(t.row({ 2.0 ^ 63 }, "u64"):astype({ dtype = "i64" }), { math.maxinteger })
-  t.equal(t.row({ 1e300, -math.huge }, "f64"):astype({ dtype = "f32" }), { (2 - 2 ^ -23) * 2 ^ 127, -math.huge })
+  t.equal(
+    t.row({ 1e300, -math.huge }, "f64"):astype({ dtype = "f32" }),
+    { (2 - 2 ^ -23) * 2 ^ 127, -math.huge }
+  )
 end)
 
 t.case("equals compares values exactly, across types", function()
@@ -74,8 +88,17 @@ end)
 
 t.case("arithmetic is real, and never wraps", function()
   local a, b = t.row({ 200, 3, 0 }, "u8"), t.row({ 100, 4, 0 }, "u8")
-  t.equal({ a + b, b - a, a * b, a / b }, { { 300, 7, 0 }, { -100, 1, 0 }, { 20000, 12, 0 }, { 2, 0.75, 0 / 0 } })
-  t.equal({ a - 1, 1 - a, a / 2, 12 / b, -b }, { { 199, 2, -1 }, { -199, -2, 1 }, { 100, 1.5, 0 }, t.row({ 0.12, 3, math.huge }), { -100, -4, 0 } })
+  t.equal(
+    { a + b, b - a, a * b, a / b },
+    { { 300, 7, 0 }, { -100, 1, 0 }, { 20000, 12, 0 }, { 2, 0.75, 0 / 0 } }
+  )
+  t.equal({ a - 1, 1 - a, a / 2, 12 / b, -b }, {
+    { 199, 2, -1 },
+    { -199, -2, 1 },
+    { 100, 1.5, 0 },
+    t.row({ 0.12, 3, math.huge }),
+    { -100, -4, 0 },
+  })
   t.equal((a + b).dtype, "f32")
   local wide = t.row({ 16777217 }, "i32") + 2
   t.equal({ wide.dtype, wide:get(0) }, { "f64", 16777219 })
@@ -90,7 +113,10 @@ end)
 t.case("an array is zeroed, and counts from 0", function()
   local a = vox.array({ dtype = "i32", length = 3 })
   a:set(2, -7)
-  t.equal({ #a, a.length, a.dtype, a:get(2), a:copy():fill({ value = 4 }), a }, { 3, 3, "i32", -7, { 4, 4, 4 }, { 0, 0, -7 } })
+  t.equal(
+    { #a, a.length, a.dtype, a:get(2), a:copy():fill({ value = 4 }), a },
+    { 3, 3, "i32", -7, { 4, 4, 4 }, { 0, 0, -7 } }
+  )
   t.equal(vox.array({ data = {} }), {})
   t.fails(function()
     a:get(3)
