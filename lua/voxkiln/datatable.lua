@@ -173,6 +173,22 @@ function datatable.pick(t, indices)
   return datatable.new(t._names, columns, #indices)
 end
 
+-- Iterates over each row's number and a list of encode(cell), in the order of the columns.
+---@param t DataTable
+---@param encode fun(cell: Cell): string
+---@return fun(): integer?, string[]
+function datatable.encoded_rows(t, encode)
+  local index = 0
+  return function()
+    index = index + 1
+    local texts = {}
+    for i = 1, index <= #t and #t._names or 0 do
+      texts[i] = encode(t._columns[t._names[i]][index])
+    end
+    return index <= #t and index or nil, texts
+  end
+end
+
 function DataTable.fields.columns(self)
   return table.move(self._names, 1, #self._names, 1, {})
 end

@@ -90,3 +90,33 @@ t.once("mistakes are named", function()
     end, phrase)
   end
 end)
+
+local function awkward()
+  return vox.table({
+    { text = '=1+"2"', n = 0.1, ["a,b"] = true },
+    { text = "two,\nlines\\", n = -1 << 60 },
+    { text = " -x\xff", n = 1 / 0 },
+  })
+end
+
+t.once("in CSV, numbers round-trip and text stays text", function()
+  awkward():write(t.path("t.csv"))
+  t.equal(
+    t.read(t.path("t.csv")),
+    '"a,b",n,text\ntrue,0.1,"\'=1+""2"""\n,-1152921504606846976,"two,\nlines\\"\n,inf,"\' -x\xff"\n'
+  )
+  awkward():write(t.path("t.csv"), { guard = false })
+  t.contains(t.read(t.path("t.csv")), ',"=1+')
+  vox.table({}, { columns = { "a", "b" } }):write(t.path("t.csv"))
+  t.equal(t.read(t.path("t.csv")), "a,b\n")
+end)
+
+t.once("JSON is valid whatever the cells hold", function()
+  awkward():write(t.path("t.json"))
+  t.equal(
+    t.read(t.path("t.json")),
+    '[\n{"a,b": true, "n": 0.1, "text": "=1+\\"2\\""},\n'
+      .. '{"a,b": null, "n": -1152921504606846976, "text": "two,\\u000alines\\\\"},\n'
+      .. '{"a,b": null, "n": null, "text": " -x\u{fffd}"}\n]\n'
+  )
+end)
