@@ -1,0 +1,16 @@
+local extremes = require("voxkiln.filters.extremes")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "closing",
+  summary = "Dilation and then erosion.",
+  description = "It fills the dark parts that the box or ball does not fit into.",
+  options = extremes.options(),
+  returns = "a volume of the same type",
+  halo = extremes.double_halo,
+  example = [[
+    local v = vox.volume{size={7, 1, 1}, dtype="u8", data={4, 0, 4, 0, 0, 0, 4}}
+    assert(table.concat(v:closing{radius=1}:totable(), " ") == "4 4 4 0 0 0 4")
+  ]],
+  run = extremes.closing,
+})

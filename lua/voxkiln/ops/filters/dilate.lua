@@ -1,0 +1,21 @@
+local extremes = require("voxkiln.filters.extremes")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "dilate",
+  summary = "The highest value in a box or ball around each voxel.",
+  description = "On a mask it grows the objects. NaN is passed over.",
+  options = extremes.options(),
+  returns = "a volume of the same type",
+  halo = extremes.halo,
+  example = [[
+    local v = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 0, 5, 0, 0, 0, 2}}
+    assert(table.concat(v:dilate{radius=1}:totable(), " ") == "0 5 5 5 0 2 2")
+  ]],
+  ---@param v Volume
+  ---@param o Element
+  ---@return Volume
+  run = function(v, o)
+    return extremes.filter(v, "MAX", o)
+  end,
+})

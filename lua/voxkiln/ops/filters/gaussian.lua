@@ -1,0 +1,29 @@
+local separable = require("voxkiln.filters.separable")
+local vector = require("voxkiln.vector")
+local vox = require("voxkiln")
+local window = require("voxkiln.filters.window")
+
+vox.operation({
+  name = "gaussian",
+  summary = "Gaussian blur.",
+  description = [[
+    It is SciPy's gaussian_filter. Devices agree to about 1e-6 of the largest value in f32. A NaN
+    spreads as far as the filter reaches.
+  ]],
+  options = window.options({
+    sigma = { type = "numbers", range = { 0, 1e5 }, help = "in voxels; 0 leaves an axis alone" },
+    truncate = { type = "finite", range = { 1, 10 }, default = 4, help = "its reach, in sigmas" },
+  }),
+  returns = "a volume of f32, or of f64 from f64 and integers of 32 bits or more",
+  halo = function(o)
+    return vector.build(function(axis)
+      return separable.gaussian_radius(o.sigma[axis], o.truncate)
+    end)
+  end,
+  example = [[
+    local spot = vox.volume{size={9, 9, 9}}
+    spot:set(4, 4, 4, 1)
+    assert(math.abs(spot:gaussian{sigma=1}:max() - (2 * math.pi) ^ -1.5) < 1e-5)
+  ]],
+  run = separable.gaussian,
+})

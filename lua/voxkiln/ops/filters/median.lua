@@ -1,0 +1,78 @@
+local core = require("voxkiln.core")
+local dtype = require("voxkiln.dtype")
+local errors = require("voxkiln.errors")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+local window = require("voxkiln.filters.window")
+local worklist = require("voxkiln.worklist")
+
+local TILE = { 32, 8, 64 } -- as in templates/filters/median.cu
+local REGISTERS = 150 -- for the sorted planes
+local LARGEST_WINDOW = 1 << 24
+local READS_A_LAUNCH = 1 << 34 -- about a fifth of a second on a GPU, so that Ctrl-C is heard
+
+---@param v Volume
+---@param radius Vector
+---@return boolean
+local function fits_registers(v, radius)
+  local area, words = (2 * radius.x + 1) * (2 * radius.y + 1), dtype.info[v.dtype].size // 8 + 1
+  return area <= 49
+    and radius.z <= 4
+    and area * (2 * radius.z + 2) * words <= REGISTERS
+    and v.size.x * v.size.y < 1 << 31
+end
+
+---@param out Volume
+---@param v Volume
+---@param radius Vector
+---@param o Border
+local function bisect(out, v, radius, o)
+  local voxels = (2.0 * radius.x + 1) * (2 * radius.y + 1) * (2 * radius.z + 1)
+  if voxels > LARGEST_WINDOW then
+    errors.fail("a radius of %s makes a window of more than 2^24 voxels, the limit", radius)
+  end
+  local mode, constant = window.border(o, v.dtype)
+  local k = kernel.builtin("filters/wide_median", { T = v.dtype }).wide_median
+  local step = launch.THREADS * math.floor(READS_A_LAUNCH / voxels / launch.THREADS)
+  local progress <close> = core.progress("median", v.voxels)
+  for first = 0, v.voxels - 1, step do
+    if first > 0 then
+      core.sync()
+      core.progress_update(progress, first)
+    end
+    local shape = { over = math.min(step, v.voxels - first), block = launch.THREADS }
+    k:launch(shape, out, v, v.size, mode, constant, radius, first)
+  end
+end
+
+vox.operation({
+  name = "median",
+  summary = "The median of a box around each voxel.",
+  description = "NaN counts as higher than every number. The box may have up to 2^24 voxels.",
+  options = window.options({ radius = window.radius }),
+  returns = "a volume of the same type",
+  halo = function(o)
+    return o.radius
+  end,
+  example = [[
+    local v = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 90, 2, 3, 4}}
+    assert(table.concat(v:median{radius=1}:totable(), " ") == "1 2 3 3 4")
+  ]],
+  ---@param v Volume
+  ---@param o {radius: Vector, border: string, value: number?}
+  ---@return Volume
+  run = function(v, o)
+    local radius, out = window.within(v, o.radius), volume.empty(v.grid, v.dtype)
+    if fits_registers(v, radius) then
+      local params = { T = v.dtype, RX = radius.x, RY = radius.y, RZ = radius.z }
+      local shape = { grid = worklist.count_tiles(v.size, TILE), block = launch.THREADS }
+      local k = kernel.builtin("filters/median", params).median
+      k:launch(shape, out, v, v.size, window.border(o, v.dtype))
+    else
+      bisect(out, v, radius, o)
+    end
+    return out
+  end,
+})

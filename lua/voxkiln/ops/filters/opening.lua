@@ -1,0 +1,16 @@
+local extremes = require("voxkiln.filters.extremes")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "opening",
+  summary = "Erosion and then dilation.",
+  description = "It removes the bright parts that the box or ball does not fit into.",
+  options = extremes.options(),
+  returns = "a volume of the same type",
+  halo = extremes.double_halo,
+  example = [[
+    local v = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 9, 0, 4, 4, 4, 0}}
+    assert(table.concat(v:opening{radius=1}:totable(), " ") == "0 0 0 4 4 4 0")
+  ]],
+  run = extremes.opening,
+})

@@ -1,0 +1,29 @@
+local extremes = require("voxkiln.filters.extremes")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "top_hat",
+  summary = "A volume minus its opening: the bright details, without an uneven background.",
+  description = "Differences that do not fit the type saturate.",
+  options = extremes.options({
+    dark = { type = "boolean", default = false, help = "the closing minus the volume instead" },
+  }),
+  returns = "a volume of the same type",
+  halo = extremes.double_halo,
+  example = [[
+    local v = vox.volume{size={7, 1, 1}, dtype="u8", data={1, 9, 1, 4, 4, 4, 1}}
+    assert(table.concat(v:top_hat{radius=1}:totable(), " ") == "0 8 0 0 0 0 0")
+  ]],
+  ---@param v Volume
+  ---@param o Element|{dark: boolean}
+  ---@return Volume
+  run = function(v, o)
+    local result = (o.dark and extremes.closing or extremes.opening)(v, o)
+    local higher, lower = o.dark and result or v, o.dark and v or result
+    local k = kernel.builtin("filters/difference", { T = v.dtype }).difference
+    k:launch(launch.elements(v.voxels), result, higher, lower, v.voxels)
+    return result
+  end,
+})

@@ -1,0 +1,19 @@
+// What a filter sees beyond the ends of an axis. The modes are SciPy's.
+#pragma once
+
+#include "types.cuh"
+
+enum Border { NEAREST, REFLECT, MIRROR, WRAP, CONSTANT }; // as in lua/voxkiln/filters/window.lua
+
+// The position that stands for `at`, or -1 where the constant does.
+__device__ inline int fold(int at, int length, int border) {
+  if (u32(at) < u32(length))
+    return at;
+  if (border == CONSTANT)
+    return -1;
+  if (border == NEAREST || length == 1)
+    return at < 0 ? 0 : length - 1;
+  u32 period = border == WRAP ? length : 2u * (length - (border == MIRROR));
+  u32 phase = at < 0 ? period - 1 - u32(~at) % period : u32(at) % period;
+  return phase < u32(length) ? phase : period - phase - (border == REFLECT);
+}

@@ -1,0 +1,134 @@
+// The median over a small box, by sorting networks that neighbours share.
+//
+// A thread climbs one column. It sorts each plane of its window once, and keeps it in registers for
+// every result that needs it. Two successive results have all planes but one in common, so those
+// are merged once for both, and each result is then picked out of two sorted lists. The compiler
+// drops the comparisons that no result depends on. A 3 x 3 x 3 median takes about 95 minima and
+// maxima.
+//
+// %param T  dtype
+// %param RX integer 0..24
+// %param RY integer 0..24
+// %param RZ integer 0..4
+// %option one_thread
+// %precompile T=f32,u8,u16,i16 RX=1 RY=1 RZ=1,0
+#include "border.cuh"
+#include "loops.cuh"
+#include "ranks.cuh"
+
+using T = %(T)s;
+constexpr int RX = %(RX)s, RY = %(RY)s, RZ = %(RZ)s;
+constexpr int WIDTH = 2 * RX + 1, AREA = WIDTH * (2 * RY + 1);
+constexpr int TILE_X = 32, TILE_Y = 8, TILE_Z = 64; // as in lua/voxkiln/ops/filters/median.lua
+
+template <int N> struct List { Rank<T> at[N > 0 ? N : 1]; };
+using Plane = List<AREA>;
+
+template <int COUNT, int FIRST, int STEP, int N>
+__device__ __forceinline__ List<COUNT> take(const List<N> &list) {
+  List<COUNT> taken = {};
+#pragma unroll
+  for (int i = 0; i < COUNT; i++)
+    taken.at[i] = list.at[FIRST + i * STEP];
+  return taken;
+}
+
+// Batcher's odd-even merge, for sorted lists of any lengths.
+template <int A, int B>
+__device__ __forceinline__ List<A + B> merge(const List<A> &a, const List<B> &b) {
+  if constexpr (A == 0) {
+    return b;
+  } else if constexpr (B == 0) {
+    return a;
+  } else if constexpr (A + B == 2) {
+    return {{min(a.at[0], b.at[0]), max(a.at[0], b.at[0])}};
+  } else {
+    constexpr int ODDS = A / 2 + B / 2, EVENS = A + B - ODDS;
+    auto even = merge(take<A - A / 2, 0, 2>(a), take<B - B / 2, 0, 2>(b));
+    auto odd = merge(take<A / 2, 1, 2>(a), take<B / 2, 1, 2>(b));
+    List<A + B> both;
+    both.at[0] = even.at[0];
+    both.at[A + B - 1] = EVENS > ODDS ? even.at[EVENS - 1] : odd.at[ODDS - 1];
+#pragma unroll
+    for (int i = 0; i < (A + B - 1) / 2; i++) {
+      both.at[2 * i + 1] = min(odd.at[i], even.at[i + 1]);
+      both.at[2 * i + 2] = max(odd.at[i], even.at[i + 1]);
+    }
+    return both;
+  }
+}
+
+template <int N> __device__ __forceinline__ List<N> sort(const List<N> &list) {
+  if constexpr (N == 1)
+    return list;
+  else
+    return merge(sort(take<N / 2, 0, 1>(list)), sort(take<N - N / 2, N / 2, 1>(list)));
+}
+
+template <int COUNT> __device__ __forceinline__ List<COUNT * AREA> merge_planes(const Plane *planes) {
+  if constexpr (COUNT == 0)
+    return {};
+  else if constexpr (COUNT == 1)
+    return *planes;
+  else
+    return merge(merge_planes<COUNT / 2>(planes), merge_planes<COUNT - COUNT / 2>(planes + COUNT / 2));
+}
+
+// Of all ways to take the lower half from the fronts of two lists, the right one ends lowest.
+template <int N> __device__ T middle(const List<N> &common, const Plane &own) {
+  constexpr int MIDDLE = (N + AREA) / 2;
+  if constexpr (N == 0) {
+    return from_key<T>(own.at[MIDDLE]);
+  } else {
+    Rank<T> least = common.at[MIDDLE];
+#pragma unroll
+    for (int i = 0; i < AREA; i++)
+      least = min(least, max(own.at[i], common.at[MIDDLE - 1 - i]));
+    return from_key<T>(least);
+  }
+}
+
+// A plane of the volume must have fewer than 2^31 voxels.
+__global__ void __launch_bounds__(THREADS)
+    median(T *__restrict__ out, const T *__restrict__ in, int3 extent, int border, T outside) {
+  const Size size = {extent.x, extent.y, extent.z};
+  const u32 across = divide_up(size.x, TILE_X), down = divide_up(size.y, TILE_Y);
+  const int z0 = blockIdx.x / across / down * TILE_Z, end = min(z0 + TILE_Z, size.z);
+  block_stride(TILE_X * TILE_Y, [&](int column) {
+    int x = blockIdx.x % across * TILE_X + column % TILE_X;
+    int y = blockIdx.x / across % down * TILE_Y + column / TILE_X;
+    if (x >= size.x || y >= size.y)
+      return;
+    int offsets[AREA];
+#pragma unroll
+    for (int k = 0; k < AREA; k++) {
+      int i = fold(x - RX + k % WIDTH, size.x, border), j = fold(y - RY + k / WIDTH, size.y, border);
+      offsets[k] = (i | j) < 0 ? -1 : j * size.x + i;
+    }
+    auto sorted_plane = [&](int z) {
+      z = fold(z, size.z, border);
+      const T *source = in + size.index(0, 0, max(z, 0));
+      Plane plane;
+#pragma unroll
+      for (int k = 0; k < AREA; k++)
+        plane.at[k] = to_rank(z >= 0 && offsets[k] >= 0 ? source[u32(offsets[k])] : outside);
+      return sort(plane);
+    };
+
+    Plane planes[2 * RZ + 2] = {}; // from z - RZ on
+#pragma unroll 1
+    for (int z = z0 - 2 * RZ; z < end; z += 2) {
+#pragma unroll
+      for (int k = 0; k < 2 * RZ; k++)
+        planes[k] = planes[k + 2];
+      planes[2 * RZ] = sorted_plane(z + RZ);
+      planes[2 * RZ + 1] = sorted_plane(z + RZ + 1);
+      if (z < z0)
+        continue;
+      auto common = merge_planes<2 * RZ>(planes + 1);
+      out[size.index(x, y, z)] = middle(common, planes[0]);
+      if (z + 1 < end)
+        out[size.index(x, y, z + 1)] = middle(common, planes[2 * RZ + 1]);
+    }
+  });
+}
