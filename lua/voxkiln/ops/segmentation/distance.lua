@@ -1,0 +1,25 @@
+local distance = require("voxkiln.segmentation.distance")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "distance",
+  summary = "The exact Euclidean distance to the nearest zero voxel, in world units.",
+  description = [[
+    It runs from centre to centre, and nothing lies beyond the volume: without a zero voxel it is
+    infinity. With cubic voxels all devices agree exactly up to 4,096 voxels, and otherwise to a
+    relative 1e-6.
+  ]],
+  options = {
+    signed = {
+      type = "boolean",
+      default = false,
+      help = "zero voxels get minus their distance to the nearest set one",
+    },
+  },
+  returns = "a volume of f32",
+  example = [[
+    local m = vox.volume{size={4, 1, 1}, dtype="u8", spacing=2, data={0, 0, 1, 1}}
+    assert(m:distance{}:max() == 4 and m:distance{signed=true}:min() == -4)
+  ]],
+  run = distance.of,
+})

@@ -1,0 +1,16 @@
+local components = require("voxkiln.segmentation.components")
+local options = require("voxkiln.options")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "label",
+  summary = "Numbers the connected components of a mask.",
+  description = "They are numbered from 1 by their first voxel in memory order, as in SciPy.",
+  options = { connectivity = options.connectivity },
+  returns = "labels of u32, and their count",
+  example = [[
+    local labels, n = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 0, 0, 1}}:label{}
+    assert(n == 2 and table.concat(labels:totable(), " ") == "1 1 0 0 2")
+  ]],
+  run = components.label,
+})

@@ -1,0 +1,27 @@
+local measures = require("voxkiln.segmentation.measures")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "measure",
+  summary = "A table of the size, place and shape of each label that is present.",
+  description = [[
+    The columns are label, voxels, volume, unit, centroid_x/y/z, min_x/y/z and max_x/y/z (voxel
+    indices, inclusive), equivalent_diameter, surface_area, sphericity, axis_major, axis_middle,
+    axis_minor and touches_border. Lengths are in world units. The surface is Crofton's estimate
+    from 13 directions, and the axes are those of the ellipsoid with the same second moments.
+  ]],
+  options = {
+    intensity = {
+      type = "aligned",
+      optional = true,
+      help = "adds its mean, std, min, max and sum, leaving out NaN",
+    },
+  },
+  returns = "a data table",
+  example = [[
+    local labels = vox.volume{size={4, 1, 1}, dtype="u32", spacing=2, data={0, 5, 5, 9}}
+    local t = labels:measure{intensity=vox.volume{like=labels, data={1, 2, 3, 4}}}
+    assert(#t == 2 and t[1].label == 5 and t[1].volume == 16 and t[1].mean == 2.5)
+  ]],
+  run = measures.table,
+})

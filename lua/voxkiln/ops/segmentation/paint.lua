@@ -1,0 +1,52 @@
+local class = require("voxkiln.class")
+local datatable = require("voxkiln.datatable")
+local errors = require("voxkiln.errors")
+local regions = require("voxkiln.segmentation.regions")
+local vox = require("voxkiln")
+
+---@param o {values: any, column: string?}
+---@return table<any, any>
+local function by_label(o)
+  local t = o.values
+  if (class.of(t) == "data table") ~= (o.column ~= nil) then
+    errors.fail("takes values={[label]=value}, or else a table as values= with its column=")
+  elseif not o.column then
+    return t
+  end
+  local labels, cells, values = datatable.column(t, "label"), datatable.column(t, o.column), {}
+  for row = 1, #t do
+    values[regions.check_label(labels[row])] = cells[row]
+  end
+  return values
+end
+
+vox.operation({
+  name = "paint",
+  summary = "Gives each label's voxels a value, such as one of its measurements.",
+  description = "Labels without a value become 0. The background is label 0, and true is 1.",
+  options = {
+    values = { type = "table|data table", help = "{[label]=value}, or a table from measure" },
+    column = { type = "string", optional = true, help = "of that table" },
+    dtype = { type = "dtype", default = "f32", help = "of the result" },
+  },
+  returns = "a volume",
+  example = [[
+    local labels = vox.volume{size={4, 1, 1}, dtype="u32", data={0, 5, 5, 9}}
+    assert(labels:paint{values={[5]=0.5, [9]=7}}:sum() == 8)
+    assert(labels:paint{values=labels:measure{}, column="voxels"}:get(1, 0, 0) == 2)
+  ]],
+  ---@param v Volume
+  ---@param o {values: any, column: string?, dtype: string}
+  ---@return Volume
+  run = function(v, o)
+    local values = {}
+    for label, value in pairs(by_label(o)) do
+      values[label] = type(value) == "boolean" and (value and 1 or 0) or value
+      if type(values[label]) ~= "number" then
+        errors.fail("the value of label %s must be a number, not %s", label, class.describe(value))
+      end
+    end
+    local labels <close> = regions.as_labels(v, "labels")
+    return regions.paint(labels, values, o.dtype)
+  end,
+})

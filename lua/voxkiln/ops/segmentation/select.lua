@@ -1,0 +1,38 @@
+local class = require("voxkiln.class")
+local datatable = require("voxkiln.datatable")
+local errors = require("voxkiln.errors")
+local regions = require("voxkiln.segmentation.regions")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "select",
+  summary = "Keeps some labels, with their numbers, and clears the rest.",
+  options = {
+    labels = { type = "list|data table", optional = true, help = "those to keep" },
+    where = { type = "function", optional = true, help = "tests each row of measure" },
+    intensity = { type = "aligned", optional = true, help = "is measured for `where` too" },
+  },
+  returns = "labels of u32",
+  example = [[
+    local labels = vox.volume{size={4, 1, 1}, dtype="u32", data={3, 5, 5, 9}}
+    local large = labels:select{where=function(row) return row.voxels > 1 end}
+    assert(large:equals(labels:select{labels={5}}) and large:count() == 2)
+  ]],
+  ---@param v Volume
+  ---@param o {labels: any, where: function?, intensity: Volume?}
+  ---@return Volume
+  run = function(v, o)
+    if (o.labels == nil) == (o.where == nil) then
+      errors.fail("needs either labels={...} or where=function(row), and not both")
+    end
+    local labels <close> = regions.as_labels(v, "labels")
+    local chosen = o.labels or labels:measure({ intensity = o.intensity }):where(o.where)
+    local list = class.of(chosen) == "data table" and datatable.column(chosen, "label") or chosen
+    local kept = {}
+    for i = 1, #chosen do
+      local label = regions.check_label(list[i])
+      kept[label] = label
+    end
+    return regions.paint(labels, kept, "u32")
+  end,
+})

@@ -1,0 +1,38 @@
+local components = require("voxkiln.segmentation.components")
+local distance = require("voxkiln.segmentation.distance")
+local options = require("voxkiln.options")
+local vox = require("voxkiln")
+local watershed = require("voxkiln.segmentation.watershed")
+
+vox.operation({
+  name = "split",
+  summary = "Labels the objects of a mask, and separates those that touch.",
+  description = [[
+    It is a watershed of the distance, downwards from its extended maxima. Two bodies are separated
+    where the radius of each exceeds that of the neck between them by more than h. Every set voxel
+    gets a label.
+  ]],
+  options = {
+    h = { type = "finite", above = 0, help = "in world units; start with one voxel's side" },
+    connectivity = options.connectivity,
+  },
+  returns = "labels of u32, and their count",
+  example = [[
+    local two_discs = vox.map("min(hypot(x - 10, y - 10), hypot(x - 24, y - 10)) < 8", {},
+      {like=vox.grid{size={35, 21}}, dtype="u8"})
+    local labels, n = two_discs:split{h=1}
+    assert(n == 2 and labels:count() == two_discs:count())
+  ]],
+  ---@param m Volume
+  ---@param o {h: number, connectivity: integer}
+  ---@return Volume
+  ---@return integer
+  run = function(m, o)
+    local depth <close> = distance.of(m, { signed = false })
+    local peaks <close> = depth:extended_maxima({ h = o.h, connectivity = o.connectivity, mask = m })
+    local markers <close>, count = components.label(peaks, { connectivity = o.connectivity })
+    peaks:free()
+    local flood = { markers = markers, mask = m, connectivity = o.connectivity, is_inverted = true }
+    return watershed.flood(depth, flood), count
+  end,
+})

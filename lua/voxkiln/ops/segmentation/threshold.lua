@@ -1,0 +1,53 @@
+local dtype = require("voxkiln.dtype")
+local errors = require("voxkiln.errors")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+-- The value of the type that parts its values as `level` does. For floats it is the nearest, as in
+-- NumPy, so that a voxel set to 0.1 is not above 0.1.
+---@param level number?
+---@param name string
+---@return number? bound nil if there is no level, or it lies beyond an integer type's range
+local function in_type(level, name)
+  local info = dtype.info[name]
+  if level and info.is_float then
+    return (string.unpack(info.pack, string.pack(info.pack, level)))
+  end
+  return level and dtype.spans(name, level) and math.floor(level) or nil
+end
+
+vox.operation({
+  name = "threshold",
+  summary = "A mask of the voxels above one level, at most another, or both.",
+  description = "The two are complements at one level, but NaN is in neither.",
+  options = {
+    above = { type = "number", optional = true, help = "set where v > above" },
+    at_most = { type = "number", optional = true, help = "set where v <= at_most" },
+  },
+  returns = "a mask",
+  halo = 0,
+  example = [[
+    local v = vox.volume{size={4, 1, 1}, data={1, 2, 3, 4}}
+    assert(table.concat(v:threshold{above=1, at_most=3}:totable(), " ") == "0 1 1 0")
+  ]],
+  ---@param v Volume
+  ---@param o {above: number?, at_most: number?}
+  ---@return Volume
+  run = function(v, o)
+    if not (o.above or o.at_most) then
+      errors.fail("needs above=, at_most= or both; v:otsu() finds a level")
+    elseif o.above and o.at_most and o.above > o.at_most then
+      errors.fail("no value is above %s and at most %s; swap them", o.above, o.at_most)
+    end
+    local floor, ceiling = in_type(o.above, v.dtype), in_type(o.at_most, v.dtype)
+    if (not floor and (o.above or 0) > 0) or (not ceiling and (o.at_most or 0) < 0) then
+      return volume.zeros(v.grid, "u8")
+    end
+    local mask, shape = volume.empty(v.grid, "u8"), launch.elements(v.voxels)
+    local k = kernel.builtin("segmentation/threshold", { T = v.dtype }).threshold
+    k:launch(shape, mask, v, v.voxels, not floor, floor or 0, not ceiling, ceiling or 0)
+    return mask
+  end,
+})

@@ -1,0 +1,34 @@
+local options = require("voxkiln.options")
+local regions = require("voxkiln.segmentation.regions")
+local vox = require("voxkiln")
+local watershed = require("voxkiln.segmentation.watershed")
+
+vox.operation({
+  name = "watershed",
+  summary = "Floods a relief from labelled markers, lowest first.",
+  description = [[
+    A voxel takes the label of the neighbour that the flood reached first. Plateaus are shared by
+    the steps across them, and the result is the same on every device and in every run. Voxels that
+    no marker can reach, outside the mask or NaN are 0, and so without markers all are.
+  ]],
+  options = {
+    markers = { type = "aligned", help = "labels where the floods start, and 0 elsewhere" },
+    mask = { type = "aligned", optional = true, help = "no flood enters where this is 0" },
+    connectivity = { type = "connectivity", default = 1, help = options.connectivity.help },
+    lines = { type = "boolean", default = false, help = "leaves 0 between different labels" },
+  },
+  returns = "labels of u32",
+  example = [[
+    local relief = vox.volume{size={6, 1, 1}, data={0, 2, 9, 3, 2, 1}}
+    local markers = vox.volume{size={6, 1, 1}, dtype="u32", data={7, 0, 0, 0, 0, 8}}
+    assert(table.concat(relief:watershed{markers=markers}:totable(), " ") == "7 7 7 8 8 8")
+  ]],
+  ---@param relief Volume
+  ---@param o Flood
+  ---@return Volume
+  run = function(relief, o)
+    local markers <close> = regions.as_labels(o.markers, "markers")
+    o.markers = markers
+    return watershed.flood(relief, o)
+  end,
+})

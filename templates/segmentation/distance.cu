@@ -1,0 +1,212 @@
+// The exact Euclidean distance transform, one axis after another. Squared distances are in units
+// of the shortest voxel side, so with cubic voxels they are whole numbers.
+//
+// Along x the distance comes from counting zeros in a packed mask. Along y and z there are two
+// ways. `search` looks outwards until nothing nearer can come, eight voxels to a thread, so that
+// each value read serves eight. That is the fastest way for the short distances of porous and
+// granular matter, and it gives up beyond REACH. `envelope` takes a line to a thread and builds the
+// lower envelope of its parabolas, in time that does not depend on the distances.
+//
+// %option one_thread
+// %precompile
+#include "words.cuh"
+
+constexpr int REACH = 40;  // in shortest sides; it costs about as much as an envelope
+constexpr int RUN = 8;     // voxels of a thread along the line
+constexpr int ACROSS = 32; // lines of a block in `search`, as in lua/voxkiln/segmentation/distance.lua
+constexpr int LINES = 64;  // and in `envelope`
+constexpr int NONE = 1 << 30; // steps to a site that was not found
+
+// How far the nearest site lies before or after a row's word w, looking at `words` words at most.
+template <int STEP> __device__ int beyond_word(const u64 *word, int words) {
+  for (int k = 1; k <= words; k++)
+    if (u64 sites = word[STEP * k])
+      return 64 * (k - 1) + (STEP < 0 ? __clzll(sites) + 1 : __ffsll(sites));
+  return NONE;
+}
+
+// encode(steps) makes a voxel's value.
+template <class T, class Encode>
+__device__ void along_x(T *out, const u64 *sites, int3 size, int reach_words, Encode encode) {
+  const BitGrid grid = {{size.x, size.y, size.z}};
+  unpack_words(grid, out, [&](int w, i64 i, int bit) {
+    u64 word = sites[i], earlier = word << (63 - bit) << 1, later = word >> bit >> 4;
+    int left = earlier ? __clzll(earlier) : bit - 1 + beyond_word<-1>(sites + i, min(w, reach_words));
+    int right = later ? __ffsll(later) - 1
+                      : 59 - bit + beyond_word<1>(sites + i, min(grid.words().x - 1 - w, reach_words));
+    u32 own = word >> bit;
+    int steps[4];
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+      steps[k] = left = own >> k & 1 ? 0 : left + 1;
+    Pack<T, 4> quad;
+#pragma unroll
+    for (int k = 3; k >= 0; k--)
+      right = min(right + 1, steps[k]), quad.at[k] = encode(right);
+    return quad;
+  });
+}
+
+__global__ void steps_along_x(u8 *__restrict__ out, const u64 *__restrict__ sites, int3 size) {
+  along_x(out, sites, size, 1, [](int steps) { return u8(min(steps, REACH)); });
+}
+
+// With a reach of 0 it only marks the sites, for an envelope along x.
+__global__ void squares_along_x(f32 *__restrict__ out, const u64 *__restrict__ sites, int3 size,
+                                int reach_words, f64 weight) {
+  const int beyond = reach_words ? NONE / 2 : 1;
+  along_x(out, sites, size, reach_words,
+          [=](int steps) { return steps < beyond ? f32(weight * steps * steps) : INFINITY; });
+}
+
+// The volume as lines: `inner` of them lie side by side, with their voxels that far apart.
+struct Lines {
+  i64 inner, count;
+  f64 weight; // the square of a step
+  int length;
+  f32 scale; // 0 keeps the square. A negative one is for the outside, and leaves the inside alone.
+
+  __device__ void store(f32 *out, f32 square) const {
+    if (scale >= 0 || square > 0)
+      *out = scale == 0 ? square : scale * sqrtf(square);
+  }
+};
+
+// Floats that are not negative sort as integers, and the GPU takes the least of three of those at
+// once.
+__device__ f32 least(f32 a, f32 b) {
+  return __int_as_float(min(__float_as_int(a), __float_as_int(b)));
+}
+
+// Returns whether a result is beyond reach. A position past the end reads the end again, which
+// does no harm: it seems further away than it is.
+template <class Read> __device__ bool search(f32 *out, const Lines &lines, Read read) {
+  const u32 strips = divide_up<i64>(lines.inner, ACROSS);
+  const u32 bands = divide_up(lines.length, RUN * THREADS / ACROSS);
+  const f32 weight = lines.weight;
+  bool is_beyond = false;
+  block_stride(THREADS, [&](int thread) {
+    i64 across = i64(blockIdx.x / bands % strips) * ACROSS + thread % ACROSS;
+    int first = (blockIdx.x % bands * (THREADS / ACROSS) + thread / ACROSS) * RUN;
+    if (across >= lines.inner || first >= lines.length)
+      return;
+    i64 line = blockIdx.x / bands / strips * lines.inner * lines.length + across;
+    f32 best[RUN], worst;
+    auto look = [&](int offset) {
+      f32 squares[RUN];
+#pragma unroll
+      for (int k = 0; k < RUN; k++)
+        squares[k] = read(line + min(max(first + offset + k, 0), lines.length - 1) * lines.inner);
+      worst = 0;
+#pragma unroll
+      for (int i = 0; i < RUN; i++) {
+#pragma unroll
+        for (int k = 0; k < RUN; k++) {
+          f32 steps = f32(offset) + (k - i);
+          best[i] = least(best[i], fmaf(weight * steps, steps, squares[k]));
+        }
+        worst = max(worst, best[i]);
+      }
+    };
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+      best[i] = REACH * REACH;
+    look(0);
+    // Only the voxels at the run's ends are as near to the next run as its gap.
+    auto can_gain = [&](int gap, int side) {
+      bool can = false;
+#pragma unroll
+      for (int i = 0; i < RUN; i++) {
+        f32 steps = f32(gap) + (side < 0 ? i : RUN - 1 - i);
+        can |= weight * steps * steps < best[i];
+      }
+      return can;
+    };
+    for (int offset = RUN, gap = 1; weight * gap * gap < worst; offset += RUN, gap += RUN) {
+      if (offset <= first && can_gain(gap, -1))
+        look(-offset);
+      if (first + offset < lines.length && can_gain(gap, 1))
+        look(offset);
+    }
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+      if (first + i < lines.length) {
+        lines.store(&out[line + (first + i) * lines.inner], best[i]);
+        is_beyond |= best[i] >= REACH * REACH;
+      }
+  });
+  return is_beyond;
+}
+
+__global__ void __launch_bounds__(THREADS)
+    search_steps(f32 *__restrict__ out, const u8 *__restrict__ steps, Lines lines, f32 x_weight) {
+  search(out, lines, [&](i64 i) {
+    f32 along = __int_as_float(0x4b000000 | steps[i]) - 0x1p23f; // quicker than a conversion
+    return x_weight * along * along;
+  });
+}
+
+__global__ void __launch_bounds__(THREADS)
+    search_squares(f32 *__restrict__ out, const f32 *__restrict__ squares, Lines lines, u32 *gave_up) {
+  if (*gave_up == 0 && search(out, lines, [&](i64 i) { return squares[i]; }))
+    *gave_up = 1;
+}
+
+struct alignas(8) Parabola {
+  int at;
+  f32 square;
+
+  __device__ f64 value(int x, f64 weight) const { return square + weight * (x - at) * (x - at); }
+};
+
+// A stack of parabolas whose top two are in registers.
+struct Envelope {
+  Parabola *stack, top, under;
+  int stride, depth;
+
+  __device__ void push(Parabola next) {
+    stack[i64(depth++) * stride] = next;
+    under = top, top = next;
+  }
+  __device__ void pop() {
+    top = under;
+    if (--depth >= 2)
+      under = stack[i64(depth - 2) * stride];
+  }
+  // Whether the top is nowhere lower than both its neighbours.
+  __device__ bool hides_top(Parabola next, f64 weight) const {
+    f64 left = top.at - under.at, right = next.at - top.at;
+    return (f64(top.square) - under.square) * right + (f64(top.square) - next.square) * left >=
+           weight * left * right * (left + right);
+  }
+};
+
+// `out` may be `squares`. `stacks` has room for a Parabola for each voxel.
+__global__ void envelope(f32 *out, const f32 *squares, Parabola *stacks, Lines lines) {
+  const i64 first = i64(blockIdx.x) * LINES;
+  const int count = min(i64(LINES), lines.count - first);
+  block_stride(count, [&](int thread) {
+    i64 line = (first + thread) / lines.inner * lines.inner * lines.length + (first + thread) % lines.inner;
+    Envelope lowest = {stacks + first * lines.length + threadIdx.x, {}, {}, VK_ONE_THREAD ? 1 : count};
+    for (int start = 0; start < lines.length; start += RUN) {
+      f32 ahead[RUN];
+#pragma unroll
+      for (int k = 0; k < RUN; k++)
+        ahead[k] = start + k < lines.length ? squares[line + (start + k) * lines.inner] : INFINITY;
+#pragma unroll
+      for (int k = 0; k < RUN; k++) {
+        Parabola next = {start + k, ahead[k]};
+        if (next.square == INFINITY)
+          continue;
+        while (lowest.depth >= 2 && lowest.hides_top(next, lines.weight))
+          lowest.pop();
+        lowest.push(next);
+      }
+    }
+    for (int x = lines.length - 1; x >= 0; x--) {
+      while (lowest.depth >= 2 && lowest.under.value(x, lines.weight) <= lowest.top.value(x, lines.weight))
+        lowest.pop();
+      lines.store(&out[line + x * lines.inner], lowest.depth ? f32(lowest.top.value(x, lines.weight)) : INFINITY);
+    }
+  });
+}

@@ -1,0 +1,169 @@
+// The size, place and shape of each region, in one pass over the labels (see regions.cuh).
+//
+// Moments are summed modulo 2^64 and then moved to the region's middle, still exactly, so a small
+// region far from the origin loses no digits. The surface is Crofton's estimate: each step out of
+// the region along one of 13 directions adds that direction's weight.
+//
+// %option one_thread
+// %precompile
+#include "regions.cuh"
+
+constexpr int DIRECTIONS = 13; // the second half of a 3 x 3 x 3 neighbourhood
+
+struct Crofton {
+  u32 weights[DIRECTIONS];
+};
+
+// All zero is an empty region.
+struct Shape {
+  u64 voxels, surface, first[3], second[6]; // xx, yy, zz, xy, yz, zx
+  u32 inverted_low[3], high[3];
+
+  template <class Add, class Raise> __device__ void take(const Shape &other, Add add, Raise raise) {
+    add(voxels, other.voxels), add(surface, other.surface);
+#pragma unroll
+    for (int k = 0; k < 3; k++) {
+      add(first[k], other.first[k]), add(second[k], other.second[k]);
+      add(second[k + 3], other.second[k + 3]);
+      raise(inverted_low[k], other.inverted_low[k]), raise(high[k], other.high[k]);
+    }
+  }
+  __device__ void merge(const Shape &other) {
+    take(other, [](u64 &a, u64 b) { a += b; }, [](u32 &a, u32 b) { a = max(a, b); });
+  }
+};
+
+struct ShapeTally {
+  Shape *table;
+  const u32 *labels;
+  Size size;
+  const Crofton &crofton;
+  u32 row;
+  Shape sums;
+
+  __device__ void start(u32 number) { row = number, sums = {}; }
+
+  template <bool IS_INTERIOR> __device__ u32 surface(u32 label, int x, int y, int z, i64 i) const {
+    u32 sum = 0;
+#pragma unroll
+    for (int n = 14; n < 27; n++) {
+      int dx = n % 3 - 1, dy = n / 3 % 3 - 1, dz = n / 9 - 1;
+      bool stays = (IS_INTERIOR || size.contains(x + dx, y + dy, z + dz)) &&
+                   (labels + i + size.index(0, dy, dz))[dx] == label;
+      sum += stays ? 0 : crofton.weights[n - 14];
+    }
+    return sum;
+  }
+
+  __device__ void add(u32 label, int i, int j, int k, i64 index) {
+    bool is_interior = size.contains(i - 1, j - 1, k) & size.contains(i + 1, j + 1, k + 1);
+    u32 exits = is_interior ? surface<true>(label, i, j, k, index) : surface<false>(label, i, j, k, index);
+    u32 x = i, y = j, z = k;
+    sums.merge({1, exits, {x, y, z},
+                {u64(x) * x, u64(y) * y, u64(z) * z, u64(x) * y, u64(y) * z, u64(z) * x},
+                {~x, ~y, ~z}, {x, y, z}});
+  }
+
+  __device__ void commit(const Shape &shape) const {
+    table[row].take(shape, [](u64 &a, u64 b) { atomicAdd(&a, b); }, [](u32 &a, u32 b) {
+      if (!VK_ONE_THREAD || b > a) // an atomic stalls a CPU, as a load would a GPU
+        atomicMax(&a, b);
+    });
+  }
+};
+
+__global__ void __launch_bounds__(THREADS, 2)
+    sum_shapes(Shape *table, const u32 *__restrict__ labels, int3 extent, const u32 *present,
+               const u32 *before, Crofton crofton) {
+  const Size size = {extent.x, extent.y, extent.z};
+  sum_regions(labels, size, {present, before}, ShapeTally{table, labels, size, crofton});
+}
+
+// The variances along the principal axes, highest first, by Jacobi's rotations.
+__device__ void principal_variances(f64 (&diagonal)[3], f64 (&off)[3]) {
+  for (int sweep = 0; sweep < 6; sweep++)
+#pragma unroll
+    for (int p = 0; p < 3; p++) {
+      int q = (p + 1) % 3, r = (p + 2) % 3; // off[p] couples p and q
+      if (fabs(off[p]) <= 1e-17 * (fabs(diagonal[p]) + fabs(diagonal[q])))
+        continue;
+      f64 theta = (diagonal[q] - diagonal[p]) / (2 * off[p]);
+      f64 t = copysign(1.0, theta) / (fabs(theta) + sqrt(theta * theta + 1));
+      f64 c = 1 / sqrt(t * t + 1), with_p = off[r], with_q = off[q];
+      diagonal[p] -= t * off[p], diagonal[q] += t * off[p], off[p] = 0;
+      off[r] = c * (with_p - t * with_q), off[q] = c * (t * with_p + with_q);
+    }
+#pragma unroll
+  for (int step = 0; step < 3; step++) {
+    f64 a = diagonal[step % 2], b = diagonal[step % 2 + 1];
+    diagonal[step % 2] = max(a, b), diagonal[step % 2 + 1] = min(a, b);
+  }
+}
+
+// The lengths of the axes of the solid ellipsoid that has the region's second moments.
+__device__ void axis_lengths(const Shape &s, const f64 (&spacing)[3], f64 (&lengths)[3]) {
+  f64 off[3], count = s.voxels, longest = 0;
+#pragma unroll
+  for (int p = 0; p < 3; p++) {
+    auto covariance = [&](int q, u64 products) {
+      u64 middle_p = s.first[p] / s.voxels, middle_q = s.first[q] / s.voxels;
+      u64 rest_p = s.first[p] % s.voxels, rest_q = s.first[q] % s.voxels;
+      i64 central = products - middle_p * s.first[q] - middle_q * rest_p;
+      return (central - f64(rest_p) * rest_q / count) / count * spacing[p] * spacing[q];
+    };
+    lengths[p] = covariance(p, s.second[p]), off[p] = covariance((p + 1) % 3, s.second[p + 3]);
+    longest = max(longest, f64(s.high[p] - ~s.inverted_low[p]));
+  }
+  principal_variances(lengths, off);
+  bool has_wrapped = count * longest * longest / 4 >= 0x1p63;
+#pragma unroll
+  for (int p = 0; p < 3; p++)
+    lengths[p] = has_wrapped ? NAN : sqrt(20 * max(lengths[p], 0.0));
+}
+
+struct Placement {
+  f64 spacing[3], origin[3], direction[3][3];
+  f64 surface_unit;
+};
+
+// Writes the columns one after another, as lua/voxkiln/segmentation/measures.lua lists them.
+__global__ void describe(f64 *columns, const Shape *table, i64 count, int3 size, Placement place) {
+  block_stride(THREADS, [&](int thread) {
+    i64 row = i64(blockIdx.x) * THREADS + thread, column = 1;
+    if (row >= count)
+      return;
+    auto put = [&](f64 value) { columns[column++ * count + row] = value; };
+    const Shape s = table[row];
+    f64 volume = s.voxels * place.spacing[0] * place.spacing[1] * place.spacing[2];
+    put(s.voxels), put(volume);
+    for (int k = 0; k < 3; k++) {
+      f64 centroid = place.origin[k];
+      for (int axis = 0; axis < 3; axis++)
+        centroid += f64(s.first[axis]) / s.voxels * place.spacing[axis] * place.direction[axis][k];
+      put(centroid);
+    }
+    for (u32 inverted : s.inverted_low)
+      put(~inverted);
+    for (u32 high : s.high)
+      put(high);
+    f64 diameter = cbrt(6 / M_PI * volume), surface = s.surface * place.surface_unit, lengths[3];
+    put(diameter), put(surface), put(M_PI * diameter * diameter / surface);
+    axis_lengths(s, place.spacing, lengths);
+    for (f64 length : lengths)
+      put(length);
+    auto touches = [&](int k, u32 length) { return s.inverted_low[k] == ~0u || s.high[k] == length - 1; };
+    put(touches(0, size.x) || touches(1, size.y) || (size.z > 1 && touches(2, size.z)));
+  });
+}
+
+// The first column.
+__global__ void list_labels(f64 *columns, const u32 *present, const u32 *before, i64 words) {
+  block_stride(THREADS, [&](int thread) {
+    i64 word = i64(blockIdx.x) * THREADS + thread;
+    if (word >= words)
+      return;
+    f64 *next = columns + before[word];
+    for (u32 bits = present[word]; bits; bits &= bits - 1)
+      *next++ = 32 * word + __ffs(bits) - 1;
+  });
+}

@@ -1,0 +1,186 @@
+import numpy as np
+from harness import Peer, Row, exactly, within, workload
+from workloads import ndimage
+
+from rows.filters import with_ndimage
+
+
+def components(module, mask, connectivity=3):
+    structure = np.abs(np.mgrid[-1:2, -1:2, -1:2]).sum(axis=0) <= connectivity
+    return module.label(mask, structure)[0]
+
+
+def labelled(inputs, mask, connectivity=3):
+    module, to_device, to_host = ndimage(inputs)
+    return to_host(components(module, to_device(mask), connectivity)).astype(np.uint32)
+
+
+@workload
+def blobs(inputs):
+    return (inputs.field > 1.2).astype(np.uint8)
+
+
+@workload
+def blob_labels(inputs):
+    return labelled(inputs, inputs.blobs)
+
+
+@workload
+def cores(inputs):
+    return labelled(inputs, inputs.depth > 5)
+
+
+@workload
+def checkerboard(inputs):
+    z, y, x = (axis.astype(np.uint8) for axis in np.indices((inputs.side,) * 3, sparse=True))
+    return (x ^ y ^ z) & 1
+
+
+@workload
+def boulder(inputs):
+    """One large ball, whose distances are long."""
+    axes = np.indices((inputs.side,) * 3, np.float32, sparse=True)
+    squares = sum((axis - inputs.side / 2) ** 2 for axis in axes)
+    return (squares < (0.4 * inputs.side) ** 2).astype(np.uint8)
+
+
+def cucim_peer(name, path, call, check=exactly):
+    """call(function, array), with cuCIM's function at `path` and the input of that name."""
+
+    def prepare(inputs):
+        import pkgutil
+
+        import cupy
+
+        function, array = pkgutil.resolve_name(path), cupy.asarray(getattr(inputs, name))
+        return lambda: call(function, array)
+
+    return Peer("cuCIM", "cucim", prepare, check=check)
+
+
+def label_row(name, mask, connectivity, **targets):
+    cucim = cucim_peer(mask, "cucim.skimage.measure:label", lambda f, m: f(m, connectivity=connectivity))
+    others = with_ndimage(mask, lambda module, m: components(module, m, connectivity))
+    return Row(name, [mask], [cucim, *others], **targets)
+
+
+def distance_row(name, mask, **targets):
+    path = "cucim.core.operations.morphology:distance_transform_edt"
+    cucim = cucim_peer(mask, path, lambda f, m: f(m), within(1e-7))
+    others = with_ndimage(mask, lambda module, m: module.distance_transform_edt(m), within(1e-7))
+    return Row(name, [mask], [cucim, *others], **targets)
+
+
+def properties(regionprops_table, labels):
+    """The columns that rows/segmentation.lua gives, from the volume, centroid and box alone."""
+    t = regionprops_table(labels, properties=["area", "centroid", "bbox"])
+    columns = [t["area"], t["centroid-2"], t["centroid-1"], t["centroid-0"], t["bbox-2"], t["bbox-3"] - 1]
+    return np.stack(columns)
+
+
+def skimage_measure(inputs):
+    from skimage.measure import regionprops_table
+
+    return lambda: properties(regionprops_table, inputs.blob_labels)
+
+
+def skimage_watershed(inputs):
+    from skimage.segmentation import watershed
+
+    relief = -inputs.depth
+    return lambda: watershed(relief, inputs.cores, mask=inputs.solid)
+
+
+def nearly_all(ours, theirs):
+    """Ties are broken differently."""
+    share = np.count_nonzero(ours != theirs) / np.count_nonzero(theirs)
+    return share <= 0.005, f"{share:.3%} of the labelled voxels differ"
+
+
+def fills_the_reachable(ours, inputs):
+    bodies = labelled(inputs, inputs.solid, 1)
+    is_marked = np.zeros(bodies.max() + 1, bool)
+    is_marked[bodies[inputs.cores > 0]] = True
+    holds = np.array_equal(ours > 0, is_marked[bodies])
+    holds &= bool(np.all((ours == inputs.cores) | (inputs.cores == 0)))
+    return holds, "markers kept, and their components filled"
+
+
+def thickness_of_samples(ours, inputs):
+    """Brute force, at 500 voxels."""
+    reach, wrong = int(inputs.depth.max()), 0
+    for at in np.random.default_rng(0).integers(inputs.side, size=(500, 3)):
+        box = tuple(slice(max(k - reach, 0), min(k + reach + 1, inputs.side)) for k in at)
+        squares = sum((axis - k) ** 2 for axis, k in zip(np.ogrid[box], at))
+        radii = inputs.depth[box]
+        wrong += ours[tuple(at)] != 2 * radii[squares < np.rint(radii**2)].max(initial=0)
+    return wrong == 0, f"{wrong} of 500 voxels differ from brute force"
+
+
+def large_components(module, mask):
+    labels = components(module, mask)
+    return (np.bincount(labels.ravel()) >= 100)[labels] & (labels > 0)
+
+
+def skimage_workflow(inputs):
+    import scipy.ndimage
+    from skimage import filters, measure, morphology, segmentation
+
+    def work():
+        smooth = filters.gaussian(inputs.field, 1)
+        mask = smooth > filters.threshold_otsu(smooth)
+        depth = scipy.ndimage.distance_transform_edt(mask).astype(np.float32)
+        floor = np.where(mask, depth, -2)
+        suppressed = morphology.reconstruction(floor - 1, floor)
+        markers = measure.label(morphology.local_maxima(suppressed) & mask)
+        labels = segmentation.watershed(-depth, markers, connectivity=3, mask=mask)
+        return properties(measure.regionprops_table, labels)
+
+    return work
+
+
+def similar_tables(ours, theirs):
+    counts = ours.shape[-1], theirs.shape[-1]
+    return abs(counts[0] - counts[1]) <= 0.01 * counts[1], "%d and %d objects" % counts
+
+
+def covers(name):
+    return lambda ours, inputs: exactly(ours > 0, getattr(inputs, name) > 0)
+
+
+ROWS = [
+    label_row("label_3", "solid", 3, must=3, goal=1),
+    label_row("label_1", "solid", 1, must=2.5, goal=1),
+    label_row("label_corridor", "corridor", 1),
+    label_row("label_checkerboard", "checkerboard", 1),
+    distance_row("distance", "solid", must=3.7, goal=1.5),
+    distance_row("distance_far", "boulder"),
+    Row(
+        "measure",
+        ["blob_labels"],
+        [
+            cucim_peer("blob_labels", "cucim.skimage.measure:regionprops_table", properties, within(1e-6)),
+            Peer("scikit-image", "skimage", skimage_measure, on_gpu=False, check=within(1e-12)),
+        ],
+        must=4,
+        goal=1,
+    ),
+    Row(
+        "watershed",
+        ["depth", "cores", "solid"],
+        [Peer("scikit-image", "skimage", skimage_watershed, on_gpu=False, check=nearly_all)],
+        must=150,
+        goal=30,
+        check=fills_the_reachable,
+    ),
+    Row("watershed_corridor", ["corridor"], check=covers("corridor")),
+    Row("split", ["solid"], check=covers("solid")),
+    Row("local_thickness", ["solid"], must=500, goal=100, check=thickness_of_samples),
+    Row("fill_holes", ["solid"], with_ndimage("solid", lambda module, m: module.binary_fill_holes(m))),
+    Row("remove_small", ["blobs"], with_ndimage("blobs", large_components)),
+    Row(
+        "workflow",
+        ["field"],
+        [Peer("scikit-image", "skimage", skimage_workflow, on_gpu=False, check=similar_tables)],
+    ),
+]
