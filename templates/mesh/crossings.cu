@@ -50,10 +50,11 @@ struct Probe {
   f32 nearest, pull; // the squared distance to the boundary; 4 pi times a bound on the gradient
 };
 
-// A row through the point itself passes it as wins_ties has it.
+// On a tie the eye is a little further along x, as for faces, and by less along y, as in wins_ties.
 __device__ Point seen_from(Fixed eye, Fixed p, Point metric) {
   Point v = (p - eye).as<f32>();
-  v.y = v.y == 0 && v.z == 0 ? -1e-3f : v.y;
+  if (v.y == 0 && v.z == 0)
+    v = {v.x - 0.1f, -1e-5f, 0};
   return v * metric;
 }
 
@@ -68,7 +69,8 @@ __device__ void add_edge(Probe &probe, Fixed eye, Fixed from, Fixed to, int time
   i64 side = edge_function(from, to, eye.y, eye.z);
   bool is_at_end = (from.y == eye.y && from.z == eye.z) || (to.y == eye.y && to.z == eye.z);
   f32 sine = is_at_end ? a.y * b.z - a.z * b.y : f32(side) * metric.y * metric.z;
-  f32 turns = angle_in_turns(fabsf(sine), height(a) * height(b) + a.y * b.y + a.z * b.z);
+  f32 nudge = side == 0 ? 1 - 1e-5f : 1; // on the edge itself, the cosine would be zero
+  f32 turns = angle_in_turns(fabsf(sine), nudge * height(a) * height(b) + a.y * b.y + a.z * b.z);
   bool is_positive = side > 0 || (side == 0 && wins_ties(from, to));
   probe.winding += i64(is_positive ? times : -times) * int(turns * TURN);
 

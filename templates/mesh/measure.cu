@@ -30,12 +30,12 @@ __device__ u64 edge_hash(u64 from, u64 to) {
   return mix(from + 2 * to) - mix(to + 2 * from);
 }
 
-// Volumes are of tetrahedra from `apex`, a point of the mesh, so a far origin costs no digits.
-__device__ Measures of_triangle(Point a, Point b, Point c, Exact apex) {
+// Its volume is that of the prism between it and the plane x = 0.
+__device__ Measures of_triangle(Point a, Point b, Point c) {
   Exact corner = a.as<f64>(), normal = cross(b.as<f64>() - corner, c.as<f64>() - corner);
   u64 i = hash_of(a), j = hash_of(b), k = hash_of(c);
   return {lower(a, lower(b, c)), upper(a, upper(b, c)), length(normal) / 2,
-          dot(corner - apex, normal) * (1. / 6),
+          (corner.x + b.x + c.x) * normal.x * (1. / 6),
           edge_hash(i, j) + edge_hash(j, k) + edge_hash(k, i)};
 }
 
@@ -47,12 +47,11 @@ __device__ void publish(Measures own, Measures *out) {
 
 __global__ void measure(Measures *partial, const Point *vertices, const Face *faces, i64 count,
                         int stretch) {
-  Exact apex = vertices[faces[0].x].as<f64>();
   Measures own = nothing();
   i64 first = i64(blockIdx.x) * stretch;
   block_stride(min(i64(stretch), count - first), [&](int i) {
     Face face = faces[first + i];
-    own = merge(own, of_triangle(vertices[face.x], vertices[face.y], vertices[face.z], apex));
+    own = merge(own, of_triangle(vertices[face.x], vertices[face.y], vertices[face.z]));
   });
   publish(own, &partial[blockIdx.x]);
 }

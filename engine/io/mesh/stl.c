@@ -62,6 +62,18 @@ static bool is_text(vk_span file) {
          !memchr(file.start, 0, file.size < 512 ? file.size : 512);
 }
 
+// CAD programs write one corner with 0 in some faces and with 3e-16 in others, which would not
+// weld. Elsewhere the rounding to f32 has hidden such noise.
+static bool finish(vk_mesh *mesh, vk_error *error) {
+  float *numbers = (float *)mesh->parts[VK_VERTICES].data, largest = 0;
+  size_t count = 3 * vk_mesh_count(mesh, VK_VERTICES);
+  for (size_t i = 0; i < count; i++)
+    largest = fabsf(numbers[i]) > largest ? fabsf(numbers[i]) : largest;
+  for (size_t i = 0; i < count; i++)
+    numbers[i] = fabsf(numbers[i]) < 1e-12f * largest ? 0 : numbers[i];
+  return vk_mesh_finish(mesh, error);
+}
+
 bool vk_stl_read(vk_span file, vk_mesh *mesh, vk_error *error) {
   mesh->is_soup = true;
   uint32_t count = 0;
@@ -70,14 +82,14 @@ bool vk_stl_read(vk_span file, vk_mesh *mesh, vk_error *error) {
   size_t promised = HEADER + (size_t)RECORD * count;
   if (file.size != promised && is_text(file)) {
     vk_scanner s = vk_scan(file);
-    return read_solids(&s, mesh, error) ? vk_mesh_finish(mesh, error) : vk_fail_at_line(&s, error);
+    return read_solids(&s, mesh, error) ? finish(mesh, error) : vk_fail_at_line(&s, error);
   }
   if (file.size < promised || file.size >= promised + RECORD) // a few bytes of padding do no harm
     return vk_fail(error,
                    "it is %s, or no STL file: text starts with 'solid', and a binary file of %u "
                    "triangles has %zu bytes, not %zu",
                    file.size < promised ? "cut short" : "miscounted", count, promised, file.size);
-  return read_binary(file.start + HEADER, count, mesh, error) && vk_mesh_finish(mesh, error);
+  return read_binary(file.start + HEADER, count, mesh, error) && finish(mesh, error);
 }
 
 // The normal, and then the corners.

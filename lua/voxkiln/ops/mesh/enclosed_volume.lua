@@ -1,3 +1,4 @@
+local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local mesh = require("voxkiln.mesh")
 local vox = require("voxkiln")
@@ -5,7 +6,10 @@ local vox = require("voxkiln")
 vox.operation({
   name = "enclosed_volume",
   summary = "The volume inside a closed mesh, in world units.",
-  description = "It is negative for a mesh that is inside out, and counts overlapping parts twice.",
+  description = [[
+    It is negative for a mesh that is inside out, and counts overlapping parts twice. For a mesh
+    with holes or flipped faces the same signed sum is no volume, and comes with a warning.
+  ]],
   inputs = { "mesh" },
   returns = "a number",
   example = [[
@@ -18,9 +22,11 @@ vox.operation({
   run = function(m)
     local measures = mesh.measure(m)
     if not measures.is_closed then
-      errors.fail(
-        "the mesh has holes or flipped faces, so it encloses no volume; "
-          .. "make an isosurface with closed=true, or voxelize the mesh and count"
+      core.warn(
+        errors.locate(
+          "the mesh has holes or flipped faces, so this sum is not its volume; "
+            .. 'use isosurface{closed=true}, or count the voxels of voxelize{rule="vote"}'
+        )
       )
     end
     return measures.volume
