@@ -1,12 +1,10 @@
 -- NRRD, with its data after the header (.nrrd) or in files that the header names (.nhdr).
-local core = require("voxkiln.core")
+local detached = require("voxkiln.io.detached")
 local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
 local fields = require("voxkiln.io.nrrd.fields")
 local formats = require("voxkiln.io.formats")
 local paths = require("voxkiln.paths")
 local raw = require("voxkiln.io.raw")
-local slices = require("voxkiln.io.slices")
 local space = require("voxkiln.io.nrrd.space")
 
 local MOST_AXES = 16
@@ -90,46 +88,6 @@ local function open_data(f, path, offset, axes)
   })
 end
 
--- The names of the data files, if there is one for each of `count` slices.
----@param f NrrdFields
----@param count integer
----@return (fun(i: integer): string)?
-local function slice_namer(f, count)
-  local before, digits, after, first, last, step = (fields.get(f, "data file") or ""):match(
-    "^([^%%]*)(%%0?%d?d)(%S*) +(%-?%d+) +(%-?%d+) +(%-?%d+) *%d*$"
-  )
-  local given = before and (tonumber(last) - tonumber(first)) // (tonumber(step) + 0.0) + 1
-    or #f.listed
-  if not before and given == 0 then
-    return nil
-  elseif given ~= count then
-    formats.fail(f.path, "it names %.0f data files, but must have one, or one a slice", given)
-  end
-  return function(i)
-    return f.listed[i] or before .. digits:format(first + (i - 1) * step) .. after
-  end
-end
-
----@param f NrrdFields
----@param axes RawAxis[]
----@return Header
-local function open_files(f, axes)
-  local folder, name = paths.folder(f.path), fields.get(f, "data file")
-  local slowest = axes[#axes]
-  local name_of = name and slowest and slice_namer(f, slowest.name == "z" and slowest.length or 1)
-  if not name_of then
-    return open_data(f, name and paths.join(folder, name) or f.path, name and 0 or f.size, axes)
-  end
-  local files = {}
-  for i = 1, slowest.name == "z" and table.remove(axes).length or 1 do
-    files[i] = paths.join(folder, name_of(i))
-    raw.open(files[i]):close() -- so that a wrong count stops at the first file that is missing
-  end
-  return slices.header(files, function(file)
-    return open_data(f, file, 0, axes)
-  end)
-end
-
 ---@param path string
 ---@return Header
 local function open(path)
@@ -139,7 +97,11 @@ local function open(path)
     fields.refuse(f, "dimension", "at most " .. MOST_AXES)
   end
   local axes, spatial = space.axes(f, fields.integers(f, "sizes", dimension, 1))
-  local h = open_files(f, axes)
+  local data_file = fields.get(f, "data file")
+  local h = not data_file and open_data(f, path, f.size, axes)
+    or detached.header(path, assert(data_file), f.listed, axes, function(file)
+      return open_data(f, file, 0, axes)
+    end)
   space.place(h, f, spatial, dimension)
   return h
 end
@@ -163,19 +125,9 @@ local function write(v, path, o)
     .. space.describe(v.grid)
   local data_path = path:lower():find("%.nhdr$")
     and path:sub(1, -5) .. (o.compress and "raw.gz" or "raw")
-  if data_path and paths.name(data_path):find("%c") then
-    errors.fail("cannot write %q: a header cannot name a file with a control character", path)
-  end
-  local output <close> = core.output_open(path)
-  local detached <close> = data_path and core.output_open(data_path)
   -- "./" keeps a name that starts with a space, or with LIST, a name.
   local ending = data_path and ("data file: ./%s\n"):format(paths.name(data_path)) or "\n"
-  core.output_write(output, text .. ending)
-  core.output_array(detached or output, v, o.compress)
-  if detached then
-    core.output_commit(detached)
-  end
-  core.output_commit(output)
+  detached.write(v, path, text .. ending, data_path, o.compress and "gzip")
 end
 
 ---@type Format

@@ -1,0 +1,75 @@
+-- Voxels in other files than their header, as NRRD and MetaImage both allow.
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local formats = require("voxkiln.io.formats")
+local paths = require("voxkiln.paths")
+local raw = require("voxkiln.io.raw")
+local slices = require("voxkiln.io.slices")
+
+local detached = {}
+
+-- The names of the data files, if they are listed or given as "slice%03d.raw FIRST LAST STEP".
+---@param path string
+---@param name string
+---@param listed string[]
+---@param count integer
+---@return (fun(i: integer): string)?
+local function slice_namer(path, name, listed, count)
+  local before, digits, after, first, last, step =
+    name:match("^([^%%]*)(%%0?%d?d)(%S*) +(%-?%d+) +(%-?%d+) *(%-?%d*) *%d*$")
+  first, last, step = math.tointeger(first), math.tointeger(last), math.tointeger(step) or 1
+  local is_pattern = first and last
+  local given = is_pattern and (last - first) // (step + 0.0) + 1 or #listed
+  if not is_pattern and given == 0 then
+    return nil
+  elseif given ~= count then
+    formats.fail(path, "it names %.0f data files, but must have one, or one a slice", given)
+  end
+  return function(i)
+    return listed[i] or before .. digits:format(first + (i - 1) * step) .. after
+  end
+end
+
+-- `name` is what the header at `path` says of its data file, and `listed` the lines after LIST.
+---@param path string
+---@param name string
+---@param listed string[]
+---@param axes RawAxis[] which lose z if there is a file for each slice
+---@param open fun(file: string): Header
+---@return Header
+function detached.header(path, name, listed, axes, open)
+  local folder, slowest = paths.folder(path), axes[#axes]
+  local has_slices = slowest and slowest.name == "z"
+  local name_of = slice_namer(path, name, listed, has_slices and slowest.length or 1)
+  if not name_of then
+    return open(paths.join(folder, name))
+  end
+  local files = {}
+  for i = 1, has_slices and table.remove(axes).length or 1 do
+    files[i] = paths.join(folder, name_of(i))
+    raw.open(files[i]):close() -- so that a wrong count stops at the first file that is missing
+  end
+  return slices.header(files, open)
+end
+
+-- Writes a header, and the voxels after it or in a file of their own, which appears first.
+---@param v Volume
+---@param path string
+---@param text string
+---@param data_path? string|false
+---@param wrapper? "gzip"|"zlib"|false
+function detached.write(v, path, text, data_path, wrapper)
+  if data_path and paths.name(data_path):find("%c") then
+    errors.fail("cannot write %q: a header cannot name a file with a control character", path)
+  end
+  local output <close> = core.output_open(path)
+  local data <close> = data_path and core.output_open(data_path)
+  core.output_write(output, text)
+  core.output_array(data or output, v, wrapper or nil)
+  if data then
+    core.output_commit(data)
+  end
+  core.output_commit(output)
+end
+
+return detached
