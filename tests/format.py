@@ -67,12 +67,12 @@ def process(path, only_check, passes=4):
     try:
         formatted = (format_lua if path.suffix == ".lua" else format_c)(path, text)
     except subprocess.CalledProcessError:
-        print(f"{path} cannot be parsed by its formatter, which knows no goto")
+        sys.stdout.write(f"{path} cannot be parsed by its formatter, which knows no goto\n")
         return False
     if formatted == text:
         return True
     if only_check:
-        print(f"{path} is not formatted; run ./dev format")
+        sys.stdout.write(f"{path} is not formatted; run ./dev format\n")
         return False
     path.write_text(formatted)
     return passes == 1 or process(path, only_check, passes - 1)
