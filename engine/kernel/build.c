@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { TRIM_EVERY = 256 }; // compiles, when precompiling
+
 // Change this whenever variant.c or unit.c would write another text from the same input.
 static const char UNIT_FORMAT[] = "unit 2";
 
@@ -88,10 +90,11 @@ static bool precompile_one(vk_engine *engine, vk_recipe recipe, vk_hash key, vk_
   vk_entry entry = {0};
   bool is_cached = vk_cache_get(&engine->cache, key, &entry);
   bool ok = is_cached || (compile(engine, recipe, &entry, error) &&
-                          vk_cache_put(&engine->cache, key, &entry, error));
+                          vk_cache_add(&engine->cache, key, &entry, error));
   engine->cache_hits += is_cached;
   vk_entry_free(&entry);
-  return ok;
+  bool is_trim_due = !is_cached && engine->compiles % TRIM_EVERY == 0;
+  return ok && (!is_trim_due || vk_cache_trim(&engine->cache, engine->cache.cap, error));
 }
 
 typedef struct {
@@ -151,8 +154,9 @@ bool vk_precompile(vk_engine *engine, const vk_recipe *recipes, int count, int j
     vk_progress_update(&progress, ++done);
   }
   vk_progress_finish(&progress);
-  bool ok =
-      distinct >= 0 && vk_keep_going(error) && check_kept(engine, list, distinct, failures, error);
+  bool ok = distinct >= 0 &&
+            (engine->compiles == 0 || vk_cache_trim(&engine->cache, engine->cache.cap, error)) &&
+            vk_keep_going(error) && check_kept(engine, list, distinct, failures, error);
   free(list);
   return ok;
 }

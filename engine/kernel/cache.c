@@ -133,7 +133,7 @@ bool vk_cache_get(const vk_cache *cache, vk_hash key, vk_entry *entry) {
   return false;
 }
 
-bool vk_cache_put(const vk_cache *cache, vk_hash key, const vk_entry *entry, vk_error *error) {
+bool vk_cache_add(const vk_cache *cache, vk_hash key, const vk_entry *entry, vk_error *error) {
   char folder[PATH_MAX], path[PATH_MAX];
   if (!first_folder(cache, folder, error) || !vk_file_make_folders(folder, error))
     return false;
@@ -144,7 +144,11 @@ bool vk_cache_put(const vk_cache *cache, vk_hash key, const vk_entry *entry, vk_
   vk_text_free(&file);
   if (ok)
     mark_used(path);
-  return ok && vk_cache_trim(cache, cache->cap, error);
+  return ok;
+}
+
+bool vk_cache_put(const vk_cache *cache, vk_hash key, const vk_entry *entry, vk_error *error) {
+  return vk_cache_add(cache, key, entry, error) && vk_cache_trim(cache, cache->cap, error);
 }
 
 typedef struct {

@@ -26,6 +26,8 @@ bool vk_cache_get(const vk_cache *cache, vk_hash key, vk_entry *entry);
 
 // Adds an entry, and evicts the least recently used until the cap holds.
 bool vk_cache_put(const vk_cache *cache, vk_hash key, const vk_entry *entry, vk_error *error);
+// The same without evicting, which lists the whole folder. Trim after adding many.
+bool vk_cache_add(const vk_cache *cache, vk_hash key, const vk_entry *entry, vk_error *error);
 
 typedef struct {
   char path[PATH_MAX];

@@ -86,7 +86,8 @@ local function compile(text)
   if statement then
     return statement
   end
-  return nil, likelier_problem(text, tostring(as_expression), tostring(problem))
+  return nil,
+    trouble.explain_syntax(likelier_problem(text, tostring(as_expression), tostring(problem)))
 end
 
 ---@param text string

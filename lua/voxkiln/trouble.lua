@@ -20,6 +20,19 @@ local function callers()
   return table.concat(lines, "", 2)
 end
 
+-- Lua shows a byte that it cannot place as a number.
+---@param problem string
+---@return string
+function trouble.explain_syntax(problem)
+  local byte = tonumber(problem:match("near '<\\(%d+)>'$") or 0)
+  if byte >= 0xfe then
+    return problem .. "; this is not UTF-8 text; save it as UTF-8"
+  elseif byte >= 0x80 then
+    return problem .. "; that is not ASCII: look for a curly quote or a no-break space"
+  end
+  return problem
+end
+
 -- A message handler for xpcall.
 ---@param problem any
 ---@return string

@@ -95,6 +95,17 @@ local function once(name, body)
   end)
 end
 
+once("an entry that is whole but will not load is rebuilt", function()
+  local wrapper = t.write("cxx", '#!/bin/sh\n[ -e broken ] || exec c++ "$@"\n')
+  t.shell("chmod +x " .. t.quote(wrapper))
+  local words = { "run", "add.lua", 1, VOXKILN_CACHE = "cache", VOXKILN_CXX = wrapper }
+  t.write("broken", "")
+  t.contains(engine.run(1, words), "cannot load the compiled kernel")
+  t.contains(cache_command(0, "verify"), "1 entry", "0 damaged")
+  os.remove(t.path("broken"))
+  t.equal(engine.run(0, words), "101, 1 compiled\n")
+end)
+
 once("the cache is in the XDG folder unless another is named", function()
   engine.run(0, { "run", "add.lua", 1, VOXKILN_CACHE = "", XDG_CACHE_HOME = t.path("xdg") })
   t.equal(#entries("xdg/voxkiln"), 1)

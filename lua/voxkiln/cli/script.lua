@@ -1,6 +1,7 @@
 -- Running users' Lua.
 local arguments = require("voxkiln.cli.arguments")
 local core = require("voxkiln.core")
+local trouble = require("voxkiln.trouble")
 
 local script = {}
 
@@ -19,8 +20,7 @@ end
 ---@param problem string?
 function script.run(words, chunk, problem)
   if not chunk then
-    local is_utf16 = tostring(problem):find(":1: unexpected symbol near '<\\25[45]>'")
-    error(is_utf16 and words[1] .. " is not UTF-8 text; save it as UTF-8" or problem, 0)
+    error(trouble.explain_syntax(tostring(problem)), 0)
   end
   table.move(words, 1, #words, 0, arg)
   chunk(table.unpack(words, 2))
