@@ -117,6 +117,7 @@ static void edit_lines(repl *r, EditLine *editor, History *past, const char *fil
     int size;
     const char *line = el_gets(editor, &size);
     if (line) {
+      vk_set_interrupted(false); // a Ctrl-C just before the prompt was not meant for this line
       remember(past, file, line);
       take_line(r, line);
       vk_set_interrupted(false);
