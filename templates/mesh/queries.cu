@@ -1,35 +1,76 @@
 // What a voxel asks of the tree in tree.cuh: its distance, its rays' votes, or its winding number.
-// A thread takes a voxel and a warp a brick of 4 x 4 x 2, so its lanes mostly open the same
-// branches.
+// A warp takes a brick of 4 x 4 x 2 voxels, whose lanes mostly want the same branches, and then
+// moves on along z. For distances it goes through the tree as one, so that no lane idles and every
+// load is shared, and each lane starts from the triangle that was nearest to its last voxel.
 //
+// %option one_thread
 // %precompile
+#include "block.cuh"
 #include "loops.cuh"
 #include "tree.cuh"
 
-// lua/voxkiln/mesh/tree.lua packs this. A block takes 4 x 4 x 8 voxels.
+__device__ int count_lanes(bool vote) {
+#if VK_ONE_THREAD
+  return vote;
+#else
+  return __popc(__ballot_sync(ALL_LANES, vote));
+#endif
+}
+
+__device__ bool any_lane(bool vote) {
+#if VK_ONE_THREAD
+  return vote;
+#else
+  return __any_sync(ALL_LANES, vote);
+#endif
+}
+
+// lua/voxkiln/mesh/tree.lua packs this. A block of 128 threads takes 8 x 8 x 16 voxels.
 struct Batch {
   Affine to_tree;
   Size size;
   int root;
   i64 first_block;
 
-  // f(index, position) if this thread has a voxel.
-  template <class F> __device__ void with_voxel(F f) const {
-    i64 block = first_block + blockIdx.x, across = divide_up(size.x, 4),
-        down = divide_up(size.y, 4);
-    int x = block % across * 4 + threadIdx.x % 4,
-        y = block / across % down * 4 + threadIdx.x / 4 % 4;
-    int z = block / across / down * 8 + threadIdx.x / 16;
-    if (size.contains(x, y, z))
-      f(size.index(x, y, z), to_tree({f64(x), f64(y), f64(z)}).as<f32>());
+  // Stores f(index, position) for each of this thread's voxels. A warp calls f together, so lanes
+  // beyond the volume repeat a voxel at its border.
+  template <class T, class F> __device__ void fill(T *out, F f) const {
+    i64 block = first_block + blockIdx.x, across = divide_up(size.x, 8),
+        down = divide_up(size.y, 8);
+    int x0 = block % across * 8, y0 = block / across % down * 8, z0 = block / across / down * 16;
+    block_stride(128, [&](int i) {
+      int x = x0 + i % 4 + i / 32 % 2 * 4, y = y0 + i / 4 % 4 + i / 64 * 4;
+      for (int brick = z0; brick < min(z0 + 16, size.z); brick += 2) {
+        int z = brick + i / 16 % 2;
+        bool exists = size.contains(x, y, z);
+        if (!any_lane(exists))
+          break;
+        Vec<int> at = lower<int>({x, y, z}, {size.x - 1, size.y - 1, size.z - 1});
+        i64 index = size.index(at.x, at.y, at.z);
+        Exact p = to_tree(at.as<f64>());
+        T value = f(index, p.as<f32>());
+        if (exists)
+          out[index] = value;
+      }
+    });
   }
 };
 
+// One instruction. NaN, from a negative that is only rounding, then loses to the 0 in max.
+__device__ f32 rough_root(f32 square) {
+#ifdef __CUDACC_RTC__
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(square));
+  return square;
+#else
+  return sqrtf(max(square, 0.f));
+#endif
+}
+
 __device__ f32 squared_distance(Disc disc, Point p) {
   Point offset = p - disc.centre;
-  f32 up = dot(offset, disc.normal), across = max(fmaf(-up, up, dot(offset, offset)), 1e-30f);
+  f32 up = dot(offset, disc.normal), across = fmaf(-up, up, dot(offset, offset));
   f32 a = max(fabsf(up) - disc.height, 0.f);
-  f32 b = max(fmaf(across, rsqrtf(across), -disc.radius), 0.f);
+  f32 b = max(rough_root(across) - disc.radius, 0.f);
   return fmaf(a, a, b * b);
 }
 
@@ -47,40 +88,41 @@ __device__ f32 squared_distance(Triangle t, Point point) {
   return fmaf(p.z, p.z, is_over ? 0 : fmaf(dx, dx, dy * dy));
 }
 
-// The nearer branch goes first, and the other waits with its bound.
-__device__ f32 squared_distance(const Branches *nodes, const Disc *discs, const Triangle *triangles,
-                                int root, Point p) {
+// The branch that is nearer to most lanes goes first, and the other waits with its bounds.
+__device__ f32 search(const Branches *nodes, const Disc *discs, const Triangle *triangles, int root,
+                      Point p, int &nearest) {
   struct alignas(8) Waiting {
     int to;
     f32 bound;
-  } stack[DEEPEST];
-  f32 best = INFINITY;
-  int depth = 0;
-  for (Waiting near = {root, 0};; near = stack[--depth]) {
-    while (near.bound < best && near.to >= 0) {
-      Branches branches = nodes[near.to];
-      const Disc *pair = discs + 2 * i64(near.to);
-      Waiting far = {branches.to[1], squared_distance(pair[1], p)};
-      near = {branches.to[0], squared_distance(pair[0], p)};
-      if (far.bound < near.bound)
-        exchange(near, far);
-      if (far.bound < best)
-        stack[depth++] = far;
+  } stack[DEEPEST], *top = stack;
+  f32 best = squared_distance(triangles[nearest], p);
+  for (Waiting next = {root, 0};;) {
+    if (next.to >= 0) {
+      Branches branches = nodes[next.to];
+      const Disc *pair = discs + 2 * i64(next.to);
+      Waiting later = {branches.to[1], squared_distance(pair[1], p)};
+      next = {branches.to[0], squared_distance(pair[0], p)};
+      if (2 * count_lanes(later.bound < next.bound) > WARP)
+        exchange(next, later);
+      if (any_lane(later.bound < best))
+        *top++ = later;
+    } else {
+      if (f32 found = squared_distance(triangles[~next.to], p); found < best)
+        best = found, nearest = ~next.to;
+      next.bound = INFINITY;
     }
-    if (near.bound < best)
-      best = min(best, squared_distance(triangles[~near.to], p));
-    while (depth > 0 && !(stack[depth - 1].bound < best))
-      depth--;
-    if (depth == 0)
-      return best;
+    for (; !any_lane(next.bound < best); next = *--top)
+      if (top == stack)
+        return best;
   }
 }
 
 __global__ void distance(Batch batch, const Branches *nodes, const Disc *discs,
                          const Triangle *triangles, f32 *out, const u8 *inside, f64 scale) {
-  batch.with_voxel([&](i64 i, Point p) {
-    f32 size = scale * sqrtf(squared_distance(nodes, discs, triangles, batch.root, p));
-    out[i] = inside[i] ? -size : size;
+  int nearest = 0;
+  batch.fill(out, [&](i64 i, Point p) -> f32 {
+    return (inside[i] ? -scale : scale) *
+           sqrtf(search(nodes, discs, triangles, batch.root, p, nearest));
   });
 }
 
@@ -119,7 +161,7 @@ __device__ bool hits(Triangle t, Point point, Point direction) {
 // A ray says inside if it crosses the surface an odd number of times. A tie is outside.
 __global__ void vote(Batch batch, const Branches *nodes, const Disc *discs,
                      const Triangle *triangles, u8 *out, const Point *directions, int count) {
-  batch.with_voxel([&](i64 i, Point p) {
+  batch.fill(out, [&](i64, Point p) {
     int ayes = 0;
     for (int ray = 0; 2 * ayes <= count && 2 * (ayes + count - ray) > count; ray++) {
       Point direction = directions[ray];
@@ -129,7 +171,7 @@ __global__ void vote(Batch batch, const Branches *nodes, const Disc *discs,
           [&](int triangle) { is_odd ^= hits(triangles[triangle], p, direction); });
       ayes += is_odd;
     }
-    out[i] = 2 * ayes > count;
+    return 2 * ayes > count;
   });
 }
 
@@ -147,7 +189,7 @@ __device__ f32 winding_of(Triangle t, Point point) {
 __global__ void wind(Batch batch, const Branches *nodes, const Disc *discs,
                      const Triangle *triangles, u8 *out, const f32 *strengths) {
   constexpr f32 FAR = 3; // radii
-  batch.with_voxel([&](i64 i, Point p) {
+  batch.fill(out, [&](i64, Point p) {
     f32 winding = 0;
     auto opens = [&](i64 branch) {
       Disc disc = discs[branch];
@@ -160,6 +202,6 @@ __global__ void wind(Batch batch, const Branches *nodes, const Disc *discs,
       return false;
     };
     walk(nodes, batch.root, opens, [&](int k) { winding += winding_of(triangles[k], p); });
-    out[i] = fabsf(winding) >= 0.5f;
+    return fabsf(winding) >= 0.5f;
   });
 }

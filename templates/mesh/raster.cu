@@ -1,9 +1,10 @@
 // Brings a mesh into a grid's fixed point and counts its strips, and draws the two results that
 // need no order along x: the voxels that triangles touch, and the silhouette. raster.cuh says how
-// the work is split. Only set voxels are written, over zeros.
+// the work is split. Touched voxels are first set as bits, where scattered writes cost far less.
 //
 // %precompile
 #include "raster.cuh"
+#include "runs.cuh"
 
 // A vertex that rounding has put just outside the grid's box goes onto it.
 __device__ i32 snap_coordinate(f64 at, int side, Frame frame) {
@@ -69,7 +70,7 @@ struct Shadow {
 };
 
 __global__ void touch(Frame frame, const Fixed *points, const Face *faces, const u64 *starts,
-                      u8 *out) {
+                      u32 *bits) {
   with_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
     Vec<i64> normal = cross((t.b - t.a).as<i64>(), (t.c - t.a).as<i64>());
     Exact a = frame.in_voxels(t.a), b = frame.in_voxels(t.b), c = frame.in_voxels(t.c);
@@ -85,10 +86,12 @@ __global__ void touch(Frame frame, const Fixed *points, const Face *faces, const
     for (int z = zs.first; z <= zs.last; z++) {
       Span run = from_above.narrow(xs, z);
       f64 middle = a.x - tilt.y * (y - a.y) - tilt.z * (z - a.z);
-      u8 *row = out + frame.size.index(0, y, z);
+      int first = max(run.first, __double2int_ru(middle - thickness));
       int last = min(run.last, __double2int_rd(middle + thickness));
-      for (int x = max(run.first, __double2int_ru(middle - thickness)); x <= last; x++)
-        row[x] = 1;
+      if (i64 start = frame.size.index(first, y, z); first <= last)
+        for_each_word_of_run(start & 31, (start & 31) + last - first + 1, [&](int word, u32 ones) {
+          atomicOr(&bits[(start >> 5) + word], ones);
+        });
     }
   });
 }

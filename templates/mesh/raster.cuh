@@ -92,3 +92,12 @@ template <class F> __device__ void for_each_pierced(Frame frame, Corners t, int 
     f(zs.first + k, w + step * k);
   }
 }
+
+// Counts a crossing of a row, or with `lists` writes it.
+// It is twice the first voxel at or beyond it, plus 1 if it lowers the winding number.
+__device__ inline void record(u32 *ends, u32 *lists, i64 row, int x, bool lowers) {
+  if (lists)
+    lists[atomicAdd(&ends[row], 1u)] = 2 * x + lowers;
+  else
+    atomicAdd(&ends[row], 1u);
+}

@@ -5,11 +5,13 @@
 // %option one_thread
 // %precompile
 #include "geometry.cuh"
-#include "loops.cuh"
+#include "runs.cuh"
 
 constexpr int ROWS = 128; // a multiple of 16; the same number is in lua/voxkiln/mesh/solid.lua
 constexpr int WINDOW = 1 << 17; // voxels that a block draws at a time
 constexpr int STAGED = 2560;    // crossings that fit shared memory; more are sorted where they lie
+
+constexpr int UNPACKED = 1 << 14; // voxels for each block of `unpack`, as in voxelize.lua
 
 enum Rule { WINDING, PARITY, DOUBLE };
 
@@ -33,13 +35,12 @@ __device__ int skewed(int word) {
 }
 
 __device__ void set_bits(u32 *bits, int first, int end) {
-  for (int word = first >> 5; word <= (end - 1) >> 5; word++) {
-    u32 run = ~0u << max(first - 32 * word, 0) & ~0u >> max(32 * word + 32 - end, 0);
-    if (VK_ONE_THREAD || run == ~0u)
-      bits[skewed(word)] = VK_ONE_THREAD ? bits[skewed(word)] | run : run;
+  for_each_word_of_run(first, end, [&](int word, u32 ones) {
+    if (VK_ONE_THREAD)
+      bits[skewed(word)] |= ones;
     else
-      atomicOr(&bits[skewed(word)], run);
-  }
+      atomicOr(&bits[skewed(word)], ones);
+  });
 }
 
 // `start` is where the row begins in the window.
@@ -53,21 +54,6 @@ __device__ void draw_row(u32 *bits, const u32 *list, u32 count, int start, int w
     if (is_inside && first < end)
       set_bits(bits, first, end);
   }
-}
-
-__device__ void write_voxels(u8 *out, const u32 *bits, int count) {
-  block_stride(count / 16, [&](int i) {
-    u32 group = bits[skewed(i / 2)] >> 16 * (i % 2);
-    Pack<u32, 4> voxels;
-#pragma unroll
-    for (int k = 0; k < 4; k++)
-      voxels.at[k] = (group >> 4 * k & 15) * 0x00204081 & 0x01010101;
-    ((Pack<u32, 4> *)out)[i] = voxels;
-  });
-  block_stride(count % 16, [&](int i) {
-    i += count / 16 * 16;
-    out[i] = bits[skewed(i / 32)] >> i % 32 & 1;
-  });
 }
 
 // `ends[row]` is where the row's list ends.
@@ -95,7 +81,14 @@ __global__ void fill(u8 *out, u32 *lists, const u32 *ends, i64 row_count, int wi
         draw_row(bits, lists + bounds[i], bounds[i + 1] - bounds[i], start, width, rule);
     });
     __syncthreads();
-    write_voxels(out + done, bits, count);
+    write_voxels(out + done, count, [&](int word) { return bits[skewed(word)]; });
     __syncthreads();
   }
+}
+
+// The voxels of a flat array of bits.
+__global__ void unpack(u8 *out, const u32 *__restrict__ bits, i64 count) {
+  i64 first = i64(blockIdx.x) * UNPACKED;
+  write_voxels(out + first, min(i64(UNPACKED), count - first),
+               [&](int word) { return bits[first / 32 + word]; });
 }

@@ -128,6 +128,7 @@ t.case("every element type gives the same mesh, also at the ends of its range", 
     t.near(m.vertices, expected.vertices, 1e-5, name)
     high = math.min(high, 1 << 53) -- a level is an f64
     local ends = t.row({ low, high }, name)
+    low, high = table.unpack(ends:totable())
     local function faces(level, inside)
       return ends:isosurface({ level = level, inside = inside, closed = true }).face_count
     end

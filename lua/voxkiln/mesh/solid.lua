@@ -12,7 +12,7 @@ local volume = require("voxkiln.volume")
 
 local solid = {}
 
-local ROWS = 128 -- for each block
+local ROWS, HOLE_ROWS = 128, 4 -- for each block
 local RULES = { winding = 0, parity = 1, double = 2 }
 local BATCH_ROWS = 1 << 18
 
@@ -58,17 +58,18 @@ end
 -- Without `lists` it counts each row's crossings in `ends`, and with them it writes them.
 ---@param r Raster
 ---@param g Grid
+---@param at_holes Array? a flag for each row
 ---@param ends Array
 ---@param lists Array|false
-function Solid:cross(r, g, ends, lists)
-  local kernels, boundary = kernel.builtin("mesh/crossings", {}), self.boundary
-  r:draw(kernels.of_faces, ends, lists)
+function Solid:cross(r, g, at_holes, ends, lists)
+  r:draw(kernel.builtin("mesh/crossings", {}).of_faces, ends, lists)
+  local boundary = self.boundary
   if boundary then
-    local step = 2 ^ -r.bits / g._spacing[1]
+    local walk, step = kernel.builtin("mesh/holes", {}).of_holes, 2 ^ -r.bits / g._spacing[1]
     local metric = { step * g._spacing[1], step * g._spacing[2], step * g._spacing[3] }
     batches("voxelize", #ends, BATCH_ROWS, function(first, count)
-      local shape = { over = count, block = 64 }
-      kernels.of_holes:launch(
+      local shape = { grid = launch.divide_up(count, HOLE_ROWS), block = 32 * HOLE_ROWS }
+      walk:launch(
         shape,
         r.frame,
         r.points,
@@ -76,6 +77,7 @@ function Solid:cross(r, g, ends, lists)
         #boundary // 3,
         metric,
         first,
+        at_holes,
         ends,
         lists
       )
@@ -83,39 +85,38 @@ function Solid:cross(r, g, ends, lists)
   end
 end
 
----@param out Volume
-function Solid:fill_rows(out)
-  local g = out._grid
+---@param g Grid
+---@return Volume
+function Solid:fill_rows(g)
   local rows, fill = g._size[2] * g._size[3], kernel.builtin("mesh/rows", {}).fill
   local ends <close> = array.zeros("u32", rows)
+  local at_holes <close> = self.boundary and array.zeros("u8", rows) or nil
   local r <close> = raster.new(self.mesh, self.measures, g, {})
-  self:cross(r, g, ends, false)
+  self:cross(r, g, at_holes, ends, false)
   local total = scan.exclusive(ends)
   if total >= 1 << 32 then
     errors.fail("the rows cross the surface %d times, beyond the limit of 2^32; use fewer", total)
   end
   local lists <close> = array.empty("u32", total + 1)
-  self:cross(r, g, ends, lists)
-  local shape = { grid = launch.divide_up(rows, ROWS), block = ROWS }
+  self:cross(r, g, at_holes, ends, lists)
+  local out, shape = volume.empty(g, "u8"), { grid = launch.divide_up(rows, ROWS), block = ROWS }
   fill:launch(shape, out, lists, ends, rows, g._size[1], RULES[self.rule])
+  return out
 end
 
 ---@param g Grid
 ---@return Volume
 function Solid:mask(g)
-  local out = volume.empty(g, "u8")
   if self.rule == "winding" and not self.measures.is_closed and self.boundary == nil then
     self.boundary = select(2, edges.survey(self.mesh, solid.MOST_BOUNDARY)) or false
   end
   if self.rule == "vote" then
     local rays <close> = directions(self.samples)
-    self:tree():ask("vote", out, rays, self.samples)
+    return self:tree():ask("vote", volume.empty(g, "u8"), rays, self.samples)
   elseif self.boundary == false then
-    self:tree():ask("wind", out, self:tree().strengths)
-  else
-    self:fill_rows(out)
+    return self:tree():ask("wind", volume.empty(g, "u8"), self:tree().strengths)
   end
-  return out
+  return self:fill_rows(g)
 end
 
 ---@param m Mesh

@@ -11,7 +11,7 @@ local vector = require("voxkiln.vector")
 local tree = {}
 
 local SORT_RUN, DIGIT_BITS = 64, 5
-local BATCH_BLOCKS = 1 << 15
+local BATCH_BLOCKS = 1 << 14
 
 ---@class Tree
 ---@field to_tree Affine from the world
@@ -33,16 +33,18 @@ end
 ---@param entry string
 ---@param out Volume
 ---@param ... any the kernel's further arguments
+---@return Volume out
 function Tree:ask(entry, out, ...)
   local k, more = kernel.builtin("mesh/queries", {})[entry], { ... }
   local x, y, z = table.unpack(out.size)
   local head = affine.pack(affine.compose(self.to_tree, affine.to_world(out.grid)))
     .. ("<i4i4i4i4"):pack(x, y, z, self.root)
-  local blocks = launch.divide_up(x, 4) * launch.divide_up(y, 4) * launch.divide_up(z, 8)
+  local blocks = launch.divide_up(x, 8) * launch.divide_up(y, 8) * launch.divide_up(z, 16)
   batches("voxelize", blocks, BATCH_BLOCKS, function(first, count)
     local shape, batch = { grid = count, block = 128 }, head .. ("<i8"):pack(first)
     k:launch(shape, batch, self.branches, self.discs, self.triangles, out, table.unpack(more))
   end)
+  return out
 end
 
 -- By their 30 bits of position. The passes are even in number, so the keys end where they began.

@@ -4,6 +4,7 @@ local errors = require("voxkiln.errors")
 local fit = require("voxkiln.mesh.fit")
 local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
 local mesh = require("voxkiln.mesh")
 local raster = require("voxkiln.mesh.raster")
 local solid = require("voxkiln.mesh.solid")
@@ -12,6 +13,8 @@ local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
 local RAYS = 11
+local UNPACKED = 1 << 14 -- voxels for each block
+local BYTES = { solid = 1, surface = 1.125, coverage = 4, distance = 5 } -- for each voxel
 
 -- Points of a voxel for sampled coverage. Point i is at i times the steps, modulo their number, so
 -- each axis sees 64 different places.
@@ -57,10 +60,16 @@ function modes.solid(s, g)
 end
 
 function modes.surface(s, g)
-  local out = volume.empty(g, "u8")
+  local bits <close> = array.zeros("u32", launch.divide_up(g.voxels, 32))
   local r <close> = raster.new(s.mesh, s.measures, g, { whole_voxels = true })
-  core.array_zero(out)
-  r:draw(kernel.builtin("mesh/raster", {}).touch, out)
+  r:draw(kernel.builtin("mesh/raster", {}).touch, bits)
+  local out = volume.empty(g, "u8")
+  kernel.builtin("mesh/rows", {}).unpack:launch(
+    { grid = launch.divide_up(g.voxels, UNPACKED), block = launch.THREADS },
+    out,
+    bits,
+    g.voxels
+  )
   return out
 end
 
@@ -70,10 +79,23 @@ function modes.coverage(s, g)
 end
 
 function modes.distance(s, g)
-  local out = volume.empty(g, "f32")
   local inside <close> = s:mask(g)
-  s:tree():ask("distance", out, inside, s.measures.extent)
-  return out
+  return s:tree():ask("distance", volume.empty(g, "f32"), inside, s.measures.extent)
+end
+
+-- The result is allocated last, so without this a hopeless grid would be refused only after the work.
+---@param g Grid
+---@param mode string
+local function check_memory(g, mode)
+  local needed, limit = g.voxels * BYTES[mode], core.device().memory
+  if needed > limit then
+    errors.fail(
+      "a grid of %s needs %s of memory, but the device has %s; use fewer, larger voxels",
+      vector.join(g.size, " x "),
+      core.format_size(needed),
+      core.format_size(limit)
+    )
+  end
 end
 
 vox.operation({
@@ -122,6 +144,7 @@ vox.operation({
     end
     local measures = mesh.measure(m)
     local g = fit.grid(m, measures, o)
+    check_memory(g, o.mode)
     if m.face_count == 0 and o.mode == "distance" then
       errors.fail("the mesh has no faces to measure a distance to")
     elseif m.face_count == 0 then
