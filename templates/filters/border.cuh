@@ -14,6 +14,6 @@ __device__ inline int fold(int at, int length, int border) {
   if (border == NEAREST || length == 1)
     return at < 0 ? 0 : length - 1;
   u32 period = border == WRAP ? length : 2u * (length - (border == MIRROR));
-  u32 phase = at < 0 ? period - 1 - u32(~at) % period : u32(at) % period;
+  u32 rest = u32(at < 0 ? ~at : at) % period, phase = at < 0 ? period - 1 - rest : rest;
   return phase < u32(length) ? phase : period - phase - (border == REFLECT);
 }

@@ -14,6 +14,7 @@
 // %precompile T=f32,u8,u16,i16 RX=1 RY=1 RZ=1,0
 #include "border.cuh"
 #include "loops.cuh"
+#include "pinned.cuh"
 #include "ranks.cuh"
 
 using T = %(T)s;
@@ -65,13 +66,15 @@ template <int N> __device__ __forceinline__ List<N> sort(const List<N> &list) {
     return merge(sort(take<N / 2, 0, 1>(list)), sort(take<N - N / 2, N / 2, 1>(list)));
 }
 
-template <int COUNT> __device__ __forceinline__ List<COUNT * AREA> merge_planes(const Plane *planes) {
+template <int COUNT>
+__device__ __forceinline__ List<COUNT * AREA> merge_planes(const Plane *planes) {
   if constexpr (COUNT == 0)
     return {};
   else if constexpr (COUNT == 1)
     return *planes;
   else
-    return merge(merge_planes<COUNT / 2>(planes), merge_planes<COUNT - COUNT / 2>(planes + COUNT / 2));
+    return merge(merge_planes<COUNT / 2>(planes),
+                 merge_planes<COUNT - COUNT / 2>(planes + COUNT / 2));
 }
 
 // Of all ways to take the lower half from the fronts of two lists, the right one ends lowest.
@@ -88,7 +91,47 @@ template <int N> __device__ T middle(const List<N> &common, const Plane &own) {
   }
 }
 
-// A plane of the volume must have fewer than 2^31 voxels.
+// Reads the planes of one column's window. A plane of the volume must have fewer than 2^31 voxels.
+struct Window {
+  const T *in;
+  Size size;
+  int border;
+  u32 offsets[AREA];
+  u64 constants = 0; // a bit for each that the constant stands for
+
+  __device__ Window(const T *in, Size size, int border, int x, int y)
+      : in(in), size(size), border(border) {
+    int columns[WIDTH];
+#pragma unroll
+    for (int k = 0; k < WIDTH; k++)
+      columns[k] = fold(x - RX + k, size.x, border);
+#pragma unroll
+    for (int k = 0, row = 0; k < AREA; k++) {
+      row = k % WIDTH ? row : fold(y - RY + k / WIDTH, size.y, border);
+      offsets[k] = max(row, 0) * size.x + max(columns[k % WIDTH], 0);
+      constants |= u64((row | columns[k % WIDTH]) < 0) << k;
+    }
+  }
+
+  // Planes z and z + 1, sorted. All their loads are in flight together.
+  __device__ void read_pair(Plane *planes, int z, T outside) const {
+    const int at[] = {fold(z, size.z, border), fold(z + 1, size.z, border)};
+#pragma unroll
+    for (int p = 0; p < 2; p++) {
+      const T *source = pinned(in + size.index(0, 0, max(at[p], 0)));
+#pragma unroll
+      for (int k = 0; k < AREA; k++)
+        planes[p].at[k] = to_rank(__ldg(source + offsets[k]));
+    }
+    if (constants || (at[0] | at[1]) < 0)
+#pragma unroll
+      for (int k = 0; k < 2 * AREA; k++)
+        if (at[k / AREA] < 0 || constants >> k % AREA & 1)
+          planes[k / AREA].at[k % AREA] = to_rank(outside);
+    planes[0] = sort(planes[0]), planes[1] = sort(planes[1]);
+  }
+};
+
 __global__ void __launch_bounds__(THREADS)
     median(T *__restrict__ out, const T *__restrict__ in, int3 extent, int border, T outside) {
   const Size size = {extent.x, extent.y, extent.z};
@@ -99,30 +142,14 @@ __global__ void __launch_bounds__(THREADS)
     int y = blockIdx.x / across % down * TILE_Y + column / TILE_X;
     if (x >= size.x || y >= size.y)
       return;
-    int offsets[AREA];
-#pragma unroll
-    for (int k = 0; k < AREA; k++) {
-      int i = fold(x - RX + k % WIDTH, size.x, border), j = fold(y - RY + k / WIDTH, size.y, border);
-      offsets[k] = (i | j) < 0 ? -1 : j * size.x + i;
-    }
-    auto sorted_plane = [&](int z) {
-      z = fold(z, size.z, border);
-      const T *source = in + size.index(0, 0, max(z, 0));
-      Plane plane;
-#pragma unroll
-      for (int k = 0; k < AREA; k++)
-        plane.at[k] = to_rank(z >= 0 && offsets[k] >= 0 ? source[u32(offsets[k])] : outside);
-      return sort(plane);
-    };
-
+    const Window window(in, size, border, x, y);
     Plane planes[2 * RZ + 2] = {}; // from z - RZ on
 #pragma unroll 1
     for (int z = z0 - 2 * RZ; z < end; z += 2) {
 #pragma unroll
       for (int k = 0; k < 2 * RZ; k++)
         planes[k] = planes[k + 2];
-      planes[2 * RZ] = sorted_plane(z + RZ);
-      planes[2 * RZ + 1] = sorted_plane(z + RZ + 1);
+      window.read_pair(planes + 2 * RZ, z + RZ, outside);
       if (z < z0)
         continue;
       auto common = merge_planes<2 * RZ>(planes + 1);

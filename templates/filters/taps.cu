@@ -13,6 +13,7 @@
 #include "border.cuh"
 #include "combine.cuh"
 #include "loops.cuh"
+#include "pinned.cuh"
 
 using T = %(T)s;
 using Filter = Combine<T, %(OP)s>;
@@ -22,8 +23,8 @@ constexpr int STRETCH = 256, ROWS = 8; // of a block, as in lua/voxkiln/filters/
 constexpr int OWN = STRETCH / WARP;
 
 // Adds the voxels of `row` from `first` on. There is no row where the constant stands for it.
-__device__ void add_row(Value (&results)[OWN], const T *row, int first, int length, int border,
-                        Value outside, Filter::Real weight) {
+__device__ void add_row(Value (&results)[OWN], const T *row, int first, bool is_unshifted,
+                        int length, int border, Value outside, Filter::Real weight) {
   auto add_folded = [&](int i) {
     int x = fold(first + i * WARP, length, border);
     results[i] = Filter::add(results[i], row && x >= 0 ? Value(row[x]) : outside, weight);
@@ -37,12 +38,19 @@ __device__ void add_row(Value (&results)[OWN], const T *row, int first, int leng
   for (int i = high; i < min(OWN, length); i++)
     add_folded(i);
 #else
+  // Without a branch between them, the loads are in flight together.
+  const int start = first - threadIdx.x % WARP;
+  if (row && (is_unshifted || border == NEAREST || (start >= 0 && start + STRETCH <= length))) {
+    row = pinned(row);
 #pragma unroll
-  for (int i = 0; i < OWN; i++)
-    if (row && u32(first + i * WARP) < u32(length))
-      results[i] = Filter::add(results[i], row[first + i * WARP], weight);
-    else if (i * WARP < length)
+    for (int i = 0; i < OWN; i++)
+      results[i] = Filter::add(results[i],
+                               __ldg(row + u32(min(max(first + i * WARP, 0), length - 1))), weight);
+  } else {
+#pragma unroll
+    for (int i = 0; i < OWN; i++)
       add_folded(i);
+  }
 #endif
 }
 
@@ -64,9 +72,11 @@ __global__ void taps(Filter::Out *__restrict__ out, const T *__restrict__ in, in
       results[i] = keeps_out && x0 + i * WARP < size.x ? target[i * WARP] : Filter::nothing();
     for (int tap = 0; tap < count; tap++) {
       const int *offset = offsets + 3 * tap;
-      int from_y = fold(y + offset[1], size.y, border), from_z = fold(z + offset[2], size.z, border);
+      int from_y = fold(y + offset[1], size.y, border),
+          from_z = fold(z + offset[2], size.z, border);
       const T *source = (from_y | from_z) < 0 ? nullptr : in + size.index(0, from_y, from_z);
-      add_row(results, source, x0 + offset[0], size.x, border, outside, weights ? weights[tap] : 1);
+      add_row(results, source, x0 + offset[0], offset[0] == 0, size.x, border, outside,
+              weights ? weights[tap] : 1);
     }
     for (int i = 0; i < OWN; i++)
       if (x0 + i * WARP < size.x)

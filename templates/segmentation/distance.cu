@@ -9,12 +9,14 @@
 //
 // %option one_thread
 // %precompile
+#include "pinned.cuh"
 #include "words.cuh"
 
-constexpr int REACH = 40;  // in shortest sides; it costs about as much as an envelope
-constexpr int RUN = 8;     // voxels of a thread along the line
-constexpr int ACROSS = 32; // lines of a block in `search`, as in lua/voxkiln/segmentation/distance.lua
-constexpr int LINES = 64;  // and in `envelope`
+constexpr int REACH = 40; // in shortest sides; it costs about as much as an envelope
+constexpr int RUN = 8;    // voxels of a thread along the line
+constexpr int ACROSS =
+    32; // lines of a block in `search`, as in lua/voxkiln/segmentation/distance.lua
+constexpr int LINES = 64;     // and in `envelope`
 constexpr int NONE = 1 << 30; // steps to a site that was not found
 
 // How far the nearest site lies before or after a row's word w, looking at `words` words at most.
@@ -28,22 +30,25 @@ template <int STEP> __device__ int beyond_word(const u64 *word, int words) {
 // encode(steps) makes a voxel's value.
 template <class T, class Encode>
 __device__ void along_x(T *out, const u64 *sites, int3 size, int reach_words, Encode encode) {
+  constexpr int N = pack_length<T>();
   const BitGrid grid = {{size.x, size.y, size.z}};
   unpack_words(grid, out, [&](int w, i64 i, int bit) {
-    u64 word = sites[i], earlier = word << (63 - bit) << 1, later = word >> bit >> 4;
-    int left = earlier ? __clzll(earlier) : bit - 1 + beyond_word<-1>(sites + i, min(w, reach_words));
-    int right = later ? __ffsll(later) - 1
-                      : 59 - bit + beyond_word<1>(sites + i, min(grid.words().x - 1 - w, reach_words));
+    u64 word = sites[i], earlier = word << (63 - bit) << 1, later = word >> bit >> N;
+    int left =
+        earlier ? __clzll(earlier) : bit - 1 + beyond_word<-1>(sites + i, min(w, reach_words));
+    int right =
+        later ? __ffsll(later) - 1
+              : 63 - N - bit + beyond_word<1>(sites + i, min(grid.words().x - 1 - w, reach_words));
     u32 own = word >> bit;
-    int steps[4];
+    int steps[N];
 #pragma unroll
-    for (int k = 0; k < 4; k++)
+    for (int k = 0; k < N; k++)
       steps[k] = left = own >> k & 1 ? 0 : left + 1;
-    Pack<T, 4> quad;
+    Pack<T, N> pack;
 #pragma unroll
-    for (int k = 3; k >= 0; k--)
-      right = min(right + 1, steps[k]), quad.at[k] = encode(right);
-    return quad;
+    for (int k = N - 1; k >= 0; k--)
+      right = min(right + 1, steps[k]), pack.at[k] = encode(right);
+    return pack;
   });
 }
 
@@ -67,8 +72,9 @@ struct Lines {
   f32 scale; // 0 keeps the square. A negative one is for the outside, and leaves the inside alone.
 
   __device__ void store(f32 *out, f32 square) const {
+    f32 root = scale * sqrtf(max(square, 1.f)); // the root of 0 would take a slow path
     if (scale >= 0 || square > 0)
-      *out = scale == 0 ? square : scale * sqrtf(square);
+      *out = scale == 0 || square == 0 ? square : root;
   }
 };
 
@@ -78,77 +84,99 @@ __device__ f32 least(f32 a, f32 b) {
   return __int_as_float(min(__float_as_int(a), __float_as_int(b)));
 }
 
-// Returns whether a result is beyond reach. A position past the end reads the end again, which
-// does no harm: it seems further away than it is.
-template <class Read> __device__ bool search(f32 *out, const Lines &lines, Read read) {
-  const u32 strips = divide_up<i64>(lines.inner, ACROSS);
-  const u32 bands = divide_up(lines.length, RUN * THREADS / ACROSS);
-  const f32 weight = lines.weight;
-  bool is_beyond = false;
-  block_stride(THREADS, [&](int thread) {
-    i64 across = i64(blockIdx.x / bands % strips) * ACROSS + thread % ACROSS;
-    int first = (blockIdx.x % bands * (THREADS / ACROSS) + thread / ACROSS) * RUN;
-    if (across >= lines.inner || first >= lines.length)
-      return;
-    i64 line = blockIdx.x / bands / strips * lines.inner * lines.length + across;
-    f32 best[RUN], worst;
-    auto look = [&](int offset) {
-      f32 squares[RUN];
+// The square of each number of steps along a line. Being an argument, each is an instruction's
+// operand.
+struct Costs {
+  f32 of[REACH + RUN];
+};
+
+// The least squares found so far for a run of voxels along a line.
+struct Run {
+  const Costs &costs;
+  f32 best[RUN];
+
+  // Takes in the run that starts `offset` voxels from this one.
+  __device__ void offer(const f32 (&squares)[RUN], int offset) {
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
 #pragma unroll
       for (int k = 0; k < RUN; k++)
-        squares[k] = read(line + min(max(first + offset + k, 0), lines.length - 1) * lines.inner);
-      worst = 0;
-#pragma unroll
-      for (int i = 0; i < RUN; i++) {
-#pragma unroll
-        for (int k = 0; k < RUN; k++) {
-          f32 steps = f32(offset) + (k - i);
-          best[i] = least(best[i], fmaf(weight * steps, steps, squares[k]));
-        }
-        worst = max(worst, best[i]);
-      }
-    };
+        best[i] = least(best[i], squares[k] + costs.of[abs(offset + k - i)]);
+  }
+
+  // Whether that run, or any beyond it, can be nearer to some voxel.
+  __device__ bool can_gain(int offset) const {
+    bool can = false;
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-      best[i] = REACH * REACH;
-    look(0);
-    // Only the voxels at the run's ends are as near to the next run as its gap.
-    auto can_gain = [&](int gap, int side) {
-      bool can = false;
+      can |= costs.of[offset < 0 ? i - offset - (RUN - 1) : offset - i] < best[i];
+    return can;
+  }
+};
+
+// Returns whether a result is beyond reach. decode(value) is a voxel's square.
+template <class T, class Decode>
+__device__ bool search(f32 *out, const T *in, const Lines &lines, const Costs &costs,
+                       Decode decode) {
+  const u32 strips = divide_up<i64>(lines.inner, ACROSS);
+  const u32 bands = divide_up(lines.length, RUN * THREADS / ACROSS);
+  const i64 across = i64(blockIdx.x / bands % strips) * ACROSS + threadIdx.x % ACROSS;
+  const int first = (blockIdx.x % bands * (THREADS / ACROSS) + threadIdx.x / ACROSS) * RUN;
+  const int left = lines.length - first;
+  if (across >= lines.inner || left <= 0)
+    return false;
+  const i64 start =
+      (i64(blockIdx.x / bands / strips) * lines.length + first) * lines.inner + across;
+  Run run = {costs};
+  auto look = [&](int offset) {
+    const T *source = in + start + offset * lines.inner;
+    f32 squares[RUN];
 #pragma unroll
-      for (int i = 0; i < RUN; i++) {
-        f32 steps = f32(gap) + (side < 0 ? i : RUN - 1 - i);
-        can |= weight * steps * steps < best[i];
-      }
-      return can;
-    };
-    for (int offset = RUN, gap = 1; weight * gap * gap < worst; offset += RUN, gap += RUN) {
-      if (offset <= first && can_gain(gap, -1))
-        look(-offset);
-      if (first + offset < lines.length && can_gain(gap, 1))
-        look(offset);
+    for (int k = 0; k < RUN; k++, source += lines.inner) {
+      source = pinned(source);
+      squares[k] = decode(offset < 0 || offset + k < left ? __ldg(source) : highest<T>());
     }
+    run.offer(squares, offset);
+  };
 #pragma unroll
-    for (int i = 0; i < RUN; i++)
-      if (first + i < lines.length) {
-        lines.store(&out[line + (first + i) * lines.inner], best[i]);
-        is_beyond |= best[i] >= REACH * REACH;
-      }
-  });
+  for (f32 &best : run.best)
+    best = REACH * REACH;
+  look(0);
+  bool looks_back = true, looks_on = true;
+#pragma unroll
+  for (int offset = RUN; offset <= REACH; offset += RUN) {
+    if ((looks_back &= (offset <= first) & run.can_gain(-offset)))
+      look(-offset);
+    if ((looks_on &= (offset < left) & run.can_gain(offset)))
+      look(offset);
+    if (!looks_back && !looks_on)
+      break;
+  }
+  bool is_beyond = false;
+  out += start;
+#pragma unroll
+  for (int i = 0; i < RUN; i++, out += lines.inner) {
+    out = pinned(out);
+    is_beyond |= (i < left) & (run.best[i] >= REACH * REACH);
+    if (i < left)
+      lines.store(out, run.best[i]);
+  }
   return is_beyond;
 }
 
-__global__ void __launch_bounds__(THREADS)
-    search_steps(f32 *__restrict__ out, const u8 *__restrict__ steps, Lines lines, f32 x_weight) {
-  search(out, lines, [&](i64 i) {
-    f32 along = __int_as_float(0x4b000000 | steps[i]) - 0x1p23f; // quicker than a conversion
+// These two need whole blocks, so they are not for the `cpu` device.
+__global__ void __launch_bounds__(THREADS, 4)
+    search_steps(f32 *out, const u8 *steps, Lines lines, Costs costs, f32 x_weight) {
+  lines.scale = 0;
+  search(out, steps, lines, costs, [&](u8 count) {
+    f32 along = __int_as_float(0x4b000000 | count) - 0x1p23f; // quicker than a conversion
     return x_weight * along * along;
   });
 }
 
-__global__ void __launch_bounds__(THREADS)
-    search_squares(f32 *__restrict__ out, const f32 *__restrict__ squares, Lines lines, u32 *gave_up) {
-  if (*gave_up == 0 && search(out, lines, [&](i64 i) { return squares[i]; }))
+__global__ void __launch_bounds__(THREADS, 4)
+    search_squares(f32 *out, const f32 *squares, Lines lines, Costs costs, u32 *gave_up) {
+  if (*gave_up == 0 && search(out, squares, lines, costs, [](f32 square) { return square; }))
     *gave_up = 1;
 }
 
@@ -186,8 +214,10 @@ __global__ void envelope(f32 *out, const f32 *squares, Parabola *stacks, Lines l
   const i64 first = i64(blockIdx.x) * LINES;
   const int count = min(i64(LINES), lines.count - first);
   block_stride(count, [&](int thread) {
-    i64 line = (first + thread) / lines.inner * lines.inner * lines.length + (first + thread) % lines.inner;
-    Envelope lowest = {stacks + first * lines.length + threadIdx.x, {}, {}, VK_ONE_THREAD ? 1 : count};
+    i64 line = (first + thread) / lines.inner * lines.inner * lines.length +
+               (first + thread) % lines.inner;
+    Envelope lowest = {
+        stacks + first * lines.length + threadIdx.x, {}, {}, VK_ONE_THREAD ? 1 : count};
     for (int start = 0; start < lines.length; start += RUN) {
       f32 ahead[RUN];
 #pragma unroll
@@ -204,9 +234,11 @@ __global__ void envelope(f32 *out, const f32 *squares, Parabola *stacks, Lines l
       }
     }
     for (int x = lines.length - 1; x >= 0; x--) {
-      while (lowest.depth >= 2 && lowest.under.value(x, lines.weight) <= lowest.top.value(x, lines.weight))
+      while (lowest.depth >= 2 &&
+             lowest.under.value(x, lines.weight) <= lowest.top.value(x, lines.weight))
         lowest.pop();
-      lines.store(&out[line + x * lines.inner], lowest.depth ? f32(lowest.top.value(x, lines.weight)) : INFINITY);
+      lines.store(&out[line + x * lines.inner],
+                  lowest.depth ? f32(lowest.top.value(x, lines.weight)) : INFINITY);
     }
   });
 }

@@ -70,9 +70,15 @@ struct RangeTally {
   Range *target, sums;
 
   __device__ void start(u32 row) { target = &table[row].range, sums = {}; }
-  __device__ void add(u32, int, int, int, i64 i) {
-    if (!is_nan(values[i]))
-      sums.merge({1, ~u64(to_key(values[i])), to_key(values[i])});
+  __device__ void add(u32, Column column, u32 matches) {
+    u32 count = 0;
+    T least = highest<T>(), most = lowest<T>();
+    column.read(values, matches & OWN_ROWS, [&](int k, T value) {
+      if ((matches & OWN_ROWS) >> k & 1 && !is_nan(value))
+        count++, least = min(least, value), most = max(most, value);
+    });
+    if (count)
+      sums.merge({count, ~u64(to_key(least)), to_key(most)});
   }
   __device__ void commit(Range range) const {
     atomicAdd(&target->count, range.count);
@@ -91,8 +97,13 @@ struct HeightTally {
     target = &table[row].heights, sums = {}, range = table[row].range;
     per_unit = 1 / range.unit(), square_scale = range.square_scale();
   }
-  __device__ void add(u32, int, int, int, i64 i) {
-    u64 height = range.height(values[i], per_unit);
+  __device__ void add(u32, Column column, u32 matches) {
+    column.read(values, matches & OWN_ROWS, [&](int k, T value) {
+      if ((matches & OWN_ROWS) >> k & 1)
+        add_height(range.height(value, per_unit));
+    });
+  }
+  __device__ void add_height(u64 height) {
     sums.merge({{height}, {saturate<u64>(square_scale * height * height)}});
   }
   __device__ void commit(Heights heights) const {
@@ -100,13 +111,13 @@ struct HeightTally {
   }
 };
 
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(STACK_X, 16)
     find_ranges(Row *table, const u32 *__restrict__ labels, int3 size, const u32 *present,
                 const u32 *before, const T *__restrict__ values) {
   sum_regions(labels, {size.x, size.y, size.z}, {present, before}, RangeTally{table, values});
 }
 
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(STACK_X, 16)
     sum_heights(Row *table, const u32 *__restrict__ labels, int3 size, const u32 *present,
                 const u32 *before, const T *__restrict__ values) {
   sum_regions(labels, {size.x, size.y, size.z}, {present, before}, HeightTally{table, values});
@@ -117,18 +128,22 @@ __global__ void describe(f64 *columns, const Row *table, i64 count) {
   for_each_index(count, [&](i64 row) {
     const Range range = table[row].range;
     const Heights heights = table[row].heights;
-    f64 least = range.count ? f64(range.least()) : NAN, most = range.count ? f64(range.most()) : NAN;
+    f64 least = range.count ? f64(range.least()) : NAN,
+        most = range.count ? f64(range.most()) : NAN;
     f64 n = range.count, above = heights.sum.real() / n;
     f64 variance = heights.squares.real() / range.square_scale() / n - above * above;
     bool is_finite = isfinite(least) && isfinite(most);
     f64 results[] = {is_finite ? least + above * range.unit() : least + most,
                      is_finite ? sqrt(max(variance, 0.0)) * range.unit() : NAN, least, most,
-                     is_finite ? n * least + heights.sum.real() * range.unit() : n ? least + most : 0};
+                     is_finite ? n * least + heights.sum.real() * range.unit()
+                     : n       ? least + most
+                               : 0};
     for (int k = 0; k < 5; k++)
       columns[k * count + row] = results[k];
     u64 whole[3] = {};
     if constexpr (!is_float<T>)
-      whole[0] = range.least(), whole[1] = range.most(), whole[2] = range.count * whole[0] + heights.sum.low;
+      whole[0] = range.least(), whole[1] = range.most(),
+      whole[2] = range.count * whole[0] + heights.sum.low;
     for (int k = 0; k < 3; k++)
       ((u64 *)columns)[(5 + k) * count + row] = whole[k];
   });

@@ -68,12 +68,13 @@ __device__ void unite(u32 *parents, u32 a, u32 b) {
 // set, the two rows' voxels are joined through other rows. With `slants`, voxels that are one apart
 // along x touch too.
 __device__ void join_rows(const Runs &runs, u32 *parents, const Word &own, const Word &other,
-                          u64 bridged, u64 bridged_slants, bool slants) {
+                          u64 bridged, bool slants) {
   u64 overlap = own.bits & other.bits, settled = bridged | (own.has_left & other.has_left);
   overlap &= ~fill_runs(settled, overlap);
-  u64 lone = slants ? own.bits & ~other.bits & ~bridged_slants : 0;
+  u64 lone = slants ? own.bits & ~other.bits & ~bridged : 0;
   u64 straight = overlap & ~(overlap << 1);
-  u64 leftward = lone & other.lefts() & ~own.lefts(), rightward = lone & other.rights() & ~own.rights();
+  u64 leftward = lone & other.lefts() & ~own.lefts(),
+      rightward = lone & other.rights() & ~own.rights();
   while (straight | leftward | rightward) {
     int step = straight ? 0 : leftward ? -1 : 1;
     u64 contacts = straight ? straight : leftward ? leftward : rightward;
@@ -86,7 +87,8 @@ __device__ void join_rows(const Runs &runs, u32 *parents, const Word &own, const
 __global__ void count_runs(u32 *counts, const u64 *bits, int3 size) {
   const BitGrid grid = {{size.x, size.y, size.z}};
   const Runs runs = {grid.words(), bits};
-  for_each_word(grid, [&](int w, int y, int z, i64 i) { counts[i] = __popcll(runs.word(w, y, z).starts()); });
+  for_each_word(
+      grid, [&](int w, int y, int z, i64 i) { counts[i] = __popcll(runs.word(w, y, z).starts()); });
 }
 
 __global__ void separate(u32 *parents, i64 count) {
@@ -102,15 +104,15 @@ __global__ void join(u32 *parents, const u64 *__restrict__ bits, const u32 *__re
     if (!bits[i])
       return;
     Word own = runs.word(w, y, z), north = runs.word(w, y - 1, z);
-    join_rows(runs, parents, own, north, 0, 0, CONN > 1);
+    join_rows(runs, parents, own, north, 0, CONN > 1);
     if (is_planar)
       return;
     Word below = runs.word(w, y, z - 1), below_north = runs.word(w, y - 1, z - 1);
-    join_rows(runs, parents, own, below, north.bits & below_north.bits, 0, CONN > 1);
+    join_rows(runs, parents, own, below, north.bits & below_north.bits, CONN > 1);
     if constexpr (CONN > 1) {
       u64 via_north = north.bits | below.bits, via_south = runs.word(w, y + 1, z).bits | below.bits;
-      join_rows(runs, parents, own, below_north, via_north, via_north, CONN > 2);
-      join_rows(runs, parents, own, runs.word(w, y + 1, z - 1), via_south, via_south, CONN > 2);
+      join_rows(runs, parents, own, below_north, via_north, CONN > 2);
+      join_rows(runs, parents, own, runs.word(w, y + 1, z - 1), via_south, CONN > 2);
     }
   });
 }
@@ -130,7 +132,8 @@ __global__ void number_runs(u32 *numbers, u32 *parents, i64 count) {
 }
 
 __global__ void write_labels(u32 *__restrict__ labels, const u32 *__restrict__ numbers,
-                             const u64 *__restrict__ bits, const u32 *__restrict__ before, int3 size) {
+                             const u64 *__restrict__ bits, const u32 *__restrict__ before,
+                             int3 size) {
   unpack_words({{size.x, size.y, size.z}}, labels, [&](int w, i64 i, int bit) {
     Word word = {bits[i], w > 0 && bits[i - 1] >> 63};
     u32 set = word.bits >> bit, starts = word.starts() >> bit;

@@ -7,21 +7,25 @@
 // Labels beyond the bits that `present` has only raise `highest`.
 __global__ void mark_present(u32 *present, i64 words, u32 *highest, const u32 *labels, i64 count) {
   u32 last = 0;
-  for_each_value(count, [&](u32 label) {
-    if (label == 0 || label == last)
-      return;
-    last = label;
-    if (label / 32 >= words) {
-      if (label > __ldcg(highest))
-        atomicMax(highest, label);
-    } else if (!(present[label / 32] >> label % 32 & 1)) {
-      atomicOr(&present[label / 32], 1u << label % 32);
-    }
-  }, labels);
+  for_each_value(
+      count,
+      [&](u32 label) {
+        if (label == 0 || label == last)
+          return;
+        last = label;
+        if (label / 32 >= words) {
+          if (label > __ldcg(highest))
+            atomicMax(highest, label);
+        } else if (!(present[label / 32] >> label % 32 & 1)) {
+          atomicOr(&present[label / 32], 1u << label % 32);
+        }
+      },
+      labels);
 }
 
 __global__ void count_present(u32 *counts, const u32 *present, i64 words) {
-  transform(words, counts, [](u32 bits) { return u32(__popc(bits)); }, present);
+  transform(
+      words, counts, [](u32 bits) { return u32(__popc(bits)); }, present);
 }
 
 struct Count {
@@ -35,12 +39,13 @@ struct CountTally {
   Count sums;
 
   __device__ void start(u32 number) { row = table + number, sums = {}; }
-  __device__ void add(u32, int, int, int, i64) { sums.voxels++; }
+  __device__ void add(u32, Column, u32 matches) { sums.voxels += __popc(matches & OWN_ROWS); }
   __device__ void commit(Count count) const { atomicAdd(row, count.voxels); }
 };
 
-__global__ void __launch_bounds__(THREADS)
-    count_voxels(u64 *counts, const u32 *__restrict__ labels, int3 size, const u32 *present, const u32 *before) {
+__global__ void __launch_bounds__(STACK_X)
+    count_voxels(u64 *counts, const u32 *__restrict__ labels, int3 size, const u32 *present,
+                 const u32 *before) {
   sum_regions(labels, {size.x, size.y, size.z}, {present, before}, CountTally{counts});
 }
 
@@ -50,8 +55,9 @@ __global__ void mark_faces(u64 *touches, const u32 *labels, int3 extent, const u
   const Size size = {extent.x, extent.y, extent.z};
   const Size faces = {axis == 0 ? 2 : size.x, axis == 1 ? 2 : size.y, axis == 2 ? 2 : size.z};
   for_each_voxel(faces, [&](int x, int y, int z, i64) {
-    u32 label = labels[size.index(axis == 0 ? x * (size.x - 1) : x, axis == 1 ? y * (size.y - 1) : y,
-                                  axis == 2 ? z * (size.z - 1) : z)];
+    u32 label =
+        labels[size.index(axis == 0 ? x * (size.x - 1) : x, axis == 1 ? y * (size.y - 1) : y,
+                          axis == 2 ? z * (size.z - 1) : z)];
     if (label)
       touches[Rows{present, before}.of(label)] = 1;
   });
@@ -66,7 +72,9 @@ __global__ void keep(u32 *kept, u8 *mask, const u32 *labels, i64 count, const u3
     return value >= least && value <= most;
   };
   if (kept)
-    transform(count, kept, [&](u32 label) { return label && is_kept(label) ? label : 0; }, labels);
+    transform(
+        count, kept, [&](u32 label) { return label && is_kept(label) ? label : 0; }, labels);
   else
-    transform(count, mask, [&](u32 label) { return label ? u8(is_kept(label)) : background; }, labels);
+    transform(
+        count, mask, [&](u32 label) { return label ? u8(is_kept(label)) : background; }, labels);
 }

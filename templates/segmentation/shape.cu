@@ -29,54 +29,92 @@ struct Shape {
     }
   }
   __device__ void merge(const Shape &other) {
-    take(other, [](u64 &a, u64 b) { a += b; }, [](u32 &a, u32 b) { a = max(a, b); });
+    take(
+        other, [](u64 &a, u64 b) { a += b; }, [](u32 &a, u32 b) { a = max(a, b); });
   }
 };
 
 struct ShapeTally {
   Shape *table;
   const u32 *labels;
-  Size size;
   const Crofton &crofton;
   u32 row;
   Shape sums;
 
   __device__ void start(u32 number) { row = number, sums = {}; }
 
-  template <bool IS_INTERIOR> __device__ u32 surface(u32 label, int x, int y, int z, i64 i) const {
-    u32 sum = 0;
+  // The matches of the column `dx` beside each lane's, given those of its own.
+  __device__ u32 beside(u32 label, Column column, u32 matches, int dx) const {
+#if VK_ONE_THREAD
+    return column.x += dx, column.matches(labels, label);
+#else
+    // The lanes read the column beyond the tile together, a row each.
+    const int lane = threadIdx.x, x = column.x - lane + (dx < 0 ? -1 : WARP), y = column.y + lane;
+    u32 found = column.size.contains(x, y, column.z)
+                    ? __ldg(&labels[column.size.index(x, y, column.z)])
+                    : 0;
+    u32 beyond = warp_vote(found == label), within = warp_read(matches, (lane + dx) & (WARP - 1));
+    return u32(lane + dx) < WARP ? within : beyond;
+#endif
+  }
+
+  __device__ u64 surface(u32 label, Column column, u32 matches) const {
+    u64 sum = 0;
 #pragma unroll
-    for (int n = 14; n < 27; n++) {
-      int dx = n % 3 - 1, dy = n / 3 % 3 - 1, dz = n / 9 - 1;
-      bool stays = (IS_INTERIOR || size.contains(x + dx, y + dy, z + dz)) &&
-                   (labels + i + size.index(0, dy, dz))[dx] == label;
-      sum += stays ? 0 : crofton.weights[n - 14];
+    for (int dz = 0; dz <= 1; dz++, column.z++) {
+      u32 middle = dz ? column.matches(labels, label) : matches;
+#pragma unroll
+      for (int dx = -1; dx <= 1; dx++) {
+        u32 others = dx ? beside(label, column, middle, dx) : middle;
+#pragma unroll
+        for (int dy = -1; dy <= 1; dy++)
+          if (int n = 9 * dz + 3 * dy + dx; n > 0)
+            sum += u64(crofton.weights[n - 1]) *
+                   __popc(matches & OWN_ROWS & ~(dy < 0 ? others << 1 : others >> dy));
+      }
     }
     return sum;
   }
 
-  __device__ void add(u32 label, int i, int j, int k, i64 index) {
-    bool is_interior = size.contains(i - 1, j - 1, k) & size.contains(i + 1, j + 1, k + 1);
-    u32 exits = is_interior ? surface<true>(label, i, j, k, index) : surface<false>(label, i, j, k, index);
-    u32 x = i, y = j, z = k;
-    sums.merge({1, exits, {x, y, z},
-                {u64(x) * x, u64(y) * y, u64(z) * z, u64(x) * y, u64(y) * z, u64(z) * x},
-                {~x, ~y, ~z}, {x, y, z}});
+  __device__ void add(u32 label, Column column, u32 matches) {
+    sums.surface += surface(label, column, matches);
+    const u32 own = (matches & OWN_ROWS) >> 1, x = column.x, y = column.y + 1, z = column.z;
+    if (!own)
+      return;
+    // The sums of the bits' numbers and of their squares, digit by digit.
+    constexpr u32 DIGITS[] = {0xaaaaaaaa, 0xcccccccc, 0xf0f0f0f0, 0xff00ff00, 0xffff0000};
+    u32 ks = 0, squares = 0;
+#pragma unroll
+    for (int a = 0; a < 5; a++) {
+      ks += __popc(own & DIGITS[a]) << a;
+#pragma unroll
+      for (int b = 0; b <= a; b++)
+        squares += __popc(own & DIGITS[a] & DIGITS[b]) << (a + b + (a != b));
+    }
+    const u64 n = __popc(own), xs = n * x, ys = n * y + ks, zs = n * z;
+    sums.merge({n,
+                0,
+                {xs, ys, zs},
+                {xs * x, (ys + ks) * y + squares, zs * z, ys * x, ys * z, xs * z},
+                {~x, ~(y + __ffs(own) - 1), ~z},
+                {x, y + 31 - __clz(own), z}});
   }
 
   __device__ void commit(const Shape &shape) const {
-    table[row].take(shape, [](u64 &a, u64 b) { atomicAdd(&a, b); }, [](u32 &a, u32 b) {
-      if (!VK_ONE_THREAD || b > a) // an atomic stalls a CPU, as a load would a GPU
-        atomicMax(&a, b);
-    });
+    table[row].take(
+        shape, [](u64 &a, u64 b) { atomicAdd(&a, b); },
+        [](u32 &a, u32 b) {
+          if (!VK_ONE_THREAD || b > a) // an atomic stalls a CPU, as a load would a GPU
+            atomicMax(&a, b);
+        });
   }
 };
 
-__global__ void __launch_bounds__(THREADS, 2)
+__global__ void __launch_bounds__(STACK_X, 16)
     sum_shapes(Shape *table, const u32 *__restrict__ labels, int3 extent, const u32 *present,
                const u32 *before, Crofton crofton) {
   const Size size = {extent.x, extent.y, extent.z};
-  sum_regions(labels, size, {present, before}, ShapeTally{table, labels, size, crofton});
+  sum_regions(labels, size, {present, before}, ShapeTally{table, labels, crofton});
 }
 
 // The variances along the principal axes, highest first, by Jacobi's rotations.
@@ -151,7 +189,9 @@ __global__ void describe(f64 *columns, const Shape *table, i64 count, int3 size,
     axis_lengths(s, place.spacing, lengths);
     for (f64 length : lengths)
       put(length);
-    auto touches = [&](int k, u32 length) { return s.inverted_low[k] == ~0u || s.high[k] == length - 1; };
+    auto touches = [&](int k, u32 length) {
+      return s.inverted_low[k] == ~0u || s.high[k] == length - 1;
+    };
     put(touches(0, size.x) || touches(1, size.y) || (size.z > 1 && touches(2, size.z)));
   });
 }

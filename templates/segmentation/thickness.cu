@@ -12,8 +12,10 @@
 #include "block.cuh"
 #include "loops.cuh"
 
-constexpr int CELL = 8; // as in lua/voxkiln/segmentation/thickness.lua
+constexpr int CELL = 8;   // as in lua/voxkiln/segmentation/thickness.lua
 constexpr int SLANTS = 7; // directions, as the set of axes that they step along, less one
+
+constexpr int LAST_BAND = CELL * CELL / 2; // smaller squares are not worth a search of their own
 
 // Shrinks a ball by more than rounding, so that voxels exactly on its surface are surely outside.
 constexpr f32 OPEN = 1 - 0x1p-21f;
@@ -29,7 +31,8 @@ __global__ void tabulate(u32 *needed, int bins, f32 scale, int3 octant, float3 w
     f32 bin = floorf(square_of(weights, x, y, z) * scale) + 1;
     for (int axes = 1; axes <= SLANTS && bin < bins; axes++) {
       u32 *entry = &needed[(axes - 1) * bins + int(bin)];
-      u32 square = __float_as_uint(square_of(weights, x + axes % 2, y + axes / 2 % 2, z + axes / 4));
+      u32 square =
+          __float_as_uint(square_of(weights, x + axes % 2, y + axes / 2 % 2, z + axes / 4));
       if (square > *entry)
         atomicMax(entry, square);
     }
@@ -84,7 +87,8 @@ __global__ void file_balls(Cell *cells, Ball *balls, const f32 *__restrict__ squ
     f32 largest[SLANTS] = {};
 #pragma unroll
     for (int n = 0; n < 27; n++) {
-      int dx = n % 3 - 1, dy = n / 3 % 3 - 1, dz = n / 9 - 1, slant = dx * dx + 2 * dy * dy + 4 * dz * dz - 1;
+      int dx = n % 3 - 1, dy = n / 3 % 3 - 1, dz = n / 9 - 1,
+          slant = dx * dx + 2 * dy * dy + 4 * dz * dz - 1;
       if (slant >= 0 && size.contains(x + dx, y + dy, z + dz))
         largest[slant] = max(largest[slant], squares[i + size.index(dx, dy, dz)]);
     }
@@ -110,7 +114,7 @@ struct Canvas {
   f32 best[CELL][COLUMNS];
   f32 floor; // the least of them all: no smaller ball can matter
 
-  static __device__ int column(int own) { return own * WARP + threadIdx.x % WARP; }
+  static __device__ int column(int own) { return own * WARP + threadIdx.x; }
 
   template <class F> __device__ void for_each(F f) {
 #pragma unroll
@@ -123,7 +127,8 @@ struct Canvas {
   __device__ void find_floor() {
     u32 least = __float_as_uint(INFINITY);
     for_each([&](f32 value, int, int, int) { least = min(least, __float_as_uint(value)); });
-    floor = __uint_as_float(warp_read(warp_reduce(least, [](u32 a, u32 b) { return min(a, b); }), 0));
+    floor =
+        __uint_as_float(warp_read(warp_reduce(least, [](u32 a, u32 b) { return min(a, b); }), 0));
   }
 
   // Whether a ball can matter whose centre is in the box from `low` on, with `extra` more a side.
@@ -136,16 +141,19 @@ struct Canvas {
     const f32 x = centre.x, y = centre.y, z = centre.z;
     for_each([&](f32 &value, f32 i, f32 j, f32 k) {
       f32 across = weights.x * (i - x) * (i - x) + weights.y * (j - y) * (j - y);
-      value = across < square * OPEN - weights.z * (k - z) * (k - z) && square > value ? square : value;
+      value =
+          across < square * OPEN - weights.z * (k - z) * (k - z) && square > value ? square : value;
     });
   }
 
   // `corner` is that of the balls' cell, seen from this one's.
   __device__ void paint_all(const Ball *balls, u32 count, int3 corner) {
-    auto centre = [&](Ball ball) { return make_int3(corner.x + ball.x, corner.y + ball.y, corner.z + ball.z); };
+    auto centre = [&](Ball ball) {
+      return make_int3(corner.x + ball.x, corner.y + ball.y, corner.z + ball.z);
+    };
     bool has_painted = false;
     for (u32 first = 0; first < count; first += WARP) {
-      Ball own = first + threadIdx.x % WARP < count ? balls[first + threadIdx.x % WARP] : Ball{};
+      Ball own = first + threadIdx.x < count ? balls[first + threadIdx.x] : Ball{};
       for (u32 hits = warp_vote(is_reached(own.square, centre(own), 0)); hits; hits &= hits - 1) {
         Ball ball = balls[first + __ffs(hits) - 1];
         paint(ball.square, centre(ball));
@@ -157,51 +165,61 @@ struct Canvas {
   }
 };
 
-// Paints the balls of the cells up to `reach` cells from `home`.
-__device__ void paint_around(Canvas &canvas, const Cell *cells, const Ball *balls, Size size, int3 home, int3 reach) {
+// Paints the balls of the cells whose largest square is above `least` and at most `most`.
+__device__ void paint_band(Canvas &canvas, const Cell *cells, const Ball *balls, Size size,
+                           int3 home, f32 least, f32 most) {
   const Size all = cells_of(size);
-  const int3 low = make_int3(max(home.x - reach.x, 0), max(home.y - reach.y, 0), max(home.z - reach.z, 0));
-  const int width = min(home.x + reach.x + 1, all.x) - low.x;
-  const int area = width * (min(home.y + reach.y + 1, all.y) - low.y);
+  auto span = [&](int at, int count, f32 weight) {
+    int reach = divide_up(int(min(sqrtf(most / weight), 0x1p30f)), CELL);
+    return make_int2(max(at - reach, 0), min(at + reach + 1, count));
+  };
+  const int2 xs = span(home.x, all.x, canvas.weights.x), ys = span(home.y, all.y, canvas.weights.y);
+  const int2 zs = span(home.z, all.z, canvas.weights.z);
+  const int width = xs.y - xs.x, area = width * (ys.y - ys.x);
   for (int first = 0; first < area; first += WARP) {
-    const int own = first + threadIdx.x % WARP, own_x = low.x + own % width, own_y = low.y + own / width;
-    for (int z = low.z; z < min(home.z + reach.z + 1, all.z); z++) {
-      auto corner = [&](int x, int y) { return make_int3((x - home.x) * CELL, (y - home.y) * CELL, (z - home.z) * CELL); };
+    const int own = first + threadIdx.x, own_x = xs.x + own % width, own_y = ys.x + own / width;
+    for (int z = zs.x; z < zs.y; z++) {
+      auto corner = [&](int x, int y) {
+        return make_int3((x - home.x) * CELL, (y - home.y) * CELL, (z - home.z) * CELL);
+      };
       Cell cell = own < area ? cells[all.index(own_x, own_y, z)] : Cell{};
-      u32 hits = warp_vote(canvas.is_reached(__uint_as_float(cell.largest), corner(own_x, own_y), CELL - 1));
+      f32 largest = __uint_as_float(cell.largest);
+      bool is_wanted = largest > least && largest <= most;
+      u32 hits = warp_vote(is_wanted && canvas.is_reached(largest, corner(own_x, own_y), CELL - 1));
       for (; hits; hits &= hits - 1) {
         int lane = __ffs(hits) - 1, x = warp_read(own_x, lane), y = warp_read(own_y, lane);
-        canvas.paint_all(balls + first_ball(size, x, y, z), warp_read(cell.count, lane), corner(x, y));
+        canvas.paint_all(balls + first_ball(size, x, y, z), warp_read(cell.count, lane),
+                         corner(x, y));
       }
     }
   }
 }
 
-// Replaces the squared distances by diameters, of which `unit` is one shortest side. Launch a warp
-// for each cell.
-__global__ void __launch_bounds__(THREADS)
+// Replaces the squared distances, up to `largest`, by diameters, of which `unit` is one shortest
+// side. Launch a block of one warp for each cell.
+__global__ void __launch_bounds__(32, 24)
     paint_balls(f32 *voxels, const Cell *__restrict__ cells, const Ball *__restrict__ balls,
-                int3 extent, float3 weights, int3 reach, f32 unit) {
+                int3 extent, float3 weights, f32 largest, f32 unit) {
   const Size size = {extent.x, extent.y, extent.z}, all = cells_of(size);
-  for (int warp = threadIdx.x / WARP; warp < THREADS / 32; warp += blockDim.x / WARP) {
-    i64 number = i64(blockIdx.x) * (THREADS / 32) + warp;
-    if (number >= all.count())
-      return;
-    const int3 home = make_int3(number % all.x, number / all.x % all.y, number / all.x / all.y);
-    auto voxel = [&](int i, int j, int k) {
-      int x = home.x * CELL + i, y = home.y * CELL + j, z = home.z * CELL + k;
-      return size.contains(x, y, z) ? &voxels[size.index(x, y, z)] : nullptr;
-    };
-    Canvas canvas = {weights};
-    canvas.for_each([&](f32 &value, int i, int j, int k) {
-      value = voxel(i, j, k) && *voxel(i, j, k) > 0 ? *voxel(i, j, k) : INFINITY;
-    });
-    canvas.find_floor();
-    if (canvas.floor < INFINITY)
-      paint_around(canvas, cells, balls, size, home, reach);
-    canvas.for_each([&](f32 value, int i, int j, int k) {
-      if (value < INFINITY)
-        *voxel(i, j, k) = 2 * unit * sqrtf(value);
-    });
+  const int3 home =
+      make_int3(blockIdx.x % all.x, blockIdx.x / all.x % all.y, blockIdx.x / all.x / all.y);
+  auto voxel = [&](int i, int j, int k) {
+    int x = home.x * CELL + i, y = home.y * CELL + j, z = home.z * CELL + k;
+    return size.contains(x, y, z) ? &voxels[size.index(x, y, z)] : nullptr;
+  };
+  Canvas canvas = {weights};
+  canvas.for_each([&](f32 &value, int i, int j, int k) {
+    value = voxel(i, j, k) && *voxel(i, j, k) > 0 ? *voxel(i, j, k) : INFINITY;
+  });
+  canvas.find_floor();
+  // Large balls go first: they raise the floor, and the small ones need a shorter search.
+  for (f32 most = largest; most > canvas.floor;) {
+    f32 least = most <= LAST_BAND ? 0 : most / 2;
+    paint_band(canvas, cells, balls, size, home, least, most);
+    most = least;
   }
+  canvas.for_each([&](f32 value, int i, int j, int k) {
+    if (value < INFINITY)
+      *voxel(i, j, k) = 2 * unit * sqrtf(value);
+  });
 }

@@ -38,7 +38,7 @@ end)
 
 t.case("a wide gaussian goes axis by axis, even when far wider than the volume", function()
   for _, border in ipairs(reference.BORDERS) do
-    check_gaussian({ 5, 3, 34 }, "f32", with_border(border, { sigma = { 11, 0, 2.5 } }))
+    check_gaussian({ 5, 3, 34 }, "f32", with_border(border, { sigma = { 11, 2.5, 11 } }))
   end
   check_gaussian({ 1031, 1, 1 }, "f32", { sigma = { 11, 0, 0 }, border = "reflect" })
 end)
@@ -87,7 +87,11 @@ t.case("median, by networks and by bisection, with each border", function()
     check("median", noise({ 2, 1, 67 }, "f32", -99), with_border(border, { radius = { 1, 1, 1 } }))
     check("median", noise({ 9, 4, 3 }, "f32", -99), with_border(border, { radius = { 3, 4, 1 } }))
   end
-  check("median", noise({ 5, 4, 9 }, "i64", t.limits("i64")), { radius = { 1, 0, 2 }, border = "wrap" })
+  check(
+    "median",
+    noise({ 5, 4, 9 }, "i64", t.limits("i64")),
+    { radius = { 1, 0, 2 }, border = "wrap" }
+  )
 end)
 
 t.case("a 2D image is filtered in its plane", function()
@@ -100,7 +104,10 @@ end)
 
 t.case("NaN is passed over by erode, and is the highest value to median", function()
   local nan = 0 / 0
-  local v = vox.volume({ size = { 1, 2, 6 }, data = { 1, 1, nan, nan, -2, -2, -nan, -nan, nan, nan, nan, nan } })
+  local v = vox.volume({
+    size = { 1, 2, 6 },
+    data = { 1, 1, nan, nan, -2, -2, -nan, -nan, nan, nan, nan, nan },
+  })
   t.equal(v:erode({ radius = 1 }), { 1, 1, -2, -2, -2, -2, -2, -2, nan, nan, nan, nan })
   t.equal(v:median({ radius = 1 }), { 1, 1, 1, 1, nan, nan, nan, nan, nan, nan, nan, nan })
 end)

@@ -31,29 +31,60 @@ local function slabs(size, radius)
   return depth, tiles * launch.divide_up(size[3], depth)
 end
 
--- One launch of templates/filters/separable.cu, along `only` that axis, or else along all.
+-- Which part of a filter a launch applies.
+---@class Piece
+---@field axis? integer the only one to filter along
+---@field shift? integer of the window along it
+---@field keeps_out? boolean add to what `out` holds
+
+-- One launch of templates/filters/separable.cu.
+---@param out Volume
 ---@param v Volume
 ---@param f SeparableFilter
----@param only? integer
----@return Volume
-local function tiled(v, f, only)
-  local axes, whole = only == 3 and { 1, 3, 2 } or { 1, 2, 3 }, v.size
+---@param piece Piece
+local function tiled(out, v, f, piece)
+  local axes, whole = piece.axis == 3 and { 1, 3, 2 } or { 1, 2, 3 }, v.size
   local strides, format = { 1, whole.x, whole.x * whole.y }, dtype.info[dtype.real(v.dtype)].pack
-  local size, radius, packed = {}, {}, {}
+  local size, radius, shift, weights = {}, {}, {}, {}
   for i, axis in ipairs(axes) do
-    size[i], radius[i] = whole[axis], (only or axis) == axis and f.radius[axis] or 0
+    size[i], radius[i] = whole[axis], (piece.axis or axis) == axis and f.radius[axis] or 0
+    shift[i] = piece.axis == axis and piece.shift or 0
     for k = 1, 2 * radius[i] + 1 do
-      packed[#packed + 1] = format:pack(f.weights and radius[i] > 0 and f.weights[axis][k] or 1)
+      weights[#weights + 1] = format:pack(f.weights and radius[i] > 0 and f.weights[axis][k] or 1)
     end
   end
+  local depth, blocks = slabs(size, radius[3])
+  local pass = string.pack("<i8i8i4i4", strides[axes[2]], strides[axes[3]], shift[1], shift[2])
+    .. string.pack("<i4i4i4i4i4xxxx", size[1], size[2], size[3], depth, piece.keeps_out and 1 or 0)
   local params = { T = v.dtype, OP = f.op, RX = radius[1], RY = radius[2], RZ = radius[3] }
-  local out, depth, blocks = volume.empty(v.grid, window.result_type(v, f.op)), slabs(size, radius[3])
-  kernel.builtin("filters/separable", params).separable:launch(
-    { grid = blocks, block = launch.THREADS },
-    out, v, size, strides[axes[2]], strides[axes[3]], depth, table.concat(packed),
-    window.border(f, out.dtype)
-  )
-  return out
+  local k, shape =
+    kernel.builtin("filters/separable", params).separable, launch.threads(blocks * launch.THREADS)
+  k:launch(shape, out, v, pass, table.concat(weights), window.border(f, out.dtype))
+end
+
+-- A sum along one axis, as windows of `radius` side by side. The last overlaps the one before, with
+-- zeros, so that it reads nothing beyond the whole window.
+---@param out Volume
+---@param v Volume
+---@param f SeparableFilter
+---@param axis integer
+---@param radius integer
+local function sum_in_pieces(out, v, f, axis, radius)
+  local all, width = assert(f.weights)[axis], 2 * radius + 1
+  for first = 1, #all, width do
+    local start, weights = math.min(first, #all - width + 1), {}
+    for k = 1, width do
+      weights[k] = start + k > first and all[start + k - 1] or 0
+    end
+    local part = { op = f.op, radius = { [axis] = radius }, weights = { [axis] = weights } }
+    part.border, part.value = f.border, f.value
+    tiled(
+      out,
+      v,
+      part,
+      { axis = axis, shift = start - 1 + radius - f.radius[axis], keeps_out = first > 1 }
+    )
+  end
 end
 
 -- Taps beyond the axis's length see what a nearer one sees, so they add their weight to it.
@@ -75,28 +106,18 @@ local function folded(weights, length, border)
   return steps, sums
 end
 
--- Replaces `chain.volume` by make(chain.volume), and frees it.
----@param chain {volume: Volume}
----@param make fun(v: Volume): Volume
-local function advance(chain, make)
+-- Replaces `chain.volume` by what fill(out, chain.volume, ...) makes of it.
+---@param chain {volume: Volume, dtype: string}
+---@param fill fun(out: Volume, v: Volume, ...: any)
+---@param ... any
+local function advance(chain, fill, ...)
   local previous <close> = chain.volume
-  chain.volume = make(previous)
-end
-
----@param chain {volume: Volume}
----@param op Combination
----@param taps Taps
----@param o Border
-local function advance_by_taps(chain, op, taps, o)
-  advance(chain, function(v)
-    local out = volume.empty(v.grid, window.result_type(v, op))
-    window.apply(out, v, op, taps, o)
-    return out
-  end)
+  chain.volume = volume.empty(previous.grid, chain.dtype)
+  fill(chain.volume, previous, ...)
 end
 
 -- Each pass puts up to nine copies of the window so far side by side.
----@param chain {volume: Volume}
+---@param chain {volume: Volume, dtype: string}
 ---@param f SeparableFilter
 ---@param axis integer
 local function widen(chain, f, axis)
@@ -109,7 +130,7 @@ local function widen(chain, f, axis)
     end
     -- The first pass has brought the constant in, and a window beyond the end still covers the end.
     local o = reached > 0 and f.border == "constant" and { border = "nearest" } or f
-    advance_by_taps(chain, f.op, window.along(axis, steps), o)
+    advance(chain, window.apply, f.op, window.along(axis, steps), o)
     reached = reached + steps[#steps]
   end
 end
@@ -124,19 +145,27 @@ local function run(v, f)
   window.border(f, name)
   if widest == 0 then
     return v:astype({ dtype = name })
-  elseif has_tiles and widest * bytes <= FUSED_BYTES and size.x * size.y < 1 << 31 then
-    return tiled(v, f)
   end
-  local chain = { volume = volume.share(v) }
+  local chain = { volume = volume.share(v), dtype = name }
+  if has_tiles and widest * bytes <= FUSED_BYTES and size.x * size.y < 1 << 31 then
+    advance(chain, tiled, f, {})
+    return chain.volume
+  end
   for axis, radius in ipairs(f.radius) do
     if radius > 0 and has_tiles and radius * bytes <= SINGLE_BYTES then
-      advance(chain, function(previous)
-        return tiled(previous, f, axis)
-      end)
-    elseif radius > 0 and f.weights then
-      advance_by_taps(chain, f.op, window.along(axis, folded(f.weights[axis], size[axis], f.border)), f)
-    else
+      advance(chain, tiled, f, { axis = axis })
+    elseif radius == 0 or not f.weights then
       widen(chain, f, axis)
+    elseif has_tiles and radius < 2 * size[axis] then
+      advance(chain, sum_in_pieces, f, axis, SINGLE_BYTES // bytes)
+    else
+      advance(
+        chain,
+        window.apply,
+        f.op,
+        window.along(axis, folded(f.weights[axis], size[axis], f.border)),
+        f
+      )
     end
   end
   return chain.volume

@@ -10,6 +10,7 @@ local volume = require("voxkiln.volume")
 local distance = {}
 
 local ACROSS, ALONG = 32, 64 -- the lines and voxels of a block that searches
+local COSTS = 48
 local ENVELOPE_LINES = 64
 local MOST_WORDS = 64 -- in a row that is searched word by word; a longer one takes an envelope
 
@@ -31,9 +32,10 @@ function distance.metric(v)
   for axis = 1, 3 do
     unit = (size[axis] > 1 or v.voxels == 1) and math.min(unit, spacing[axis]) or unit
   end
-  return unit, vector.build(function(axis)
-    return size[axis] > 1 and (spacing[axis] / unit) ^ 2 or 1
-  end)
+  return unit,
+    vector.build(function(axis)
+      return size[axis] > 1 and (spacing[axis] / unit) ^ 2 or 1
+    end)
 end
 
 -- The template's Lines along an axis, and the launches that search them and that envelop them.
@@ -46,10 +48,23 @@ local function lines_along(t, axis)
   local size = t.size
   local inner, length = ({ 1, size.x, size.x * size.y })[axis], size[axis]
   local count = size.x * size.y * size.z // length
-  local blocks = launch.divide_up(inner, ACROSS) * launch.divide_up(length, ALONG) * (count // inner)
+  local blocks = launch.divide_up(inner, ACROSS)
+    * launch.divide_up(length, ALONG)
+    * (count // inner)
   return string.pack("<i8i8di4f", inner, count, t.weights[axis], length, axis == 3 and t.scale or 0),
     { grid = blocks, block = launch.THREADS },
     { over = count, block = ENVELOPE_LINES }
+end
+
+-- The template's Costs.
+---@param weight number
+---@return string
+local function costs(weight)
+  local squares = {}
+  for steps = 0, COSTS - 1 do
+    squares[#squares + 1] = string.pack("<f", weight * steps * steps)
+  end
+  return table.concat(squares)
 end
 
 -- Returns whether every distance was within reach.
@@ -62,9 +77,9 @@ local function search(t, out)
   local gave_up <close> = array.zeros("u32", 1)
   t.kernels.steps_along_x:launch(t.words, steps, t.sites, t.size)
   local lines, shape = lines_along(t, 2)
-  t.kernels.search_steps:launch(shape, squares, steps, lines, t.weights.x)
+  t.kernels.search_steps:launch(shape, squares, steps, lines, costs(t.weights.y), t.weights.x)
   lines, shape = lines_along(t, 3)
-  t.kernels.search_squares:launch(shape, out, squares, lines, gave_up)
+  t.kernels.search_squares:launch(shape, out, squares, lines, costs(t.weights.z), gave_up)
   return core.array_get(gave_up, 0) == 0
 end
 

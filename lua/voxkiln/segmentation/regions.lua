@@ -15,7 +15,7 @@ local worklist = require("voxkiln.worklist")
 local regions = {}
 
 regions.HIGHEST_LABEL = (1 << 32) - 1
-local STACK = { 32, 32, 4 } -- the voxels of a warp
+local STACK = { 32, 30, 8 } -- the voxels of a warp
 local FIRST_GUESS = 1 << 22 -- labels; higher ones cost a second pass
 
 -- `v` as u32. Close it when done.
@@ -99,7 +99,7 @@ end
 ---@param ... any
 function Regions:sum(k, sums, ...)
   local size = self.labels.size
-  local shape = launch.threads(32 * worklist.count_tiles(size, STACK))
+  local shape = { grid = worklist.count_tiles(size, STACK), block = STACK[1] }
   k:launch(shape, sums, self.labels, size, self.present, self.before, ...)
 end
 
@@ -141,9 +141,17 @@ function Regions:keep(values, o)
   local labels = self.labels
   local out = volume.empty(labels.grid, o.as_labels and "u32" or "u8")
   kernels().keep:launch(
-    launch.elements(out.voxels), o.as_labels and out or false, not o.as_labels and out,
-    labels, out.voxels, self.present, self.before, values,
-    o.least or 0, o.most or math.maxinteger, o.background or 0
+    launch.elements(out.voxels),
+    o.as_labels and out or false,
+    not o.as_labels and out,
+    labels,
+    out.voxels,
+    self.present,
+    self.before,
+    values,
+    o.least or 0,
+    o.most or math.maxinteger,
+    o.background or 0
   )
   return out
 end

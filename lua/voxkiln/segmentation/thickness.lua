@@ -33,10 +33,8 @@ local function paint(squares, largest)
   local balls <close> = array.empty("u64", squares.voxels)
   local all = launch.elements(squares.voxels)
   kernels.file_balls:launch(all, cells, balls, squares, size, needed, bins, scale)
-  local reach = vector.build(function(axis)
-    return math.ceil((octant[axis] - 1) / CELL)
-  end)
-  kernels.paint_balls:launch(launch.threads(32 * #cells), squares, cells, balls, size, weights, reach, unit)
+  local warps = { grid = #cells, block = 32 }
+  kernels.paint_balls:launch(warps, squares, cells, balls, size, weights, largest, unit)
 end
 
 ---@param m Volume
