@@ -66,6 +66,17 @@ function array.from_bytes(bytes)
   return result
 end
 
+-- For a kernel's `float3 *`.
+---@param vectors number[][]
+---@return Array
+function array.from_vectors(vectors)
+  local floats = {}
+  for i, v in ipairs(vectors) do
+    table.move(v, 1, 3, 3 * i - 2, floats)
+  end
+  return array.from_list("f32", floats)
+end
+
 -- The bits of `value` as an element, for kernels that only move elements about.
 ---@param name string
 ---@param value number

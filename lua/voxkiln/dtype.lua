@@ -64,4 +64,19 @@ function dtype.common(a, b)
   return size > 8 and "f64" or "i" .. 8 * size
 end
 
+-- The inverse of to_key in templates/include/types.cuh.
+---@param name string
+---@param key integer
+---@return number
+function dtype.from_key(name, key)
+  local info = dtype.info[name]
+  local top = 1 << 8 * info.size - 1
+  local bits = info.is_signed and key ~ top or key
+  if info.is_float and key & top == 0 then
+    bits = ~key & (top | top - 1)
+  end
+  local value = string.unpack("<" .. info.pack, ("<i8"):pack(bits))
+  return value < 0 and not info.is_signed and value + 2.0 ^ 64 or value
+end
+
 return dtype

@@ -122,6 +122,13 @@ function volume.as_mask(v)
   return mask
 end
 
+-- Whether its values are names, which must not be blended: u32, or u8 of 0 and 1.
+---@param v Volume
+---@return boolean
+function volume.is_mask_or_labels(v)
+  return v.dtype == "u32" or (v.dtype == "u8" and v:max() <= 1)
+end
+
 -- Adds the sizes NX, NY and NZ to a template's parameters.
 ---@param v Volume|Grid
 ---@param params table<string, any>

@@ -16,5 +16,6 @@ __device__ T subtract(T a, T b) {
 }
 
 __global__ void difference(T *out, const T *a, const T *b, i64 count) {
-  transform(count, out, [](T left, T right) { return subtract(left, right); }, a, b);
+  transform(
+      count, out, [](T left, T right) { return subtract(left, right); }, a, b);
 }

@@ -5,6 +5,7 @@
 // %param T dtype
 // %option one_thread
 // %precompile
+#include "colour.cuh"
 #include "loops.cuh"
 
 using T = %(T)s;
@@ -18,33 +19,41 @@ __global__ void take_slice(f64 *plane, int columns, int rows, const T *volume, i
   });
 }
 
-// Hues step by the golden ratio, so that labels close in number are far apart in colour. Paleness
-// steps by another irrational, to part those whose hues come round to the same place.
-__device__ float label_colour(f64 label, int channel) {
-  u32 number = u32(saturate<i64>(label));
-  float hue = (number * 0x9e3779b9u >> 8) * 0x1p-24f;
-  float paleness = (number * 0x6a09e667u >> 8) * 0x1p-24f * 0.4f;
-  float turn = hue + (3 - channel) / 3.0f;
-  float pure = clamp(fabsf((turn - floorf(turn)) * 6 - 3) - 1, 0.0f, 1.0f);
-  return paleness + (1 - paleness) * pure;
-}
-
 // The voxel, of `voxels`, that holds the centre of a pixel, of `pixels`.
 __device__ i64 voxel_under(int pixel, int pixels, int voxels) {
   return (2 * i64(pixel) + 1) * voxels / (2 * i64(pixels));
 }
 
-// `overlay` may be null. A `colour` below 0 gives each label its own.
+// `map` has the colours from low to high, evenly spaced. `overlay` may be null. A `colour` below 0
+// gives each label its own.
 __global__ void paint(u8 *rgb, int width, int height, const f64 *plane, const f64 *overlay,
-                      int columns, int rows, f64 low, f64 high, float3 colour, float opacity) {
+                      int columns, int rows, f64 low, f64 high, const float *map, int map_length,
+                      float3 colour, float opacity) {
   for_each_voxel(Size{width, height, 1}, [=](int x, int y, int, i64 i) {
     i64 at = voxel_under(y, height, rows) * columns + voxel_under(x, width, columns);
     f64 level = (plane[at] - low) / (high - low), label = overlay ? overlay[at] : 0;
-    float grey = is_nan(level) ? 0 : clamp(level, 0.0, 1.0), cover = label != 0 ? opacity : 0;
+    float place = is_nan(level) ? 0 : clamp(level, 0.0, 1.0) * (map_length - 1);
+    int below = min(int(place), map_length - 2);
+    float cover = label != 0 ? opacity : 0;
     const float given[] = {colour.x, colour.y, colour.z};
     for (int channel = 0; channel < 3; channel++) {
       float tint = colour.x < 0 ? label_colour(label, channel) : given[channel];
-      rgb[3 * i + channel] = saturate<u8>(255 * (grey + cover * (tint - grey)));
+      const float *ends = &map[3 * below + channel];
+      float own = is_nan(level) ? 0 : ends[0] + (place - below) * (ends[3] - ends[0]);
+      rgb[3 * i + channel] = saturate<u8>(255 * (own + cover * (tint - own)));
     }
+  });
+}
+
+// Blends a grey into a box of the picture, where a stencil that is stretched over it is not 0.
+__global__ void stamp(u8 *rgb, int width, int2 corner, int2 size, const u8 *stencil,
+                      int2 stencil_size, float grey, float opacity) {
+  for_each_voxel(Size{size.x, size.y, 1}, [=](int x, int y, int, i64) {
+    if (!stencil[voxel_under(y, size.y, stencil_size.y) * stencil_size.x +
+                 voxel_under(x, size.x, stencil_size.x)])
+      return;
+    u8 *pixel = &rgb[3 * (i64(corner.y + y) * width + corner.x + x)];
+    for (int channel = 0; channel < 3; channel++)
+      pixel[channel] = saturate<u8>(pixel[channel] + opacity * (255 * grey - pixel[channel]));
   });
 }

@@ -96,12 +96,16 @@ __device__ u32 gaining_neighbours(const Tile &tile, u32 step) {
   return gaining;
 }
 
-__global__ void __launch_bounds__(THREADS, 4) inherit(Rounds *rounds, int round, u32 *values,
-                                                      const u32 *__restrict__ links, int3 extent, u32 step) {
+__global__ void __launch_bounds__(THREADS, 4)
+    inherit(Rounds *rounds, int round, u32 *values, const u32 *__restrict__ links, int3 extent,
+            u32 step) {
   __shared__ Tile tile;
   const Size size = {extent.x, extent.y, extent.z};
-  block_stride(27, [&](int n) { tile.offsets[n] = (n / 9 - 1) * PLANE + (n / 3 % 3 - 1) * ROW + n % 3 - 1; });
-  Worklist work = {rounds, round, {divide_up(size.x, SIDE), divide_up(size.y, SIDE), divide_up(size.z, SIDE)}};
+  block_stride(27, [&](int n) {
+    tile.offsets[n] = (n / 9 - 1) * PLANE + (n / 3 % 3 - 1) * ROW + n % 3 - 1;
+  });
+  Worklist work = {
+      rounds, round, {divide_up(size.x, SIDE), divide_up(size.y, SIDE), divide_up(size.z, SIDE)}};
   work.for_each_tile([&](int3 at) {
     int3 corner = make_int3(at.x * SIDE, at.y * SIDE, at.z * SIDE);
     if (!load(tile, corner, size, values, links) || !sweep(tile, step, true))

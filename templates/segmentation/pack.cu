@@ -11,7 +11,8 @@ __device__ u32 nonzero_bytes(u32 bytes) {
 }
 
 // The bits are the voxels that are set or, with `inverted`, those that are not.
-__global__ void pack(u64 *__restrict__ bits, const u8 *__restrict__ mask, int3 size, bool inverted) {
+__global__ void pack(u64 *__restrict__ bits, const u8 *__restrict__ mask, int3 size,
+                     bool inverted) {
   const BitGrid grid = {{size.x, size.y, size.z}};
   for_each_word(grid, [&](int w, int y, int z, i64 index) {
     const u8 *voxels = mask + grid.voxels.index(64 * w, y, z);

@@ -1,5 +1,5 @@
-// Gives each voxel the value that a sorted list has for its label, or 0. A thread searches the list only
-// when the label differs from its last one.
+// Gives each voxel the value that a sorted list has for its label, or 0. A thread searches the list
+// only when the label differs from its last one.
 //
 // %param T dtype
 // %option one_thread
@@ -24,9 +24,12 @@ __global__ void paint(T *out, const u32 *labels, i64 count, const u32 *keys, con
   const T background = length && keys[0] == 0 ? values[0] : T(0);
   u32 last = 0;
   T value = background;
-  transform(count, out, [&](u32 label) {
-    if (label && label != last)
-      last = label, value = look_up(label);
-    return label ? value : background;
-  }, labels);
+  transform(
+      count, out,
+      [&](u32 label) {
+        if (label && label != last)
+          last = label, value = look_up(label);
+        return label ? value : background;
+      },
+      labels);
 }

@@ -51,7 +51,8 @@ template <class F> __device__ void for_each_neighbour(Size size, int x, int y, i
 
 // Links each voxel inside a plateau to its neighbours there.
 __global__ void link_plateaus(u32 *__restrict__ links, u32 *__restrict__ steps,
-                              const Level *__restrict__ levels, const u32 *__restrict__ markers, int3 extent) {
+                              const Level *__restrict__ levels, const u32 *__restrict__ markers,
+                              int3 extent) {
   const Size size = {extent.x, extent.y, extent.z};
   for_each_voxel(size, [&](int x, int y, int z, i64 i) {
     Level own = levels[i];
@@ -76,15 +77,17 @@ __global__ void link_parents(u32 *__restrict__ links, u32 *__restrict__ labels,
   for_each_voxel(size, [&](int x, int y, int z, i64 i) {
     Earliest parents;
     if (steps[i] > 1)
-      for_each_neighbour(size, x, y, z, i, [&](u32 link, i64 j) { parents.offer({levels[j], steps[j]}, link); });
+      for_each_neighbour(size, x, y, z, i, [&](u32 link, i64 j) {
+        parents.offer({levels[j], steps[j]}, link);
+      });
     links[i] = parents.links, labels[i] = steps[i] == 1 ? markers[i] : 0;
   });
 }
 
 // Of tied parents, keeps those whose ancestors, `generations` further up, are the earliest. Ties up
 // to there are settled, so any link leads to the same places, even while another thread narrows it.
-__global__ void break_ties(u32 *links, const Level *__restrict__ levels, const u32 *__restrict__ steps,
-                           int3 extent, int generations) {
+__global__ void break_ties(u32 *links, const Level *__restrict__ levels,
+                           const u32 *__restrict__ steps, int3 extent, int generations) {
   const Size size = {extent.x, extent.y, extent.z};
   for_each_index(size.count(), [&](i64 i) {
     const u32 tied = links[i];
@@ -108,7 +111,8 @@ __global__ void break_ties(u32 *links, const Level *__restrict__ levels, const u
 
 // Of two neighbours with different labels, the later one becomes 0, unless it is a marker.
 __global__ void draw_lines(u32 *__restrict__ out, const u32 *__restrict__ labels,
-                           const Level *__restrict__ levels, const u32 *__restrict__ steps, int3 extent) {
+                           const Level *__restrict__ levels, const u32 *__restrict__ steps,
+                           int3 extent) {
   const Size size = {extent.x, extent.y, extent.z};
   for_each_voxel(size, [&](int x, int y, int z, i64 i) {
     bool is_line = false;

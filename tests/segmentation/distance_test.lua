@@ -30,7 +30,11 @@ t.case("distance is that to the nearest zero voxel, near or far", function()
   }) do
     local size = case[1]
     local m, data = with_zeros(size, case[2])
-    t.equal(m:distance(), vox.volume({ size = size, data = distances(data, size, CUBIC) }), tostring(m))
+    t.equal(
+      m:distance(),
+      vox.volume({ size = size, data = distances(data, size, CUBIC) }),
+      tostring(m)
+    )
     local expected = distances(data, size, UNEVEN)
     local uneven = m:with({ spacing = UNEVEN }):distance()
     t.near(uneven, expected, 1e-6 * uneven:max(), tostring(m))
@@ -38,7 +42,10 @@ t.case("distance is that to the nearest zero voxel, near or far", function()
 end)
 
 t.case("signed distance is positive inside and negative outside", function()
-  for _, m in ipairs({ reference.noise({ 9, 8, 7 }, 0.5), with_zeros({ 90, 3, 2 }, 1):threshold({ at_most = 0 }) }) do
+  for _, m in ipairs({
+    reference.noise({ 9, 8, 7 }, 0.5),
+    with_zeros({ 90, 3, 2 }, 1):threshold({ at_most = 0 }),
+  }) do
     local inside = distances(m:totable(), m.size, TALL)
     local outside = distances(m:threshold({ at_most = 0 }):totable(), m.size, TALL)
     local expected = morphology.map(inside, function(value, i)
@@ -48,13 +55,16 @@ t.case("signed distance is positive inside and negative outside", function()
   end
 end)
 
-t.case("without a zero voxel distance and thickness are infinite, and without a set one 0", function()
-  local full = vox.volume({ size = { 3, 2, 2 }, dtype = "u8", fill = 1 })
-  local empty = vox.volume({ like = full, dtype = "u8" })
-  t.equal({ full:distance():min(), full:local_thickness():min() }, { math.huge, math.huge })
-  t.equal({ empty:distance():max(), empty:local_thickness():max() }, { 0, 0 })
-  t.equal(empty:distance({ signed = true }):max(), -math.huge)
-end)
+t.case(
+  "without a zero voxel distance and thickness are infinite, and without a set one 0",
+  function()
+    local full = vox.volume({ size = { 3, 2, 2 }, dtype = "u8", fill = 1 })
+    local empty = vox.volume({ like = full, dtype = "u8" })
+    t.equal({ full:distance():min(), full:local_thickness():min() }, { math.huge, math.huge })
+    t.equal({ empty:distance():max(), empty:local_thickness():max() }, { 0, 0 })
+    t.equal(empty:distance({ signed = true }):max(), -math.huge)
+  end
+)
 
 t.case("local_thickness matches brute force", function()
   for _, spacing in ipairs({ CUBIC, TALL, UNEVEN }) do
@@ -75,11 +85,17 @@ end)
 
 t.scan("a ball of radius 21 beside a larger one is 42 thick", function()
   local small, large = reference.ball(21, -32), reference.ball(30, 22)
-  local thickness = reference.solid({ 112, 65, 65 }, CUBIC, function(x, y, z)
-    return small(x, y, z) or large(x, y, z)
-  end):local_thickness()
+  local thickness = reference
+    .solid({ 112, 65, 65 }, CUBIC, function(x, y, z)
+      return small(x, y, z) or large(x, y, z)
+    end)
+    :local_thickness()
   local own = reference.solid({ 112, 65, 65 }, CUBIC, small)
-  t.near({ thickness:min({ mask = own }), thickness:max({ mask = own }), thickness:max() }, { 42, 42, 60 }, 2)
+  t.near(
+    { thickness:min({ mask = own }), thickness:max({ mask = own }), thickness:max() },
+    { 42, 42, 60 },
+    2
+  )
 end)
 
 t.case("flips and transposes commute with distance and thickness", function()

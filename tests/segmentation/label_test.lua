@@ -4,7 +4,8 @@ local t = require("support.testing")
 local vox = require("voxkiln")
 
 t.case("label numbers components as a flood fill in memory order does", function()
-  local sizes = { { 131, 5, 4 }, { 128, 3, 3 }, { 80, 4, 3 }, { 1, 9, 7 }, { 1031, 2, 1 }, { 1, 1, 1 } }
+  local sizes =
+    { { 131, 5, 4 }, { 128, 3, 3 }, { 80, 4, 3 }, { 1, 9, 7 }, { 1031, 2, 1 }, { 1, 1, 1 } }
   for connectivity = 1, 3 do
     for _, density in ipairs({ 0.15, 0.35, 0.6, 0.97 }) do
       for _, size in ipairs(sizes) do
@@ -78,7 +79,8 @@ t.case("fill_holes sets what has no way out", function()
   local size = { 23, 9, 8 }
   for connectivity, density in ipairs({ 0.7, 0.85, 0.9 }) do
     local m, data = reference.noise(size, density)
-    local gaps, _, is_open = components(m:threshold({ at_most = 0 }):totable(), size, connectivity, { 1, 2, 3 })
+    local gaps, _, is_open =
+      components(m:threshold({ at_most = 0 }):totable(), size, connectivity, { 1, 2, 3 })
     local expected = morphology.map(gaps, function(gap, i)
       return is_open[gap] and data[i] or 1
     end)
@@ -102,8 +104,19 @@ end)
 
 t.case("threshold's two sides are complements, at any level", function()
   local v = t.row({ 0, 1, 2, 255 }, "u8")
-  for level, above in pairs({ [-5] = 4, [-0.5] = 4, [0] = 3, [1.5] = 2, [254.9] = 1, [255] = 0, [1e30] = 0 }) do
-    t.equal({ v:threshold({ above = level }):count(), v:threshold({ at_most = level }):count() }, { above, 4 - above })
+  for level, above in pairs({
+    [-5] = 4,
+    [-0.5] = 4,
+    [0] = 3,
+    [1.5] = 2,
+    [254.9] = 1,
+    [255] = 0,
+    [1e30] = 0,
+  }) do
+    t.equal(
+      { v:threshold({ above = level }):count(), v:threshold({ at_most = level }):count() },
+      { above, 4 - above }
+    )
   end
   t.equal(t.row({ 1 << 60, (1 << 60) + 1 }, "i64"):threshold({ above = 1 << 60 }), { 0, 1 })
   local floats = t.row({ 0.1, 0 / 0, -math.huge, math.huge })

@@ -60,7 +60,8 @@ end)
 t.case("integer intensities are exact, and NaN and infinity are not lost", function()
   local labels = t.row({ 1, 1, 2, 2, 3, 3 }, "u32")
   local big = (1 << 60) + 1
-  local rows = labels:measure({ intensity = t.row({ big, big + 1, -7, -3, 1 << 62, 1 << 62 }, "i64") })
+  local rows =
+    labels:measure({ intensity = t.row({ big, big + 1, -7, -3, 1 << 62, 1 << 62 }, "i64") })
   t.equal(rows:column("sum"), { 2 * big + 1, -10, 2 ^ 63 })
   t.equal({ rows[1].min, rows[1].std, rows[2].max, rows[2].mean }, { big, 0.5, -3, -5 })
   local nan, inf = 0 / 0, math.huge
@@ -91,7 +92,11 @@ t.case("surfaces and axes of shapes with closed forms", function()
   end
   local ball = measured({ 43, 43, 43 }, CUBIC, reference.ball(20))
   t.near(ball.surface_area / (1600 * math.pi), 1, 0.02)
-  t.near({ ball.sphericity, ball.equivalent_diameter / 40, ball.axis_minor / 40 }, { 1, 1, 1 }, 0.01)
+  t.near(
+    { ball.sphericity, ball.equivalent_diameter / 40, ball.axis_minor / 40 },
+    { 1, 1, 1 },
+    0.01
+  )
   assert(not ball.touches_border)
   local tall = measured({ 41, 41, 15 }, { 1, 1, 3 }, reference.ball(20))
   t.near(tall.surface_area / (1600 * math.pi), 1, 0.05)

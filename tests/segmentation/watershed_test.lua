@@ -96,8 +96,15 @@ t.case("split parts touching balls, and leaves an ellipsoid and a thin object wh
     return left(x, y, z) or right(x, y, z)
   end)
   local labels, count = pair:split({ h = 1 })
-  t.equal({ count, labels:count(), labels:get(11, 7, 3), labels:get(13, 7, 3) }, { 2, pair:count(), 1, 2 })
-  t.equal(select(2, pair:with({ spacing = { 0.1, 0.1, 0.2 } }):split({ h = 1 })), 1, "h is a length")
+  t.equal(
+    { count, labels:count(), labels:get(11, 7, 3), labels:get(13, 7, 3) },
+    { 2, pair:count(), 1, 2 }
+  )
+  t.equal(
+    select(2, pair:with({ spacing = { 0.1, 0.1, 0.2 } }):split({ h = 1 })),
+    1,
+    "h is a length"
+  )
 
   local ellipsoid = reference.solid({ 27, 21, 23 }, CUBIC, reference.ellipsoid(13, 6, 4))
   t.equal(ellipsoid:split({ h = 1 }), ellipsoid)

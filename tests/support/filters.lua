@@ -27,7 +27,8 @@ function reference.offsets(r, shape)
     for y = -r[2], r[2] do
       for x = -r[1], r[1] do
         local square = (x * b * c) ^ 2 + (y * a * c) ^ 2 + (z * a * b) ^ 2
-        offsets[#offsets + 1] = (shape ~= "ball" or square <= (a * b * c) ^ 2) and { x, y, z } or nil
+        offsets[#offsets + 1] = (shape ~= "ball" or square <= (a * b * c) ^ 2) and { x, y, z }
+          or nil
       end
     end
   end

@@ -33,9 +33,11 @@ local function write(t, path, o)
     names[i] = name:find("^[%a_][%w_]*$") and name or quoted(name, o.guard)
   end
   core.output_write(output, table.concat(names, ",") .. "\n")
-  for _, fields in datatable.encoded_rows(t, function(cell)
-    return field(cell, o.guard)
-  end) do
+  for _, fields in
+    datatable.encoded_rows(t, function(cell)
+      return field(cell, o.guard)
+    end)
+  do
     local line = table.concat(fields, ",")
     core.output_write(output, line == "" and '""\n' or line .. "\n") -- readers skip blank lines
   end

@@ -40,9 +40,10 @@ local function shares(spacing)
   local directions, angles, total = {}, {}, 0
   for axes = 1, 7 do
     local step = step_along(axes, spacing)
-    directions[axes], angles[axes] = vector.build(function(axis)
-      return step[axis] / vector.length(step)
-    end), 0
+    directions[axes], angles[axes] =
+      vector.build(function(axis)
+        return step[axis] / vector.length(step)
+      end), 0
   end
   for sample = 0, SAMPLES * SAMPLES - 1 do
     local u, v = (sample % SAMPLES + 0.5) / SAMPLES, (sample // SAMPLES + 0.5) / SAMPLES

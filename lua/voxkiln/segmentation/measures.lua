@@ -15,9 +15,24 @@ local SHAPE_WORDS, INTENSITY_WORDS = 14, 7 -- the u64 of a Shape and of a Row in
 
 -- In the order of templates/segmentation/shape.cu.
 local SHAPE_COLUMNS = {
-  "label", "voxels", "volume", "centroid_x", "centroid_y", "centroid_z",
-  "min_x", "min_y", "min_z", "max_x", "max_y", "max_z",
-  "equivalent_diameter", "surface_area", "sphericity", "axis_major", "axis_middle", "axis_minor",
+  "label",
+  "voxels",
+  "volume",
+  "centroid_x",
+  "centroid_y",
+  "centroid_z",
+  "min_x",
+  "min_y",
+  "min_z",
+  "max_x",
+  "max_y",
+  "max_z",
+  "equivalent_diameter",
+  "surface_area",
+  "sphericity",
+  "axis_major",
+  "axis_middle",
+  "axis_minor",
   "touches_border",
 }
 local INTENSITY_COLUMNS = { "mean", "std", "min", "max", "sum" }

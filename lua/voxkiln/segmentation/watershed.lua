@@ -30,8 +30,21 @@ local function flood_levels(relief, o)
   local seeds <close> = volume.empty(relief.grid, level)
   local k = kernel.builtin("segmentation/relief", { T = relief.dtype, LEVEL = level }).lay_floors
   local count = relief.voxels
-  k:launch(launch.elements(count), floors, seeds, relief, o.markers, mask, count, o.is_inverted or false)
-  return reconstruction.reconstruct(seeds, floors, { method = "erosion", connectivity = o.connectivity })
+  k:launch(
+    launch.elements(count),
+    floors,
+    seeds,
+    relief,
+    o.markers,
+    mask,
+    count,
+    o.is_inverted or false
+  )
+  return reconstruction.reconstruct(
+    seeds,
+    floors,
+    { method = "erosion", connectivity = o.connectivity }
+  )
 end
 
 ---@param values Volume

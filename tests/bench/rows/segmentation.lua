@@ -64,7 +64,8 @@ function rows.workflow(inputs)
     local mask <close> = smooth:threshold({ above = smooth:otsu() })
     local labels <close> = mask:split({ h = 1 })
     return labels:measure()
-  end, checked_columns
+  end,
+    checked_columns
 end
 
 return rows

@@ -6,20 +6,6 @@ local vox = require("voxkiln")
 
 local DIGIT_BITS = 11
 
--- The inverse of to_key in templates/include/types.cuh.
----@param key integer
----@param info DtypeInfo
----@return number
-local function value_of(key, info)
-  local top = 1 << 8 * info.size - 1
-  local bits = info.is_signed and key ~ top or key
-  if info.is_float and key & top == 0 then
-    bits = ~key & (top | top - 1)
-  end
-  local value = string.unpack("<" .. info.pack, ("<i8"):pack(bits))
-  return value < 0 and not info.is_signed and value + 2.0 ^ 64 or value
-end
-
 -- A radix selection: each pass counts one more digit of the keys, among those that begin as the
 -- wanted one does. Returns how many voxels there are, and a function from rank to value.
 ---@param v Volume
@@ -57,7 +43,7 @@ local function ranking(v, mask)
         end
         key = key | digit << shift
       end
-      return value_of(key, info)
+      return dtype.from_key(v.dtype, key)
     end
 end
 

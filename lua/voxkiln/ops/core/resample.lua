@@ -43,12 +43,6 @@ local function mapping(to, from)
   return rows
 end
 
----@param v Volume
----@return boolean
-local function is_mask_or_labels(v)
-  return v.dtype == "u32" or (v.dtype == "u8" and v:max() <= 1)
-end
-
 vox.operation({
   name = "resample",
   summary = "Samples a volume on another grid.",
@@ -86,7 +80,7 @@ vox.operation({
     end
     local g = o.like or rescaled(v.grid, o)
     grid.check_units(v.unit, g.unit)
-    local method = o.method or (is_mask_or_labels(v) and "nearest" or "linear")
+    local method = o.method or (volume.is_mask_or_labels(v) and "nearest" or "linear")
     local outside = o.outside or (o.like and v:min() or 0) -- only `like` can reach outside
     local result = volume.empty(g, method == "linear" and dtype.real(v.dtype) or v.dtype)
     local sample = kernel.builtin("core/resample", { T = v.dtype })[method]

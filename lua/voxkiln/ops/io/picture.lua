@@ -1,9 +1,12 @@
+local array = require("voxkiln.array")
 local errors = require("voxkiln.errors")
 local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local picture = require("voxkiln.picture")
+local scale_bar = require("voxkiln.light.scale_bar")
 local statistics = require("voxkiln.statistics")
+local types = require("voxkiln.types")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
@@ -14,6 +17,26 @@ local COLORS = {
   cyan = { 0, 1, 1 },
   magenta = { 1, 0, 1 },
   yellow = { 1, 1, 0 },
+}
+-- The first three rise steadily in lightness, so they survive printing in grey.
+local MAPS = {
+  grey = { { 0, 0, 0 }, { 1, 1, 1 } },
+  fire = {
+    { 0, 0, 0 },
+    { 0.36, 0.05, 0.36 },
+    { 0.78, 0.2, 0.25 },
+    { 0.98, 0.58, 0.1 },
+    { 1, 0.99, 0.75 },
+  },
+  ocean = {
+    { 0.12, 0.04, 0.3 },
+    { 0.15, 0.3, 0.56 },
+    { 0.1, 0.56, 0.58 },
+    { 0.42, 0.78, 0.42 },
+    { 0.97, 0.94, 0.35 },
+  },
+  inverted = { { 1, 1, 1 }, { 0, 0, 0 } },
+  diverging = { { 0.15, 0.3, 0.7 }, { 0.97, 0.97, 0.97 }, { 0.72, 0.1, 0.14 } },
 }
 local BY_LABEL = { -1, -1, -1 }
 
@@ -89,6 +112,21 @@ local function choose_color(o)
   return summary.sum == summary.nonzero * summary.max and COLORS.red or BY_LABEL
 end
 
+-- Close it.
+---@param chosen string|any[]
+---@return Array
+local function upload_map(chosen)
+  local colors, check =
+    {}, types.checker({ type = "vector", range = { 0, 1 } }, "each colour of colormap")
+  for i, color in ipairs(MAPS[chosen] or chosen) do
+    colors[i] = check(color)
+  end
+  if #colors < 2 then
+    errors.fail("a colormap needs at least two colours")
+  end
+  return array.from_vectors(colors)
+end
+
 ---@param axis string
 ---@return Parameter
 local function position(axis)
@@ -97,7 +135,7 @@ end
 
 vox.operation({
   name = "picture",
-  summary = "Shows one slice in grey, with a mask or labels over it in colour.",
+  summary = "Shows one slice, with a colour map, a mask or labels over it, and a scale bar.",
   description = [[
     The slice is the middle one in z, unless x, y or z says which. Of the other two axes, the first
     runs to the right and the second down. Pixels are square whatever the spacing, and each shows
@@ -111,7 +149,19 @@ vox.operation({
     window = {
       type = "interval",
       optional = true,
-      help = "the values of black and white, by default the slice's range",
+      help = "the values at the ends of the colour map, by default the slice's range",
+    },
+    colormap = {
+      type = "choice|list",
+      choices = errors.sorted_keys(MAPS),
+      default = "grey",
+      help = "by name, or evenly spaced {r, g, b}",
+    },
+    scale_bar = {
+      type = "boolean|finite",
+      default = false,
+      above = 0,
+      help = "true for a round length, or its length in world units",
     },
     overlay = { type = "aligned", optional = true, help = "a mask or labels" },
     color = {
@@ -148,7 +198,9 @@ vox.operation({
     local plane <close> = take_slice(v, cut, false)
     local overlay <close> = o.overlay and take_slice(o.overlay, cut, false) or false
     local width, height = table.unpack(result.size)
-    kernel.builtin("io/picture", { T = v.dtype }).paint:launch(
+    local map <close> = upload_map(o.colormap)
+    local kernels = kernel.builtin("io/picture", { T = v.dtype })
+    kernels.paint:launch(
       launch.elements(width * height),
       result,
       width,
@@ -159,9 +211,21 @@ vox.operation({
       plane.size.y,
       low,
       high,
+      map,
+      #map // 3,
       choose_color(o),
       o.opacity
     )
+    if o.scale_bar then
+      local extent = v.size[cut.right] * v.spacing[cut.right]
+      scale_bar.draw(
+        kernels.stamp,
+        result,
+        extent,
+        v.unit,
+        o.scale_bar ~= true and o.scale_bar or nil
+      )
+    end
     return result
   end,
 })

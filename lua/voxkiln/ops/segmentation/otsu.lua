@@ -57,7 +57,8 @@ vox.operation({
     elseif low == -math.huge or high == math.huge then
       errors.fail("the volume has infinite values; leave them out with mask=")
     elseif dtype.info[v.dtype].is_float then
-      local counts, edges = v:histogram({ bins = o.bins or FLOAT_BINS, range = { low, high }, mask = o.mask })
+      local counts, edges =
+        v:histogram({ bins = o.bins or FLOAT_BINS, range = { low, high }, mask = o.mask })
       local bin = best_split(counts)
       return edges[bin] / 2 + edges[bin + 1] / 2
     end

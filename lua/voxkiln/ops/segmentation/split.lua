@@ -29,7 +29,8 @@ vox.operation({
   ---@return integer
   run = function(m, o)
     local depth <close> = distance.of(m, { signed = false })
-    local peaks <close> = depth:extended_maxima({ h = o.h, connectivity = o.connectivity, mask = m })
+    local peaks <close> =
+      depth:extended_maxima({ h = o.h, connectivity = o.connectivity, mask = m })
     local markers <close>, count = components.label(peaks, { connectivity = o.connectivity })
     peaks:free()
     local flood = { markers = markers, mask = m, connectivity = o.connectivity, is_inverted = true }

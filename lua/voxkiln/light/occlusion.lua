@@ -1,0 +1,194 @@
+-- The two ways to ambient occlusion: see templates/light/occlusion.cu.
+local array = require("voxkiln.array")
+local bricks = require("voxkiln.light.bricks")
+local core = require("voxkiln.core")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local transfer = require("voxkiln.light.transfer")
+local volume = require("voxkiln.volume")
+
+local occlusion = {}
+
+local MARGIN = 2 -- lines beyond each side
+local RAYS_A_LAUNCH = 4 -- so that no launch is long enough to outlast Ctrl-C or a display's watchdog
+
+---@class Lighting
+---@field transfer Transfer
+---@field cosine boolean
+---@field steps Vector[] for each direction, the march's step in voxels
+---@field exponent number that step's length over the transfer function's `per`
+---@field samples number how many steps a ray takes at most
+
+---@param v Volume
+---@param lighting Lighting
+---@return table<string, Kernel>
+local function kernels_for(v, lighting)
+  local params = volume.sized(v, transfer.params(v, lighting.transfer))
+  params.COSINE = lighting.cosine and 1 or 0
+  return kernel.builtin("light/occlusion", params)
+end
+
+---@param light Volume
+---@param v Volume
+---@param lighting Lighting
+---@return Volume light
+local function finish(light, v, lighting)
+  local steps <close> = array.from_vectors(lighting.steps)
+  local pieces <close>, count, visible_from = transfer.upload(lighting.transfer)
+  kernels_for(v, lighting).finish:launch(
+    launch.elements(v.voxels),
+    light,
+    v,
+    pieces,
+    count,
+    visible_from,
+    steps,
+    #lighting.steps
+  )
+  return light
+end
+
+---@param v Volume
+---@param lighting Lighting
+---@return Volume
+function occlusion.march(v, lighting)
+  local march, rays = kernels_for(v, lighting).march, #lighting.steps
+  local light = volume.zeros(v.grid, "f32")
+  local found <close> = bricks.survey(v, lighting.transfer)
+  local steps <close> = array.from_vectors(lighting.steps)
+  local pieces <close>, count, visible_from = transfer.upload(lighting.transfer)
+  local progress <close> = core.progress("ambient occlusion", rays)
+  for first = 0, rays - 1, RAYS_A_LAUNCH do
+    local last = math.min(first + RAYS_A_LAUNCH, rays)
+    march:launch(
+      launch.elements(v.voxels),
+      light,
+      v,
+      pieces,
+      count,
+      visible_from,
+      found.shown,
+      steps,
+      first,
+      last,
+      lighting.exponent,
+      lighting.samples
+    )
+    core.sync()
+    core.progress_update(progress, last)
+  end
+  return finish(light, v, lighting)
+end
+
+---@class LineSet
+---@field step number[] with its largest component positive
+---@field axis integer of that component
+---@field uses integer[] how often it, and its opposite, are among the rays
+
+-- Opposite and repeated directions share a set. Those along x are returned apart.
+---@param steps Vector[]
+---@return LineSet[] along_x
+---@return LineSet[] others
+local function line_sets(steps)
+  local along_x, others, known = {}, {}, {}
+  for _, step in ipairs(steps) do
+    local axis = math.abs(step[2]) > math.abs(step[3]) and 2 or 3
+    axis = math.abs(step[1]) > math.abs(step[axis]) and 1 or axis
+    local sign = step[axis] > 0 and 1 or -1
+    local forward = { sign * step[1] + 0.0, sign * step[2] + 0.0, sign * step[3] + 0.0 }
+    local key = ("fff"):pack(table.unpack(forward))
+    if not known[key] then
+      known[key] = { step = forward, axis = axis, uses = { 0, 0 } }
+      table.insert(axis == 1 and along_x or others, known[key])
+    end
+    local uses, side = known[key].uses, sign == 1 and 1 or 2
+    uses[side] = uses[side] + 1
+  end
+  return along_x, others
+end
+
+-- Adds the light along lines that follow y or z.
+---@param light Volume
+---@param v Volume
+---@param sets LineSet[]
+---@param lighting Lighting
+---@param advance fun()
+local function sweep_sets(light, v, sets, lighting, advance)
+  local kernels, size = kernels_for(v, lighting), v.size
+  local pieces <close>, count, visible_from = transfer.upload(lighting.transfer)
+  for _, set in ipairs(sets) do
+    local step, k, across = set.step, set.axis, 5 - set.axis
+    local lines = ("<fffi4"):pack(
+      step[1] / step[k],
+      step[across] / step[k],
+      step[k],
+      k == 2 and 1 or 0
+    )
+    local line_count = math.floor((size.x + 2 * MARGIN) * (size[across] + 2 * MARGIN))
+    local depths <close> = array.empty("f32", line_count * math.floor(size[k] + 1))
+    kernels.absorb:launch(
+      launch.elements(#depths - line_count),
+      depths,
+      v,
+      pieces,
+      count,
+      visible_from,
+      lines,
+      lighting.exponent
+    )
+    kernels.accumulate:launch(launch.threads(line_count), depths, lines)
+    kernels.gather:launch(
+      launch.elements(v.voxels),
+      light,
+      depths,
+      v,
+      pieces,
+      count,
+      visible_from,
+      lines,
+      set.uses,
+      lighting.samples
+    )
+    advance()
+  end
+end
+
+-- With x and y swapped, lines along x follow y.
+---@param v Volume
+---@param sets LineSet[]
+---@param lighting Lighting
+---@param advance fun()
+---@return Volume
+local function sweep_along_x(v, sets, lighting, advance)
+  local SWAP = { axes = "yxz" }
+  for _, set in ipairs(sets) do
+    set.step, set.axis = { set.step[2], set.step[1], set.step[3] }, 2
+  end
+  local swapped <close> = v:permute(SWAP)
+  local light <close> = volume.zeros(swapped.grid, "f32")
+  sweep_sets(light, swapped, sets, lighting, advance)
+  swapped:free()
+  local restored <close> = light:permute(SWAP)
+  return volume.share(restored, v.grid)
+end
+
+---@param v Volume
+---@param lighting Lighting
+---@return Volume
+function occlusion.sweep(v, lighting)
+  local along_x, others = line_sets(lighting.steps)
+  local progress <close>, done = core.progress("ambient occlusion", #along_x + #others), 0
+  local function advance()
+    done = done + 1
+    if done % 16 == 0 then -- the bar should show work done, not work queued
+      core.sync()
+    end
+    core.progress_update(progress, done)
+  end
+  local light = #along_x > 0 and sweep_along_x(v, along_x, lighting, advance)
+    or volume.zeros(v.grid, "f32")
+  sweep_sets(light, v, others, lighting, advance)
+  return finish(light, v, lighting)
+end
+
+return occlusion

@@ -1,0 +1,36 @@
+local dtype = require("voxkiln.dtype")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "gradient",
+  summary = "The derivatives along the volume's x, y and z, per unit length.",
+  description = [[
+    `central` is NumPy's gradient, one-sided on the border. `sobel` is SciPy's, with the border
+    repeated, divided by 32 and by the spacing. The results are f32, or f64 from f64 and from 32- and
+    64-bit integers. Devices agree exactly.
+  ]],
+  options = {
+    method = { choices = { "central", "sobel" }, default = "central", help = "sobel also smooths" },
+  },
+  returns = "three volumes",
+  halo = 1,
+  example = [[
+    local gx, gy = vox.volume{size={3, 1, 1}, spacing=0.5, data={0, 1, 4}}:gradient()
+    assert(gx:get(1) == 4 and gy:get(1) == 0)
+  ]],
+  ---@param v Volume
+  ---@param o {method: string}
+  ---@return Volume, Volume, Volume
+  run = function(v, o)
+    local real = dtype.real(v.dtype)
+    local params = { T = v.dtype, REAL = real, SOBEL = o.method == "sobel" and 1 or 0 }
+    local gradient = kernel.builtin("light/gradient", params).gradient
+    local gx, gy, gz =
+      volume.empty(v.grid, real), volume.empty(v.grid, real), volume.empty(v.grid, real)
+    gradient:launch(launch.elements(v.voxels), gx, gy, gz, v, v.size, v.spacing)
+    return gx, gy, gz
+  end,
+})

@@ -1,0 +1,28 @@
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local transfer = require("voxkiln.light.transfer")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "opacity",
+  summary = "The opacity that a transfer function gives each voxel.",
+  description = "Values are taken as f32. NaN is transparent.",
+  options = { transfer = { type = "transfer", help = "from vox.transfer" } },
+  returns = "an f32 volume",
+  halo = 0,
+  example = [[
+    local v = vox.volume{size={3, 1, 1}, dtype="u8", data={0, 1, 9}}
+    assert(v:opacity{transfer=vox.transfer{opacities={0, 0.25, 1}}}:sum() == 1.25)
+  ]],
+  ---@param v Volume
+  ---@param o {transfer: Transfer}
+  ---@return Volume
+  run = function(v, o)
+    local opacity = kernel.builtin("light/opacity", transfer.params(v, o.transfer)).opacity
+    local pieces <close>, count, visible_from = transfer.upload(o.transfer)
+    local result = volume.empty(v.grid, "f32")
+    opacity:launch(launch.elements(v.voxels), result, v, v.voxels, pieces, count, visible_from)
+    return result
+  end,
+})

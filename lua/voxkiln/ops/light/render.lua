@@ -1,0 +1,107 @@
+local errors = require("voxkiln.errors")
+local render = require("voxkiln.light.render")
+local scene = require("voxkiln.light.scene")
+local vox = require("voxkiln")
+
+---@param help string
+---@param default number
+---@return Parameter
+local function angle(help, default)
+  return { type = "finite", default = default, help = help .. ", in degrees" }
+end
+
+vox.operation({
+  name = "render",
+  summary = "A picture of the volume in 3D.",
+  description = [[
+    With no options it finds the object by Otsu's level, frames it and lights it. Masks (u8 of 0 and
+    1) and labels (u32) are drawn as smooth surfaces, each label in a colour of its own.
+
+    `volume` composites a transfer function, shaded by the gradient. `surface` shows where values
+    rise above a level. `max` is the highest value along each ray, and `xray` its integral above a
+    level. At azimuth 0 the eye is at -y, in front of a patient, with +x to the right. Devices agree
+    to a level or two, but for single pixels at edges.
+  ]],
+  options = {
+    mode = {
+      choices = { "volume", "surface", "max", "xray" },
+      optional = true,
+      help = "by default volume, or surface for a level, a mask or labels",
+    },
+    transfer = {
+      type = "transfer",
+      optional = true,
+      help = "for volume; for surface it gives the colour",
+    },
+    level = {
+      type = "finite",
+      optional = true,
+      help = "for surface, by default Otsu's; for xray, by default the minimum",
+    },
+    occlusion = {
+      type = "aligned|boolean",
+      optional = true,
+      help = "from ambient_occlusion, or true to compute it",
+    },
+    size = {
+      type = "size",
+      default = { 800, 800 },
+      range = { 1, 16384 },
+      help = "the picture's width and height",
+    },
+    azimuth = angle("counter-clockwise as seen from above", 30),
+    elevation = angle("above the horizon", 20),
+    up = { type = "vector", default = { 0, 0, 1 }, help = "the world's direction that is up" },
+    zoom = { type = "finite", default = 1, range = { 1e-3, 1e3 }, help = "magnification" },
+    projection = {
+      choices = { "perspective", "orthographic" },
+      default = "perspective",
+      help = "of the camera",
+    },
+    frame = {
+      choices = { "tight", "steady" },
+      default = "tight",
+      help = "steady keeps the scale as the view turns, for films",
+    },
+    clip = {
+      type = "table",
+      optional = true,
+      help = "{normal=, point=} cuts away the side that the normal points to; the point is by default the middle",
+    },
+    antialias = {
+      type = "integer",
+      default = 2,
+      range = { 1, 8 },
+      help = "pixels at edges get this many rays squared",
+    },
+    background = {
+      type = "vector",
+      default = { 1, 1, 1 },
+      range = { 0, 1 },
+      help = "red, green and blue, for volume and surface",
+    },
+    window = {
+      type = "interval",
+      optional = true,
+      help = "the values of black and white, for max and xray",
+    },
+  },
+  returns = "a picture",
+  example = [[
+    local ball = vox.map("12 - hypot(hypot(x - 16, y - 16), z - 16)", {}, {like=vox.grid{size={33, 33, 33}}})
+    local view = ball:render{level=0, size={64, 64}}
+    assert(view:get(0, 0) == 255 and view:get(32, 32) < 255)
+    view:write("ball.png")
+  ]],
+  ---@param v Volume
+  ---@param o table
+  ---@return Picture
+  run = function(v, o)
+    if o.size.z ~= 1 then
+      errors.fail("size is the picture's {width, height}, not %s", o.size)
+    elseif o.window and o.window[1] == o.window[2] then
+      errors.fail("window must have its low below its high")
+    end
+    return render(v, scene.choose(v, o), o)
+  end,
+})

@@ -1,0 +1,33 @@
+local core = require("voxkiln.core")
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "replace_invalid",
+  summary = "Replaces NaN, infinities and a marker value by the median of their valid neighbours.",
+  description = [[
+    The neighbours are the 26 about a voxel, and of two middle ones the lower is taken. A voxel with
+    no valid neighbour stays as it is, so each call fills a wide hole one voxel deeper.
+  ]],
+  options = {
+    value = { type = "value", optional = true, help = "a value that also marks a voxel as invalid" },
+  },
+  returns = "a volume of the same type",
+  halo = 1,
+  example = [[
+    local v = vox.volume{size={3, 1, 1}, dtype="u16", data={7, 65535, 9}}
+    assert(v:replace_invalid{value=65535}:get(1) == 7)
+  ]],
+  ---@param v Volume
+  ---@param o {value: number?}
+  ---@return Volume
+  run = function(v, o)
+    core.encode(v.dtype, o.value or 0) -- a marker that the type cannot hold is a mistake
+    local replace = kernel.builtin("light/replace_invalid", { T = v.dtype }).replace
+    local result = volume.empty(v.grid, v.dtype)
+    replace:launch(launch.elements(v.voxels), result, v, v.size, o.value ~= nil, o.value or 0)
+    return result
+  end,
+})

@@ -1,0 +1,97 @@
+// A camera's rays, and walking one through the bricks that matter. Everything is in voxels; the
+// camera's axes are unit lengths of the world, so they turn a gradient into a normal by dot
+// products.
+#pragma once
+
+#include "medium.cuh"
+
+// lua/voxkiln/light/camera.lua packs this.
+struct Camera {
+  float3 eye, right, up, forward;
+  float pixel;        // its size: an angle's tangent, or for parallel rays a length
+  int is_perspective; // else parallel
+  int width, height;
+  float3 clip_normal; // what lies beyond dot(clip_normal, p) = clip_offset is cut away
+  float clip_offset;
+
+  __device__ float3 to_view(float3 gradient) const {
+    return {dot(gradient, right), dot(gradient, up), -dot(gradient, forward)};
+  }
+  __device__ float3 from_view(float3 v) const { return right * v.x + up * v.y + forward * -v.z; }
+};
+
+constexpr float STEP = 0.5f; // voxels, at most
+
+// Sample s is at start + s * step, for s from 0 to `steps`: the last lies on the way out.
+struct Ray {
+  float3 start, step;
+  int steps;    // 0 for a ray that misses
+  float length; // of a step, in the world
+  float3 face;  // the outward gradient of the face that it entered by
+
+  __device__ float3 at(float s) const { return along(start, step, s); }
+};
+
+// Narrows [enter, leave] to where dot(normal, p) <= offset.
+struct Span {
+  float3 from, direction, face = {0, 0, 0};
+  float enter = 0, leave = INFINITY;
+
+  __device__ void cut(float3 normal, float offset) {
+    float beyond = dot(normal, from) - offset, rate = dot(normal, direction);
+    if (rate > 0)
+      leave = min(leave, -beyond / rate);
+    else if (rate == 0 && beyond > 0)
+      leave = -1;
+    else if (rate < 0 && -beyond / rate > enter)
+      enter = -beyond / rate, face = normal;
+  }
+};
+
+// (x, y) is in pixels from the top left corner.
+__device__ inline Ray cast_ray(const Camera &camera, Size size, float x, float y) {
+  float a = (x - 0.5f * camera.width) * camera.pixel, b = (0.5f * camera.height - y) * camera.pixel;
+  float3 aside = camera.right * a + camera.up * b;
+  Span span = {camera.eye + aside, camera.forward};
+  if (camera.is_perspective)
+    span = {camera.eye, (camera.forward + aside) * rsqrtf(1 + a * a + b * b)};
+  span.cut({-1, 0, 0}, 0.5f), span.cut({1, 0, 0}, size.x - 0.5f);
+  span.cut({0, -1, 0}, 0.5f), span.cut({0, 1, 0}, size.y - 0.5f);
+  span.cut({0, 0, -1}, 0.5f), span.cut({0, 0, 1}, size.z - 0.5f);
+  span.cut(camera.clip_normal, camera.clip_offset);
+
+  float inside = span.leave - span.enter;
+  if (!(inside > 0))
+    return {};
+  int steps = min(inside * sqrtf(dot(span.direction, span.direction)) / STEP + 1, 2e9f);
+  return {along(span.from, span.direction, span.enter), span.direction * (inside / steps), steps,
+          inside / steps, span.face};
+}
+
+// Calls visit(s, before, value) for the stretch from sample s - 1 to sample s, until it returns
+// false. Stretches with both ends in bricks that do not matter are left out.
+template <class Volume, class Matters, class Visit>
+__device__ void walk(const Volume &volume, const Ray &ray, Matters matters, Visit visit) {
+  const Bricks bricks = {volume.size};
+  const float3 per_step = reciprocal(ray.step);
+  float before = volume.at(ray.start);
+  bool has_before = true;
+  for (int s = 1; s <= ray.steps;) {
+    float3 p = ray.at(s);
+    int3 brick = bricks.at(p);
+    bool is_needed = matters(bricks.index(brick));
+    if (is_needed || has_before) {
+      // After a skip, go back a sample: one call of volume.at keeps a warp together.
+      float value = volume.at(has_before ? p : ray.at(s - 1));
+      if (has_before && !visit(s, before, value))
+        return;
+      before = value;
+      if (!has_before) {
+        has_before = true;
+        continue;
+      }
+    }
+    has_before = is_needed;
+    s += is_needed ? 1 : Bricks::steps_through(brick, p, per_step);
+  }
+}

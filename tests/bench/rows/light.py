@@ -1,0 +1,27 @@
+import numpy as np
+from harness import Row, workload
+from workloads import random_field
+
+
+@workload
+def cloud(inputs):
+    return random_field(inputs, inputs.side // 2)
+
+
+def close_to_march(differences, inputs):
+    mean, high = np.nanmean(differences), np.nanpercentile(differences, 99)
+    return mean <= 0.01 and high <= 0.05, f"from march: mean {mean:.4f}, 99th percentile {high:.4f}"
+
+
+def fills_the_frame(green, inputs):
+    rows = (green.reshape(1080, 1920) < 250).any(axis=1).mean()
+    return 0.85 < rows < 1, f"the cloud spans {rows:.0%} of the height"
+
+
+# The check marches 196 rays from every voxel, which would take a CPU many minutes.
+ROWS = [
+    Row("occlusion", ["cloud"], must=150, goal=50, check=close_to_march, on_cpu=False),
+    Row("occlusion_44", ["cloud"], must=150, goal=50, check=close_to_march, on_cpu=False),
+    Row("occlusion_march", ["cloud"], on_cpu=False),
+    Row("render", ["field"], must=10, goal=3, check=fills_the_frame),
+]
