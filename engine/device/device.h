@@ -33,6 +33,8 @@ typedef struct {
 
 typedef struct vk_device vk_device;
 
+enum { VK_STAGING_BYTES = 1 << 25 }; // pinning takes 0.4 ms a MiB
+
 typedef struct {
   bool (*allocate)(vk_device *, size_t bytes, void **address, vk_error *);
   void (*release)(vk_device *, void *address);
@@ -41,6 +43,9 @@ typedef struct {
   bool (*copy)(vk_device *, void *to, const void *from, size_t bytes, vk_error *);
   bool (*zero)(vk_device *, void *address, size_t bytes, vk_error *);
   bool (*sync)(vk_device *, vk_error *);
+  // The device's own VK_STAGING_BYTES of host memory, or NULL. An upload from there is several
+  // times faster, but may still be reading it until the next sync.
+  void *(*staging)(vk_device *, vk_error *);
 
   bool (*load)(vk_device *, const vk_image *, void **module, vk_error *);
   void (*unload)(vk_device *, void *module);

@@ -15,6 +15,7 @@
 typedef struct {
   vk_device base;
   bool reversed;
+  void *staging;
 } cpu;
 
 typedef struct {
@@ -52,6 +53,13 @@ static bool zero(vk_device *device, void *address, size_t bytes, vk_error *error
 
 static bool nothing_to_wait_for(vk_device *device, vk_error *error) {
   return true;
+}
+
+static void *staging(vk_device *device, vk_error *error) {
+  cpu *self = (cpu *)device;
+  if (!self->staging && !(self->staging = malloc(VK_STAGING_BYTES)))
+    (void)vk_fail_host_memory(error);
+  return self->staging;
 }
 
 static void unload(vk_device *device, void *handle) {
@@ -142,6 +150,7 @@ static void free_texture(vk_device *device, vk_texture *texture) {
 }
 
 static void close_cpu(vk_device *device) {
+  free(((cpu *)device)->staging);
   free(device);
 }
 
@@ -153,6 +162,7 @@ static const vk_device_ops CPU_OPS = {
     .copy = copy,
     .zero = zero,
     .sync = nothing_to_wait_for,
+    .staging = staging,
     .load = load,
     .unload = unload,
     .find_function = find_function,

@@ -21,6 +21,8 @@
   X(StreamQuery, 2000)                                                                             \
   X(StreamSynchronize, 2000)                                                                       \
   X(MemGetInfo, 3020)                                                                              \
+  X(MemHostAlloc, 2020)                                                                            \
+  X(MemFreeHost, 2000)                                                                             \
   X(MemPoolCreate, 11020)                                                                          \
   X(MemPoolDestroy, 11020)                                                                         \
   X(MemPoolSetAttribute, 11020)                                                                    \

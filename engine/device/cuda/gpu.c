@@ -15,6 +15,7 @@ typedef struct {
   CUcontext context;
   CUstream stream;
   CUmemoryPool pool;
+  void *pinned;
 } gpu;
 
 static CUstream stream_of(vk_device *device) {
@@ -58,6 +59,13 @@ static void release(vk_device *device, void *address) {
 static bool upload(vk_device *device, void *to, const void *from, size_t bytes, vk_error *error) {
   return vk_driver_check(vk_cu.MemcpyHtoDAsync((CUdeviceptr)to, from, bytes, stream_of(device)),
                          "copy to the GPU", error);
+}
+
+static void *staging(vk_device *device, vk_error *error) {
+  gpu *self = (gpu *)device;
+  bool ok = self->pinned || vk_driver_check(vk_cu.MemHostAlloc(&self->pinned, VK_STAGING_BYTES, 0),
+                                            "pin host memory", error);
+  return ok ? self->pinned : NULL;
 }
 
 static bool download(vk_device *device, void *to, const void *from, size_t bytes, vk_error *error) {
@@ -234,6 +242,8 @@ static void close_gpu(vk_device *device) {
   gpu *self = (gpu *)device;
   // Work left running by Ctrl-C would hold up the exit, which ends it anyway.
   bool is_busy = self->stream && vk_cu.StreamQuery(self->stream) == CUDA_ERROR_NOT_READY;
+  if (self->pinned && !is_busy)
+    vk_cu.MemFreeHost(self->pinned);
   if (self->pool && !is_busy)
     vk_cu.MemPoolDestroy(self->pool);
   if (self->stream && !is_busy)
@@ -251,6 +261,7 @@ static const vk_device_ops GPU_OPS = {
     .copy = copy,
     .zero = zero,
     .sync = sync_stream,
+    .staging = staging,
     .load = load,
     .unload = unload,
     .find_function = find_function,
