@@ -55,20 +55,26 @@ static int output_abandon(lua_State *L) {
 
 vk_loader *vk_lua_check_loader(lua_State *L, int index) {
   vk_loader *loader = luaL_checkudata(L, index, LOADER);
-  luaL_argcheck(L, loader->piece && loader->array->memory, index, "closed");
+  luaL_argcheck(L, loader->array && loader->array->memory, index, "closed");
   return loader;
 }
 
 static int loader_open(lua_State *L) {
   vk_array *array = vk_lua_check_array(L, 1);
-  vk_window window = {vk_lua_check_size(L, 2), vk_lua_check_size(L, 3), vk_lua_check_size(L, 4),
-                      vk_lua_check_size(L, 5)};
+  vk_window window = {vk_lua_size_field(L, 2, "x"),      vk_lua_size_field(L, 2, "y"),
+                      vk_lua_size_field(L, 2, "width"),  vk_lua_size_field(L, 2, "height"),
+                      vk_lua_size_field(L, 2, "step_x"), vk_lua_size_field(L, 2, "step_y")};
   vk_loader *loader = vk_lua_push_object(L, LOADER, sizeof *loader);
+  *loader = (vk_loader){array, window};
   lua_pushvalue(L, 1);
   lua_setiuservalue(L, -2, 1); // keeps the array alive
-  vk_error error;
-  vk_lua_check(L, vk_loader_open(loader, array, window, &error), &error);
   return 1;
+}
+
+static int loader_run(lua_State *L) {
+  vk_error error;
+  vk_lua_check(L, vk_loader_run(vk_lua_check_loader(L, 1), &error), &error);
+  return 0;
 }
 
 static int loader_close(lua_State *L) {
@@ -76,36 +82,45 @@ static int loader_close(lua_State *L) {
   return 0;
 }
 
-static int load_raw(lua_State *L) {
+vk_coding vk_lua_check_coding(lua_State *L, int index, vk_dtype dtype) {
+  static const char *const forms[] = {"plain", "half", "biased", "scaled", NULL};
+  vk_coding coding = {dtype,
+                      (vk_sample_form)vk_lua_choice_field(L, index, "form", forms),
+                      vk_lua_flag_field(L, index, "big_endian"),
+                      dtype,
+                      vk_lua_number_field(L, index, "slope"),
+                      vk_lua_number_field(L, index, "intercept")};
+  if (lua_getfield(L, index, "stored") != LUA_TNIL)
+    coding.stored = vk_lua_check_dtype(L, -1);
+  lua_pop(L, 1);
+  return coding;
+}
+
+static int queue_raw(lua_State *L) {
   static const char *const codecs[] = {"raw", "deflate", "bzip2", "hex", "text", NULL};
-  static const char *const forms[] = {"plain", "half", "biased", NULL};
   vk_loader *loader = vk_lua_check_loader(L, 1);
   vk_raw raw = {
-      .path = vk_lua_string_field(L, 2, "path"),
       .offset = vk_lua_size_field(L, 2, "offset"),
       .codec = (vk_codec)vk_lua_choice_field(L, 2, "codec", codecs),
-      .coding = {loader->array->dtype, (vk_sample_form)vk_lua_choice_field(L, 2, "form", forms),
-                 vk_lua_flag_field(L, 2, "big_endian")},
+      .coding = vk_lua_check_coding(L, 2, loader->array->dtype),
       .size = vk_lua_check_size(L, 3),
       .start = vk_lua_check_size(L, 4),
       .stride = {vk_lua_size_field(L, 5, "x"), vk_lua_size_field(L, 5, "y"),
                  vk_lua_size_field(L, 5, "z")},
   };
   vk_error error;
-  vk_lua_check_read(L, vk_raw_load(&raw, vk_lua_check_size(L, 6), loader, &error), raw.path,
-                    &error);
+  bool ok = vk_raw_queue(loader, vk_lua_string_field(L, 2, "path"), &raw, vk_lua_check_size(L, 6),
+                         &error);
+  vk_lua_check(L, ok, &error);
   return 0;
 }
 
 void vk_bind_io(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"output_open", output_open},
-      {"output_write", output_write},
-      {"output_array", output_array},
-      {"output_commit", output_commit},
-      {"loader_open", loader_open},
-      {"load_raw", load_raw},
-      {NULL, NULL},
+      {"output_open", output_open},   {"output_write", output_write},
+      {"output_array", output_array}, {"output_commit", output_commit},
+      {"loader_open", loader_open},   {"loader_run", loader_run},
+      {"queue_raw", queue_raw},       {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, OUTPUT, "Output", output_abandon);

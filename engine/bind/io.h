@@ -4,10 +4,13 @@
 #include "base/file.h"
 #include "bind/bind.h"
 #include "bind/fields.h"
-#include "io/transfer.h"
+#include "io/loader.h"
 
 vk_output *vk_lua_check_output(lua_State *L, int index); // one that is still open
 vk_loader *vk_lua_check_loader(lua_State *L, int index);
+
+// From the fields form, big_endian, stored, slope and intercept of the table at `index`.
+vk_coding vk_lua_check_coding(lua_State *L, int index, vk_dtype dtype);
 
 // Raises "cannot read PATH: ..." unless `ok`.
 void vk_lua_check_read(lua_State *L, bool ok, const char *path, vk_error *error);

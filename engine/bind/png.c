@@ -2,11 +2,11 @@
 #include "bind/io.h"
 #include "io/png_file.h"
 
-static int load_png(lua_State *L) {
-  const char *path = luaL_checkstring(L, 2);
+static int queue_png(lua_State *L) {
   vk_error error;
-  bool ok = vk_png_load(path, vk_lua_check_size(L, 3), vk_lua_check_loader(L, 1), &error);
-  vk_lua_check_read(L, ok, path, &error);
+  bool ok = vk_png_queue(vk_lua_check_loader(L, 1), luaL_checkstring(L, 2), vk_lua_check_size(L, 3),
+                         &error);
+  vk_lua_check(L, ok, &error);
   return 0;
 }
 
@@ -21,7 +21,7 @@ static int output_png(lua_State *L) {
 
 void vk_bind_png(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"load_png", load_png},
+      {"queue_png", queue_png},
       {"output_png", output_png},
       {NULL, NULL},
   };

@@ -43,6 +43,7 @@ static void push_page(lua_State *L, vk_tiff *tiff) {
   vk_lua_set_integer(L, "data_offset", (long long)page.data_offset);
   vk_lua_set_integer(L, "width", page.width);
   vk_lua_set_integer(L, "height", page.height);
+  vk_lua_set_integer(L, "block_height", page.block_height);
   vk_lua_set_integer(L, "samples", page.samples);
   vk_lua_set_string(L, "dtype", vk_dtypes[page.coding.dtype].name);
   vk_lua_set_string(L, "form", page.coding.form == VK_HALF ? "half" : NULL);
@@ -69,12 +70,14 @@ static int tiff_pages(lua_State *L) {
   }
 }
 
-static int load_tiff(lua_State *L) {
-  const tiff_file *file = check_file(L, 2);
+static int queue_tiff(lua_State *L) {
+  vk_tiff_plane plane = {vk_lua_size_field(L, 2, "offset"),
+                         (uint32_t)vk_lua_size_field(L, 2, "block_height"),
+                         (uint16_t)vk_lua_check_size(L, 3)};
   vk_error error;
-  bool ok = vk_tiff_load(file->tiff, vk_lua_check_size(L, 3), (uint16_t)vk_lua_check_size(L, 4),
-                         vk_lua_check_loader(L, 1), &error);
-  vk_lua_check_read(L, ok, file->path, &error);
+  bool ok =
+      vk_tiff_queue(vk_lua_check_loader(L, 1), vk_lua_string_field(L, 2, "path"), plane, &error);
+  vk_lua_check(L, ok, &error);
   return 0;
 }
 
@@ -99,7 +102,7 @@ void vk_bind_tiff(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"tiff_open", tiff_open},
       {"tiff_pages", tiff_pages},
-      {"load_tiff", load_tiff},
+      {"queue_tiff", queue_tiff},
       {"output_tiff", output_tiff},
       {NULL, NULL},
   };

@@ -1,5 +1,7 @@
 #include "io/raw.h"
 
+#include "io/transfer.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,52 +11,59 @@
 enum { SCRATCH = 1 << 18 }; // bytes, for samples that need converting
 
 // `count` samples along x, which may run on through many rows.
-static bool load_run(const vk_raw *raw, vk_input *input, size_t position, size_t count,
-                     char *scratch, vk_loader *loader, vk_error *error) {
-  size_t stride = raw->stride[0], size = vk_sample_size(raw->coding);
+static bool load_run(vk_coding coding, vk_input *input, size_t position, size_t count,
+                     size_t stride, char *scratch, vk_sink *sink, vk_error *error) {
+  size_t size = vk_sample_size(coding);
   bool ok = true;
   for (size_t done = 0, step; ok && done < count; done += step, position += step * stride) {
-    if (vk_samples_are_elements(raw->coding, stride)) {
+    if (vk_samples_are_elements(coding, stride)) {
       step = count - done;
-      void *room = vk_loader_room(loader, &step);
+      void *room = vk_sink_room(sink, &step);
       ok = vk_input_read(input, position, room, step * size, error) &&
-           vk_loader_advance(loader, step, error);
+           vk_sink_advance(sink, step, error);
     } else {
       step = vk_least(count - done, vk_rows_in(SCRATCH, stride));
       ok = vk_input_read(input, position, scratch, (step - 1) * stride + size, error) &&
-           vk_loader_put(loader, raw->coding, scratch, step, stride, error);
+           vk_sink_put(sink, coding, scratch, step, stride, error);
     }
   }
   return ok;
 }
 
-static bool load_runs(const vk_raw *raw, vk_input *input, size_t planes, char *scratch,
-                      vk_loader *loader, vk_error *error) {
-  const size_t *stride = raw->stride;
-  vk_window window = loader->window;
-  size_t run = window.width, rows = window.height;
-  if (run * stride[0] == stride[1])
-    run *= rows, rows = 1;
-  if (rows == 1 && run * stride[0] == stride[2])
-    run *= planes, planes = 1;
-  size_t corner = raw->start + window.x * stride[0] + window.y * stride[1];
-  for (size_t z = 0; z < planes; z++)
-    for (size_t y = 0; y < rows; y++)
-      if (!load_run(raw, input, corner + y * stride[1] + z * stride[2], run, scratch, loader,
-                    error))
-        return false;
+static bool load_runs(const vk_part *part, vk_input *input, char *scratch, vk_sink *sink,
+                      vk_error *error) {
+  const vk_raw *raw = part->source;
+  vk_window w = part->window;
+  size_t corner = raw->start + w.x * raw->stride[0] + w.y * raw->stride[1];
+  size_t along = raw->stride[0] * w.step_x, down = raw->stride[1] * w.step_y;
+  bool rows_join = w.width * along == down;
+  bool planes_join = rows_join && w.height * down == raw->stride[2];
+  for (size_t row = part->first_row, end = row + part->rows, rows; row < end; row += rows) {
+    size_t y = row % w.height, position = corner + y * down + row / w.height * raw->stride[2];
+    rows = planes_join ? end - row : rows_join ? vk_least(end - row, w.height - y) : 1;
+    if (!load_run(raw->coding, input, position, rows * w.width, along, scratch, sink, error))
+      return false;
+  }
   return true;
 }
 
-bool vk_raw_load(const vk_raw *raw, size_t planes, vk_loader *loader, vk_error *error) {
-  vk_input *input = vk_input_open(raw->path, raw->offset, raw->codec, raw->coding.dtype, error);
+static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
+  const vk_raw *raw = part->source;
+  vk_input *input =
+      vk_input_open(part->path, raw->offset, raw->codec, vk_sample_dtype(raw->coding), error);
   char *scratch = malloc(SCRATCH);
   bool ok = input && (scratch || vk_fail_host_memory(error)) &&
-            load_runs(raw, input, planes, scratch, loader, error) &&
+            load_runs(part, input, scratch, sink, error) &&
             vk_input_verify(input, raw->size, error);
   free(scratch);
   vk_input_close(input);
   return ok;
+}
+
+bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t planes,
+                  vk_error *error) {
+  size_t least_rows = raw->codec == VK_RAW ? 1 : VK_WHOLE;
+  return vk_loader_add(loader, (vk_job){decode, path, raw, sizeof *raw, planes, least_rows}, error);
 }
 
 static bool cannot_write(const vk_output *output, vk_error *error) {

@@ -3,20 +3,20 @@
 
 #include "base/file.h"
 #include "io/input.h"
-#include "io/transfer.h"
+#include "io/loader.h"
 
 // All but `offset` count decoded bytes.
 typedef struct {
-  const char *path;
   size_t offset; // where in the file the encoded data starts
   vk_codec codec;
   vk_coding coding;
   size_t size;      // of all the data
   size_t start;     // of the first plane that is wanted
-  size_t stride[3]; // from a sample to the next along x, y and z; ascending
+  size_t stride[3]; // from a sample to the next along x and y, and to the next wanted plane
 } vk_raw;
 
-bool vk_raw_load(const vk_raw *raw, size_t planes, vk_loader *loader, vk_error *error);
+bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t planes,
+                  vk_error *error);
 
 // Appends the array's bytes.
 bool vk_raw_save(vk_output *output, const vk_array *array, bool gzip, vk_error *error);

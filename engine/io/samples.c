@@ -5,8 +5,12 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are taken as little-endian");
 
+vk_dtype vk_sample_dtype(vk_coding coding) {
+  return coding.form == VK_HALF ? VK_U16 : coding.form == VK_SCALED ? coding.stored : coding.dtype;
+}
+
 size_t vk_sample_size(vk_coding coding) {
-  return coding.form == VK_HALF ? 2 : vk_dtypes[coding.dtype].size;
+  return vk_dtypes[vk_sample_dtype(coding)].size;
 }
 
 bool vk_samples_are_elements(vk_coding coding, size_t stride) {
@@ -40,8 +44,8 @@ __attribute__((always_inline)) static inline void convert(vk_coding coding, char
   }
 }
 
-void vk_samples_convert(vk_coding coding, void *elements, const void *samples, size_t count,
-                        size_t stride) {
+static void copy_samples(vk_coding coding, void *elements, const void *samples, size_t count,
+                         size_t stride) {
   size_t size = vk_sample_size(coding);
   if (vk_samples_are_elements(coding, stride))
     memcpy(elements, samples, count * size);
@@ -55,6 +59,61 @@ void vk_samples_convert(vk_coding coding, void *elements, const void *samples, s
     convert(coding, elements, 4, samples, 4, count, stride);
   else
     convert(coding, elements, 8, samples, 8, count, stride);
+}
+
+static double value_at(vk_dtype dtype, const void *elements, size_t i) {
+  switch (dtype) {
+  case VK_U8:
+    return ((const uint8_t *)elements)[i];
+  case VK_I8:
+    return ((const int8_t *)elements)[i];
+  case VK_U16:
+    return ((const uint16_t *)elements)[i];
+  case VK_I16:
+    return ((const int16_t *)elements)[i];
+  case VK_U32:
+    return ((const uint32_t *)elements)[i];
+  case VK_I32:
+    return ((const int32_t *)elements)[i];
+  case VK_U64:
+    return (double)((const uint64_t *)elements)[i];
+  case VK_I64:
+    return (double)((const int64_t *)elements)[i];
+  case VK_F32:
+    return ((const float *)elements)[i];
+  default:
+    return ((const double *)elements)[i];
+  }
+}
+
+static void scale(vk_coding coding, void *to, const void *stored, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    double value = value_at(coding.stored, stored, i) * coding.slope + coding.intercept;
+    if (coding.dtype == VK_I16)
+      ((int16_t *)to)[i] = (int16_t)(value < INT16_MIN   ? INT16_MIN
+                                     : value < INT16_MAX ? value
+                                                         : INT16_MAX);
+    else if (coding.dtype == VK_F32)
+      ((float *)to)[i] = (float)value;
+    else
+      ((double *)to)[i] = value;
+  }
+}
+
+void vk_samples_convert(vk_coding coding, void *elements, const void *samples, size_t count,
+                        size_t stride) {
+  if (coding.form != VK_SCALED) {
+    copy_samples(coding, elements, samples, count, stride);
+    return;
+  }
+  enum { BATCH = 512 };
+  double stored[BATCH];
+  vk_coding plain = {coding.stored, VK_PLAIN, coding.big_endian};
+  for (size_t done = 0; done < count; done += BATCH) {
+    size_t batch = count - done < BATCH ? count - done : BATCH;
+    copy_samples(plain, stored, (const char *)samples + done * stride, batch, stride);
+    scale(coding, (char *)elements + done * vk_dtypes[coding.dtype].size, stored, batch);
+  }
 }
 
 void vk_samples_unpack(void *wide, const void *packed, size_t count, unsigned bits) {

@@ -7,15 +7,19 @@ typedef enum {
   VK_PLAIN,
   VK_HALF,   // 16-bit floats, which become f32
   VK_BIASED, // 16-bit integers with 32768 added, which become i16
+  VK_SCALED, // of the type `stored`, and to be multiplied and offset; they become i16, f32 or f64
 } vk_sample_form;
 
 typedef struct {
   vk_dtype dtype; // of the volume
   vk_sample_form form;
   bool big_endian;
+  vk_dtype stored;
+  double slope, intercept;
 } vk_coding;
 
-size_t vk_sample_size(vk_coding coding); // bytes in the file
+vk_dtype vk_sample_dtype(vk_coding coding); // in the file, or one of that size
+size_t vk_sample_size(vk_coding coding);    // bytes in the file
 
 // Whether samples that lie `stride` bytes apart are elements as they stand.
 bool vk_samples_are_elements(vk_coding coding, size_t stride);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "io/transfer.h"
+#include "io/loader.h"
 
 typedef struct tiff vk_tiff; // libtiff's TIFF
 
@@ -11,6 +11,7 @@ typedef struct {
   uint64_t offset;      // of its directory
   uint64_t data_offset; // of its samples if they are stored as they are, else 0
   uint32_t width, height;
+  uint32_t block_height; // of a strip or a tile
   uint16_t samples, bits;
   vk_coding coding;
   bool is_thumbnail, is_rgb, is_big_endian;
@@ -27,10 +28,14 @@ bool vk_tiff_next(vk_tiff *tiff, vk_error *error);
 // False if the page cannot be decoded or the file is too small for it. `page` is filled anyway.
 bool vk_tiff_describe(vk_tiff *tiff, vk_tiff_page *page, vk_error *error);
 
-// Loads one sample of each pixel of the page at `offset`. If the page has u16 and the loader i16,
-// the samples are taken as biased.
-bool vk_tiff_load(vk_tiff *tiff, uint64_t offset, uint16_t sample, vk_loader *loader,
-                  vk_error *error);
+// One sample of each pixel of a page. If the page has u16 and the loader i16, they are biased.
+typedef struct {
+  uint64_t offset;
+  uint32_t block_height;
+  uint16_t sample;
+} vk_tiff_plane;
+
+bool vk_tiff_queue(vk_loader *loader, const char *path, vk_tiff_plane plane, vk_error *error);
 
 typedef struct {
   uint32_t width, height, pages;

@@ -1,6 +1,7 @@
 #include "io/tiff_messages.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <tiffio.h>
@@ -23,9 +24,14 @@ static void on_warning(const char *module, const char *format, va_list arguments
   heard.lost_tag |= strstr(format, "IO error") != NULL;
 }
 
-void vk_tiff_listen(void) {
+static void set_handlers(void) {
   TIFFSetErrorHandler(on_error);
   TIFFSetWarningHandler(on_warning);
+}
+
+void vk_tiff_listen(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, set_handlers);
   memset(&heard, 0, sizeof heard);
   errno = 0;
 }

@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "io/tiff.h"
 #include "io/tiff_messages.h"
+#include "io/transfer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,12 +10,15 @@
 #include <tiffio.h>
 #include <unistd.h>
 
+enum { HUGE_STRIP = 1 << 24, BLOCKS_A_PART = 8 }; // parts decode the block between them twice
+
 static bool damaged(vk_error *error) {
   return vk_fail(error, "it is cut short or damaged (%s)",
                  vk_tiff_lost_tag() ? "a tag lies beyond its end" : vk_tiff_complaint());
 }
 
-vk_tiff *vk_tiff_open(const char *path, vk_error *error) {
+// The mode has "m": a mapped file that shrinks, or whose server is lost, would end the process.
+static TIFF *open_as(const char *path, const char *mode, vk_error *error) {
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   char order[2];
   if (fd < 0) {
@@ -24,8 +28,7 @@ vk_tiff *vk_tiff_open(const char *path, vk_error *error) {
   bool is_tiff =
       pread(fd, order, 2, 0) == 2 && order[0] == order[1] && (order[0] == 'I' || order[0] == 'M');
   vk_tiff_listen();
-  // Not mapped, because a file that shrinks or a lost server would then end the process.
-  TIFF *tiff = is_tiff ? TIFFFdOpen(fd, "TIFF", "rm") : NULL;
+  TIFF *tiff = is_tiff ? TIFFFdOpen(fd, "TIFF", mode) : NULL;
   if (tiff && !vk_tiff_lost_tag())
     return tiff;
   if (is_tiff)
@@ -36,6 +39,10 @@ vk_tiff *vk_tiff_open(const char *path, vk_error *error) {
     TIFFCleanup(tiff);
   close(fd);
   return NULL;
+}
+
+vk_tiff *vk_tiff_open(const char *path, vk_error *error) {
+  return open_as(path, "rm", error);
 }
 
 void vk_tiff_close(vk_tiff *tiff) {
@@ -148,6 +155,7 @@ bool vk_tiff_describe(vk_tiff *tiff, vk_tiff_page *page, vk_error *error) {
       .offset = TIFFCurrentDirOffset(tiff),
       .width = long_tag(tiff, TIFFTAG_IMAGEWIDTH),
       .height = long_tag(tiff, TIFFTAG_IMAGELENGTH),
+      .block_height = long_tag(tiff, TIFFIsTiled(tiff) ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP),
       .samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL),
       .bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE),
       .is_thumbnail = long_tag(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK),
@@ -166,6 +174,7 @@ bool vk_tiff_describe(vk_tiff *tiff, vk_tiff_page *page, vk_error *error) {
 }
 
 // The decoded tiles that the window crosses at one height. A strip is a tile as wide as the page.
+// A huge strip is decoded a row at a time, which saves memory and lets Ctrl-C in.
 typedef struct {
   vk_tiff_page page;
   uint16_t sample;
@@ -173,29 +182,47 @@ typedef struct {
   size_t row_bytes, tile_bytes; // as decoded
   size_t interleaved;           // samples that a tile has of each pixel
   size_t first, count;          // which tiles, from the left
+  bool is_by_rows;
+  size_t end; // the row after those that are decoded
   char *tiles, *unpacked;
 } band;
 
 static bool plan_band(TIFF *tiff, band *b, vk_window window, vk_error *error) {
   bool is_tiled = TIFFIsTiled(tiff);
   b->width = is_tiled ? long_tag(tiff, TIFFTAG_TILEWIDTH) : b->page.width;
-  b->height = is_tiled ? long_tag(tiff, TIFFTAG_TILELENGTH)
-                       : vk_least(long_tag(tiff, TIFFTAG_ROWSPERSTRIP), b->page.height);
+  b->height = is_tiled ? b->page.block_height : vk_least(b->page.block_height, b->page.height);
   b->row_bytes = is_tiled ? TIFFTileRowSize64(tiff) : TIFFScanlineSize64(tiff);
+  b->is_by_rows = !is_tiled && b->row_bytes * b->height > HUGE_STRIP;
+  b->height = b->is_by_rows ? 1 : b->height;
   b->tile_bytes = b->row_bytes * b->height;
   b->interleaved = b->page.samples / sample_planes(tiff);
   if (b->width == 0 || b->tile_bytes == 0 ||
       b->row_bytes < (b->width * b->interleaved * b->page.bits + 7) / 8)
     return damaged(error);
   b->first = window.x / b->width;
-  b->count = (window.x + window.width - 1) / b->width + 1 - b->first;
+  b->count = (window.x + (window.width - 1) * window.step_x) / b->width + 1 - b->first;
   b->tiles = calloc(b->count, b->tile_bytes);
   b->unpacked = b->page.bits % 8 ? calloc(b->width * b->interleaved, sizeof(uint16_t)) : NULL;
   return (b->tiles && (b->unpacked || b->page.bits % 8 == 0)) || vk_fail_host_memory(error);
 }
 
-static bool decode_band(TIFF *tiff, const band *b, uint32_t y, vk_error *error) {
+// Most codecs cannot skip rows within a strip.
+static bool decode_rows(TIFF *tiff, band *b, uint32_t y, uint16_t plane, vk_error *error) {
+  uint32_t top = y - y % b->page.block_height;
+  for (b->end = b->end > top ? b->end : top; b->end <= y; b->end++) {
+    if (TIFFReadScanline(tiff, b->tiles, (uint32_t)b->end, plane) < 0)
+      return damaged(error);
+    if (!vk_keep_going(error))
+      return false;
+  }
+  return true;
+}
+
+static bool decode_band(TIFF *tiff, band *b, uint32_t y, vk_error *error) {
   uint16_t plane = b->interleaved == 1 ? b->sample : 0;
+  if (b->is_by_rows)
+    return decode_rows(tiff, b, y, plane, error);
+  b->end = y - y % b->height + b->height;
   for (size_t i = 0; i < b->count; i++) {
     char *to = b->tiles + i * b->tile_bytes;
     uint32_t x = (uint32_t)((b->first + i) * b->width);
@@ -209,41 +236,53 @@ static bool decode_band(TIFF *tiff, const band *b, uint32_t y, vk_error *error) 
   return true;
 }
 
-static bool put_row(const band *b, size_t row, vk_loader *loader, vk_error *error) {
+static bool put_row(const band *b, size_t row, vk_window window, vk_sink *sink, vk_error *error) {
   size_t size = vk_sample_size(b->page.coding), stride = size * b->interleaved;
-  size_t x = loader->window.x, end = x + loader->window.width;
-  for (size_t i = 0; i < b->count; i++) {
-    const char *samples = b->tiles + i * b->tile_bytes + row * b->row_bytes;
+  for (size_t done = 0, count; done < window.width; done += count) {
+    size_t x = window.x + done * window.step_x, within = x % b->width;
+    const char *samples = b->tiles + (x / b->width - b->first) * b->tile_bytes + row * b->row_bytes;
     if (b->unpacked) {
       vk_samples_unpack(b->unpacked, samples, b->width * b->interleaved, b->page.bits);
       samples = b->unpacked;
     }
-    samples += x % b->width * stride + b->sample % b->interleaved * size;
-    size_t count = vk_least(end - x, b->width - x % b->width);
-    if (!vk_loader_put(loader, b->page.coding, samples, count, stride, error))
+    samples += within * stride + b->sample % b->interleaved * size;
+    count = vk_least(window.width - done, (b->width - within - 1) / window.step_x + 1);
+    if (!vk_sink_put(sink, b->page.coding, samples, count, stride * window.step_x, error))
       return false;
-    x += count;
   }
   return true;
 }
 
-bool vk_tiff_load(vk_tiff *tiff, uint64_t offset, uint16_t sample, vk_loader *loader,
-                  vk_error *error) {
-  vk_tiff_listen();
-  band b = {.sample = sample};
-  if (TIFFCurrentDirOffset(tiff) != offset && !TIFFSetSubDirectory(tiff, offset))
+static bool decode_page(TIFF *tiff, const vk_part *part, vk_sink *sink, vk_error *error) {
+  const vk_tiff_plane *plane = part->source;
+  band b = {.sample = plane->sample};
+  if (!TIFFSetSubDirectory(tiff, plane->offset))
     return damaged(error);
   if (!vk_tiff_describe(tiff, &b.page, error))
     return false;
-  if (b.page.coding.dtype == VK_U16 && loader->array->dtype == VK_I16)
+  if (b.page.coding.dtype == VK_U16 && part->dtype == VK_I16)
     b.page.coding = (vk_coding){VK_I16, VK_BIASED};
-  vk_window window = loader->window;
-  bool ok = vk_loader_check(loader, b.page.coding.dtype, b.page.width, b.page.height, error) &&
-            (sample < b.page.samples || damaged(error)) && plan_band(tiff, &b, window, error);
-  for (size_t y = window.y; ok && y < window.y + window.height; y++)
-    ok = ((y > window.y && y % b.height > 0) || decode_band(tiff, &b, (uint32_t)y, error)) &&
-         put_row(&b, y % b.height, loader, error);
+  vk_window window = part->window;
+  bool ok = vk_part_check(part, b.page.coding.dtype, b.page.width, b.page.height, error) &&
+            (b.sample < b.page.samples || damaged(error)) && plan_band(tiff, &b, window, error);
+  for (size_t row = part->first_row; ok && row < part->first_row + part->rows; row++) {
+    size_t y = window.y + row * window.step_y;
+    ok = (y < b.end || decode_band(tiff, &b, (uint32_t)y, error)) &&
+         put_row(&b, y % b.height, window, sink, error);
+  }
   free(b.tiles);
   free(b.unpacked);
   return ok;
+}
+
+static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
+  TIFF *tiff = open_as(part->path, "rmh", error); // "h" leaves the first page unread
+  bool ok = tiff && decode_page(tiff, part, sink, error);
+  vk_tiff_close(tiff);
+  return ok;
+}
+
+bool vk_tiff_queue(vk_loader *loader, const char *path, vk_tiff_plane plane, vk_error *error) {
+  size_t least_rows = (size_t)plane.block_height * BLOCKS_A_PART / loader->window.step_y;
+  return vk_loader_add(loader, (vk_job){decode, path, &plane, sizeof plane, 1, least_rows}, error);
 }

@@ -1,5 +1,6 @@
 #include "io/tiff.h"
 #include "io/tiff_messages.h"
+#include "io/transfer.h"
 
 #include <string.h>
 #include <tiffio.h>

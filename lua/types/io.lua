@@ -2,7 +2,7 @@
 -- The functions that engine/bind adds to voxkiln.core for the file formats.
 
 ---@class Output a file that appears when committed; closing it before that leaves nothing
----@class Loader fills an array, plane after plane; close it when done
+---@class Loader fills an array with the planes that are queued; close it when done
 
 ---@class TiffFile close it when done
 
@@ -11,6 +11,7 @@
 ---@field data_offset integer of its samples if they are stored as they are, else 0
 ---@field width integer
 ---@field height integer
+---@field block_height integer of a strip or a tile
 ---@field samples integer
 ---@field dtype string
 ---@field form? "half"
@@ -33,12 +34,13 @@
 ---@field output_write fun(output: Output, bytes: string)
 ---@field output_array fun(output: Output, array: Elements, gzip?: boolean)
 ---@field output_commit fun(output: Output)
----@field loader_open fun(array: Elements, x: integer, y: integer, nx: integer, ny: integer): Loader
----@field load_raw fun(loader: Loader, data: RawData, size: integer, start: integer, ...: any)
+---@field loader_open fun(array: Elements, window: table<string, integer>): Loader
+---@field loader_run fun(loader: Loader)
+---@field queue_raw fun(loader: Loader, data: RawData, size: integer, start: integer, ...: any)
 ---@field tiff_open fun(path: string): TiffFile
 ---@field tiff_pages fun(file: TiffFile): TiffPage[] once for each opening
----@field load_tiff fun(loader: Loader, file: TiffFile, offset: integer, sample: integer)
+---@field queue_tiff fun(loader: Loader, page: Page, sample: integer)
 ---@field output_tiff fun(output: Output, array: Elements|Picture, stack: table)
----@field load_png fun(loader: Loader, path: string, channel: integer)
+---@field queue_png fun(loader: Loader, path: string, channel: integer)
 ---@field output_png fun(output: Output, array: Elements|Picture, width: integer, height: integer)
 ---@field parse_xml fun(text: string): XmlElement[]?, string? in the order of their start tags

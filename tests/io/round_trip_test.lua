@@ -21,6 +21,8 @@ local TARGETS = {
   { name = "LIST 100% \u{e9}t\u{e9}.NHDR", keeps_place = true },
   { name = "g.nhdr", keeps_place = true, compress = true },
   { name = "h.npy" },
+  { name = "i.mha", keeps_place = true },
+  { name = "LOCAL \u{e9}.MHD", keeps_place = true },
   { name = "tiffs/s%03d.tif", read = "tiffs", keeps_place = true },
   { name = "pngs/s%02d.png", read = "pngs", lacks = "[if24]" },
 }
@@ -62,17 +64,33 @@ for _, target in ipairs(TARGETS) do
   end)
 end
 
-local function check_region(whole, part, from)
-  local size, bytes, rows = part.size, bytes_of(whole), {}
-  local width = dtype.info[whole.dtype].size
-  for z = from[3], from[3] + size.z - 1 do
-    for y = from[2], from[2] + size.y - 1 do
-      local start = ((z * whole.size.y + y) * whole.size.x + from[1]) * width
-      rows[#rows + 1] = bytes:sub(start + 1, start + size.x * width)
+local function check_region(whole, part, from, step)
+  local size, bytes, voxels = part.size, bytes_of(whole), {}
+  local width, by = dtype.info[whole.dtype].size, step or { 1, 1, 1 }
+  local run = by[1] == 1 and size.x or 1
+  for z = from[3], from[3] + (size.z - 1) * by[3], by[3] do
+    for y = from[2], from[2] + (size.y - 1) * by[2], by[2] do
+      for x = from[1], from[1] + (size.x - 1) * by[1], run * by[1] do
+        local start = ((z * whole.size.y + y) * whole.size.x + x) * width
+        voxels[#voxels + 1] = bytes:sub(start + 1, start + run * width)
+      end
     end
   end
-  assert(bytes_of(part) == table.concat(rows), "the region's voxels differ")
+  assert(bytes_of(part) == table.concat(voxels), "the region's voxels differ")
 end
+
+t.case("every nth voxel keeps its value and its place", function()
+  local v = noise({ 9, 8, 5 }, "u16"):with(PLACE)
+  for _, target in ipairs(TARGETS) do
+    for _, step in ipairs({ { 3, 1, 1 }, { 1, 2, 1 }, { 1, 1, 2 }, { 4, 3, 1 << 62 } }) do
+      check_region(v, round_trip(v, target, { step = step }), { 0, 0, 0 }, step)
+    end
+    local part = round_trip(v, target, { from = { 1, 0, 1 }, size = { 7, 8, 2 }, step = 2 })
+    check_region(v, part, { 1, 0, 1 }, { 2, 2, 2 })
+    t.equal(part.size, { 4, 4, 1 })
+    t.near(part.spacing, target.keeps_place and { 0.039, 2 / 3, 5000 } or { 2, 2, 2 }, 1e-6)
+  end
+end)
 
 t.case("a region has the voxels and the place that it has in the whole", function()
   local v = noise({ 9, 7, 5 }, "u16"):with(PLACE)
@@ -93,18 +111,30 @@ t.case("regions of tiled, packed, big-endian and compressed files", function()
     "tiff/gen_1bit_packbits.tif",
     "tiff/gen_imagej_single_ifd.tif",
     "nrrd/BallBinary30x30x30_bz2.nrrd",
+    "npy/gen_fortran_be_i16.npy",
   }) do
     local path, from = t.data("formats/" .. name), { 13, 7, 2 }
     check_region(vox.read(path), vox.read(path, { from = from, size = { 17, 12, 9 } }), from)
+    check_region(vox.read(path), vox.read(path, { from = from, step = 3 }), from, { 3, 3, 3 })
   end
 end)
 
-t.case("a volume of several pieces and strips", function()
-  local v = noise({ 1021, 1031, 2 }, "u16")
+t.case("a volume of several parts, pieces and strips", function()
+  local v = noise({ 1021, 4231, 2 }, "u16")
   for _, target in ipairs({ TARGETS[1], TARGETS[2], TARGETS[5], TARGETS[8] }) do
     assert(bytes_of(round_trip(v, target)) == bytes_of(v), target.name)
   end
   check_region(v, vox.read(t.path("a.tif"), { from = { 1, 600, 0 } }), { 1, 600, 0 })
+end)
+
+t.case("a huge compressed strip is read row by row", function()
+  local width, height, rows = 4096, 4200, {}
+  for y = 1, height do
+    rows[y] = ("\x81" .. string.char(y % 251)):rep(width // 128) -- PackBits: 128 of the next byte
+  end
+  local page = { width = width, height = height, compression = 32773, data = table.concat(rows) }
+  local options = { from = { 4095, 99 }, step = { 1, 2000, 1 } }
+  t.equal(files.read("a.tif", files.tiff({ page }), options), { 100, 2100 % 251, 4100 % 251 })
 end)
 
 t.case("units are converted on the way in and out, or named", function()

@@ -127,7 +127,7 @@ local function write(v, path, o)
     and path:sub(1, -5) .. (o.compress and "raw.gz" or "raw")
   -- "./" keeps a name that starts with a space, or with LIST, a name.
   local ending = data_path and ("data file: ./%s\n"):format(paths.name(data_path)) or "\n"
-  detached.write(v, path, text .. ending, data_path, o.compress and "gzip")
+  detached.write(v, path, text .. ending, data_path, o.compress)
 end
 
 ---@type Format

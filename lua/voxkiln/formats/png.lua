@@ -33,8 +33,8 @@ local function open(path)
     dtype = bits == 16 and "u16" or "u8",
     channels = #channels,
     channel_names = channels,
-    load = function(loader, planes)
-      core.load_png(loader, path, planes.channel)
+    queue = function(loader, planes)
+      core.queue_png(loader, path, planes.channel)
     end,
   }
 end

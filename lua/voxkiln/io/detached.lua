@@ -57,15 +57,15 @@ end
 ---@param path string
 ---@param text string
 ---@param data_path? string|false
----@param wrapper? "gzip"|"zlib"|false
-function detached.write(v, path, text, data_path, wrapper)
+---@param gzip? boolean
+function detached.write(v, path, text, data_path, gzip)
   if data_path and paths.name(data_path):find("%c") then
     errors.fail("cannot write %q: a header cannot name a file with a control character", path)
   end
   local output <close> = core.output_open(path)
   local data <close> = data_path and core.output_open(data_path)
   core.output_write(output, text)
-  core.output_array(data or output, v, wrapper or nil)
+  core.output_array(data or output, v, gzip)
   if data then
     core.output_commit(data)
   end

@@ -21,12 +21,13 @@ local header = {}
 ---@field times? integer
 ---@field series? integer how many the file has; `open` has chosen one with header.choose
 ---@field swapped? "yxz"|"zyx" the order in which the file has the axes, if x is not fastest
----@field load fun(loader: Loader, planes: Planes)
+---@field queue fun(loader: Loader, planes: Planes) tells the loader how to decode them
 
 -- Planes as they lie in the file, counted from 0.
 ---@class Planes
 ---@field first integer
 ---@field count integer
+---@field step integer
 ---@field channel integer
 ---@field time integer
 
@@ -70,7 +71,7 @@ end
 ---@param h Header
 ---@param o table
 ---@return Grid
-local function whole_grid(path, h, o)
+function header.grid(path, h, o)
   local spacing = h.spacing and { h.spacing[1], h.spacing[2], h.spacing[3] }
   if spacing and not spacing[3] then
     spacing[3] = h.size[3] > 1 and spacing[1] or 1
@@ -95,23 +96,28 @@ local function whole_grid(path, h, o)
   return grid.new({ spacing = o.spacing, origin = origin }, g)
 end
 
+-- The grid of every `step`th voxel of a region.
 ---@param path string
 ---@param whole Grid
 ---@param from Vector
 ---@param size Vector?
+---@param step Vector
 ---@return Grid
-local function region(path, whole, from, size)
+local function region(path, whole, from, size, step)
   size = size
     or vector.build(function(axis)
       return math.max(whole.size[axis] - from[axis], 1)
     end)
+  local counts, spacing = {}, {}
   for axis = 1, 3 do
     if size[axis] > whole.size[axis] - from[axis] then
       local problem = "the region of size %s from %s reaches outside its %s voxels"
       formats.fail(path, problem, size, from, vector.join(whole.size, " x "))
     end
+    counts[axis], spacing[axis] =
+      (size[axis] - 1) // step[axis] + 1, 1.0 * whole.spacing[axis] * step[axis]
   end
-  return grid.new({ size = size, origin = grid.to_world(whole, from) }, whole)
+  return grid.new({ size = counts, spacing = spacing, origin = grid.to_world(whole, from) }, whole)
 end
 
 ---@param v Vector
@@ -132,13 +138,30 @@ function header.read(path, h, o)
   header.choose(path, "series", o.series, h.series or 1)
   local channel = header.choose(path, "channel", o.channel, h.channels or 1, h.channel_names)
   local time = header.choose(path, "time", o.time, h.times or 1)
-  local corner = o.from or vector.new(0, 0, 0)
-  local g = region(path, whole_grid(path, h, o), corner, o.size)
+  local corner, every = o.from or vector.new(0, 0, 0), o.step or vector.new(1, 1, 1)
+  local g = region(path, header.grid(path, h, o), corner, o.size, every)
 
   local from, size = in_file_order(corner, h.swapped), in_file_order(g.size, h.swapped)
+  local step = in_file_order(
+    vector.build(function(axis)
+      return math.min(every[axis], h.size[axis]) -- so that strides cannot overflow
+    end),
+    h.swapped
+  )
   local stored <close> = volume.empty(grid.new({ size = size }), h.dtype)
-  local loader <close> = core.loader_open(stored, from[1], from[2], size[1], size[2])
-  h.load(loader, { first = from[3], count = size[3], channel = channel, time = time })
+  local loader <close> = core.loader_open(stored, {
+    x = from[1],
+    y = from[2],
+    width = size[1],
+    height = size[2],
+    step_x = step[1],
+    step_y = step[2],
+  })
+  h.queue(
+    loader,
+    { first = from[3], count = size[3], step = step[3], channel = channel, time = time }
+  )
+  core.loader_run(loader)
   local turned <close> = h.swapped and stored:permute({ axes = h.swapped })
   return volume.share(turned or stored, g)
 end

@@ -9,15 +9,21 @@ local raw = {}
 ---@field name "x"|"y"|"z"|"channel"|"time"
 ---@field length integer
 
----@class RawData
+-- How a file's samples become a volume's.
+---@class Coding
+---@field dtype string of the volume
+---@field form? "half"|"biased"|"scaled" 16-bit floats, 16-bit integers with 32768 added, or:
+---@field stored? string the type of samples that are to be multiplied and offset
+---@field slope? number
+---@field intercept? number
+---@field big_endian? boolean
+
+---@class RawData: Coding
 ---@field path string
 ---@field offset integer where the data starts in the file
 ---@field is_at_end? boolean it ends where the file does, and starts at `offset` or later
 ---@field codec? "raw"|"deflate"|"bzip2"|"hex"|"text"
 ---@field skip? integer decoded bytes before the first voxel
----@field dtype string of the volume
----@field form? "half"|"biased" 16-bit floats, or 16-bit integers with 32768 added
----@field big_endian? boolean
 ---@field axes RawAxis[] fastest first, with x before y before z; one left out has length 1
 ---@field is_last? boolean nothing should follow it in the file
 
@@ -65,7 +71,7 @@ end
 ---@return Header
 function raw.header(data)
   local lengths, strides = {}, {}
-  local bytes = data.form and 2 or dtype.info[data.dtype].size
+  local bytes = data.form == "half" and 2 or dtype.info[data.stored or data.dtype].size
   local needed = bytes + 0.0
   for _, axis in ipairs(data.axes) do
     if axis.length < 1 then
@@ -85,11 +91,12 @@ function raw.header(data)
     dtype = data.dtype,
     channels = lengths.channel,
     times = lengths.time,
-    load = function(loader, planes)
+    queue = function(loader, planes)
       local start = planes.first * strides.z
         + planes.channel * strides.channel
         + planes.time * strides.time
-      core.load_raw(loader, data, skip + bytes, skip + start, strides, planes.count)
+      local steps = { x = strides.x, y = strides.y, z = strides.z * planes.step }
+      core.queue_raw(loader, data, skip + bytes, skip + start, steps, planes.count)
     end,
   }
 end

@@ -203,10 +203,10 @@ function slices.header(files, open)
   end
   return setmetatable({
     size = { headers[1].size[1], headers[1].size[2], #files },
-    load = function(loader, planes)
-      local one = { first = 0, count = 1, channel = planes.channel, time = planes.time }
-      for z = planes.first, planes.first + planes.count - 1 do
-        headers[z + 1].load(loader, one)
+    queue = function(loader, planes)
+      local one = { first = 0, count = 1, step = 1, channel = planes.channel, time = planes.time }
+      for i = 0, planes.count - 1 do
+        headers[planes.first + i * planes.step + 1].queue(loader, one)
       end
     end,
   }, { __index = headers[1] })

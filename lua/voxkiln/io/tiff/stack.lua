@@ -109,21 +109,6 @@ function stack.index(order, extent, place)
   return index
 end
 
----@param loader Loader
----@param pages Page[]
----@param sample integer
-local function load(loader, pages, sample)
-  local at = 1
-  while pages[at] do
-    local path = pages[at].path
-    local file <close> = core.tiff_open(path)
-    while pages[at] and pages[at].path == path do
-      core.load_tiff(loader, file, pages[at].offset, sample)
-      at = at + 1
-    end
-  end
-end
-
 local RAW_AXES = { z = "z", c = "channel", t = "time" }
 
 -- Beyond 4 GB, ImageJ writes one directory, and all the planes after the first. So may tifffile.
@@ -179,13 +164,13 @@ function stack.header(pages, order, extent, is_biased)
     channels = extent.c * first.samples,
     channel_names = is_rgb and table.move(RGB, 1, first.samples, 1, {}) or nil,
     times = extent.t,
-    load = function(loader, planes)
-      local place, wanted = { c = planes.channel // first.samples, t = planes.time }, {}
-      for i = 1, planes.count do
-        place.z = planes.first + i - 1
-        wanted[i] = pages[1 + stack.index(order, extent, place)]
+    queue = function(loader, planes)
+      local place = { c = planes.channel // first.samples, t = planes.time }
+      for i = 0, planes.count - 1 do
+        place.z = planes.first + i * planes.step
+        local page = pages[1 + stack.index(order, extent, place)]
+        core.queue_tiff(loader, page, planes.channel % first.samples)
       end
-      load(loader, wanted, planes.channel % first.samples)
     end,
   }
   return h

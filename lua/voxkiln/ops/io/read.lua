@@ -20,6 +20,7 @@ local OPTIONS = {
   unit = formats.unit,
   from = { type = "voxel", optional = true, range = { 0, math.huge }, help = "a region's corner" },
   size = { type = "size", optional = true, above = 0, help = "a region's size" },
+  step = { type = "integers", optional = true, above = 0, help = "takes every nth voxel" },
 }
 
 ---@param format Format?

@@ -1,0 +1,267 @@
+#include "io/loader.h"
+
+#include "base/interrupt.h"
+#include "io/transfer.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  PART_BYTES = 1 << 23,    // enough to hide the opening of a file
+  LARGEST_PIECE = 1 << 20, // stays in a core's cache between decoding and copying
+  PAGE = 4096,
+  MOST_WORKERS = 128,
+  PIECES_A_WORKER = 2, // one to fill while the other is copied
+};
+
+typedef struct vk_queued {
+  struct vk_queued *next;
+  vk_decoder *decode;
+  const char *path;
+  size_t rows, part_rows;
+  max_align_t source[]; // and then the path
+} queued;
+
+static size_t row_bytes(const vk_loader *loader) {
+  return loader->window.width * vk_dtypes[loader->array->dtype].size;
+}
+
+bool vk_loader_add(vk_loader *loader, vk_job job, vk_error *error) {
+  size_t path_size = strlen(job.path) + 1, rows = job.planes * loader->window.height;
+  queued *q = malloc(sizeof *q + job.source_size + path_size);
+  if (!q)
+    return vk_fail_host_memory(error);
+  size_t usual = vk_rows_in(PART_BYTES, row_bytes(loader));
+  *q = (queued){.decode = job.decode,
+                .rows = rows,
+                .part_rows = usual > job.least_rows ? usual : job.least_rows};
+  memcpy(q->source, job.source, job.source_size);
+  q->path = memcpy((char *)q->source + job.source_size, job.path, path_size);
+  *(loader->last ? &loader->last->next : &loader->first) = q;
+  loader->last = q;
+  loader->rows += rows;
+  loader->parts += (rows - 1) / q->part_rows + 1;
+  return true;
+}
+
+void vk_loader_close(vk_loader *loader) {
+  for (queued *q = loader->first, *next; q; q = next) {
+    next = q->next;
+    free(q);
+  }
+  *loader = (vk_loader){0};
+}
+
+bool vk_part_check(const vk_part *part, vk_dtype dtype, size_t width, size_t height,
+                   vk_error *error) {
+  vk_window w = part->window;
+  return (dtype == part->dtype && w.x + (w.width - 1) * w.step_x < width &&
+          w.y + (w.height - 1) * w.step_y < height) ||
+         vk_fail(error, "it changed while it was being read");
+}
+
+typedef struct piece {
+  struct piece *next;
+  char *bytes;
+  size_t offset, size; // in the array
+} piece;
+
+typedef struct {
+  const vk_loader *loader;
+  char *in_place; // the array itself, if the host can write to it
+  size_t piece_bytes;
+  atomic_bool has_failed;
+  vk_error *error;      // the first
+  pthread_mutex_t lock; // for all that follows
+  pthread_cond_t has_full, has_empty;
+  piece *full, *empty;
+  const queued *job; // the next part is at `row` of this, and at `offset` in the array
+  size_t row, offset;
+  size_t working;
+} crew;
+
+struct vk_sink {
+  crew *crew;
+  piece *piece;       // NULL between pieces
+  size_t offset, end; // in the array: of the next byte, and of the part
+};
+
+static void report(crew *c, const vk_error *error) {
+  if (!atomic_exchange(&c->has_failed, true))
+    *c->error = *error;
+}
+
+static void push(piece **list, piece *p) {
+  p->next = *list;
+  *list = p;
+}
+
+static void take_piece(vk_sink *sink) {
+  crew *c = sink->crew;
+  pthread_mutex_lock(&c->lock);
+  while (!c->empty)
+    pthread_cond_wait(&c->has_empty, &c->lock);
+  piece *p = sink->piece = c->empty;
+  c->empty = p->next;
+  pthread_mutex_unlock(&c->lock);
+  p->offset = sink->offset;
+  p->size = vk_least(sink->end - sink->offset, c->piece_bytes);
+  if (c->in_place)
+    p->bytes = c->in_place + p->offset;
+}
+
+static void hand_over_piece(vk_sink *sink) {
+  crew *c = sink->crew;
+  pthread_mutex_lock(&c->lock);
+  push(&c->full, sink->piece);
+  pthread_mutex_unlock(&c->lock);
+  pthread_cond_signal(&c->has_full);
+  sink->piece = NULL;
+}
+
+static size_t element_size(const vk_sink *sink) {
+  return vk_dtypes[sink->crew->loader->array->dtype].size;
+}
+
+void *vk_sink_room(vk_sink *sink, size_t *count) {
+  if (!sink->piece)
+    take_piece(sink);
+  size_t held = sink->offset - sink->piece->offset;
+  *count = vk_least(*count, (sink->piece->size - held) / element_size(sink));
+  return sink->piece->bytes + held;
+}
+
+bool vk_sink_advance(vk_sink *sink, size_t count, vk_error *error) {
+  if (count == 0)
+    return vk_fail(error, "it gives more voxels than its header said");
+  sink->offset += count * element_size(sink);
+  if (sink->offset == sink->piece->offset + sink->piece->size)
+    hand_over_piece(sink);
+  return vk_keep_going(error) && (!sink->crew->has_failed || vk_fail(error, "abandoned"));
+}
+
+bool vk_sink_put(vk_sink *sink, vk_coding coding, const void *samples, size_t count, size_t stride,
+                 vk_error *error) {
+  for (size_t done = 0, step; done < count; done += step) {
+    step = count - done;
+    void *room = vk_sink_room(sink, &step);
+    vk_samples_convert(coding, room, (const char *)samples + done * stride, step, stride);
+    if (!vk_sink_advance(sink, step, error))
+      return false;
+  }
+  return true;
+}
+
+// Returns its decoder, or NULL when the worker is done.
+static vk_decoder *take_part(crew *c, vk_part *part, vk_sink *sink) {
+  const vk_loader *loader = c->loader;
+  pthread_mutex_lock(&c->lock);
+  const queued *job = c->has_failed ? NULL : c->job;
+  if (job) {
+    size_t rows = vk_least(job->rows - c->row, job->part_rows);
+    *part = (vk_part){job->path, job->source, loader->array->dtype, loader->window, c->row, rows};
+    *sink = (vk_sink){c, NULL, c->offset, c->offset + rows * row_bytes(loader)};
+    c->offset = sink->end;
+    c->row = (c->row + rows) % job->rows;
+    c->job = c->row ? job : job->next;
+  } else {
+    c->working--;
+    pthread_cond_signal(&c->has_full);
+  }
+  pthread_mutex_unlock(&c->lock);
+  return job ? job->decode : NULL;
+}
+
+static void *work(void *argument) {
+  crew *c = argument;
+  vk_part part;
+  vk_sink sink;
+  vk_error error;
+  for (vk_decoder *decode; (decode = take_part(c, &part, &sink));) {
+    if (decode(&part, &sink, &error) &&
+        (sink.offset == sink.end || vk_fail(&error, "it gives fewer voxels than its header said")))
+      continue;
+    if (error.cause != VK_INTERRUPTED)
+      vk_error_prefix(&error, "cannot read %s: ", part.path);
+    report(c, &error);
+    if (sink.piece)
+      hand_over_piece(&sink);
+  }
+  return NULL;
+}
+
+static bool upload(const crew *c, const piece *pieces, vk_error *error) {
+  vk_array *array = c->loader->array;
+  for (const piece *p = pieces; p; p = p->next)
+    if (!vk_array_write(array, p->offset, p->bytes, p->size, error))
+      return false;
+  return array->memory->device->ops->sync(array->memory->device, error);
+}
+
+// Holds the lock, except while it copies or waits.
+static void serve(crew *c) {
+  vk_progress progress =
+      vk_progress_start("reading MiB", vk_mebibytes(c->loader->array->memory->bytes));
+  for (size_t sent = 0; c->working > 0 || c->full;) {
+    piece *pieces = c->full;
+    if (!pieces) {
+      pthread_cond_wait(&c->has_full, &c->lock);
+      continue;
+    }
+    c->full = NULL;
+    pthread_mutex_unlock(&c->lock);
+    vk_error error;
+    if (!c->in_place && !c->has_failed && !upload(c, pieces, &error))
+      report(c, &error);
+    vk_progress_update(&progress, vk_mebibytes(sent));
+    pthread_mutex_lock(&c->lock);
+    for (piece *next; pieces; pieces = next) {
+      next = pieces->next;
+      sent += pieces->size;
+      push(&c->empty, pieces);
+      pthread_cond_signal(&c->has_empty);
+    }
+  }
+  vk_progress_finish(&progress);
+}
+
+static bool run_crew(crew *c, size_t workers) {
+  pthread_t threads[MOST_WORKERS];
+  size_t started = 0;
+  pthread_mutex_lock(&c->lock);
+  while (started < workers && pthread_create(&threads[started], NULL, work, c) == 0)
+    c->working = ++started;
+  serve(c);
+  pthread_mutex_unlock(&c->lock);
+  for (size_t i = 0; i < started; i++)
+    pthread_join(threads[i], NULL);
+  return started > 0 ? !c->has_failed : vk_fail(c->error, "cannot start a thread to read with");
+}
+
+bool vk_loader_run(vk_loader *loader, vk_error *error) {
+  if (loader->parts == 0 || loader->rows * row_bytes(loader) != loader->array->memory->bytes)
+    return vk_fail(error, "the planes that were queued do not fill the volume");
+  if (!vk_array_own(loader->array, error))
+    return false;
+  vk_device *device = loader->array->memory->device;
+  size_t workers = vk_least(vk_least((size_t)omp_get_max_threads(), MOST_WORKERS), loader->parts);
+  size_t count = workers * PIECES_A_WORKER;
+  crew c = {.loader = loader,
+            .in_place = device->target.kind == VK_CPU ? loader->array->memory->address : NULL,
+            .piece_bytes = vk_least(VK_STAGING_BYTES / count / PAGE * PAGE, LARGEST_PIECE),
+            .error = error,
+            .lock = PTHREAD_MUTEX_INITIALIZER,
+            .has_full = PTHREAD_COND_INITIALIZER,
+            .has_empty = PTHREAD_COND_INITIALIZER,
+            .job = loader->first};
+  char *staging = device->ops->staging(device, error);
+  piece pieces[MOST_WORKERS * PIECES_A_WORKER];
+  for (size_t i = 0; staging && i < count; i++) {
+    pieces[i].bytes = staging + i * c.piece_bytes;
+    push(&c.empty, &pieces[i]);
+  }
+  return staging && run_crew(&c, workers);
+}

@@ -1,0 +1,59 @@
+// Fills an array from files. Formats queue jobs, each of which is some of the array's planes, and
+// workers on all cores decode parts of those into small pieces. The thread that owns the device
+// copies each piece there while the next are decoded. It also minds Ctrl-C and the progress bar.
+#pragma once
+
+#include "device/array.h"
+#include "io/samples.h"
+
+// What is wanted of each of a file's planes: width x height samples, a step apart, from x, y.
+typedef struct {
+  size_t x, y, width, height, step_x, step_y;
+} vk_window;
+
+typedef struct {
+  const char *path;
+  const void *source; // the format's own account of where the planes are
+  vk_dtype dtype;
+  vk_window window;
+  size_t first_row, rows; // of the window, counted on through the job's planes
+} vk_part;
+
+typedef struct vk_sink vk_sink;
+
+// Puts a part's rows into the sink, in order. Many run at once. Messages leave out the path.
+typedef bool vk_decoder(const vk_part *part, vk_sink *sink, vk_error *error);
+
+typedef struct {
+  vk_decoder *decode;
+  const char *path;
+  const void *source;
+  size_t source_size, planes;
+  size_t least_rows; // of a part that is worth decoding alone; VK_WHOLE if the job cannot be split
+} vk_job;
+
+#define VK_WHOLE SIZE_MAX
+
+typedef struct {
+  vk_array *array;
+  vk_window window;
+  struct vk_queued *first, *last;
+  size_t rows, parts; // queued so far
+} vk_loader;
+
+// Copies the job's path and source. Its planes follow those of the job before.
+bool vk_loader_add(vk_loader *loader, vk_job job, vk_error *error);
+bool vk_loader_run(vk_loader *loader, vk_error *error);
+void vk_loader_close(vk_loader *loader);
+
+// Whether a plane is as its header promised. The file may have been replaced since.
+bool vk_part_check(const vk_part *part, vk_dtype dtype, size_t width, size_t height,
+                   vk_error *error);
+
+// Appends `count` samples that lie `stride` bytes apart.
+bool vk_sink_put(vk_sink *sink, vk_coding coding, const void *samples, size_t count, size_t stride,
+                 vk_error *error);
+
+// To append without a copy: write at most `*count` elements, which this may lower, then advance.
+void *vk_sink_room(vk_sink *sink, size_t *count);
+bool vk_sink_advance(vk_sink *sink, size_t count, vk_error *error);
