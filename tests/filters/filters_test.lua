@@ -145,7 +145,7 @@ t.once("bad options are named", function()
   end
 end)
 
-t.large("every type keeps its extreme values, at the radii that take most registers", function()
+t.large("every type keeps its extreme values", function()
   for _, name in ipairs(t.dtypes()) do
     local low, high = t.limits(name)
     local extremes = { low, high, 0, 1, 100 }
@@ -153,13 +153,16 @@ t.large("every type keeps its extreme values, at the radii that take most regist
       return extremes[math.random(#extremes)]
     end)
     check("dilate", v, { radius = { 1, 1, 1 }, border = "nearest" })
-    check("erode", v, { radius = { 2, 1, 1 }, border = "mirror", shape = "ball" })
+    check("erode", v, { radius = { 0, 2, 1 }, border = "mirror", shape = "ball" })
     check("median", v, { radius = { 1, 1, 1 }, border = "reflect" })
     check("median", v, { radius = { 0, 0, 5 }, border = "reflect" })
   end
+end)
+
+t.large("the radii that take the most registers and shared memory", function()
   check("median", noise({ 33, 9, 7 }, "u16"), { radius = { 2, 2, 2 }, border = "nearest" })
   check("median", noise({ 33, 9, 1 }, "u16"), { radius = { 3, 3, 0 }, border = "nearest" })
-  check_gaussian({ 45, 43, 41 }, "f32", { sigma = { 10, 10, 10 }, border = "reflect" })
-  check_gaussian({ 45, 43, 41 }, "f64", { sigma = { 5, 5, 5 }, border = "reflect" })
-  check_gaussian({ 45, 43, 41 }, "f64", { sigma = { 1, 1, 1 }, border = "wrap" })
+  check_gaussian({ 45, 35, 3 }, "f32", { sigma = { 12, 10, 10 }, border = "reflect" })
+  check_gaussian({ 45, 35, 3 }, "f64", { sigma = { 5, 12, 5 }, border = "reflect" })
+  check_gaussian({ 45, 35, 3 }, "f64", { sigma = { 1, 1, 1 }, border = "wrap" })
 end)
