@@ -68,7 +68,7 @@ __device__ void add_piece(u32 *row, i64 stride, int length, const Polygon &piece
 
 __global__ void add_faces(Frame frame, const Fixed *points, const Face *faces, const u64 *starts,
                           void *steps) {
-  with_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
+  for_each_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
     if (edge_function(t.a, t.b, t.c.y, t.c.z) == 0)
       return;
     Polygon whole = {{frame.in_voxels(t.a), frame.in_voxels(t.b), frame.in_voxels(t.c)}, 3};

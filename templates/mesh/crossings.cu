@@ -21,7 +21,7 @@ __device__ int first_voxel_beyond(Frame frame, Corners t, Vec<i64> w, f64 per_ar
 
 __global__ void of_faces(Frame frame, const Fixed *points, const Face *faces, const u64 *starts,
                          u32 *ends, u32 *lists) {
-  with_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
+  for_each_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
     f64 per_area = lists ? 1 / f64(edge_function(t.a, t.b, t.c.y, t.c.z)) : 0;
     for_each_pierced(frame, t, y, zs, [&](int z, Vec<i64> w) {
       int x = lists ? first_voxel_beyond(frame, t, w, per_area) : 0;

@@ -16,9 +16,17 @@ struct alignas(16) Case {
 constexpr int MOST_TRIANGLES = 5; // in a cell
 
 // The counts of vertices come first, and then those of faces.
-__global__ void count(u64 *counts, const u32 *bits, Lattice lattice, const Case *cases) {
-  u32 vertices = 0, faces = 0;
-  lattice.for_each_word(bits, [&](int, Word word) {
+__global__ void count(u64 *counts, u32 *active, const u32 *bits, Lattice lattice,
+                      const Case *cases) {
+  __shared__ u32 is_active[TILE / 32];
+  block_stride(TILE / 32, [&](int i) { is_active[i] = 0; });
+  __syncthreads();
+  u32 vertices = 0, faces = 0, first = blockIdx.x * TILE;
+  block_stride(min(u32(TILE), lattice.words - first), [&](int i) {
+    Word word = lattice.word(bits, first + i);
+    if (!(word.edges.x | word.edges.y | word.edges.z | word.cells))
+      return;
+    shared_add(&is_active[i / 32], 1u << i % 32);
     vertices += word.edges.count();
     while (word.cells)
       faces += cases[case_of(word.rows, take_lowest_bit(word.cells))].count;
@@ -26,22 +34,24 @@ __global__ void count(u64 *counts, const u32 *bits, Lattice lattice, const Case 
   u64 both = block_reduce(u64(faces) << 32 | vertices, [](u64 a, u64 b) { return a + b; });
   if (threadIdx.x == 0)
     counts[blockIdx.x] = u32(both), counts[gridDim.x + blockIdx.x] = both >> 32;
+  block_stride(TILE / 32, [&](int i) { active[first / 32 + i] = is_active[i]; });
 }
 
 // A cell is 32 times its word's place in the tile, plus its bit.
 __device__ u32 vertex_of(const Edges *tile, Lattice lattice, int cell, u32 edge) {
   cell += edge & 1;
-  u32 word = (cell >> 5) + ((edge >> 1 & 1) + (edge >> 2 & 1) * lattice.rows) * lattice.row_words;
+  u32 word = (cell >> 5) +
+             ((edge >> 1 & 1) + (edge >> 2 & 1) * lattice.rows.value) * lattice.row_words.value;
   Edges edges = tile[word];
   return edges.number(cell & 31, edge >> 3 & 3);
 }
 
-// `mirrored` reverses each face, for a grid that would turn them inward.
-__global__ void emit_faces(u32 *corners, const u64 *offsets, const u32 *bits, const Edges *edges,
-                           Lattice lattice, const Case *cases, bool mirrored) {
-  __shared__ u64 rows[4][TILE];
-  __shared__ u16 cells[WINDOW];
-  __shared__ u32 triangles[MOST_TRIANGLES * TILE];
+__global__ void __launch_bounds__(THREADS, MOST_BLOCKS)
+    emit_faces(u32 *corners, const u64 *offsets, const u32 *active, const u32 *bits,
+               const Edges *edges, Lattice lattice, const Case *cases) {
+  __shared__ u64 rows[4][THREADS];
+  __shared__ u16 places[THREADS], cells[WINDOW]; // here a cell is 32 times a thread, plus a bit
+  __shared__ u32 triangles[MOST_TRIANGLES * THREADS];
   const u64 *own = offsets + gridDim.x + blockIdx.x;
   if (own[0] == own[1])
     return;
@@ -50,8 +60,8 @@ __global__ void emit_faces(u32 *corners, const u64 *offsets, const u32 *bits, co
 
   auto write_triangles = [&](int count) {
     block_stride(3 * count, [&](u32 i) {
-      u32 triangle = triangles[i / 3], corner = mirrored ? 2 - i % 3 : i % 3;
-      corners[i] = vertex_of(edges, lattice, triangle >> 16, triangle >> 5 * corner);
+      u32 triangle = triangles[i / 3];
+      corners[i] = vertex_of(edges, lattice, triangle >> 16, triangle >> 5 * (i % 3));
     });
     corners += 3 * count;
   };
@@ -60,17 +70,19 @@ __global__ void emit_faces(u32 *corners, const u64 *offsets, const u32 *bits, co
       u32 cell = i < count ? cells[i] : 0, w = cell >> 5;
       int number =
           i < count ? case_of({rows[0][w], rows[1][w], rows[2][w], rows[3][w]}, cell & 31) : 0;
+      cell = 32 * places[w] + (cell & 31);
       const u16 *next = cases[number].triangles;
       block_expand(
           triangles, cases[number].count, [&] { return cell << 16 | *next++; }, write_triangles);
     }
   };
-  lattice.for_each_word(bits, [&](int place, Word word) {
+  lattice.for_each_active(bits, active, [&](int place, Word word) {
+    places[threadIdx.x] = place;
 #pragma unroll
     for (int k = 0; k < 4; k++)
-      rows[k][place] = word.rows[k];
+      rows[k][threadIdx.x] = word.rows[k];
     block_expand(
-        cells, __popc(word.cells), [&] { return 32 * place + take_lowest_bit(word.cells); },
+        cells, __popc(word.cells), [&] { return 32 * threadIdx.x + take_lowest_bit(word.cells); },
         triangulate_cells);
   });
 }

@@ -99,9 +99,10 @@ __device__ Point normal_at(Field field, Vec<int> p, Vec<int> step, f64 t, bool s
 // Also leaves the numbering in `edges`, for each word that has a vertex.
 template <bool WithNormals>
 __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *offsets,
-                     const u32 *bits, Lattice lattice, const T *in, const Placing &placing) {
-  __shared__ Vec<int> starts[TILE];
-  __shared__ u16 list[WINDOW]; // a word's place, a bit, an axis, and whether the voxel is inside
+                     const u32 *active, const u32 *bits, Lattice lattice, const T *in,
+                     const Placing &placing) {
+  __shared__ Vec<int> starts[THREADS];
+  __shared__ u16 list[WINDOW]; // a thread, a bit, an axis, and whether the voxel is inside
   u32 done = offsets[blockIdx.x];
   if (done == offsets[blockIdx.x + 1])
     return;
@@ -123,14 +124,14 @@ __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *o
     });
     done += count;
   };
-  lattice.for_each_word(bits, [&](int place, Word word) {
-    starts[place] = word.start;
+  lattice.for_each_active(bits, active, [&](int place, Word word) {
+    starts[threadIdx.x] = word.start;
     Edges left = word.edges;
     auto next = [&] {
       int bit = __ffs(left.x | left.y | left.z) - 1;
       u32 own = 1u << bit, axis = left.x & own ? 0 : left.y & own ? 1 : 2;
       left.x &= ~own, left.y &= ~(axis > 0 ? own : 0), left.z &= ~(axis > 1 ? own : 0);
-      return place << 8 | bit << 3 | axis << 1 | (WithNormals && (word.rows[0] & own));
+      return threadIdx.x << 8 | bit << 3 | axis << 1 | (WithNormals && (word.rows[0] & own));
     };
     word.edges.first = done;
     word.edges.first += block_expand(list, word.edges.count(), next, write_vertices);
@@ -139,12 +140,14 @@ __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *o
   });
 }
 
-__global__ void emit_vertices(Point *vertices, Point *, Edges *edges, const u64 *offsets,
-                              const u32 *bits, Lattice lattice, const T *in, Placing placing) {
-  emit<false>(vertices, nullptr, edges, offsets, bits, lattice, in, placing);
+__global__ void __launch_bounds__(THREADS, MOST_BLOCKS)
+    emit_vertices(Point *vertices, Point *, Edges *edges, const u64 *offsets, const u32 *active,
+                  const u32 *bits, Lattice lattice, const T *in, Placing placing) {
+  emit<false>(vertices, nullptr, edges, offsets, active, bits, lattice, in, placing);
 }
 
 __global__ void emit_with_normals(Point *vertices, Point *normals, Edges *edges, const u64 *offsets,
-                                  const u32 *bits, Lattice lattice, const T *in, Placing placing) {
-  emit<true>(vertices, normals, edges, offsets, bits, lattice, in, placing);
+                                  const u32 *active, const u32 *bits, Lattice lattice, const T *in,
+                                  Placing placing) {
+  emit<true>(vertices, normals, edges, offsets, active, bits, lattice, in, placing);
 }

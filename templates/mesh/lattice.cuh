@@ -1,14 +1,21 @@
 // The voxels of a volume as inside bits, taken a word at a time: 32 neighbours along x. One word
 // gives all of its crossed edges and mixed cells by a few logical operations. A block works on a
-// tile of consecutive words.
+// tile of consecutive words, of which usually only a few are active: the surface passes there.
 #pragma once
 
 #include "block.cuh"
 #include "geometry.cuh"
 #include "loops.cuh"
 
-constexpr int TILE = 256;    // words; the same number is in lua/voxkiln/mesh/isosurface.lua
+constexpr int TILE = 1024;   // words; the same number is in lua/voxkiln/mesh/isosurface.lua
 constexpr int WINDOW = 2048; // items that a block lists at a time
+
+// On a multiprocessor. Asking for this many limits registers, which measures faster.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int MOST_BLOCKS = 2048 / THREADS;
+#else
+constexpr int MOST_BLOCKS = 1024 / THREADS;
+#endif
 
 // The crossed edges that start at a word's voxels, and the number of the first one's vertex.
 // Vertices are numbered by voxel, and then by axis.
@@ -35,17 +42,44 @@ __device__ inline int case_of(const u64 (&rows)[4], int bit) {
          (u32(rows[2] >> bit) & 3) << 4 | (u32(rows[3] >> bit) & 3) << 6;
 }
 
+// Shares out uneven work. Each thread has `count` items, which its calls of next() give. They are
+// listed in order, a windowful at a time, and all threads call use(length) for each window.
+// Returns the number of items of the threads before this one.
+template <class Item, int Length, class Next, class Use>
+__device__ int block_expand(Item (&list)[Length], int count, Next next, Use use) {
+  __builtin_assume(blockDim.x == THREADS);
+  int total, before = block_exclusive_sum(count, total), at = before;
+  for (int start = 0; start < total; start += Length) {
+    if (start > 0)
+      __syncthreads();
+    for (int end = min(before + count, start + Length); at < end; at++)
+      list[at - start] = next();
+    __syncthreads();
+    use(min(total - start, Length));
+  }
+  return before;
+}
+
+// Divides numbers below 2^31 by one multiplication.
+struct Divisor {
+  u32 value, factor, shift;
+
+  __device__ u32 quotient(u32 number) const { return u64(number) * factor >> shift; }
+};
+
 // lua/voxkiln/mesh/isosurface.lua packs this. With a `pad` of 1, a layer of outside voxels
 // surrounds the volume.
 struct Lattice {
   Size size;
   int pad;
-  u32 row_words, rows, words; // with the padding
+  Divisor row_words, rows; // these and `words` include the padding
+  u32 words;
 
   // `bits` has the volume's voxels in memory order, after one spare word.
   __device__ Word word(const u32 *bits, u32 number) const {
-    u32 row = number / row_words, slice = row / rows;
-    int x = 32 * (number - row * row_words) - pad, y = row - slice * rows - pad, z = slice - pad;
+    u32 row = row_words.quotient(number), slice = rows.quotient(row);
+    int x = 32 * (number - row * row_words.value) - pad, y = row - slice * rows.value - pad,
+        z = slice - pad;
     Word word = {{x, y, z}};
     u64 present = ((u64(1) << min(size.x - x, 33)) - 1) & ~u64(x < 0), any = 0, all = ~u64(0);
     i64 first = size.index(x, y, z) + 32;
@@ -65,28 +99,23 @@ struct Lattice {
     return word;
   }
 
-  // f(place in the tile, word) for each word of the block's tile. All threads go round together.
-  template <class F> __device__ void for_each_word(const u32 *bits, F f) const {
-    for (int i = threadIdx.x; i < TILE; i += blockDim.x) {
-      u32 number = blockIdx.x * TILE + i;
-      f(i, number < words ? word(bits, number) : Word{});
+  // f(place in the tile, word) for each word of the block's tile whose bit in `active` is set. All
+  // threads go round together, those left over with an empty word.
+  template <class F>
+  __device__ void for_each_active(const u32 *bits, const u32 *active, F f) const {
+    __shared__ u16 places[TILE];
+    auto visit = [&](int count) {
+      for (int i = threadIdx.x; i - int(threadIdx.x) < count; i += blockDim.x) {
+        int place = i < count ? places[i] : 0;
+        f(place, i < count ? word(bits, blockIdx.x * TILE + place) : Word{});
+        __syncthreads();
+      }
+    };
+    constexpr int SHARE = VK_ONE_THREAD ? 32 : TILE / THREADS; // bits for each thread
+    for (int first = threadIdx.x * SHARE; first < TILE; first += blockDim.x * SHARE) {
+      u32 own = active[blockIdx.x * (TILE / 32) + first / 32] >> first % 32 & ~0u >> (32 - SHARE);
+      block_expand(
+          places, __popc(own), [&] { return first + take_lowest_bit(own); }, visit);
     }
   }
 };
-
-// Shares out uneven work. Each thread has `count` items, which its calls of next() give. They are
-// listed in order, a windowful at a time, and all threads call use(length) for each window.
-// Returns the number of items of the threads before this one.
-template <class Item, int Length, class Next, class Use>
-__device__ int block_expand(Item (&list)[Length], int count, Next next, Use use) {
-  int total, before = block_exclusive_sum(count, total), at = before;
-  for (int start = 0; start < total; start += Length) {
-    if (start > 0)
-      __syncthreads();
-    for (int end = min(before + count, start + Length); at < end; at++)
-      list[at - start] = next();
-    __syncthreads();
-    use(min(total - start, Length));
-  }
-  return before;
-}

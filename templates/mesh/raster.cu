@@ -25,6 +25,8 @@ __global__ void snap(Fixed *points, const Point *vertices, i64 count, Affine to_
 
 __global__ void count_strips(u64 *counts, Frame frame, const Fixed *points, const Face *faces) {
   i64 i = thread_number();
+  if (i == frame.faces)
+    counts[i] = 0;
   if (i >= frame.faces)
     return;
   Corners t = corners_of(points, faces[i]);
@@ -33,7 +35,7 @@ __global__ void count_strips(u64 *counts, Frame frame, const Fixed *points, cons
 
 __global__ void silhouette(Frame frame, const Fixed *points, const Face *faces, const u64 *starts,
                            u8 *out) {
-  with_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
+  for_each_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
     for_each_pierced(frame, t, y, zs, [&](int z, Vec<i64>) { out[i64(z) * frame.size.y + y] = 1; });
   });
 }
@@ -41,53 +43,71 @@ __global__ void silhouette(Frame frame, const Fixed *points, const Face *faces, 
 // Half a voxel, and a margin that is more than any rounding and less than a fixed-point step.
 constexpr f64 HALF = 0.5 + 0x1p-24;
 
-// The voxels along one axis whose squares meet a triangle's shadow on a plane, for a given place
-// along the other. These are the separating-axis tests, solved for that axis.
-struct Shadow {
-  f64 slope[3], offset[3];
-  int side[3]; // 1 for a lower limit, -1 for an upper one, 0 for an edge along the axis
+// A limit on the voxels along one axis that depends linearly on the place along another. An upper
+// limit is kept negated, so that both kinds round upward.
+struct Limit {
+  f64 slope, offset;
+  bool is_upper;
 
-  // `turn` is the sign of the shadow's area, with the given axis first.
-  __device__ Shadow(Exact given, Exact solved, int turn) {
-#pragma unroll
-    for (int k = 0; k < 3; k++) {
-      f64 run = given[(k + 1) % 3] - given[k], rise = solved[(k + 1) % 3] - solved[k];
-      side[k] = run == 0 ? 0 : run > 0 ? turn : -turn;
-      slope[k] = run == 0 ? 0 : rise / run;
-      offset[k] = solved[k] - slope[k] * given[k] - side[k] * HALF * (1 + fabs(slope[k]));
-    }
+  // The voxels within `reach` to one side of a line.
+  __device__ static Limit beside(f64 slope, f64 offset, f64 reach, bool is_upper) {
+    return {is_upper ? -slope : slope, (is_upper ? -offset : offset) - reach, is_upper};
   }
-  __device__ Span narrow(Span span, int place) const {
-#pragma unroll
-    for (int k = 0; k < 3; k++) {
-      f64 limit = fma(slope[k], f64(place), offset[k]) * side[k];
-      int whole = __double2int_ru(max(limit, -0x1p30));
-      span.first = side[k] > 0 ? max(span.first, whole) : span.first;
-      span.last = side[k] < 0 ? min(span.last, -whole) : span.last;
-    }
-    return span;
+  __device__ Span narrow(Span span, f64 place) const {
+    int whole = __double2int_ru(fma(slope, place, offset));
+    return {is_upper ? span.first : max(span.first, whole),
+            is_upper ? -max(-span.last, whole) : span.last};
   }
 };
 
-__global__ void touch(Frame frame, const Fixed *points, const Face *faces, const u64 *starts,
-                      u32 *bits) {
-  with_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
+// The voxels whose squares meet a triangle's shadow on a plane. These are the separating-axis
+// tests, solved for one axis. An edge along that axis sets no limit.
+struct Shadow {
+  Limit limits[3];
+
+  // `is_clockwise` is seen with the given axis first. `per_run` is of the edges, along that axis.
+  __device__ Shadow(Exact given, Exact per_run, Exact solved, bool is_clockwise) {
+#pragma unroll
+    for (int k = 0; k < 3; k++) {
+      f64 slope = (solved[(k + 1) % 3] - solved[k]) * per_run[k];
+      f64 reach = per_run[k] == 0 ? INFINITY : fma(HALF, fabs(slope), HALF);
+      limits[k] = Limit::beside(slope, fma(-slope, given[k], solved[k]), reach,
+                                (per_run[k] > 0) == is_clockwise);
+    }
+  }
+  __device__ Span narrow(Span span, f64 place) const {
+    return limits[2].narrow(limits[1].narrow(limits[0].narrow(span, place), place), place);
+  }
+};
+
+__device__ f64 inverse_or_zero(f64 value) {
+  return (value != 0) * (1 / (value != 0 ? value : 1));
+}
+
+__device__ Exact per_run(Exact at) {
+  return {inverse_or_zero(at.y - at.x), inverse_or_zero(at.z - at.y), inverse_or_zero(at.x - at.z)};
+}
+
+__global__ void __launch_bounds__(THREADS, 4)
+    touch(Frame frame, const Fixed *points, const Face *faces, const u64 *starts, u32 *bits) {
+  for_each_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
     Vec<i64> normal = cross((t.b - t.a).as<i64>(), (t.c - t.a).as<i64>());
     Exact a = frame.in_voxels(t.a), b = frame.in_voxels(t.b), c = frame.in_voxels(t.c);
     Exact all_x = {a.x, b.x, c.x}, all_y = {a.y, b.y, c.y}, all_z = {a.z, b.z, c.z};
+    Exact per_y = per_run(all_y);
     Span xs = frame.span(t.a.x, t.b.x, t.c.x, frame.size.x);
-    xs = Shadow(all_y, all_x, normal.z > 0 ? -1 : 1).narrow(xs, y);
-    zs = Shadow(all_y, all_z, normal.x < 0 ? -1 : 1).narrow(zs, y);
-    Shadow from_above(all_z, all_x, normal.y < 0 ? -1 : 1);
+    xs = Shadow(all_y, per_y, all_x, normal.z > 0).narrow(xs, y);
+    zs = Shadow(all_y, per_y, all_z, normal.x < 0).narrow(zs, y);
+    Shadow from_above(all_z, per_run(all_z), all_x, normal.y < 0);
 
     // The triangle's plane. One that runs along x is already tested, by its shadow.
-    Exact tilt = normal.as<f64>() * (normal.x ? 1 / f64(normal.x) : 0);
-    f64 thickness = normal.x ? HALF * (1 + fabs(tilt.y) + fabs(tilt.z)) : INFINITY;
+    Exact tilt = normal.as<f64>() * inverse_or_zero(normal.x);
+    f64 reach = normal.x ? HALF * (1 + fabs(tilt.y) + fabs(tilt.z)) : INFINITY;
+    f64 offset = a.x - tilt.y * (y - a.y) + tilt.z * a.z;
+    Limit front = Limit::beside(-tilt.z, offset, reach, false);
+    Limit back = Limit::beside(-tilt.z, offset, reach, true);
     for (int z = zs.first; z <= zs.last; z++) {
-      Span run = from_above.narrow(xs, z);
-      f64 middle = a.x - tilt.y * (y - a.y) - tilt.z * (z - a.z);
-      int first = max(run.first, __double2int_ru(middle - thickness));
-      int last = min(run.last, __double2int_rd(middle + thickness));
+      auto [first, last] = back.narrow(front.narrow(from_above.narrow(xs, z), z), z);
       if (i64 start = frame.size.index(first, y, z); first <= last)
         for_each_word_of_run(start & 31, (start & 31) + last - first + 1, [&](int word, u32 ones) {
           atomicOr(&bits[(start >> 5) + word], ones);

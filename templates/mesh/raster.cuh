@@ -27,10 +27,11 @@ struct Frame {
   int bits;  // after the point; voxel centres are whole numbers
   int reach; // how far from its centre a triangle concerns a voxel
   u32 faces;
-  i64 strips;
 
   __device__ f64 voxel() const { return 1 << bits; }
-  __device__ Exact in_voxels(Fixed p) const { return p.as<f64>() * (1 / voxel()); }
+  __device__ Exact in_voxels(Fixed p) const {
+    return p.as<f64>() * bit_cast<f64>(u64(1023 - bits) << 52);
+  }
   __device__ Span span(int a, int b, int c, int side) const {
     return {max((min(a, min(b, c)) - reach + (1 << bits) - 1) >> bits, 0),
             min((max(a, max(b, c)) + reach) >> bits, side - 1)};
@@ -43,21 +44,22 @@ __device__ inline Corners corners_of(const Fixed *points, Face face) {
   return {points[face.x], points[face.y], points[face.z]};
 }
 
-// f(corners, y, span of z) for this thread's strip. `starts` has the first strip of each face.
+// f(corners, y, span of z) for each of this thread's strips. `starts` has the first strip of each
+// face, and then their number, which the host therefore need not wait for.
 template <class F>
-__device__ void with_strip(Frame frame, const Fixed *points, const Face *faces, const u64 *starts,
-                           F f) {
-  u64 strip = thread_number();
-  if (strip >= frame.strips)
-    return;
-  u32 face = 0;
-  for (u32 left = frame.faces; left > 1; left -= left / 2)
-    face += starts[face + left / 2] <= strip ? left / 2 : 0;
-  Corners corners = corners_of(points, faces[face]);
-  Span ys = frame.along_y(corners), zs = frame.along_z(corners);
-  strip -= starts[face];
-  int part = strip < ys.count() ? 0 : strip / ys.count(), z = zs.first + part * STRIP;
-  f(corners, ys.first + int(strip - u64(part) * ys.count()), Span{z, min(z + STRIP - 1, zs.last)});
+__device__ void for_each_strip(Frame frame, const Fixed *points, const Face *faces,
+                               const u64 *starts, F f) {
+  for (u64 strip = thread_number(); strip < starts[frame.faces];
+       strip += u64(gridDim.x) * blockDim.x) {
+    u32 face = 0;
+    for (u32 left = frame.faces; left > 1; left -= left / 2)
+      face += starts[face + left / 2] <= strip ? left / 2 : 0;
+    Corners corners = corners_of(points, faces[face]);
+    Span ys = frame.along_y(corners), zs = frame.along_z(corners);
+    u64 own = strip - starts[face];
+    int part = own < ys.count() ? 0 : own / ys.count(), z = zs.first + part * STRIP;
+    f(corners, ys.first + int(own - u64(part) * ys.count()), Span{z, min(z + STRIP - 1, zs.last)});
+  }
 }
 
 // Twice the signed area of a, b and the point (y, z).

@@ -37,13 +37,18 @@ function affine.compose(second, first)
   end)
 end
 
----@param map Affine
----@param point number[]
----@return Vector
-function affine.apply(map, point)
-  return vector.build(function(i)
-    return vector.dot(map[i], point) + map[i][4]
-  end)
+-- How far from 0 one row of a map takes the points of a box.
+---@param row number[]
+---@param low number[]
+---@param high number[]
+---@return number
+function affine.farthest(row, low, high)
+  local middle, reach = row[4], 0
+  for axis = 1, 3 do
+    middle = middle + row[axis] * (low[axis] + high[axis]) / 2
+    reach = reach + math.abs(row[axis]) * (high[axis] - low[axis]) / 2
+  end
+  return math.abs(middle) + reach
 end
 
 ---@param map Affine
@@ -56,10 +61,12 @@ end
 ---@param map Affine
 ---@return Affine
 function affine.of_normals(map)
-  local determinant = affine.determinant(map)
-  return affine.build(function(i, j)
-    return j == 4 and 0 or vector.cross(map[i % 3 + 1], map[(i + 1) % 3 + 1])[j] / determinant
-  end)
+  local determinant, rows = affine.determinant(map), {}
+  for i = 1, 3 do
+    local normal = vector.cross(map[i % 3 + 1], map[(i + 1) % 3 + 1])
+    rows[i] = { normal[1] / determinant, normal[2] / determinant, normal[3] / determinant, 0 }
+  end
+  return rows
 end
 
 -- From the voxel coordinates of a grid to the world.

@@ -99,25 +99,26 @@ function cases.triangles(case)
   return all
 end
 
----@type Array?
-local uploaded
+---@type table<boolean, Array>
+local uploaded = {}
 
 -- For each case, its triangles at five bits an edge, and last their number.
+---@param mirrored boolean reverses them, for a grid that would turn them inward
 ---@return Array
-function cases.table()
-  if not uploaded then
-    local entries = {}
+function cases.table(mirrored)
+  if not uploaded[mirrored] then
+    local entries, first = {}, mirrored and 3 or 1
     for case = 0, 255 do
       local triangles = cases.triangles(case)
       for k = 1, ENTRY - 1 do
         local edges = triangles[k] or { 0, 0, 0 }
-        entries[case * ENTRY + k] = edges[1] | edges[2] << 5 | edges[3] << 10
+        entries[case * ENTRY + k] = edges[first] | edges[2] << 5 | edges[4 - first] << 10
       end
       entries[(case + 1) * ENTRY] = #triangles
     end
-    uploaded = array.from_list("u16", entries)
+    uploaded[mirrored] = array.from_list("u16", entries)
   end
-  return uploaded
+  return uploaded[mirrored]
 end
 
 return cases

@@ -9,7 +9,7 @@ local launch = require("voxkiln.launch")
 local mesh = require("voxkiln.mesh")
 local scan = require("voxkiln.scan")
 
-local TILE = 256 -- words of 32 voxels, for each block
+local TILE = 1024 -- words of 32 voxels, for each block
 local CLASSIFY_VOXELS = 8192 -- for each block
 
 -- The share of its edge that a vertex keeps from either end. Vertices round a voxel must stay apart
@@ -20,17 +20,22 @@ local CLASSIFY_VOXELS = 8192 -- for each block
 local function margin(g, to_world)
   local farthest = 0
   for _, row in ipairs(to_world) do
-    local low, high = row[4], row[4]
-    for axis = 1, 3 do
-      local span = row[axis] * g._size[axis]
-      low, high = low + math.min(span, 0), high + math.max(span, 0)
-    end
-    farthest = math.max(farthest, -low, high)
+    farthest = math.max(farthest, affine.farthest(row, { -1, -1, -1 }, g._size))
   end
   if farthest > 1e38 then
     errors.fail("the grid reaches %g from the origin, which a mesh's f32 cannot hold", farthest)
   end
   return math.min(math.max(0.001, farthest * 2 ^ -22 / math.min(table.unpack(g._spacing))), 0.5)
+end
+
+---@param value integer
+---@return string
+local function divisor(value)
+  local shift = 31
+  while 1 << shift - 31 < value do
+    shift = shift + 1
+  end
+  return ("<I4I4I4"):pack(value, (1 << shift) // value + 1, shift)
 end
 
 -- The Lattice of templates/mesh/lattice.cuh.
@@ -44,7 +49,8 @@ local function lattice_of(size, pad)
   if words > mesh.MOST then
     errors.fail("the volume is beyond the limit of 2^31 runs of 32 voxels along x")
   end
-  return ("<i4i4i4i4I4I4I4"):pack(size[1], size[2], size[3], pad, row_words, rows, words), words
+  local packed = ("<i4i4i4i4"):pack(size[1], size[2], size[3], pad)
+  return packed .. divisor(row_words) .. divisor(rows) .. ("<I4"):pack(words), words
 end
 
 ---@param v Volume
@@ -64,23 +70,36 @@ return function(v, o)
   local bits <close> = array.empty("u32", v.voxels // 32 + 4)
   local flat = { grid = launch.divide_up(v.voxels, CLASSIFY_VOXELS), block = launch.THREADS }
   reading.classify:launch(flat, bits, v, v.voxels, o.level, above)
-  local offsets <close> = array.zeros("u64", 2 * tiles + 1)
-  cubes.count:launch(shape, offsets, bits, lattice, cases.table())
-
   local to_world = affine.to_world(g)
+  local triangles = cases.table(affine.determinant(to_world) < 0)
+  local offsets <close> = array.zeros("u64", 2 * tiles + 1)
+  local active <close> = array.empty("u32", tiles * TILE // 32)
+  cubes.count:launch(shape, offsets, active, bits, lattice, triangles)
+
+  -- All that can be is done before the scan, which waits for the device.
   local placing = affine.pack(to_world)
     .. affine.pack(affine.of_normals(to_world))
     .. ("<ddd"):pack(o.level, margin(g, to_world), above and -1 or 1)
   local edges <close> = array.empty("u32", 4 * words)
-  local emit, emit_faces =
-    o.normals and reading.emit_with_normals or reading.emit_vertices, cubes.emit_faces
+  local emit = o.normals and reading.emit_with_normals or reading.emit_vertices
   local total = scan.exclusive(offsets)
   local vertex_count = core.array_get(offsets, tiles) --[[@as integer]]
 
   local result = mesh.empty(vertex_count, total - vertex_count, g._unit)
-  local parts, is_mirrored = result._parts, affine.determinant(to_world) < 0
+  local parts = result._parts
   parts.normals = o.normals and array.empty("f32", 3 * vertex_count) or false
-  emit:launch(shape, parts.vertices, parts.normals, edges, offsets, bits, lattice, v, placing)
-  emit_faces:launch(shape, parts.faces, offsets, bits, edges, lattice, cases.table(), is_mirrored)
+  emit:launch(
+    shape,
+    parts.vertices,
+    parts.normals,
+    edges,
+    offsets,
+    active,
+    bits,
+    lattice,
+    v,
+    placing
+  )
+  cubes.emit_faces:launch(shape, parts.faces, offsets, active, bits, edges, lattice, triangles)
   return result
 end

@@ -1,10 +1,10 @@
 -- A mesh in the fixed-point coordinates of a grid, cut into strips; see templates/mesh/raster.cuh.
 local affine = require("voxkiln.mesh.affine")
 local array = require("voxkiln.array")
+local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local kernel = require("voxkiln.kernel")
 local scan = require("voxkiln.scan")
-local vector = require("voxkiln.vector")
 
 local raster = {}
 
@@ -13,7 +13,7 @@ local FINEST, COARSEST, ALL_BITS = 16, 4, 29
 ---@class Raster
 ---@field bits integer
 ---@field frame string
----@field strips integer
+---@field shape Shape
 ---@field points Array
 ---@field faces Array
 ---@field starts Array
@@ -21,15 +21,15 @@ local Raster = {}
 Raster.__index = Raster
 
 function Raster:__close()
-  self.points:free()
-  self.starts:free()
+  core.array_free(self.points)
+  core.array_free(self.starts)
 end
 
--- Launches a kernel with a thread for each strip.
+-- Launches a kernel that goes over the strips.
 ---@param k Kernel
 ---@param ... any its arguments after the first four
 function Raster:draw(k, ...)
-  k:launch({ over = self.strips }, self.frame, self.points, self.faces, self.starts, ...)
+  k:launch(self.shape, self.frame, self.points, self.faces, self.starts, ...)
 end
 
 -- As many bits after the point as the grid and the mesh leave room for.
@@ -39,14 +39,8 @@ end
 ---@return integer
 local function fraction_bits(measures, to_voxels, size)
   local reach = math.max(size[1], size[2], size[3])
-  for corner = 0, 7 do
-    local at = affine.apply(
-      to_voxels,
-      vector.build(function(axis)
-        return corner >> axis - 1 & 1 == 1 and measures.high[axis] or measures.low[axis]
-      end)
-    )
-    reach = math.max(reach, math.abs(at[1]), math.abs(at[2]), math.abs(at[3]))
+  for _, row in ipairs(to_voxels) do
+    reach = math.max(reach, affine.farthest(row, measures.low, measures.high))
   end
   for bits = FINEST, COARSEST, -1 do
     if reach + 1 < 1 << ALL_BITS - bits then
@@ -81,26 +75,25 @@ function raster.new(m, measures, g, view)
   local bits, faces, vertices =
     fraction_bits(measures, to_voxels, size), m.face_count, m.vertex_count
   local reach = view.whole_voxels and 1 << bits - 1 or 0
-  local function frame(strips)
-    return ("<i4i4i4i4i4I4i8"):pack(size[1], size[2], size[3], bits, reach, faces, strips)
-  end
+  local frame = ("<i4i4i4i4i4I4"):pack(size[1], size[2], size[3], bits, reach, faces)
 
   local kernels, parts = kernel.builtin("mesh/raster", {}), m._parts
-  local points, starts = array.empty("i32", 3 * vertices), array.empty("u64", faces)
+  local points, starts = array.empty("i32", 3 * vertices), array.empty("u64", faces + 1)
   kernels.snap:launch(
     { over = vertices },
     points,
     parts.vertices,
     vertices,
     affine.pack(to_voxels),
-    frame(0)
+    frame
   )
-  kernels.count_strips:launch({ over = faces }, starts, frame(0), points, parts.faces)
-  local strips = scan.exclusive(starts)
+  kernels.count_strips:launch({ over = faces + 1 }, starts, frame, points, parts.faces)
+  scan.exclusive(starts, true)
   return setmetatable({
     bits = bits,
-    frame = frame(strips),
-    strips = strips,
+    frame = frame,
+    -- Enough threads for many small triangles, and for a few that span the grid.
+    shape = { over = math.min(2 * faces + size[2] * size[3] // 4, 1 << 26), block = 128 },
     points = points,
     faces = parts.faces,
     starts = starts,
