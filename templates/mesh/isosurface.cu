@@ -10,7 +10,8 @@
 using T = %(T)s;
 using Real = Choose<(sizeof(T) < 4 || (sizeof(T) == 4 && is_float<T>)), f32, f64>;
 
-constexpr int CLASSIFY_BYTES = 1024; // of bits, for each block
+constexpr int CLASSIFY_BYTES = 1024;   // of bits, for each block
+constexpr int AHEAD = 2, RESIDENT = 5; // for emit_vertices; the fastest on an H100
 
 // The values that are inside, so that the loop compares in their own type. NaN is in no range.
 struct Range {
@@ -109,19 +110,25 @@ __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *o
   Field field = {in, lattice.size};
   Real level = placing.level, margin = placing.margin;
 
+  auto start_of = [&](int item) { return starts[item >> 8] + Vec<int>{item >> 3 & 31, 0, 0}; };
+  auto step_of = [](int item) { return Vec<int>{(item & 6) == 0, item >> 1 & 1, item >> 2 & 1}; };
+  auto load = [&](int i) {
+    Vec<int> p = start_of(list[i]);
+    return Pack<Real, 2>{field(p), field(p + step_of(list[i]))};
+  };
+  auto place_vertex = [&](int i, Pack<Real, 2> ends) {
+    Vec<int> p = start_of(list[i]), step = step_of(list[i]);
+    Real rise = ends.at[1] - ends.at[0];
+    f64 t =
+        isfinite(rise) && rise != 0 ? clamp((level - ends.at[0]) / rise, margin, 1 - margin) : 0.5f;
+    Exact at = {p.x + (step.x ? t : 0), p.y + (step.y ? t : 0), p.z + (step.z ? t : 0)};
+    Exact world = placing.to_world(at);
+    vertices[done + i] = world.as<f32>();
+    if constexpr (WithNormals)
+      normals[done + i] = normal_at(field, p, step, t, list[i] & 1, placing);
+  };
   auto write_vertices = [&](int count) {
-    block_stride(count, [&](int i) {
-      int item = list[i], axis = item >> 1 & 3;
-      Vec<int> p = starts[item >> 8], step = {axis == 0, axis == 1, axis == 2};
-      p.x += item >> 3 & 31;
-      Real from = field(p), rise = field(p + step) - from;
-      f64 t = isfinite(rise) && rise != 0 ? clamp((level - from) / rise, margin, 1 - margin) : 0.5f;
-      Exact at = {p.x + (axis == 0 ? t : 0), p.y + (axis == 1 ? t : 0), p.z + (axis == 2 ? t : 0)};
-      Exact world = placing.to_world(at);
-      vertices[done + i] = world.as<f32>();
-      if constexpr (WithNormals)
-        normals[done + i] = normal_at(field, p, step, t, item & 1, placing);
-    });
+    load_then_use<WithNormals ? 1 : AHEAD>(count, load, place_vertex);
     done += count;
   };
   lattice.for_each_active(bits, active, [&](int place, Word word) {
@@ -140,7 +147,7 @@ __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *o
   });
 }
 
-__global__ void __launch_bounds__(THREADS, MOST_BLOCKS)
+__global__ void __launch_bounds__(THREADS, resident(RESIDENT))
     emit_vertices(Point *vertices, Point *, Edges *edges, const u64 *offsets, const u32 *active,
                   const u32 *bits, Lattice lattice, const T *in, Placing placing) {
   emit<false>(vertices, nullptr, edges, offsets, active, bits, lattice, in, placing);

@@ -10,12 +10,32 @@
 constexpr int TILE = 1024;   // words; the same number is in lua/voxkiln/mesh/isosurface.lua
 constexpr int WINDOW = 2048; // items that a block lists at a time
 
-// On a multiprocessor. Asking for this many limits registers, which measures faster.
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-constexpr int MOST_BLOCKS = 2048 / THREADS;
+// For __launch_bounds__, which then limits registers. Turing holds 4 blocks at most.
+__device__ constexpr int resident(int blocks) {
+#if __CUDA_ARCH__ == 750
+  return 4;
 #else
-constexpr int MOST_BLOCKS = 1024 / THREADS;
+  return blocks;
 #endif
+}
+
+// use(i, load(i)) for each i below `count`, with `Ahead` loads of each thread in flight at once.
+template <int Ahead, class Load, class Use>
+__device__ void load_then_use(int count, Load load, Use use) {
+  constexpr int STEP = VK_ONE_THREAD ? 1 : THREADS;
+#pragma unroll 1
+  for (int first = threadIdx.x; first < count; first += Ahead * STEP) {
+    decltype(load(0)) loaded[Ahead];
+#pragma unroll
+    for (int k = 0; k < Ahead; k++)
+      if (first + k * STEP < count)
+        loaded[k] = load(first + k * STEP);
+#pragma unroll
+    for (int k = 0; k < Ahead; k++)
+      if (first + k * STEP < count)
+        use(first + k * STEP, loaded[k]);
+  }
+}
 
 // The crossed edges that start at a word's voxels, and the number of the first one's vertex.
 // Vertices are numbered by voxel, and then by axis.

@@ -17,7 +17,7 @@ local RULES = { winding = 0, parity = 1, double = 2 }
 local BATCH_ROWS = 1 << 18
 
 -- Every voxel row looks at every boundary edge, so beyond this many the tree is faster.
-solid.MOST_BOUNDARY = 2048
+solid.MOST_BOUNDARY = 512
 
 -- What a rule needs to know of a mesh, whatever the grid. Each part is made when first needed.
 ---@class Solid

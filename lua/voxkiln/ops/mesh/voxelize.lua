@@ -60,8 +60,8 @@ function modes.solid(s, g)
 end
 
 function modes.surface(s, g)
-  local bits <close> = array.zeros("u32", launch.divide_up(g.voxels, 32))
   local r <close> = raster.new(s.mesh, s.measures, g, { whole_voxels = true })
+  local bits <close> = array.zeros("u32", launch.divide_up(g.voxels, 32))
   r:draw(kernel.builtin("mesh/raster", {}).touch, bits)
   local out = volume.empty(g, "u8")
   kernel.builtin("mesh/rows", {}).unpack:launch(
