@@ -12,6 +12,7 @@ static int texture_new(lua_State *L) {
       .address = (vk_texture_address)luaL_checkoption(L, 6, NULL, addresses),
       .linear = lua_toboolean(L, 7),
       .normalized = lua_toboolean(L, 8),
+      .scaled = lua_toboolean(L, 9),
   };
   luaL_argcheck(L, vk_texture_bytes(&wanted) == array->memory->bytes, 2, "not the array's size");
   vk_lua_expect_allocation(L);

@@ -102,8 +102,11 @@ static bool check_texture(const vk_texture *texture, vk_error *error) {
                    limit[0], limit[1], limit[2], size[0], size[1], size[2]);
   if (type->size == 8)
     return vk_fail(error, "a texture cannot hold %s; convert it with astype", type->name);
-  if (texture->linear && !type->is_float)
-    return vk_fail(error, "linear filtering needs f32, not %s; convert it with astype", type->name);
+  if (texture->scaled && type->size > 2)
+    return vk_fail(error, "scaled is for 8- and 16-bit integers, not %s", type->name);
+  if (texture->linear && !type->is_float && !texture->scaled)
+    return vk_fail(error, "linear filtering needs f32, not %s; convert it with astype%s",
+                   type->name, type->size > 2 ? "" : ", or use scaled=true");
   if (!texture->normalized && (texture->address == VK_WRAP || texture->address == VK_MIRROR))
     return vk_fail(error, "wrap and mirror addressing need normalized=true");
   return true;

@@ -27,6 +27,7 @@ typedef struct {
   vk_texture_layout layout;
   vk_texture_address address;
   bool linear, normalized;
+  bool scaled;     // 8- and 16-bit integers are fetched as floats, over their greatest value
   uint64_t handle; // what a kernel receives
   void *storage;
 } vk_texture;

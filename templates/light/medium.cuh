@@ -1,5 +1,4 @@
-// What light passes through: a volume sampled trilinearly, and a transfer function. Samples come
-// from plain memory, not a texture: that needs no copy, takes any type, and has no 8-bit weights.
+// What light passes through: a volume sampled trilinearly, and a transfer function.
 #pragma once
 
 #include "loops.cuh"
@@ -51,16 +50,25 @@ template <class T, bool LABELS> struct Field {
     auto plane = [&](const T *at) { return mix(row(at), row(at + dy), w.y); };
     return mix(plane(corner), plane(corner + dz), w.z);
   }
+};
 
-  // How far a ray that is inside goes before it leaves, in multiples of `direction`.
-  __device__ float exit(float3 from, float3 direction) const {
-    auto one = [](float p, float d, int length) {
-      return d == 0 ? INFINITY : ((d > 0 ? length - 0.5f : -0.5f) - p) / d;
-    };
-    return min(min(one(from.x, direction.x, size.x), one(from.y, direction.y, size.y)),
-               one(from.z, direction.z, size.z));
+// The same through the texture units, which for rays that cross rows is several times faster. Their
+// weights have 8 bits. lua/voxkiln/light/medium.lua says when it is used.
+template <class T> struct TextureField {
+  cudaTextureObject_t texture;
+  Size size;
+
+  __device__ float at(float3 p) const {
+    float value = tex3D<float>(texture, p.x + 0.5f, p.y + 0.5f, p.z + 0.5f);
+    // Integers come scaled to 1. Rounding the way back keeps a plateau at exactly its value.
+    constexpr float FINE = sizeof(T) == 1 ? 256 : 16;
+    return is_float<T> ? value : rintf(value * (highest<T>() * FINE)) * (1 / FINE);
   }
 };
+
+template <class T, bool TEXTURED> using SourceOf = Choose<TEXTURED, cudaTextureObject_t, const T *>;
+template <class T, bool LABELS, bool TEXTURED>
+using FieldOf = Choose<TEXTURED, TextureField<T>, Field<T, LABELS>>;
 
 // One linear piece, as lua/voxkiln/light/transfer.lua writes them. The first and the last hold the
 // ends, and have no width.
@@ -70,6 +78,12 @@ struct alignas(16) Piece {
   float visible_before; // how many earlier pieces have any opacity
   float3 color_rise;
   float visible_through; // and with this one
+
+  __device__ float place(float value) const { return __saturatef((value - start) * per_width); }
+  __device__ float opacity_at(float value) const {
+    return fmaf(place(value), opacity_rise, opacity);
+  }
+  __device__ float3 color_at(float value) const { return along(color, color_rise, place(value)); }
 };
 
 struct Transfer {
@@ -84,21 +98,11 @@ struct Transfer {
     return pieces[low];
   }
 
-  static __device__ float place(const Piece &p, float value) {
-    return __saturatef((value - p.start) * p.per_width);
-  }
-
   // NaN is transparent.
   __device__ float opacity(float value) const {
     if (!(value >= visible_from))
       return 0;
-    const Piece &p = piece(value);
-    return fmaf(place(p, value), p.opacity_rise, p.opacity);
-  }
-
-  __device__ float3 color(float value) const {
-    const Piece &p = piece(value);
-    return along(p.color, p.color_rise, place(p, value));
+    return piece(value).opacity_at(value);
   }
 
   __device__ bool shows_any(float low, float high) const {

@@ -4,7 +4,7 @@
 // `march` is the definition: a ray from each voxel in each direction.
 //
 // The sweep takes one direction and its opposite at a time. It lays parallel lines through the
-// volume, one for each voxel of a slice, and `absorb` and `accumulate` give the optical depth along
+// volume, one for each voxel of a slice, and `absorb` gives the optical depth along
 // each from its start. Any ray is then the difference of two such sums, so `gather` costs the same
 // at any distance. A line that leaves by a side comes back in at the other, which makes all lines
 // equally long. Lines follow y or z, so that every pass reads along x; for x the caller permutes
@@ -13,20 +13,23 @@
 // %param T      dtype
 // %param LABELS integer 0..1 = 0
 // %param COSINE integer 0..1 = 0
+// %param TEXTURED integer 0..1 = 0
 // %param NX     integer 1..1073741824 late
 // %param NY     integer 1..1073741824 late
 // %param NZ     integer 1..1073741824 late
 // %option one_thread
-// %precompile T=u8,u16,i16,f32 COSINE=0,1
+// %precompile T=u8,u16,i16,f32 TEXTURED=1 COSINE=0,1
 // %precompile T=u8,u16,u32 LABELS=1
 #include "medium.cuh"
 
 using T = %(T)s;
-using Volume = Field<T, %(LABELS)s>;
+using Volume = FieldOf<T, %(LABELS)s, %(TEXTURED)s>;
+using Source = SourceOf<T, %(TEXTURED)s>;
 
 constexpr int FIRST_STEP = 3; // so that a voxel does not shade itself
 constexpr float DARK = 10;    // a march may stop at this depth, which lets 0.1% through
-constexpr int MARGIN = 2;     // lines beyond each side; lua/voxkiln/light/occlusion.lua agrees
+constexpr int LINES = 64; // to a block: there are few in all, and small blocks spread them evenly
+constexpr int MARGIN = 2; // lines beyond each side; lua/voxkiln/light/occlusion.lua agrees
 
 __device__ Size size() {
   return {%(NX)s, %(NY)s, %(NZ)s};
@@ -40,7 +43,9 @@ struct Weights {
   __device__ Weights(const Volume &volume, const Transfer &transfer, int x, int y, int z) {
     if (!%(COSINE)s)
       return;
-    auto at = [&](int i, int j, int k) { return volume.value(volume.voxel(x + i, y + j, z + k)); };
+    auto at = [&](int i, int j, int k) {
+      return volume.at({float(x + i), float(y + j), float(z + k)});
+    };
     float3 rise = {at(1, 0, 0) - at(-1, 0, 0), at(0, 1, 0) - at(0, -1, 0),
                    at(0, 0, 1) - at(0, 0, -1)};
     float steepest = max(max(fabsf(rise.x), fabsf(rise.y)), fabsf(rise.z));
@@ -54,11 +59,20 @@ struct Weights {
   }
 };
 
+// How far a ray that is inside goes before it leaves, in multiples of `direction`.
+__device__ float way_out(float3 from, float3 direction) {
+  auto one = [](float p, float d, int length) {
+    return d == 0 ? INFINITY : ((d > 0 ? length - 0.5f : -0.5f) - p) / d;
+  };
+  return min(min(one(from.x, direction.x, size().x), one(from.y, direction.y, size().y)),
+             one(from.z, direction.z, size().z));
+}
+
 // `steps` has a step of the march for each direction, and `exponent` is its length over `per`.
-__global__ void march(float *light, const T *voxels, const Piece *pieces, int piece_count,
-                      float visible_from, const u8 *__restrict__ shown, const float3 *steps,
-                      int first, int end, float exponent, float samples) {
-  const Volume volume = {voxels, size()};
+__global__ void march(float *light, const u8 *__restrict__ shown, const float3 *steps, int first,
+                      int end, float exponent, float samples, Source source, const Piece *pieces,
+                      int piece_count, float visible_from) {
+  const Volume volume = {source, size()};
   const Transfer transfer = {pieces, piece_count, visible_from};
   const Bricks bricks = {size()};
   for_each_voxel(size(), [&](int x, int y, int z, i64 i) {
@@ -67,7 +81,7 @@ __global__ void march(float *light, const T *voxels, const Piece *pieces, int pi
     float sum = light[i];
     for (int ray = first; ray < end; ray++) {
       const float3 step = steps[ray], per_step = reciprocal(step);
-      const int last = min(min(volume.exit(centre, step), FIRST_STEP - 1 + samples), 2e9f);
+      const int last = min(min(way_out(centre, step), FIRST_STEP - 1 + samples), 2e9f);
       float depth = weight(step) > 0 ? 0 : DARK;
       for (int s = FIRST_STEP; s <= last && depth < DARK;) {
         float3 p = along(centre, step, s);
@@ -106,47 +120,49 @@ __device__ int wrapped(int line, float shift, int count, float &fraction) {
   return at >= count ? at - count : at;
 }
 
-// The optical depth of each line within each slice, from samples at least as close as the march's.
-// `depths` has a first slice that this leaves alone.
-__global__ void absorb(float *__restrict__ depths, const T *voxels, const Piece *pieces,
-                       int piece_count, float visible_from, Lines lines, float exponent) {
-  const Volume volume = {voxels, size()};
+// Slice k of `depths` gets each line's optical depth up to the position k - 1/2, from samples at
+// least as close as the march's. A thread takes a line, and has a batch of slices' samples in
+// flight.
+__global__ void absorb(float *depths, Lines lines, float exponent, Source source,
+                       const Piece *pieces, int piece_count, float visible_from) {
+  constexpr int BATCH = 8;
+  const Volume volume = {source, size()};
   const Transfer transfer = {pieces, piece_count, visible_from};
   const Size cells = lines.cells();
   const int samples = ceilf(0.999f / lines.slices_a_step);
   const float3 stride = lines.turn({lines.slope_u, lines.slope_v, 1}) * (1.0f / samples);
   const float scale = exponent / (lines.slices_a_step * samples);
-  for_each_voxel(cells, [&](int i, int j, int k, i64 cell) {
-    float du, dv;
-    int u = wrapped(i, lines.slope_u * k, cells.x, du),
-        v = wrapped(j, lines.slope_v * k, cells.y, dv);
-    float3 p = lines.turn({u - MARGIN + du, v - MARGIN + dv, float(k)});
-    p = along(p, stride, 0.5f - 0.5f * samples);
-    float depth = 0;
-    for (int s = 0; s < samples; s++, p = p + stride)
-      depth += optical_depth(min(transfer.opacity(volume.at(p)), 1 - 1e-6f));
-    // Beyond this a slice is black anyway, and the sums would lose their digits.
-    depths[cell + cells.index(0, 0, 1)] = min(depth * scale, 64.0f);
-  });
-}
+  const i64 slice = cells.index(0, 0, 1), first = i64(blockIdx.x) * LINES;
+  const int count = min(i64(LINES), slice - first);
 
-// Sums along each line, so that slice k of `depths` has the depth up to the position k - 1/2.
-__global__ void accumulate(float *depths, Lines lines) {
-  constexpr int BATCH = 16; // loads in flight
-  const Size cells = lines.cells();
-  const i64 slice = cells.index(0, 0, 1), first = i64(blockIdx.x) * THREADS;
-  const int count = min(i64(THREADS), slice - first);
-  block_stride(count, [&](int i) { depths[first + i] = 0; });
+  block_stride(count, [&](int line) { depths[first + line] = 0; });
   for (int k = 0; k < cells.z; k += BATCH)
-    block_stride(count, [&](int i) {
-      float *at = depths + k * slice + first + i, sum = *at, terms[BATCH];
+    block_stride(count, [&](int line) {
+      const int i = u32(first + line) % cells.x, j = u32(first + line) / cells.x;
+      float *at = depths + k * slice + first + line, sum = *at, depth[BATCH] = {};
+      float3 middle[BATCH];
 #pragma unroll
-      for (int n = 0; n < BATCH; n++)
-        terms[n] = k + n < cells.z ? at[(n + 1) * slice] : 0;
+      for (int n = 0; n < BATCH; n++) {
+        float du, dv;
+        int u = wrapped(i, lines.slope_u * (k + n), cells.x, du),
+            v = wrapped(j, lines.slope_v * (k + n), cells.y, dv);
+        middle[n] = lines.turn({u - MARGIN + du, v - MARGIN + dv, float(k + n)});
+      }
+      for (int s = 0; s < samples; s++) {
+        float values[BATCH];
+#pragma unroll
+        for (int n = 0; n < BATCH; n++)
+          values[n] = volume.at(along(middle[n], stride, s + 0.5f - 0.5f * samples));
+#pragma unroll
+        for (int n = 0; n < BATCH; n++)
+          if (values[n] >= visible_from)
+            depth[n] += optical_depth(min(transfer.opacity(values[n]), 1 - 1e-6f));
+      }
+      // Beyond 64 a slice is black anyway, and the sums would lose their digits.
 #pragma unroll
       for (int n = 0; n < BATCH; n++)
         if (k + n < cells.z)
-          at[(n + 1) * slice] = sum += terms[n];
+          at[(n + 1) * slice] = sum += min(depth[n] * scale, 64.0f);
     });
 }
 
@@ -166,13 +182,14 @@ struct Bundle {
   }
 
   __device__ void read(float position, float (&out)[4]) const {
-    int k = max(min(int(position + 0.5f), cells.z - 1), 0);
+    int k = max(min(int(position + 0.5f), cells.z), 0);
     float weight = position + 0.5f - k;
+    bool is_between = weight > 0 && k < cells.z; // most rays end on the first or last slice
     const float *before = depths + cells.index(0, 0, k), *after = before + cells.index(0, 0, 1);
 #pragma unroll
     for (int n = 0; n < 4; n++) {
       u32 line = rows[n / 2] * u32(cells.x) + columns[n % 2];
-      out[n] = mix(before[line], after[line], weight);
+      out[n] = is_between ? mix(before[line], after[line], weight) : before[line];
     }
   }
 
@@ -188,10 +205,10 @@ struct Bundle {
 };
 
 // `uses` says how often the direction toward higher k, and its opposite, are among the rays.
-__global__ void gather(float *__restrict__ light, const float *depths, const T *voxels,
-                       const Piece *pieces, int piece_count, float visible_from, Lines lines,
-                       float2 uses, float samples) {
-  const Volume volume = {voxels, size()};
+__global__ void gather(float *__restrict__ light, const float *depths, Lines lines, float2 uses,
+                       float samples, Source source, const Piece *pieces, int piece_count,
+                       float visible_from) {
+  const Volume volume = {source, size()};
   const Transfer transfer = {pieces, piece_count, visible_from};
   const Size view = lines.view();
   // Each sample of the march stands for the step about it.
@@ -218,9 +235,9 @@ __global__ void gather(float *__restrict__ light, const float *depths, const T *
   });
 }
 
-__global__ void finish(float *light, const T *voxels, const Piece *pieces, int piece_count,
-                       float visible_from, const float3 *steps, int count) {
-  const Volume volume = {voxels, size()};
+__global__ void finish(float *light, const float3 *steps, int count, Source source,
+                       const Piece *pieces, int piece_count, float visible_from) {
+  const Volume volume = {source, size()};
   const Transfer transfer = {pieces, piece_count, visible_from};
   for_each_voxel(size(), [&](int x, int y, int z, i64 i) {
     const Weights weight(volume, transfer, x, y, z);

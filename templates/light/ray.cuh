@@ -21,12 +21,14 @@ struct Camera {
 };
 
 constexpr float STEP = 0.5f; // voxels, at most
+constexpr int STAGE = 16;    // steps
 
 // Sample s is at start + s * step, for s from 0 to `steps`: the last lies on the way out.
 struct Ray {
   float3 start, step;
   int steps;    // 0 for a ray that misses
   float length; // of a step, in the world
+  int phase;    // steps from the last stage's start, which all rays count from the eye
   float3 face;  // the outward gradient of the face that it entered by
 
   __device__ float3 at(float s) const { return along(start, step, s); }
@@ -64,34 +66,36 @@ __device__ inline Ray cast_ray(const Camera &camera, Size size, float x, float y
   if (!(inside > 0))
     return {};
   int steps = min(inside * sqrtf(dot(span.direction, span.direction)) / STEP + 1, 2e9f);
-  return {along(span.from, span.direction, span.enter), span.direction * (inside / steps), steps,
-          inside / steps, span.face};
+  return {along(span.from, span.direction, span.enter),
+          span.direction * (inside / steps),
+          steps,
+          inside / steps,
+          int(min(span.enter * steps / inside, 1e9f)) % STAGE,
+          span.face};
 }
 
 // Calls visit(s, before, value) for the stretch from sample s - 1 to sample s, until it returns
-// false. Stretches with both ends in bricks that do not matter are left out.
+// false. Stretches with both ends in bricks that do not matter are left out. The rays of a warp
+// skip by different amounts, so they wait for each other after every stage: at one depth they
+// mostly see the same thing, and take the same branches.
 template <class Volume, class Matters, class Visit>
 __device__ void walk(const Volume &volume, const Ray &ray, Matters matters, Visit visit) {
   const Bricks bricks = {volume.size};
   const float3 per_step = reciprocal(ray.step);
   float before = volume.at(ray.start);
   bool has_before = true;
-  for (int s = 1; s <= ray.steps;) {
-    float3 p = ray.at(s);
-    int3 brick = bricks.at(p);
-    bool is_needed = matters(bricks.index(brick));
-    if (is_needed || has_before) {
-      // After a skip, go back a sample: one call of volume.at keeps a warp together.
-      float value = volume.at(has_before ? p : ray.at(s - 1));
-      if (has_before && !visit(s, before, value))
-        return;
-      before = value;
-      if (!has_before) {
-        has_before = true;
-        continue;
+  for (int s = 1, stage_end = STAGE - ray.phase; s <= ray.steps; stage_end += STAGE)
+    while (s <= min(stage_end, ray.steps)) {
+      float3 p = ray.at(s);
+      int3 brick = bricks.at(p);
+      bool is_needed = matters(bricks.index(brick)), goes_on = true;
+      if (is_needed || has_before) {
+        float value = volume.at(p);
+        goes_on = visit(s, has_before ? before : volume.at(ray.at(s - 1)), value);
+        before = value;
       }
+      has_before = is_needed;
+      s = !goes_on ? ray.steps + 1
+                   : s + (is_needed ? 1 : Bricks::steps_through(brick, p, per_step));
     }
-    has_before = is_needed;
-    s += is_needed ? 1 : Bricks::steps_through(brick, p, per_step);
-  }
 }

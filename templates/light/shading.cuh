@@ -12,45 +12,32 @@ __device__ inline float3 unit(float3 v, float3 otherwise) {
   return v * rsqrtf(dot(v, v));
 }
 
-// Sobel's gradient, interpolated between the eight voxels about `p`. One cell's own slope would
-// show the cells. Both steps are separable, so together they are four weights along each axis.
+// Sobel's gradient, interpolated between the eight voxels about `p`: central differences would show
+// the terraces of a sharp edge. Along each axis that is four weights, which two samples can make.
 template <class Volume> __device__ float3 gradient_at(const Volume &volume, float3 p) {
-  struct Taps {
-    int at[4];
-    float smooth[4], slope[4];
+  struct Pair {
+    float at[2], weight[2];
   };
-  auto taps = [](float c, int length) -> Taps {
-    float t;
-    int i = Volume::locate(c, length, t);
-    return {{max(i - 1, 0), i, min(i + 1, length - 1), min(i + 2, length - 1)},
-            {1 - t, 2 - t, 1 + t, t},
-            {t - 1, -t, 1 - t, t}};
+  auto slope = [](float c) -> Pair { return {{c - 1, c + 1}, {-1, 1}}; };
+  auto smooth = [](float c) -> Pair {
+    float first = floorf(c), t = c - first, low = 3 - 2 * t, high = 1 + 2 * t;
+    return {{first - 1 + __fdividef(2 - t, low), first + 1 + __fdividef(t, high)}, {low, high}};
   };
-  const Taps u = taps(p.x, volume.size.x), v = taps(p.y, volume.size.y),
-             w = taps(p.z, volume.size.z);
-  float3 gradient = {0, 0, 0};
   float scale = 0;
+  auto filter = [&](Pair u, Pair v, Pair w) {
+    float sum = 0;
 #pragma unroll
-  for (int k = 0; k < 4; k++) {
-    float3 plane = {0, 0, 0}; // its slopes along x and y, and its smoothed value
-#pragma unroll
-    for (int j = 0; j < 4; j++) {
-      const auto *row = volume.voxels + volume.size.index(0, v.at[j], w.at[k]);
-      float slope = 0, smooth = 0;
-#pragma unroll
-      for (int i = 0; i < 4; i++) {
-        float value = row[u.at[i]];
-        slope = fmaf(u.slope[i], value, slope), smooth = fmaf(u.smooth[i], value, smooth);
-      }
-      plane = {fmaf(v.smooth[j], slope, plane.x), fmaf(v.slope[j], smooth, plane.y),
-               fmaf(v.smooth[j], smooth, plane.z)};
+    for (int n = 0; n < 8; n++) {
+      float value = volume.at({u.at[n % 2], v.at[n / 2 % 2], w.at[n / 4]});
+      sum = fmaf(u.weight[n % 2] * v.weight[n / 2 % 2] * w.weight[n / 4], value, sum);
+      scale = fabsf(value);
     }
-    gradient = {fmaf(w.smooth[k], plane.x, gradient.x), fmaf(w.smooth[k], plane.y, gradient.y),
-                fmaf(w.slope[k], plane.z, gradient.z)};
-    scale += fabsf(plane.z);
-  }
+    return sum;
+  };
+  const Pair u = smooth(p.x), v = smooth(p.y), w = smooth(p.z);
+  float3 gradient = {filter(slope(p.x), v, w), filter(u, slope(p.y), w), filter(u, v, slope(p.z))};
   // In even material only rounding is left, and lighting that would show as streaks.
-  bool is_flat = fabsf(gradient.x) + fabsf(gradient.y) + fabsf(gradient.z) <= 1e-6f * scale;
+  bool is_flat = fabsf(gradient.x) + fabsf(gradient.y) + fabsf(gradient.z) <= 2e-5f * scale;
   return is_flat ? float3{0, 0, 0} : gradient;
 }
 
@@ -86,15 +73,20 @@ __device__ float3 label_gradient(const Volume &volume, float3 p, Label label) {
   return sum;
 }
 
+struct Shade {
+  float diffuse, glint;
+
+  __device__ float3 on(float3 color) const { return along({glint, glint, glint}, color, diffuse); }
+};
+
 // `normal` is a unit vector in the view: x right, y up, z toward the eye. `open` is 1 in the open.
-__device__ inline float3 lit(float3 color, float3 normal, float open) {
+__device__ inline Shade lit(float3 normal, float open) {
   constexpr float3 KEY = {-0.48f, 0.6f, 0.64f}, GLINT = {-0.265f, 0.331f, 0.906f};
   float sky = 0.17f + 0.07f * normal.y, front = 0.28f * max(normal.z, 0.0f);
   float key = 0.58f * max(dot(normal, KEY), 0.0f), glint = max(dot(normal, GLINT), 0.0f);
   for (int i = 0; i < 5; i++)
     glint *= glint;
-  glint *= 0.16f * open;
-  return color * ((sky + front + key) * mix(0.06f, 1, open)) + float3{glint, glint, glint};
+  return {(sky + front + key) * mix(0.06f, 1, open), 0.16f * glint * open};
 }
 
 // An occlusion volume as lighting. A flat surface sees half of all directions, and counts as open.

@@ -26,5 +26,5 @@ typedef struct {
   int dtype, size[3];
   int layout;  // 3D, 2D, layered
   int address; // wrap, clamp, mirror, border
-  int linear, normalized;
+  int linear, normalized, scaled;
 } vk_cpu_texture;

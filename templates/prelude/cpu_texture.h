@@ -40,9 +40,17 @@ inline vk_taps vk_locate(const vk_cpu_texture &t, int axis, float u) {
           VK_EMULATE ? rintf(weight * 256) / 256 : weight};
 }
 
+inline float vk_scaled_voxel(const vk_cpu_texture &t, size_t i) {
+  float value = t.dtype == 0   ? ((const uint8_t *)t.voxels)[i] / 255.0f
+                : t.dtype == 1 ? ((const int8_t *)t.voxels)[i] / 127.0f
+                : t.dtype == 2 ? ((const uint16_t *)t.voxels)[i] / 65535.0f
+                               : ((const int16_t *)t.voxels)[i] / 32767.0f;
+  return max(value, -1.0f);
+}
+
 template <class T> inline T vk_voxel(const vk_cpu_texture &t, int x, int y, int z) {
-  return (x | y | z) < 0 ? T(0)
-                         : ((const T *)t.voxels)[((size_t)z * t.size[1] + y) * t.size[0] + x];
+  size_t i = ((size_t)z * t.size[1] + y) * t.size[0] + x;
+  return (x | y | z) < 0 ? T(0) : t.scaled ? T(vk_scaled_voxel(t, i)) : ((const T *)t.voxels)[i];
 }
 
 inline float vk_blend(float a, float b, float weight) {
@@ -61,7 +69,8 @@ template <class T> inline T vk_sample_slice(const vk_cpu_texture &t, vk_taps x, 
 template <class T> inline const vk_cpu_texture &vk_checked(vk_texture handle, int layout) {
   if (handle.texture->layout != layout)
     vk_block->fault(vk_block, "tex3D, tex2D and tex2DLayered need a texture of the same layout");
-  if (handle.texture->dtype != vk_element<T, false>::dtype)
+  constexpr int f32 = 8;
+  if ((handle.texture->scaled ? f32 : handle.texture->dtype) != vk_element<T, false>::dtype)
     vk_block->fault(vk_block, "a texture is fetched as another type than it holds");
   return *handle.texture;
 }

@@ -106,6 +106,16 @@ t.case("weights have 8 bits, except on cpu", function()
   t.equal(fetch("f32", ramp, "3d", points), expected)
 end)
 
+t.case("small integers can be scaled to 1, and then filtered", function()
+  for _, name in ipairs({ "u8", "i8", "u16", "i16" }) do
+    local low, high = t.limits(name)
+    local texture = vox.texture(t.row({ low, high, 51 }, name), { scaled = true })
+    local least = low < 0 and -1 or 0
+    local points = { 0.5, 0.5, 0.5, 1.25, 0.5, 0.5, 2.5, 0.5, 0.5 }
+    t.near(fetch("f32", texture, "3d", points), { least, 0.75 + least / 4, 51 / high }, 1e-4, name)
+  end
+end)
+
 t.case("a texture is a copy, and counts as memory until it is freed", function()
   local v = t.row({ 1, 2 })
   collectgarbage()

@@ -139,6 +139,7 @@ static bool make_texture(vk_device *device, vk_texture *texture, const void *vox
       .address = (int)texture->address,
       .linear = texture->linear,
       .normalized = texture->normalized,
+      .scaled = texture->scaled,
   };
   texture->storage = made;
   texture->handle = (uintptr_t)made;

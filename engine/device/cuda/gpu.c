@@ -15,6 +15,10 @@ typedef struct {
   CUcontext context;
   CUstream stream;
   CUmemoryPool pool;
+  // The array of the last texture that was freed. Arrays live outside the pool and are slow to get,
+  // and a film asks for the same one at each frame.
+  CUarray spare;
+  vk_texture spare_for;
   void *pinned;
 } gpu;
 
@@ -43,10 +47,21 @@ static bool sync_stream(vk_device *device, vk_error *error) {
   return vk_driver_check(result, "finish its work", error);
 }
 
+static void drop_spare(gpu *self) {
+  if (self->spare)
+    vk_cu.ArrayDestroy(self->spare);
+  self->spare = NULL;
+}
+
 static bool allocate(vk_device *device, size_t bytes, void **address, vk_error *error) {
+  gpu *self = (gpu *)device;
+  if (self->spare &&
+      device->bytes_in_use + bytes + vk_texture_bytes(&self->spare_for) > device->memory_limit)
+    drop_spare(self);
   CUdeviceptr pointer = 0;
-  CUresult result =
-      vk_cu.MemAllocFromPoolAsync(&pointer, bytes, ((gpu *)device)->pool, stream_of(device));
+  CUresult result = vk_cu.MemAllocFromPoolAsync(&pointer, bytes, self->pool, self->stream);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY)
+    drop_spare(self); // for the caller's second try
   *address = as_pointer(pointer);
   return vk_driver_check(result, "allocate memory", error);
 }
@@ -176,6 +191,14 @@ static bool make_cuda_array(gpu *self, const vk_texture *texture, CUarray *array
       [VK_U32] = CU_AD_FORMAT_UNSIGNED_INT32, [VK_I32] = CU_AD_FORMAT_SIGNED_INT32,
       [VK_F32] = CU_AD_FORMAT_FLOAT,
   };
+  const vk_texture *last = &self->spare_for;
+  if (self->spare && last->dtype == texture->dtype && last->layout == texture->layout &&
+      !memcmp(last->size, texture->size, sizeof last->size)) {
+    *array = self->spare;
+    self->spare = NULL;
+    return true;
+  }
+  drop_spare(self);
   CUDA_ARRAY3D_DESCRIPTOR shape = {
       .Width = (size_t)texture->size[0],
       .Height = (size_t)texture->size[1],
@@ -215,7 +238,7 @@ static bool make_texture(vk_device *device, vk_texture *texture, const void *vox
   CUDA_TEXTURE_DESC sampling = {
       .addressMode = {mode, mode, mode},
       .filterMode = texture->linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT,
-      .flags = (texture->dtype == VK_F32 ? 0 : CU_TRSF_READ_AS_INTEGER) |
+      .flags = (texture->dtype == VK_F32 || texture->scaled ? 0 : CU_TRSF_READ_AS_INTEGER) |
                (texture->normalized ? CU_TRSF_NORMALIZED_COORDINATES : 0),
   };
   CUtexObject handle;
@@ -235,13 +258,18 @@ static void free_texture(vk_device *device, vk_texture *texture) {
   if (!can_destroy(device))
     return;
   vk_cu.TexObjectDestroy(texture->handle);
-  vk_cu.ArrayDestroy(texture->storage);
+  gpu *self = (gpu *)device;
+  drop_spare(self);
+  self->spare = texture->storage;
+  self->spare_for = *texture;
 }
 
 static void close_gpu(vk_device *device) {
   gpu *self = (gpu *)device;
   // Work left running by Ctrl-C would hold up the exit, which ends it anyway.
   bool is_busy = self->stream && vk_cu.StreamQuery(self->stream) == CUDA_ERROR_NOT_READY;
+  if (!is_busy)
+    drop_spare(self);
   if (self->pinned && !is_busy)
     vk_cu.MemFreeHost(self->pinned);
   if (self->pool && !is_busy)

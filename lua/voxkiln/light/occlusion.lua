@@ -4,12 +4,12 @@ local bricks = require("voxkiln.light.bricks")
 local core = require("voxkiln.core")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
-local transfer = require("voxkiln.light.transfer")
+local medium = require("voxkiln.light.medium")
 local volume = require("voxkiln.volume")
 
 local occlusion = {}
 
-local MARGIN = 2 -- lines beyond each side
+local MARGIN, LINES = 2, 64 -- lines beyond each side, and to a block
 local RAYS_A_LAUNCH = 4 -- so that no launch is long enough to outlast Ctrl-C or a display's watchdog
 
 ---@class Lighting
@@ -19,32 +19,22 @@ local RAYS_A_LAUNCH = 4 -- so that no launch is long enough to outlast Ctrl-C or
 ---@field exponent number that step's length over the transfer function's `per`
 ---@field samples number how many steps a ray takes at most
 
----@param v Volume
+---@param seen Medium
 ---@param lighting Lighting
 ---@return table<string, Kernel>
-local function kernels_for(v, lighting)
-  local params = volume.sized(v, transfer.params(v, lighting.transfer))
-  params.COSINE = lighting.cosine and 1 or 0
-  return kernel.builtin("light/occlusion", params)
+local function kernels_for(seen, lighting)
+  seen.params.COSINE = lighting.cosine and 1 or 0
+  return kernel.builtin("light/occlusion", seen.params)
 end
 
 ---@param light Volume
----@param v Volume
+---@param seen Medium
 ---@param lighting Lighting
 ---@return Volume light
-local function finish(light, v, lighting)
+local function finish(light, seen, lighting)
   local steps <close> = array.from_vectors(lighting.steps)
-  local pieces <close>, count, visible_from = transfer.upload(lighting.transfer)
-  kernels_for(v, lighting).finish:launch(
-    launch.elements(v.voxels),
-    light,
-    v,
-    pieces,
-    count,
-    visible_from,
-    steps,
-    #lighting.steps
-  )
+  local kernels, all = kernels_for(seen, lighting), launch.elements(light.voxels)
+  kernels.finish:launch(all, light, steps, #lighting.steps, seen:arguments())
   return light
 end
 
@@ -52,32 +42,20 @@ end
 ---@param lighting Lighting
 ---@return Volume
 function occlusion.march(v, lighting)
-  local march, rays = kernels_for(v, lighting).march, #lighting.steps
-  local light = volume.zeros(v.grid, "f32")
+  local seen <close> = medium.open(v, lighting.transfer)
+  local march, rays = kernels_for(seen, lighting).march, #lighting.steps
+  local light, all = volume.zeros(v.grid, "f32"), launch.elements(v.voxels)
   local found <close> = bricks.survey(v, lighting.transfer)
   local steps <close> = array.from_vectors(lighting.steps)
-  local pieces <close>, count, visible_from = transfer.upload(lighting.transfer)
   local progress <close> = core.progress("ambient occlusion", rays)
+  local exponent, samples = lighting.exponent, lighting.samples
   for first = 0, rays - 1, RAYS_A_LAUNCH do
     local last = math.min(first + RAYS_A_LAUNCH, rays)
-    march:launch(
-      launch.elements(v.voxels),
-      light,
-      v,
-      pieces,
-      count,
-      visible_from,
-      found.shown,
-      steps,
-      first,
-      last,
-      lighting.exponent,
-      lighting.samples
-    )
+    march:launch(all, light, found.shown, steps, first, last, exponent, samples, seen:arguments())
     core.sync()
     core.progress_update(progress, last)
   end
-  return finish(light, v, lighting)
+  return finish(light, seen, lighting)
 end
 
 ---@class LineSet
@@ -109,46 +87,21 @@ end
 
 -- Adds the light along lines that follow y or z.
 ---@param light Volume
----@param v Volume
+---@param seen Medium
 ---@param sets LineSet[]
 ---@param lighting Lighting
 ---@param advance fun()
-local function sweep_sets(light, v, sets, lighting, advance)
-  local kernels, size = kernels_for(v, lighting), v.size
-  local pieces <close>, count, visible_from = transfer.upload(lighting.transfer)
+local function sweep_sets(light, seen, sets, lighting, advance)
+  local kernels, size, all = kernels_for(seen, lighting), light.size, launch.elements(light.voxels)
   for _, set in ipairs(sets) do
     local step, k, across = set.step, set.axis, 5 - set.axis
-    local lines = ("<fffi4"):pack(
-      step[1] / step[k],
-      step[across] / step[k],
-      step[k],
-      k == 2 and 1 or 0
-    )
-    local line_count = math.floor((size.x + 2 * MARGIN) * (size[across] + 2 * MARGIN))
-    local depths <close> = array.empty("f32", line_count * math.floor(size[k] + 1))
-    kernels.absorb:launch(
-      launch.elements(#depths - line_count),
-      depths,
-      v,
-      pieces,
-      count,
-      visible_from,
-      lines,
-      lighting.exponent
-    )
-    kernels.accumulate:launch(launch.threads(line_count), depths, lines)
-    kernels.gather:launch(
-      launch.elements(v.voxels),
-      light,
-      depths,
-      v,
-      pieces,
-      count,
-      visible_from,
-      lines,
-      set.uses,
-      lighting.samples
-    )
+    local slope_u, slope_v = step[1] / step[k], step[across] / step[k]
+    local lines = ("<fffi4"):pack(slope_u, slope_v, step[k], k == 2 and 1 or 0)
+    local count = math.floor((size.x + 2 * MARGIN) * (size[across] + 2 * MARGIN))
+    local depths <close> = array.empty("f32", count * math.floor(size[k] + 1))
+    local each_line = { over = count, block = LINES }
+    kernels.absorb:launch(each_line, depths, lines, lighting.exponent, seen:arguments())
+    kernels.gather:launch(all, light, depths, lines, set.uses, lighting.samples, seen:arguments())
     advance()
   end
 end
@@ -165,9 +118,10 @@ local function sweep_along_x(v, sets, lighting, advance)
     set.step, set.axis = { set.step[2], set.step[1], set.step[3] }, 2
   end
   local swapped <close> = v:permute(SWAP)
-  local light <close> = volume.zeros(swapped.grid, "f32")
-  sweep_sets(light, swapped, sets, lighting, advance)
+  local seen <close> = medium.open(swapped, lighting.transfer)
   swapped:free()
+  local light <close> = volume.zeros(swapped.grid, "f32")
+  sweep_sets(light, seen, sets, lighting, advance)
   local restored <close> = light:permute(SWAP)
   return volume.share(restored, v.grid)
 end
@@ -187,8 +141,9 @@ function occlusion.sweep(v, lighting)
   end
   local light = #along_x > 0 and sweep_along_x(v, along_x, lighting, advance)
     or volume.zeros(v.grid, "f32")
-  sweep_sets(light, v, others, lighting, advance)
-  return finish(light, v, lighting)
+  local seen <close> = medium.open(v, lighting.transfer)
+  sweep_sets(light, seen, others, lighting, advance)
+  return finish(light, seen, lighting)
 end
 
 return occlusion

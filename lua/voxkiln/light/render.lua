@@ -6,6 +6,7 @@ local core = require("voxkiln.core")
 local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
+local medium = require("voxkiln.light.medium")
 local picture = require("voxkiln.picture")
 local statistics = require("voxkiln.statistics")
 local transfer = require("voxkiln.light.transfer")
@@ -64,14 +65,13 @@ end
 ---@return Picture
 return function(v, scene, o)
   local width, height = o.size[1], o.size[2]
-  local params = volume.sized(v, transfer.params(v, scene.transfer))
-  params.MODE = scene.mode == "max" and "maximum" or scene.mode
-  local tracer, kernels =
-    kernel.builtin("light/render", params).trace, kernel.builtin("light/image", {})
-
   local occlusion <close> = occlusion_for(v, scene, o.occlusion)
+  local seen <close> = medium.open(v, scene.transfer)
+  seen.params.MODE = scene.mode == "max" and "maximum" or scene.mode
+  local tracer = kernel.builtin("light/render", seen.params).trace
+  local kernels = kernel.builtin("light/image", {})
+
   local found <close> = bricks.survey(v, scene.transfer)
-  local pieces <close>, count, visible_from = transfer.upload(scene.transfer)
   local view = camera.pack(v.grid, function(gradients)
     return bricks.reach(found, gradients)
   end, o)
@@ -84,15 +84,12 @@ return function(v, scene, o)
       list,
       listed,
       rays,
-      v,
-      pieces,
-      count,
-      visible_from,
       found.ranges,
       found.shown,
       occlusion,
       view,
-      look
+      look,
+      seen:arguments()
     )
   end
   local tiles = {
@@ -112,7 +109,8 @@ return function(v, scene, o)
     local counter <close> = array.zeros("u32", 1)
     kernels.find_edges:launch(tiles, edges, counter, image, width, height)
     local listed = math.floor(core.array_get(counter, 0))
-    trace(launch.threads(listed), edges, listed, o.antialias)
+    local blocks = launch.divide_up(listed, launch.THREADS // (o.antialias * o.antialias))
+    trace({ grid = blocks, block = launch.THREADS }, edges, listed, o.antialias)
   end
   kernels.encode:launch(all, result, image, image.voxels)
   return result

@@ -24,12 +24,17 @@ vox.operation({
     filter = {
       choices = { "linear", "nearest" },
       optional = true,
-      help = "linear for f32, else nearest, unless said",
+      help = "linear where floats are fetched, else nearest, unless said",
     },
     address = {
       choices = { "clamp", "border", "wrap", "mirror" },
       default = "clamp",
       help = "what lies outside; the border is 0",
+    },
+    scaled = {
+      type = "boolean",
+      default = false,
+      help = "8- and 16-bit integers are fetched as floats from 0 or -1 to 1",
     },
     normalized = { type = "boolean", default = false, help = "coordinates run from 0 to 1" },
   },
@@ -49,7 +54,17 @@ vox.operation({
   ---@return Texture
   run = function(v, o)
     local size = v.size
-    local is_linear = o.filter == "linear" or (not o.filter and v.dtype == "f32")
-    return core.texture_new(v, size.x, size.y, size.z, o.layout, o.address, is_linear, o.normalized)
+    local is_linear = o.filter == "linear" or (not o.filter and (v.dtype == "f32" or o.scaled))
+    return core.texture_new(
+      v,
+      size.x,
+      size.y,
+      size.z,
+      o.layout,
+      o.address,
+      is_linear,
+      o.normalized,
+      o.scaled
+    )
   end,
 })

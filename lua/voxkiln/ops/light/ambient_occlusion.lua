@@ -35,7 +35,7 @@ vox.operation({
     The result is the mean over the rays.
 
     `march` does just that. `sweep` shares sums along parallel lines, so its cost does not grow with
-    distance; docs/light.md says how close it comes. Devices agree within 0.001.
+    distance; docs/light.md says how close it comes. Devices agree within 0.005.
   ]],
   options = {
     transfer = {
