@@ -26,6 +26,8 @@ find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lua5.4 libxxhash zlib libtiff-4 libpng expat)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
+find_path(NIFTI_HEADERS nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
+find_library(NIFTI nifti2 REQUIRED)
 # Only its context switch is used, which the static library gives without C++'s runtime.
 find_library(BOOST_CONTEXT libboost_context.a REQUIRED)
 
@@ -46,6 +48,7 @@ endif()
 
 add_library(engine STATIC ${sources})
 target_include_directories(engine PUBLIC engine)
+target_include_directories(engine SYSTEM PRIVATE ${NIFTI_HEADERS})
 # -iquote, because the prelude has a cuda.h of its own.
 target_compile_options(engine PUBLIC -iquote${PROJECT_SOURCE_DIR}/templates/prelude)
 if(VOXKILN_CUDA AND CUDA_HEADERS)
@@ -53,7 +56,7 @@ if(VOXKILN_CUDA AND CUDA_HEADERS)
 endif()
 target_compile_definitions(engine PUBLIC _GNU_SOURCE VK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C ${BOOST_CONTEXT}
-                                    BZip2::BZip2 ${CMAKE_DL_LIBS} m)
+                                    BZip2::BZip2 ${NIFTI} ${CMAKE_DL_LIBS} m)
 
 # A package keeps its libraries in lib/. RPATH, unlike RUNPATH, serves their dependencies too.
 set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")

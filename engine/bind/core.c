@@ -213,6 +213,7 @@ int luaopen_voxkiln_core(lua_State *L) {
   vk_bind_io(L);
   vk_bind_kernel(L);
   vk_bind_mesh(L);
+  vk_bind_nifti(L);
   vk_bind_png(L);
   vk_bind_template(L);
   vk_bind_texture(L);

@@ -6,6 +6,14 @@
 #define OUTPUT "voxkiln.output"
 #define LOADER "voxkiln.loader"
 
+void vk_lua_push_numbers(lua_State *L, const double *numbers, size_t count) {
+  lua_newtable(L);
+  for (size_t i = 0; i < count; i++) {
+    lua_pushnumber(L, numbers[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+}
+
 void vk_lua_check_read(lua_State *L, bool ok, const char *path, vk_error *error) {
   if (!ok && error->cause != VK_INTERRUPTED)
     vk_error_prefix(error, "cannot read %s: ", path);
@@ -36,8 +44,10 @@ static int output_write(lua_State *L) {
 
 static int output_array(lua_State *L) {
   vk_error error;
-  bool ok =
-      vk_raw_save(vk_lua_check_output(L, 1), vk_lua_check_array(L, 2), lua_toboolean(L, 3), &error);
+  size_t size;
+  const char *prefix = luaL_optlstring(L, 4, "", &size);
+  bool ok = vk_raw_save(vk_lua_check_output(L, 1), prefix, size, vk_lua_check_array(L, 2),
+                        lua_toboolean(L, 3), &error);
   vk_lua_check(L, ok, &error);
   return 0;
 }

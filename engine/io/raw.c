@@ -70,29 +70,36 @@ static bool cannot_write(const vk_output *output, vk_error *error) {
   return vk_fail(error, "cannot write %s: %s", output->path, strerror(errno));
 }
 
+static bool save(vk_output *output, gzFile gzip, const void *bytes, size_t size, vk_error *error) {
+  return gzip ? gzfwrite(bytes, 1, size, gzip) == size || cannot_write(output, error)
+              : vk_output_write(output, bytes, size, error);
+}
+
 static bool save_pieces(vk_output *output, const vk_array *array, gzFile gzip, vk_error *error) {
   vk_unloader unloader = vk_unloader_open(array);
   bool ok = true;
   while (ok && unloader.taken < array->memory->bytes) {
     size_t size = vk_least(array->memory->bytes - unloader.taken, VK_PIECE);
     const void *piece = vk_unloader_take(&unloader, size, error);
-    ok = piece && (gzip ? gzwrite(gzip, piece, (unsigned)size) > 0 || cannot_write(output, error)
-                        : vk_output_write(output, piece, size, error));
+    ok = piece && save(output, gzip, piece, size, error);
   }
   vk_unloader_close(&unloader);
   return ok;
 }
 
-bool vk_raw_save(vk_output *output, const vk_array *array, bool gzip, vk_error *error) {
+bool vk_raw_save(vk_output *output, const char *prefix, size_t prefix_size, const vk_array *array,
+                 bool gzip, vk_error *error) {
   if (!gzip)
-    return save_pieces(output, array, NULL, error);
+    return save(output, NULL, prefix, prefix_size, error) &&
+           save_pieces(output, array, NULL, error);
   int fd = dup(output->fd);
   gzFile file = gzdopen(fd, "wb1"); // on scans, higher levels take much longer and gain little
   if (!file) {
     close(fd);
     return cannot_write(output, error);
   }
-  bool ok = save_pieces(output, array, file, error);
+  bool ok =
+      save(output, file, prefix, prefix_size, error) && save_pieces(output, array, file, error);
   bool closed = gzclose(file) == Z_OK;
   return ok && (closed || cannot_write(output, error));
 }

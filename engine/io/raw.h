@@ -18,5 +18,6 @@ typedef struct {
 bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t planes,
                   vk_error *error);
 
-// Appends the array's bytes.
-bool vk_raw_save(vk_output *output, const vk_array *array, bool gzip, vk_error *error);
+// Appends `prefix` and then the array's bytes.
+bool vk_raw_save(vk_output *output, const char *prefix, size_t prefix_size, const vk_array *array,
+                 bool gzip, vk_error *error);

@@ -29,10 +29,23 @@
 ---@field attributes table<string, string>
 ---@field text? string if it has no children
 
+---@class NiftiFields: integer[] the lengths of its axes
+---@field version integer 0 for Analyze
+---@field type string as UINT16
+---@field offset integer
+---@field unit integer
+---@field big_endian boolean
+---@field is_placed boolean it has an sform or a qform
+---@field slope number
+---@field intercept number
+---@field matrix number[] three rows of four, from voxels to the world
+
 ---@class Core
+---@field nifti_read fun(path: string): NiftiFields
+---@field nifti_pack fun(fields: table): string
 ---@field output_open fun(path: string): Output
 ---@field output_write fun(output: Output, bytes: string)
----@field output_array fun(output: Output, array: Elements, gzip?: boolean)
+---@field output_array fun(output: Output, array: Elements, gzip?: boolean, prefix?: string)
 ---@field output_commit fun(output: Output)
 ---@field loader_open fun(array: Elements, window: table<string, integer>): Loader
 ---@field loader_run fun(loader: Loader)

@@ -14,15 +14,18 @@ local PLACE = {
 -- `read` is what to read back, if not the same name. `lacks` matches the types that do not fit.
 local TARGETS = {
   { name = "a.tif", keeps_place = true },
-  { name = "b.TIFF", keeps_place = true, compress = true },
+  { name = "b.TIFF", keeps_place = true, options = { compress = true } },
   { name = "c.ome.tif", keeps_place = true, lacks = "[ui]64" },
   { name = "d.nrrd", keeps_place = true },
-  { name = "e.nrrd", keeps_place = true, compress = true },
+  { name = "e.nrrd", keeps_place = true, options = { compress = true } },
   { name = "LIST 100% \u{e9}t\u{e9}.NHDR", keeps_place = true },
-  { name = "g.nhdr", keeps_place = true, compress = true },
+  { name = "g.nhdr", keeps_place = true, options = { compress = true } },
   { name = "h.npy" },
   { name = "i.mha", keeps_place = true },
   { name = "LOCAL \u{e9}.MHD", keeps_place = true },
+  { name = "j.nii", keeps_place = true, options = { version = 2 } },
+  { name = "k.NII.GZ", keeps_place = true, options = { version = 2 } },
+  { name = "L.HDR", read = "L.IMG", keeps_place = true, options = { version = 2 } },
   { name = "tiffs/s%03d.tif", read = "tiffs", keeps_place = true },
   { name = "pngs/s%02d.png", read = "pngs", lacks = "[if24]" },
 }
@@ -44,7 +47,7 @@ local function bytes_of(v)
 end
 
 local function round_trip(v, target, options)
-  v:write(t.path(target.name), { compress = target.compress })
+  v:write(t.path(target.name), target.options)
   return vox.read(t.path(target.read or target.name), options)
 end
 
@@ -57,7 +60,7 @@ for _, target in ipairs(TARGETS) do
         t.equal({ back.size, back.dtype, bytes_of(back) }, { v.size, name, bytes_of(v) })
         if target.keeps_place then
           t.equal({ back.origin, back.unit }, { v.origin, "um" })
-          t.near({ back.spacing, back.direction }, { v.spacing, v.direction }, 1e-15)
+          t.near({ back.spacing, back.direction }, { v.spacing, v.direction }, 1e-12)
         end
       end
     end

@@ -15,20 +15,35 @@ local function moments(v)
   return sums
 end
 
+-- The types of the files whose values are scaled or widened.
+local WIDENED = {
+  ["dicom/CT_small.dcm"] = "f32",
+  ["dicom/series_CT2_uneven"] = "f32",
+  ["dicom/series_CT5N"] = "f32",
+  ["mrc/gen_mode12_f16.mrc"] = "f32",
+  ["nifti/functional.nii"] = "f32",
+  ["nifti/gen_pair_scaled_micron.hdr"] = "f32",
+}
+
 local function check_row(row)
-  local has_channels = row.volumes ~= "1"
-  local v = vox.read(t.data("formats/" .. row.file), { channel = has_channels and 0 or nil })
-  t.equal(v.size, { tonumber(row.nx), tonumber(row.ny), tonumber(row.nz) }, row.file)
-  t.equal(v.dtype, dtype.info[row.dtype].name, row.file)
-  t.equal(v.unit or "-", row.unit, row.file)
   local spacing = { tonumber(row.sx) or 1, tonumber(row.sy) or 1, tonumber(row.sz) or 1 }
-  t.near(v.spacing, spacing, 1e-12, row.file)
-  local sums =
-    { tonumber(row.sum), tonumber(row.sum_vx), tonumber(row.sum_vy), tonumber(row.sum_vz) }
-  t.equal(moments(v), sums, row.file)
+  local first, is_uneven = row.volumes ~= "1" and 0 or nil, row.file:find("uneven")
+  local options = { channel = first, time = first, spacing = is_uneven and spacing }
+  local v = vox.read(t.data("formats/" .. row.file), options)
+  t.equal(v.size, { tonumber(row.nx), tonumber(row.ny), tonumber(row.nz) }, row.file)
+  t.equal(v.dtype, WIDENED[row.file] or dtype.info[row.dtype].name, row.file)
+  t.equal(v.unit or "-", row.unit, row.file)
+  t.near(v.spacing, spacing, 1e-6, row.file)
+  local sums = moments(v)
+  for i, column in ipairs({ "sum", "sum_vx", "sum_vy", "sum_vz" }) do
+    local expected = tonumber(row[column])
+    t.near(sums[i], expected, expected % 1 == 0 and 0 or 1e-6 * math.abs(expected), row.file)
+  end
 end
 
-for folder, count in pairs({ tiff = 12, nrrd = 7, npy = 4, png = 1 }) do
+local COUNTS = { tiff = 12, nrrd = 7, npy = 4, png = 1, metaimage = 4, mrc = 4, nifti = 5, raw = 1 }
+
+for folder, count in pairs(COUNTS) do
   t.case(("the %s samples read as their reference reader reads them"):format(folder), function()
     local columns, checked = nil, 0
     for line in io.lines(t.data("formats/expected.tsv")) do

@@ -8,6 +8,10 @@
 --   read           function(path, options), which returns the value, such as a mesh; or else
 --   open           function(path, options), which returns a volume's Header (see header.lua) and
 --                  allocates nothing; regions, channels, units and folders of slices then work
+--   open_all       function(label, files, options): the Header of a folder whose files say where
+--                  they belong, as DICOM's do
+--   recognises     function(path), for files whose names have no known extension
+--   is_bare        true if its files, in a folder with others, are only the data of those
 --   write_options  {NAME = parameter}, as in vox.operation: checked, with defaults filled in, and
 --   read_options   refused for a format that does not declare them
 --
@@ -34,6 +38,9 @@ local formats = {}
 ---@field write? table<string, fun(value: any, path: string, options: table)>
 ---@field read? fun(path: string, options: table): any
 ---@field open? fun(path: string, options: table): Header
+---@field open_all? fun(label: string, files: string[], options: table): Header
+---@field recognises? fun(path: string): boolean
+---@field is_bare? boolean
 ---@field write_options? table<string, Parameter>
 ---@field read_options? table<string, Parameter>
 
@@ -78,6 +85,33 @@ function formats.of(path)
     end
   end
   return best
+end
+
+-- Of a file that exists: by its name, or else by what it holds.
+---@param path string
+---@return Format?
+function formats.of_file(path)
+  local found = formats.of(path)
+  for _, format in ipairs(formats.all()) do
+    found = found or (format.recognises and format.recognises(path) and format or nil)
+  end
+  return found
+end
+
+-- The Lua C module of a heavy library, which a build may lack. The program's library path finds it.
+---@param name string
+---@return any
+function formats.module(name)
+  local key = "voxkiln." .. name
+  if not package.loaded[key] then
+    local open, problem =
+      package.loadlib(("voxkiln-%s.so"):format(name), "luaopen_voxkiln_" .. name)
+    if not open then
+      errors.fail("this build of Voxkiln has no %s support (%s)", name:upper(), problem)
+    end
+    package.loaded[key] = assert(open)()
+  end
+  return package.loaded[key]
 end
 
 -- The extensions of the formats that suit, for a message.

@@ -4,6 +4,8 @@ local grid = require("voxkiln.grid")
 
 local lengths = {}
 
+lengths.FLOAT_DIGITS = 7 -- that a 32-bit float is good to
+
 -- For each of our units, the other names that it has, and how many of it each of those is.
 local NAMES = {
   m = { m = 1, meter = 1, metre = 1 },

@@ -48,6 +48,19 @@ function raw.open(path)
   return assert(file), size
 end
 
+-- Samples that stand for slope * sample + intercept. They become f32, or f64 if they need it.
+---@param stored string
+---@param slope number
+---@param intercept number
+---@return Coding
+function raw.scaled(stored, slope, intercept)
+  if slope == 1 and intercept == 0 then
+    return { dtype = stored }
+  end
+  local name = (dtype.info[stored].size <= 2 or stored == "f32") and "f32" or "f64"
+  return { dtype = name, form = "scaled", stored = stored, slope = slope, intercept = intercept }
+end
+
 ---@param data RawData
 ---@param needed number bytes; a float, which cannot wrap round
 ---@return integer file_size

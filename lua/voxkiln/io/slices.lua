@@ -137,10 +137,10 @@ local function check_numbers(path, series)
   end
 end
 
----@param format Format?
+---@param format Format
 ---@return any
 local function holds_volumes(format)
-  return format and format.open
+  return format.open
 end
 
 -- The slices among the files of a folder or a pattern, in order.
@@ -149,10 +149,14 @@ end
 ---@param chosen integer? which series
 ---@return string[]
 function slices.select(path, files, chosen)
-  local images = {}
+  local images, bare = {}, {}
   for _, file in ipairs(files) do
-    images[#images + 1] = holds_volumes(formats.of(file)) and file or nil
+    local format = formats.of(file)
+    if format and format.open then
+      table.insert(format.is_bare and bare or images, file)
+    end
   end
+  images = #images > 0 and images or bare
   local stacks, previews = set_previews_aside(find_series(images))
   if #images == 0 then
     formats.fail(path, "it has no files that end in %s", formats.list(holds_volumes))

@@ -1,5 +1,6 @@
 -- ImageJ's TIFFs, whose first page is described in lines of key=value.
 local core = require("voxkiln.core")
+local lengths = require("voxkiln.io.lengths")
 local stack = require("voxkiln.io.tiff.stack")
 
 local imagej = {}
@@ -53,7 +54,7 @@ local function calibrate(h, page, fields)
   if spacing or depth > 0 or fields.unit then
     spacing = spacing or { 1, 1 }
     spacing[3] = depth > 0 and depth or (h.size[3] > 1 and 1 or nil)
-    stack.calibrate(h, page.path, spacing, units, stack.FLOAT_DIGITS)
+    stack.calibrate(h, page.path, spacing, units, lengths.FLOAT_DIGITS)
   end
   h.origin = {}
   for axis, key in ipairs({ "xorigin", "yorigin", "zorigin" }) do -- the voxel that is at 0

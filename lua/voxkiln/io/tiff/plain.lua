@@ -1,5 +1,6 @@
 -- Other TIFFs: pages that are alike are the slices of one volume.
 local header = require("voxkiln.io.header")
+local lengths = require("voxkiln.io.lengths")
 local stack = require("voxkiln.io.tiff.stack")
 
 local plain = {}
@@ -77,7 +78,7 @@ function plain.open(path, all, series)
   h.series = #stacks
   local spacing, unit = stack.resolution(pages[1])
   if spacing and unit then -- without a unit, the tags give only the shape of a pixel
-    stack.calibrate(h, path, spacing, { unit }, stack.FLOAT_DIGITS)
+    stack.calibrate(h, path, spacing, { unit }, lengths.FLOAT_DIGITS)
   end
   return h
 end

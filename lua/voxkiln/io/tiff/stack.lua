@@ -13,7 +13,6 @@ local stack = {}
 local RGB = { "red", "green", "blue", "alpha" }
 local RESOLUTION_UNITS = { [2] = "inch", [3] = "cm" }
 local SCREEN_DPI = { [72] = true, [96] = true } -- what programs write when they know nothing
-stack.FLOAT_DIGITS = 7 -- libtiff gives a resolution as a float
 
 ---@param path string
 ---@return Page[]

@@ -1,0 +1,127 @@
+-- What a path, a folder, a pattern or a list of paths holds.
+local class = require("voxkiln.class")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local formats = require("voxkiln.io.formats")
+local slices = require("voxkiln.io.slices")
+local vox = require("voxkiln")
+
+local source = {}
+
+---@param help string
+---@return Parameter
+local function choice(help)
+  return { type = "integer", optional = true, range = { 0, math.huge }, help = help }
+end
+
+-- Those of vox.read that every format of volumes takes.
+---@type table<string, Parameter>
+source.options = {
+  channel = choice("which channel, from 0, if there are several"),
+  time = choice("which time point, likewise"),
+  series = choice("which of a file's or a folder's volumes, likewise"),
+  spacing = { type = "numbers", optional = true, above = 0, help = "replaces the file's" },
+  unit = formats.unit,
+  from = { type = "voxel", optional = true, range = { 0, math.huge }, help = "a region's corner" },
+  size = { type = "size", optional = true, above = 0, help = "a region's size" },
+  step = { type = "integers", optional = true, above = 0, help = "takes every nth voxel" },
+}
+
+---@param format Format?
+---@return any
+function source.is_read(format)
+  return format and (format.open or format.read)
+end
+
+---@param path string
+---@return Format
+local function format_of(path)
+  local kind, problem = core.file_info(path)
+  if not kind then
+    errors.fail("cannot read %s", problem)
+  elseif kind ~= "file" then
+    formats.fail(path, "it is not a regular file")
+  end
+  local format = formats.of_file(path)
+  if not source.is_read(format) then
+    formats.fail(path, "its name must end in one of %s", formats.list(source.is_read))
+  end
+  return assert(format)
+end
+
+---@param format Format
+---@param o table
+---@return table
+local function options_for(format, o)
+  return formats.check_options(format, "read_options", o, source.options)
+end
+
+---@param files string[]
+---@param o table
+---@return Header
+local function open_slices(files, o)
+  local function open(file)
+    local format = format_of(file)
+    if not format.open then
+      formats.fail(file, "%s files cannot be slices", format.name)
+    end
+    return format.open(file, options_for(format, o))
+  end
+  return #files == 1 and open(files[1]) or slices.header(files, open)
+end
+
+-- A format whose files say where they belong, if most of the volumes' files are in it.
+---@param files string[]
+---@return Format?
+---@return string[]
+local function self_ordered(files)
+  local found, own, others = nil, {}, 0
+  for _, file in ipairs(files) do
+    local format = formats.of_file(file)
+    if format and format.open_all then
+      found, own[#own + 1] = format, file
+    elseif format and format.open then
+      others = others + 1
+    end
+  end
+  return #own >= others and found or nil, own
+end
+
+---@param list any[]
+---@return string[]
+local function check_list(list)
+  for i = 1, math.max(#list, 1) do
+    if type(list[i]) ~= "string" then
+      errors.fail("item %d of the list must be a path, not %s", i, class.describe(list[i]))
+    end
+    format_of(list[i])
+  end
+  return list
+end
+
+-- The header is nil for a file that does not hold a volume. `o` has the options of vox.read, and
+-- loses `series` if that chose among a folder's files.
+---@param path string|string[]
+---@param o table
+---@return Header?
+---@return Format
+---@return string label for messages
+function source.open(path, o)
+  local is_list = type(path) == "table"
+  local label = is_list and check_list(path --[[@as any[] ]])[1] or path --[[@as string]]
+  local kind = core.file_info(label)
+  if not (is_list or kind == "folder" or (not kind and label:find("[*?[{]"))) then
+    local format = format_of(label)
+    return format.open and format.open(label, options_for(format, o)), format, label
+  end
+  local files = is_list and path or vox.files(label) --[[@as string[] ]]
+  local format, own = self_ordered(files)
+  if format and not (is_list and #own < #files) then
+    return format.open_all(label, own, options_for(format, o)), format, label
+  elseif not is_list then
+    files, o.series = slices.select(label, files, o.series), nil
+  end
+  return open_slices(files, o), format_of(files[1]), label
+end
+
+return source
