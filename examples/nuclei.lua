@@ -2,10 +2,11 @@
 --
 --   voxkiln run examples/nuclei.lua [PATH [DIAMETER]]
 --
--- PATH is a folder of TIFF stacks, a pattern or one stack; without it, the script makes three stacks
--- of its own. Channel 0 shows the nuclei. Channel 1 is measured, or channel 0 if it is the only one.
--- DIAMETER is that of a typical nucleus in the files' unit, by default 10. Every size follows from
--- it, so the voxels may have any shape. nuclei.csv, in the current folder, gets a row for each.
+-- PATH is a folder of TIFF stacks, a pattern or one stack; without it, the script makes three
+-- stacks of its own. Channel 0 shows the nuclei. Channel 1 is measured, or channel 0 if it is the
+-- only one. DIAMETER is that of a typical nucleus in the files' unit, by default 10. Every size
+-- follows from it, so the voxels may have any shape. nuclei.csv, in the current folder, gets a row
+-- for each nucleus.
 local vox = require("voxkiln")
 
 -- Pairs of touching nuclei, 10 um across. The second of each pair has twice the signal.

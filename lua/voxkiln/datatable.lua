@@ -189,6 +189,8 @@ function datatable.encoded_rows(t, encode)
   end
 end
 
+---@param self DataTable
+---@return string[]
 function DataTable.fields.columns(self)
   return table.move(self._names, 1, #self._names, 1, {})
 end
@@ -232,6 +234,9 @@ local function make_column(t, name, given)
 end
 
 -- Adds or replaces columns. Each is one value for all rows, a list, or a function of the row.
+---@param self DataTable
+---@param given table<string, any>
+---@return DataTable
 function DataTable.methods.with(self, given)
   if class.of(self) ~= DataTable.class or class.of(given) ~= "table" then
     errors.fail("with: a table takes its new columns by name, as in t:with{file=path}")

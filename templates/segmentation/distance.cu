@@ -84,10 +84,12 @@ __device__ f32 least(f32 a, f32 b) {
   return __int_as_float(min(__float_as_int(a), __float_as_int(b)));
 }
 
-// The square of each number of steps along a line. Being an argument, each is an instruction's
-// operand.
+// The square of each number of steps along a line, in both directions. As a kernel's argument, each
+// is an instruction's operand.
 struct Costs {
-  f32 of[REACH + RUN];
+  f32 squares[2 * (REACH + RUN) + 1];
+
+  __device__ f32 of(int steps) const { return squares[steps + REACH + RUN]; }
 };
 
 // The least squares found so far for a run of voxels along a line.
@@ -98,10 +100,10 @@ struct Run {
   // Takes in the run that starts `offset` voxels from this one.
   __device__ void offer(const f32 (&squares)[RUN], int offset) {
 #pragma unroll
-    for (int i = 0; i < RUN; i++)
+    for (int k = 0; k < RUN; k++)
 #pragma unroll
-      for (int k = 0; k < RUN; k++)
-        best[i] = least(best[i], squares[k] + costs.of[abs(offset + k - i)]);
+      for (int i = 0; i < RUN; i++)
+        best[i] = least(best[i], squares[k] + costs.of(i - offset - k));
   }
 
   // Whether that run, or any beyond it, can be nearer to some voxel.
@@ -109,19 +111,25 @@ struct Run {
     bool can = false;
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-      can |= costs.of[offset < 0 ? i - offset - (RUN - 1) : offset - i] < best[i];
+      can |= costs.of(i - offset - (offset < 0 ? RUN - 1 : 0)) < best[i];
     return can;
   }
 };
 
+// Without the loop of block_stride, whose invariants would crowd a GPU's registers.
+template <class F> __device__ void for_each_thread(F f) {
+  for (int turn = 0; turn < (VK_ONE_THREAD ? THREADS : 1); turn++)
+    f(threadIdx.x + turn);
+}
+
 // Returns whether a result is beyond reach. decode(value) is a voxel's square.
 template <class T, class Decode>
-__device__ bool search(f32 *out, const T *in, const Lines &lines, const Costs &costs,
+__device__ bool search(int thread, f32 *out, const T *in, const Lines &lines, const Costs &costs,
                        Decode decode) {
   const u32 strips = divide_up<i64>(lines.inner, ACROSS);
   const u32 bands = divide_up(lines.length, RUN * THREADS / ACROSS);
-  const i64 across = i64(blockIdx.x / bands % strips) * ACROSS + threadIdx.x % ACROSS;
-  const int first = (blockIdx.x % bands * (THREADS / ACROSS) + threadIdx.x / ACROSS) * RUN;
+  const i64 across = i64(blockIdx.x / bands % strips) * ACROSS + thread % ACROSS;
+  const int first = (blockIdx.x % bands * (THREADS / ACROSS) + thread / ACROSS) * RUN;
   const int left = lines.length - first;
   if (across >= lines.inner || left <= 0)
     return false;
@@ -164,20 +172,23 @@ __device__ bool search(f32 *out, const T *in, const Lines &lines, const Costs &c
   return is_beyond;
 }
 
-// These two need whole blocks, so they are not for the `cpu` device.
 __global__ void __launch_bounds__(THREADS, 4)
     search_steps(f32 *out, const u8 *steps, Lines lines, Costs costs, f32 x_weight) {
-  lines.scale = 0;
-  search(out, steps, lines, costs, [&](u8 count) {
+  auto decode = [&](u8 count) {
     f32 along = __int_as_float(0x4b000000 | count) - 0x1p23f; // quicker than a conversion
     return x_weight * along * along;
-  });
+  };
+  lines.scale = 0;
+  for_each_thread([&](int thread) { search(thread, out, steps, lines, costs, decode); });
 }
 
 __global__ void __launch_bounds__(THREADS, 4)
     search_squares(f32 *out, const f32 *squares, Lines lines, Costs costs, u32 *gave_up) {
-  if (*gave_up == 0 && search(out, squares, lines, costs, [](f32 square) { return square; }))
-    *gave_up = 1;
+  for_each_thread([&](int thread) {
+    if (*gave_up == 0 &&
+        search(thread, out, squares, lines, costs, [](f32 square) { return square; }))
+      *gave_up = 1;
+  });
 }
 
 struct alignas(8) Parabola {

@@ -10,7 +10,7 @@
 // %option one_thread
 // %precompile
 #include "block.cuh"
-#include "loops.cuh"
+#include "neighbours.cuh"
 
 constexpr int CELL = 8;   // as in lua/voxkiln/segmentation/thickness.lua
 constexpr int SLANTS = 7; // directions, as the set of axes that they step along, less one
@@ -85,13 +85,11 @@ __global__ void file_balls(Cell *cells, Ball *balls, const f32 *__restrict__ squ
     if (own == 0)
       return;
     f32 largest[SLANTS] = {};
-#pragma unroll
-    for (int n = 0; n < 27; n++) {
-      int dx = n % 3 - 1, dy = n / 3 % 3 - 1, dz = n / 9 - 1,
-          slant = dx * dx + 2 * dy * dy + 4 * dz * dz - 1;
-      if (slant >= 0 && size.contains(x + dx, y + dy, z + dz))
-        largest[slant] = max(largest[slant], squares[i + size.index(dx, dy, dz)]);
-    }
+    for_each_neighbour<3>(size, x, y, z, i, [&](int n, i64 j) {
+      int3 step = neighbour_step(n);
+      f32 &most = largest[step.x * step.x + 2 * step.y * step.y + 4 * step.z * step.z - 1];
+      most = max(most, squares[j]);
+    });
     bool is_held = false;
 #pragma unroll
     for (int slant = 0; slant < SLANTS; slant++) {

@@ -3,13 +3,13 @@
 //
 // A voxel's place in the flood is its level, and then its steps across the plateau of that level. A
 // marker has 1 step, a voxel beside a lower level has 2, and 0 stands for none yet. Links have a
-// bit for each neighbour, as in worklist.cuh.
+// bit for each neighbour, by its number.
 //
 // %param LEVEL dtype u32,u64
 // %param CONN  integer 1..3 = 1
 // %option one_thread
 // %precompile LEVEL=u32,u64 CONN=1,2,3
-#include "loops.cuh"
+#include "neighbours.cuh"
 
 using Level = %(LEVEL)s;
 constexpr int CONN = %(CONN)s;
@@ -35,20 +35,6 @@ struct Earliest {
   }
 };
 
-__device__ i64 offset_of(Size size, int n) {
-  return size.index(n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1);
-}
-
-// f(link, index) for each neighbour inside the volume.
-template <class F> __device__ void for_each_neighbour(Size size, int x, int y, int z, i64 i, F f) {
-#pragma unroll
-  for (int n = 0; n < 27; n++) {
-    int dx = n % 3 - 1, dy = n / 3 % 3 - 1, dz = n / 9 - 1;
-    if (n != 13 && dx * dx + dy * dy + dz * dz <= CONN && size.contains(x + dx, y + dy, z + dz))
-      f(1u << n, i + offset_of(size, n));
-  }
-}
-
 // Links each voxel inside a plateau to its neighbours there.
 __global__ void link_plateaus(u32 *__restrict__ links, u32 *__restrict__ steps,
                               const Level *__restrict__ levels, const u32 *__restrict__ markers,
@@ -59,9 +45,9 @@ __global__ void link_plateaus(u32 *__restrict__ links, u32 *__restrict__ steps,
     u32 level_with = 0, own_steps = 0;
     if (own != DRY) {
       bool has_lower = false;
-      for_each_neighbour(size, x, y, z, i, [&](u32 link, i64 j) {
+      for_each_neighbour<CONN>(size, x, y, z, i, [&](int n, i64 j) {
         has_lower |= levels[j] < own;
-        level_with |= levels[j] == own ? link : 0;
+        level_with |= levels[j] == own ? 1u << n : 0;
       });
       own_steps = markers[i] ? 1 : has_lower ? 2 : 0;
     }
@@ -77,8 +63,8 @@ __global__ void link_parents(u32 *__restrict__ links, u32 *__restrict__ labels,
   for_each_voxel(size, [&](int x, int y, int z, i64 i) {
     Earliest parents;
     if (steps[i] > 1)
-      for_each_neighbour(size, x, y, z, i, [&](u32 link, i64 j) {
-        parents.offer({levels[j], steps[j]}, link);
+      for_each_neighbour<CONN>(size, x, y, z, i, [&](int n, i64 j) {
+        parents.offer({levels[j], steps[j]}, 1u << n);
       });
     links[i] = parents.links, labels[i] = steps[i] == 1 ? markers[i] : 0;
   });
@@ -95,12 +81,12 @@ __global__ void break_ties(u32 *links, const Level *__restrict__ levels,
       return;
     Earliest parents;
     for (u32 left = tied; left; left &= left - 1) {
-      i64 ancestor = i + offset_of(size, __ffs(left) - 1);
+      i64 ancestor = i + neighbour_offset(size, __ffs(left) - 1);
       for (int k = 0; k < generations; k++) {
         u32 onward = links[ancestor];
         if (!onward) // a marker, and then so are the other parents' ancestors
           return;
-        ancestor += offset_of(size, __ffs(onward) - 1);
+        ancestor += neighbour_offset(size, __ffs(onward) - 1);
       }
       parents.offer({levels[ancestor], steps[ancestor]}, left & -left);
     }
@@ -117,7 +103,7 @@ __global__ void draw_lines(u32 *__restrict__ out, const u32 *__restrict__ labels
   for_each_voxel(size, [&](int x, int y, int z, i64 i) {
     bool is_line = false;
     if (steps[i] > 1)
-      for_each_neighbour(size, x, y, z, i, [&](u32, i64 j) {
+      for_each_neighbour<CONN>(size, x, y, z, i, [&](int, i64 j) {
         if (labels[j] && labels[j] != labels[i]) {
           Place own = {levels[i], steps[i]}, other = {levels[j], steps[j]};
           is_line |= steps[j] == 1 || other < own || (!(own < other) && labels[j] < labels[i]);

@@ -133,7 +133,7 @@ end)
 t.once("bad options are named", function()
   local v = noise({ 3, 3, 3 }, "u8")
   for phrase, call in pairs({
-    ["does not fit the volume's type u8"] = { "erode", radius = 1, border = "constant", value = -1 },
+    ["fit the volume's type u8"] = { "erode", radius = 1, border = "constant", value = -1 },
     ['value is for border="constant"'] = { "gaussian", sigma = 1, value = 2 },
     ["more than 2^24 voxels"] = { "median", radius = 1000 },
     ["radius must be one whole number or three"] = { "dilate", radius = 1.5 },

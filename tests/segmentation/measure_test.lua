@@ -177,3 +177,22 @@ t.once("bad input is named", function()
     end, call[1], phrase)
   end
 end)
+
+t.large("intensities, thresholds, reliefs and paint of every type", function()
+  local labels, markers = t.row({ 1, 1, 2 }, "u8"), t.row({ 1, 0, 0, 0, 2 }, "u16")
+  for _, name in ipairs(t.dtypes()) do
+    local low, high = t.limits(name)
+    local v = t.row({ low, high, 7 }, name)
+    low, high = v:get(0), v:get(1)
+    local rows = labels:measure({ intensity = v })
+    t.equal({ rows[1].min, rows[1].max, rows[2].sum, rows[2].std }, { low, high, 7, 0 }, name)
+    t.near(rows[1].std / (high / 2 - low / 2), 1, 1e-12, name)
+    t.equal(v:threshold({ above = low, at_most = high }), { 0, 1, 1 }, name)
+    t.equal(labels:paint({ values = { high, low }, dtype = name }), { high, high, low }, name)
+    t.equal(
+      t.row({ low, high, 7, 7, 7 }, name):watershed({ markers = markers }),
+      { 1, 1, 2, 2, 2 },
+      name
+    )
+  end
+end)

@@ -24,8 +24,8 @@ end
 
 t.case("watershed is exactly its definition", function()
   for _, connectivity in ipairs({ 1, 3 }) do
-    for heights, size in pairs({ [0] = { 35, 18, 3 }, [2] = { 18, 5, 19 }, [40] = { 1, 37, 23 } }) do
-      local relief, o = scene(size, "f32", heights)
+    for i, size in ipairs({ { 35, 18, 3 }, { 18, 5, 19 }, { 1, 37, 23 } }) do
+      local relief, o = scene(size, "f32", ({ 0, 2, 40 })[i])
       o.connectivity = connectivity
       check(relief, o)
     end
@@ -116,4 +116,14 @@ end)
 t.case("split gives every set voxel a label", function()
   local m = reference.noise({ 17, 9, 8 }, 0.2)
   t.equal(m:split({ h = 0.1 }):threshold({ above = 0 }), m)
+end)
+
+t.case("split at an uneven spacing gives the labels that the CPU gives", function()
+  local m = reference.noise({ 40, 23, 9 }, 0.97):with({ spacing = { 0.83, 0.83, 1.3 } })
+  m:write(t.path("m.nrrd"))
+  local script = "local m = vox.read(%q); m:split{h=0.2}:write(%q); m:distance():write(%q)"
+  script = script:format(t.path("m.nrrd"), t.path("split.npy"), t.path("distance.npy"))
+  t.equal({ t.voxkiln({ "--device", "cpu", "-e", script }) }, { 0, "" })
+  t.equal(m:distance(), vox.read(t.path("distance.npy")))
+  t.equal(m:split({ h = 0.2 }), vox.read(t.path("split.npy")))
 end)

@@ -94,7 +94,8 @@ end
 ---@return integer[] steps
 ---@return number[] weights
 local function folded(weights, length, border)
-  local period = ({ wrap = length, reflect = 2 * length, mirror = math.max(2 * length - 2, 1) })[border]
+  local periods = { wrap = length, reflect = 2 * length, mirror = math.max(2 * length - 2, 1) }
+  local period = periods[border]
   local steps, sums, place = {}, {}, {}
   for k, weight in ipairs(weights) do
     local step = k - 1 - #weights // 2

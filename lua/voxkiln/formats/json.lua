@@ -6,10 +6,11 @@ local datatable = require("voxkiln.datatable")
 ---@param text string
 ---@return string
 local function quoted(text)
-  local pieces, from = {}, 1
+  local pieces = {}
+  local from = 1 ---@type integer?
   repeat
     local _, bad = utf8.len(text, from)
-    pieces[#pieces + 1] = text:sub(from, bad and bad - 1)
+    pieces[#pieces + 1] = text:sub(assert(from), bad and bad - 1)
     from = bad and bad + 1
   until not from
   local escaped = table.concat(pieces, "\u{fffd}"):gsub('[%c"\\]', function(character)

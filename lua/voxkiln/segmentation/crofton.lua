@@ -1,6 +1,6 @@
--- The weights of Crofton's estimate of a surface: four times the mean area of its shadow, taken over
--- the 13 directions that join neighbouring voxels. Each direction stands for the part of the sphere
--- that is nearer to it than to the others, which depends on the spacing.
+-- The weights of Crofton's estimate of a surface: four times the mean area of its shadow, taken
+-- over the 13 directions that join neighbouring voxels. Each direction stands for the part of the
+-- sphere that is nearer to it than to the others, which depends on the spacing.
 local vector = require("voxkiln.vector")
 
 local crofton = {}
@@ -62,7 +62,7 @@ end
 ---@type {spacing: Vector, packed: string, unit: number}?
 local last
 
--- The Crofton struct of templates/segmentation/shape.cu, and the area that a weight of 1 stands for.
+-- The Crofton struct of templates/segmentation/shape.cu, and the area of a weight of 1.
 ---@param spacing Vector
 ---@return string
 ---@return number

@@ -10,7 +10,7 @@ local volume = require("voxkiln.volume")
 local distance = {}
 
 local ACROSS, ALONG = 32, 64 -- the lines and voxels of a block that searches
-local COSTS = 48
+local MOST_STEPS = 48 -- that a search has a cost for
 local ENVELOPE_LINES = 64
 local MOST_WORDS = 64 -- in a row that is searched word by word; a longer one takes an envelope
 
@@ -51,7 +51,8 @@ local function lines_along(t, axis)
   local blocks = launch.divide_up(inner, ACROSS)
     * launch.divide_up(length, ALONG)
     * (count // inner)
-  return string.pack("<i8i8di4f", inner, count, t.weights[axis], length, axis == 3 and t.scale or 0),
+  local scale = axis == 3 and t.scale or 0
+  return string.pack("<i8i8di4f", inner, count, t.weights[axis], length, scale),
     { grid = blocks, block = launch.THREADS },
     { over = count, block = ENVELOPE_LINES }
 end
@@ -61,7 +62,7 @@ end
 ---@return string
 local function costs(weight)
   local squares = {}
-  for steps = 0, COSTS - 1 do
+  for steps = -MOST_STEPS, MOST_STEPS do
     squares[#squares + 1] = string.pack("<f", weight * steps * steps)
   end
   return table.concat(squares)
@@ -114,8 +115,7 @@ function distance.transform(out, m, scale)
     sites = sites,
     words = words,
   }
-  -- A search spends many operations to spare memory traffic, which suits only a GPU.
-  if core.device().kind == "cpu" or not search(t, out) then
+  if not search(t, out) then
     envelop(t, out)
   end
 end

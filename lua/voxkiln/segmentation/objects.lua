@@ -6,8 +6,7 @@ local regions = require("voxkiln.segmentation.regions")
 
 local objects = {}
 
----@class ObjectOptions
----@field connectivity integer
+---@class ObjectOptions: ComponentOptions
 ---@field as? "mask"|"labels"
 
 ---@param others table<string, Parameter>

@@ -33,7 +33,10 @@ def gaussian_peers(sigma):
 
 
 def box_peers(function, size):
-    return with_ndimage("field", lambda module, v: getattr(module, function)(v, size, mode="nearest"))
+    def call(module, field):
+        return getattr(module, function)(field, size, mode="nearest")
+
+    return with_ndimage("field", call)
 
 
 def dilate_ball(module, field):

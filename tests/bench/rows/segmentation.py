@@ -59,7 +59,8 @@ def cucim_peer(name, path, call, check=exactly):
 
 
 def label_row(name, mask, connectivity, **targets):
-    cucim = cucim_peer(mask, "cucim.skimage.measure:label", lambda f, m: f(m, connectivity=connectivity))
+    path = "cucim.skimage.measure:label"
+    cucim = cucim_peer(mask, path, lambda f, m: f(m, connectivity=connectivity))
     others = with_ndimage(mask, lambda module, m: components(module, m, connectivity))
     return Row(name, [mask], [cucim, *others], **targets)
 
@@ -74,8 +75,8 @@ def distance_row(name, mask, **targets):
 def properties(regionprops_table, labels):
     """The columns that rows/segmentation.lua gives, from the volume, centroid and box alone."""
     t = regionprops_table(labels, properties=["area", "centroid", "bbox"])
-    columns = [t["area"], t["centroid-2"], t["centroid-1"], t["centroid-0"], t["bbox-2"], t["bbox-3"] - 1]
-    return np.stack(columns)
+    names = ["area", "centroid-2", "centroid-1", "centroid-0", "bbox-2"]
+    return np.stack([*(t[name] for name in names), t["bbox-3"] - 1])
 
 
 def skimage_measure(inputs):
@@ -148,6 +149,8 @@ def covers(name):
     return lambda ours, inputs: exactly(ours > 0, getattr(inputs, name) > 0)
 
 
+CUCIM_REGIONPROPS = "cucim.skimage.measure:regionprops_table"
+
 ROWS = [
     label_row("label_3", "solid", 3, must=3, goal=1),
     label_row("label_1", "solid", 1, must=2.5, goal=1),
@@ -159,7 +162,7 @@ ROWS = [
         "measure",
         ["blob_labels"],
         [
-            cucim_peer("blob_labels", "cucim.skimage.measure:regionprops_table", properties, within(1e-6)),
+            cucim_peer("blob_labels", CUCIM_REGIONPROPS, properties, within(1e-6)),
             Peer("scikit-image", "skimage", skimage_measure, on_gpu=False, check=within(1e-12)),
         ],
         must=4,
@@ -176,7 +179,7 @@ ROWS = [
     Row("watershed_corridor", ["corridor"], check=covers("corridor")),
     Row("split", ["solid"], check=covers("solid")),
     Row("local_thickness", ["solid"], must=500, goal=100, check=thickness_of_samples),
-    Row("fill_holes", ["solid"], with_ndimage("solid", lambda module, m: module.binary_fill_holes(m))),
+    Row("fill_holes", ["solid"], with_ndimage("solid", lambda nd, m: nd.binary_fill_holes(m))),
     Row("remove_small", ["blobs"], with_ndimage("blobs", large_components)),
     Row(
         "workflow",

@@ -6,8 +6,8 @@ vox.operation({
   summary = "The exact Euclidean distance to the nearest zero voxel, in world units.",
   description = [[
     It runs from centre to centre, and nothing lies beyond the volume: without a zero voxel it is
-    infinity. With cubic voxels all devices agree exactly up to 4,096 voxels, and otherwise to a
-    relative 1e-6.
+    infinity. With cubic voxels the squared distance is exact up to 4,096 voxels, and otherwise good
+    to a relative 1e-6. All devices give the same bits.
   ]],
   options = {
     signed = {
