@@ -205,9 +205,9 @@ struct Bundle {
 };
 
 // `uses` says how often the direction toward higher k, and its opposite, are among the rays.
-__global__ void gather(float *__restrict__ light, const float *depths, Lines lines, float2 uses,
-                       float samples, Source source, const Piece *pieces, int piece_count,
-                       float visible_from) {
+__global__ void __launch_bounds__(THREADS, 3)
+    gather(float *__restrict__ light, const float *depths, Lines lines, float2 uses, float samples,
+           Source source, const Piece *pieces, int piece_count, float visible_from) {
   const Volume volume = {source, size()};
   const Transfer transfer = {pieces, piece_count, visible_from};
   const Size view = lines.view();

@@ -20,8 +20,7 @@ struct Camera {
   __device__ float3 from_view(float3 v) const { return right * v.x + up * v.y + forward * -v.z; }
 };
 
-constexpr float STEP = 0.5f; // voxels, at most
-constexpr int STAGE = 16;    // steps
+constexpr int STAGE = 8; // steps; see walk
 
 // Sample s is at start + s * step, for s from 0 to `steps`: the last lies on the way out.
 struct Ray {
@@ -51,7 +50,8 @@ struct Span {
 };
 
 // (x, y) is in pixels from the top left corner.
-__device__ inline Ray cast_ray(const Camera &camera, Size size, float x, float y) {
+__device__ inline Ray cast_ray(const Camera &camera, Size size, float x, float y,
+                               float longest_step) {
   float a = (x - 0.5f * camera.width) * camera.pixel, b = (0.5f * camera.height - y) * camera.pixel;
   float3 aside = camera.right * a + camera.up * b;
   Span span = {camera.eye + aside, camera.forward};
@@ -65,7 +65,7 @@ __device__ inline Ray cast_ray(const Camera &camera, Size size, float x, float y
   float inside = span.leave - span.enter;
   if (!(inside > 0))
     return {};
-  int steps = min(inside * sqrtf(dot(span.direction, span.direction)) / STEP + 1, 2e9f);
+  int steps = min(inside * sqrtf(dot(span.direction, span.direction)) / longest_step + 1, 2e9f);
   return {along(span.from, span.direction, span.enter),
           span.direction * (inside / steps),
           steps,

@@ -19,7 +19,9 @@ enum Mode { volume, surface, maximum, xray };
 constexpr Mode MODE = %(MODE)s;
 constexpr bool LABELS = %(LABELS)s;
 
-constexpr int TILE = 16;        // pixels a side, for a block
+constexpr int TILE = 16; // pixels a side, for a block
+// In voxels, at most. Compositing slices its steps, so they can be longer.
+constexpr float STEP = MODE == volume ? 0.75f : 0.5f;
 constexpr float FAINT = 0.004f; // a share of the light that is one level of 255
 
 struct Look {
@@ -175,7 +177,7 @@ struct Scene {
   }
 
   __device__ float3 trace(float x, float y) const {
-    Ray ray = cast_ray(camera, field.size, x, y);
+    Ray ray = cast_ray(camera, field.size, x, y, STEP);
     if constexpr (MODE == volume)
       return ray.steps ? composite(ray) : look.background;
     else if constexpr (MODE == surface)
@@ -187,7 +189,7 @@ struct Scene {
 
 // Without a list, a block is a tile of the image. With one, a block takes as many of its pixels as
 // it has threads for, at rays x rays each.
-__global__ void __launch_bounds__(THREADS, 3)
+__global__ void __launch_bounds__(THREADS, 4)
     trace(float3 *image, const u32 *list, int listed, int rays, const float2 *ranges,
           const u8 *shown, const float *occlusion, const Camera camera, const Look look,
           SourceOf<T, %(TEXTURED)s> source, const Piece *pieces, int piece_count,

@@ -41,11 +41,10 @@ inline vk_taps vk_locate(const vk_cpu_texture &t, int axis, float u) {
 }
 
 inline float vk_scaled_voxel(const vk_cpu_texture &t, size_t i) {
-  float value = t.dtype == 0   ? ((const uint8_t *)t.voxels)[i] / 255.0f
-                : t.dtype == 1 ? ((const int8_t *)t.voxels)[i] / 127.0f
-                : t.dtype == 2 ? ((const uint16_t *)t.voxels)[i] / 65535.0f
-                               : ((const int16_t *)t.voxels)[i] / 32767.0f;
-  return max(value, -1.0f);
+  return t.dtype == 0   ? ((const uint8_t *)t.voxels)[i] / 255.0f
+         : t.dtype == 1 ? ((const int8_t *)t.voxels)[i] / 127.0f
+         : t.dtype == 2 ? ((const uint16_t *)t.voxels)[i] / 65535.0f
+                        : ((const int16_t *)t.voxels)[i] / 32767.0f;
 }
 
 template <class T> inline T vk_voxel(const vk_cpu_texture &t, int x, int y, int z) {
@@ -75,20 +74,26 @@ template <class T> inline const vk_cpu_texture &vk_checked(vk_texture handle, in
   return *handle.texture;
 }
 
+// The most negative integer scales to below -1, which the hardware mends only after filtering.
+template <class T> inline T vk_result(const vk_cpu_texture &t, T value) {
+  return t.scaled && value < T(-1) ? T(-1) : value;
+}
+
 template <class T> inline T tex2D(vk_texture handle, float x, float y) {
   const vk_cpu_texture &t = vk_checked<T>(handle, vk_layout_2d);
-  return vk_sample_slice<T>(t, vk_locate(t, 0, x), vk_locate(t, 1, y), 0);
+  return vk_result(t, vk_sample_slice<T>(t, vk_locate(t, 0, x), vk_locate(t, 1, y), 0));
 }
 
 template <class T> inline T tex2DLayered(vk_texture handle, float x, float y, int layer) {
   const vk_cpu_texture &t = vk_checked<T>(handle, vk_layout_layered);
-  return vk_sample_slice<T>(t, vk_locate(t, 0, x), vk_locate(t, 1, y),
-                            min(max(layer, 0), t.size[2] - 1));
+  layer = min(max(layer, 0), t.size[2] - 1);
+  return vk_result(t, vk_sample_slice<T>(t, vk_locate(t, 0, x), vk_locate(t, 1, y), layer));
 }
 
 template <class T> inline T tex3D(vk_texture handle, float x, float y, float z) {
   const vk_cpu_texture &t = vk_checked<T>(handle, vk_layout_3d);
   vk_taps u = vk_locate(t, 0, x), v = vk_locate(t, 1, y), w = vk_locate(t, 2, z);
   T near = vk_sample_slice<T>(t, u, v, w.first);
-  return t.linear ? T(vk_blend(near, vk_sample_slice<T>(t, u, v, w.second), w.weight)) : near;
+  return vk_result(t, t.linear ? T(vk_blend(near, vk_sample_slice<T>(t, u, v, w.second), w.weight))
+                               : near);
 }

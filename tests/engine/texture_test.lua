@@ -112,7 +112,12 @@ t.case("small integers can be scaled to 1, and then filtered", function()
     local texture = vox.texture(t.row({ low, high, 51 }, name), { scaled = true })
     local least = low < 0 and -1 or 0
     local points = { 0.5, 0.5, 0.5, 1.25, 0.5, 0.5, 2.5, 0.5, 0.5 }
-    t.near(fetch("f32", texture, "3d", points), { least, 0.75 + least / 4, 51 / high }, 1e-4, name)
+    t.near(
+      fetch("f32", texture, "3d", points),
+      { least, 0.75 + low / high / 4, 51 / high },
+      1e-4,
+      name
+    )
   end
 end)
 
