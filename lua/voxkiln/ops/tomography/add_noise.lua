@@ -1,0 +1,35 @@
+local kernel = require("voxkiln.kernel")
+local launch = require("voxkiln.launch")
+local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "add_noise",
+  summary = "Adds the Poisson noise of counting photons to line integrals.",
+  description = [[
+    A pixel counts a Poisson number of photons with the mean photons * exp(-p), and becomes
+    log(photons / count), where a count of 0 is taken as a half. A seed gives the same counts on
+    every device.
+  ]],
+  options = {
+    photons = { type = "finite", above = 0, help = "that reach a pixel through empty space" },
+    seed = { type = "integer", default = 0, help = "another gives other noise" },
+    counts = { type = "boolean", default = false, help = "give the counts, as a detector would" },
+  },
+  returns = "an f32 volume",
+  example = [[
+    local noisy = vox.volume{size={64, 64, 4}}:add_noise{photons=10000, seed=1}
+    assert(math.abs(noisy:std() - 0.01) < 0.001)
+  ]],
+  ---@param projections Volume
+  ---@param o {photons: number, seed: integer, counts: boolean}
+  ---@return Volume
+  run = function(projections, o)
+    local values <close> = projections:astype({ dtype = "f32" })
+    local out = volume.empty(projections.grid, "f32")
+    kernel
+      .builtin("tomography/noise", {}).add_noise
+      :launch(launch.elements(out.voxels), out, values, out.voxels, o.photons, o.seed, o.counts)
+    return out
+  end,
+})

@@ -1,0 +1,41 @@
+local errors = require("voxkiln.errors")
+local geometry = require("voxkiln.tomography.geometry")
+local options = require("voxkiln.tomography.options")
+local projector = require("voxkiln.tomography.projector")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "backproject",
+  summary = "Smears projections back along their rays, with no filter.",
+  description = [[
+    Each voxel sums a bilinear sample of every view, times its own volume over the area that a pixel
+    covers there. That is ASTRA's scale, and close to the transpose of project. With `matched` it is
+    the exact transpose, which is slower. Devices agree to 3e-5 (relative L2).
+  ]],
+  options = {
+    geometry = options.geometry,
+    like = options.like,
+    matched = { type = "boolean", default = false, help = "be the exact transpose of project" },
+    supersample = options.supersample,
+  },
+  returns = "an f32 volume",
+  example = [[
+    local g = vox.parallel{views=10, detector={16, 4}}
+    local sum = vox.volume{size={16, 4, 10}, fill=1}:backproject{geometry=g}
+    assert(math.abs(sum:get(8, 8, 2) - 10) < 1e-4)
+  ]],
+  ---@param projections Volume
+  ---@param o {geometry: Geometry, like: Grid?, matched: boolean, supersample: integer}
+  ---@return Volume
+  run = function(projections, o)
+    if o.supersample > 1 and not o.matched then
+      errors.fail("supersample needs matched=true, since only that follows the rays")
+    end
+    local on = geometry.target(projections, o)
+    local values <close> = projections:astype({ dtype = "f32" })
+    if o.matched then
+      return projector.transpose(values, o.geometry, on, o.supersample)
+    end
+    return projector.backproject(values, o.geometry, on)
+  end,
+})

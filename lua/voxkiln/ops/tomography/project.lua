@@ -1,0 +1,34 @@
+local options = require("voxkiln.tomography.options")
+local projector = require("voxkiln.tomography.projector")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "project",
+  summary = "Simulates a scan: the integral of the volume along each ray, in world units.",
+  description = [[
+    This is Joseph's method: one bilinear sample in each slice, with zero outside the volume. Where
+    the views lie far apart, a GPU interpolates with 8-bit weights unless `matched` is set. Devices
+    then agree to 6e-3 (relative L2) on white noise, and otherwise to 3e-5.
+  ]],
+  options = {
+    geometry = options.geometry,
+    supersample = options.supersample,
+    matched = {
+      type = "boolean",
+      default = false,
+      help = "be the exact transpose of backproject{matched=true}",
+    },
+  },
+  returns = "an f32 volume, with x the detector's column, y its row and z the view",
+  example = [[
+    local cube = vox.volume{size={8, 8, 8}, spacing=0.5, fill=2}
+    local p = cube:project{geometry=vox.parallel{views=4, detector={16, 8}, pixel=0.5}}
+    assert(math.abs(p:get(8, 4, 0) - 8) < 1e-5)
+  ]],
+  ---@param v Volume
+  ---@param o {geometry: Geometry, supersample: integer, matched: boolean}
+  ---@return Volume
+  run = function(v, o)
+    return projector.project(v, o.geometry, o.supersample, o.matched)
+  end,
+})

@@ -1,0 +1,124 @@
+// The exact transpose of project.cu, for the rays that march along one axis. A thread owns a line
+// of voxels down one slice. In each view it visits the rays that pass within a voxel of that line,
+// and shares each between the two voxels about it. The sums lie in shared memory, a bank to a
+// thread, so there are no atomics and the order of addition is fixed.
+//
+// %param UPRIGHT integer 0..1 -- every detector's columns run down the slices
+// %option one_thread
+// %precompile UPRIGHT=1,0
+#include "loops.cuh"
+#include "rays.cuh"
+
+constexpr bool UPRIGHT = %(UPRIGHT)s;
+constexpr int SIDE = 16, DEPTH = 32;
+constexpr int SUMS = DEPTH + 3; // one before the line and two after take the spill
+constexpr int APART = VK_ONE_THREAD ? 1 : THREADS; // a thread's sums
+constexpr int AHEAD = 4;                           // rays whose loads are in flight together
+
+// Multiplies each pixel by the length of its ray's step, or by 0 if the ray has another axis.
+// `weighted` has a view for each fan. `ray` is the place of the ray among rays x rays in its pixel.
+__global__ void weigh(float *weighted, int3 size, const float *projections, const Fan *fans,
+                      Metric metric, int2 ray, int rays) {
+  Size all = {size.x, size.y, size.z};
+  for_each_voxel(all, [&](int column, int row, int index, i64 at) {
+    const Fan &fan = fans[index];
+    Ray r = fan.ray(column - middle(size.x) + ray_offset(ray.x, rays),
+                    row - middle(size.y) + ray_offset(ray.y, rays));
+    weighted[at] = fan.view >= 0 && fan.claims(r)
+                       ? projections[all.index(column, row, fan.view)] *
+                             step_length<false>(r, metric) / (rays * rays)
+                       : 0;
+  });
+}
+
+// A thread's voxels, by the slice's own pixels and by the slice's place from the middle one.
+struct Voxels {
+  float u, top, slice;
+  int count;
+};
+
+// The pixels whose rays may touch the line, as left, top, right and bottom. This camera takes
+// the coordinates of Voxels.
+__device__ int4 find_pixels(Camera camera, Voxels line, int2 detector, float2 offset) {
+  Extent extent;
+  int in_front = 0;
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    float u = line.u + (i & 1 ? 1 : -1), v = line.top + (i & 2 ? line.count : -1);
+    float w = apply(camera.w, line.slice, u, v);
+    extent.include(apply(camera.u, line.slice, u, v), apply(camera.v, line.slice, u, v), w);
+    in_front += (w > 0) - (w < 0);
+  }
+  if (abs(in_front) < 4)
+    return {0, 0, detector.x - 1, detector.y - 1};
+  return {int(ceilf(clamp<float>(extent.left - offset.x, 0, detector.x))),
+          int(ceilf(clamp<float>(extent.top - offset.y, 0, detector.y))),
+          int(floorf(clamp<float>(extent.right - offset.x, -1, detector.x - 1))),
+          int(floorf(clamp<float>(extent.bottom - offset.y, -1, detector.y - 1)))};
+}
+
+// `t` is the place among the sums, less a half.
+__device__ void deposit(float *sums, float t, float value) {
+  t = fminf(fmaxf(t, -0.5f + 0x1p-24f), DEPTH + 0.5f);
+  float rounded = t + ROUNDER, share = t - (rounded - ROUNDER), half = 0.5f * value;
+  float *sum = sums + (__float_as_uint(rounded) - ROUNDER_BITS) * APART;
+  sum[0] += fmaf(-share, value, half);
+  sum[APART] += fmaf(share, value, half);
+}
+
+// `rows` pixels of one detector column. `first` is the ray of the first, which `pixel` points to.
+__device__ void spread_column(float *sums, Voxels line, const Fan &fan, Ray first,
+                              const float *pixel, int stride, int rows) {
+  float u = fmaf(line.slice, first.u, first.start_u), v = fmaf(line.slice, first.v, first.start_v);
+  float du = fmaf(line.slice, fan.u.per_row, fan.start_u.per_row);
+  float dv = fmaf(line.slice, fan.v.per_row, fan.start_v.per_row), dw = fan.w.per_row;
+  auto add = [&](float k, float value) {
+    float scale = __fdividef(1, UPRIGHT ? first.w : fmaf(k, dw, first.w));
+    float weight = fmaxf(1 - fabsf(fmaf(UPRIGHT ? u : fmaf(k, du, u), scale, -line.u)), 0);
+    float t = UPRIGHT ? fmaf(k, dv * scale, fmaf(v, scale, 0.5f - line.top))
+                      : fmaf(fmaf(k, dv, v), scale, 0.5f - line.top);
+    deposit(sums, t, weight * value);
+  };
+  for (int row = 0; row < rows; row += AHEAD) {
+    float values[AHEAD];
+#pragma unroll
+    for (int i = 0; i < AHEAD; i++)
+      values[i] = row + i < rows ? __ldg(pixel + i64(row + i) * stride) : 0;
+#pragma unroll
+    for (int i = 0; i < AHEAD; i++)
+      add(float(row) + i, values[i]);
+  }
+}
+
+// Adds to `out`. `shape` and `strides` are the volume's, in the order slice, u, v.
+__global__ void __launch_bounds__(THREADS)
+    spread(float *out, int3 shape, longlong3 strides, const float *weighted, int3 size,
+           const Fan *fans, const Camera *cameras, int2 ray, int rays) {
+  __shared__ float all_sums[SUMS * APART];
+  float *sums = all_sums + threadIdx.x;
+  int3 block = split_block(divide_up(shape.y, SIDE), divide_up(shape.x, SIDE));
+  float2 offset = {ray_offset(ray.x, rays), ray_offset(ray.y, rays)};
+  block_stride(THREADS, [&](int thread) {
+    // A warp takes 8 x 4 lines, whose rays lie close together on the detector.
+    int u = block.x * SIDE + thread % 8 + thread / 128 * 8, top = block.z * DEPTH;
+    int slice = block.y * SIDE + thread / 8 % SIDE;
+    if (u >= shape.y || slice >= shape.x)
+      return;
+    Voxels line = {float(u), float(top), slice - middle(shape.x), min(DEPTH, shape.z - top)};
+    for (int k = 0; k < SUMS; k++)
+      sums[k * APART] = 0;
+    for (int index = 0; index < size.z; index++) {
+      const Fan &fan = fans[index];
+      int4 box = find_pixels(cameras[index], line, {size.x, size.y}, offset);
+      if (fan.view < 0 || box.y > box.w)
+        continue;
+      const float *row = weighted + Size{size.x, size.y, size.z}.index(0, box.y, index);
+      for (int column = box.x; column <= box.z; column++) {
+        Ray first = fan.ray(column - middle(size.x) + offset.x, box.y - middle(size.y) + offset.y);
+        spread_column(sums, line, fan, first, row + column, size.x, box.w - box.y + 1);
+      }
+    }
+    for (int k = 0; k < line.count; k++)
+      out[slice * strides.x + u * strides.y + (top + k) * strides.z] += sums[(k + 1) * APART];
+  });
+}

@@ -1,0 +1,147 @@
+local reference = require("support.tomography")
+local t = require("support.testing")
+local vox = require("voxkiln")
+
+t.case("normalize averages its flats and darks", function()
+  local counts = vox.volume({ size = { 2, 1, 2 }, dtype = "u16", data = { 110, 420, 1010, 2020 } })
+  local flat = vox.volume({ size = { 2, 1, 2 }, dtype = "u16", data = { 1000, 800, 1020, 840 } })
+  local dark = vox.volume({ size = { 2, 1, 1 }, data = { 10, 20 } })
+  local expected = { math.log(10), math.log(2), 0, -math.log(2.5) }
+  t.near(counts:normalize({ flat = flat, dark = dark }), expected, 1e-6)
+  t.fails(function()
+    counts:normalize({ flat = dark, dark = flat })
+  end, "the right way round")
+  t.fails(function()
+    counts:normalize({ flat = t.row({ 1, 2, 3 }) })
+  end, "flat is 3 x 1 x 1", "2 columns and 1 rows")
+end)
+
+t.case("a dead pixel, or a flat equal to the dark, gives a finite value", function()
+  local counts = t.row({ 0, 10, 50, 50, 0 / 0, math.huge, 50 })
+  local flat = t.row({ 90, 90, 10, 5, 90, 90, 0 / 0 })
+  local least = math.log(1000)
+  local p = counts:normalize({ flat = flat, dark = 10, min_transmission = 1e-3 })
+  t.near(p, { least, least, 0, 0, 0, 0, 0 }, 1e-5)
+  t.equal(t.row({ 5, 7 }):normalize({ flat = 7, dark = 7 }), { 0, 0 })
+end)
+
+local BALLS = { { { 4, -3, 0 }, 11, 0.05 }, { { -9, 8, 0 }, 4, 0.1 }, { { 2, 14, 0 }, 2, 0.2 } }
+
+local function rms(a, b)
+  local difference = a - b
+  return math.sqrt(reference.inner(difference, difference) / a.voxels)
+end
+
+t.case("remove_rings evens out stripes, and fills in stuck pixels and NaN", function()
+  local g = vox.parallel({ views = 60, detector = { 120, 2 }, pixel = 0.35 })
+  local clean = reference.balls(g, BALLS)
+  local stripes = { [20] = 0.2, [45] = -0.15, [46] = -0.1, [80] = 0.3, [119] = 0.1 }
+  local values = clean:totable()
+  local spoilt = t.volume(clean.size, "f32", function(x, y, z)
+    local value = values[(2 * z + y) * 120 + x + 1] + (y == 1 and stripes[x] or 0)
+    return x == 60 and 13.8 or (x == 70 and z == 9) and 0 / 0 or value
+  end):with({ like = clean })
+  local repaired = spoilt:remove_rings()
+  for column, stripe in pairs(stripes) do
+    t.near(
+      repaired:slice({ x = column }),
+      clean:slice({ x = column }),
+      math.abs(stripe) / 4,
+      "column " .. column
+    )
+  end
+  t.near(rms(repaired, clean), 0, 0.008)
+  t.near(rms(clean:remove_rings(), clean), 0, 0.003, "a clean scan is left as it is")
+end)
+
+t.case("remove_rings makes no ring where a thin wall lingers in a column", function()
+  local g = vox.parallel({ views = 96, arc = 360, detector = { 100, 1 }, pixel = 0.5 })
+  local shell = reference.balls(g, { { { 5, 0, 0 }, 16, 0.3 }, { { 5, 0, 0 }, 15, -0.3 } })
+  t.near(shell:remove_rings(), shell, 0.02)
+end)
+
+t.case("remove_rings keeps the edge of a centred object", function()
+  local step = t.volume({ 40, 1, 3 }, "f32", function(x)
+    return x > 17 and 1 or 0
+  end)
+  t.equal(step:remove_rings(), step)
+end)
+
+local function check_center(make, fields, offset, tolerance)
+  fields.detector, fields.pixel = fields.detector or { 100, 1 }, 0.65
+  local nominal = make(fields)
+  fields.offset = offset
+  local actual = make(fields)
+  local p = reference.balls(actual, BALLS):add_noise({ photons = 20000 })
+  local corrected, column = p:find_center({ geometry = nominal, rows = 1 })
+  t.near(column, 49.5 - offset, tolerance, tostring(nominal))
+  t.near(corrected.offset[1], offset, tolerance)
+  t.near(corrected.vectors, actual.vectors, tolerance)
+end
+
+t.case("find_center, in a parallel beam", function()
+  check_center(vox.parallel, { views = 90 }, 6.3, 0.25)
+  check_center(vox.parallel, { views = 61, step = -3 }, -11.75, 0.25)
+  check_center(vox.parallel, { views = 75, arc = 360, offset = -9 }, 33.4, 0.15)
+end)
+
+t.case("find_center, in a cone beam", function()
+  check_center(reference.cone, { views = 90 }, -4.6, 0.15)
+  check_center(reference.cone, { views = 90, arc = -360 }, 30.2, 0.15)
+  check_center(reference.cone, { views = 70, arc = 210 }, 3.3, 0.25)
+  check_center(reference.cone, { views = 50, detector = { 100, 7 }, tilt = 3 }, 2.5, 0.15)
+end)
+
+t.case("find_center says when it cannot tell", function()
+  local function fails(arc, ...)
+    local g = vox.parallel({ views = 30, arc = arc, detector = { 64, 1 } })
+    t.fails(function()
+      reference.random({ 64, 1, 30 }):find_center({ geometry = g })
+    end, ...)
+  end
+  fails(120, "needs 180 degrees", "120.0")
+  fails(360, "agree at no column")
+end)
+
+t.case("add_noise counts as Poisson's law says", function()
+  local zeros = vox.volume({ size = { 100, 100, 2 } })
+  for _, mean in ipairs({ 0.7, 9.5, 10.5, 300 }) do
+    local seen = {}
+    for _, count in ipairs(zeros:add_noise({ photons = mean, counts = true }):totable()) do
+      seen[count] = (seen[count] or 0) + 1 / zeros.voxels
+    end
+    local log_chance, gap = -mean, 0
+    for count = 0, 500 do
+      gap, log_chance =
+        gap + (seen[count] or 0) - math.exp(log_chance), log_chance + math.log(mean / (count + 1))
+      t.near(gap, 0, 1.63 / math.sqrt(zeros.voxels), "Kolmogorov and Smirnov, at 1%")
+    end
+  end
+end)
+
+t.case("add_noise follows its seed, and stays finite", function()
+  local p = vox.volume({ size = { 64, 64, 2 }, fill = 2 })
+  local noisy = p:add_noise({ photons = 1e6, seed = 5 })
+  t.near({ noisy:mean(), noisy:std() }, { 2, math.exp(1) / 1000 }, 1e-4)
+  assert(noisy:equals(p:add_noise({ photons = 1e6, seed = 5 })))
+  assert(not noisy:equals(p:add_noise({ photons = 1e6, seed = 6 })))
+  t.near(t.row({ 80, -80 }):add_noise({ photons = 100 }), { math.log(200), -80 }, 1e-6)
+end)
+
+t.case("the phantom has the volume and the values of its ellipsoids", function()
+  local head = vox.phantom({ size = { 40, 48, 36 }, supersample = 4 })
+  local products = 0.69 * 0.92 * 0.81
+    - 0.8 * 0.6624 * 0.874 * 0.78
+    - 0.2 * (0.11 * 0.31 * 0.22 + 0.16 * 0.41 * 0.28)
+    + 0.1 * (0.21 * 0.25 * 0.41 + 3e-4)
+  t.near(head:mean(), products * math.pi / 6, 2e-4)
+  local slice = vox.phantom({ size = { 201, 201, 1 }, contrast = "original" })
+  local function at(x, y)
+    return slice:get(100 + x, 100 + y)
+  end
+  t.near(
+    { at(0, 0), at(0, 90), at(0, 35), at(30, 25), at(14, 25), at(95, 0) },
+    { 1.02, 2, 1.03, 1, 1.03, 0 },
+    1e-6
+  )
+end)
