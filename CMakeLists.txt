@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.18)
 project(voxkiln VERSION 0.1.0 LANGUAGES C)
 
 option(VOXKILN_CUDA "Use the CUDA Toolkit's headers if they are found" ON)
+option(VOXKILN_HDF5 "Build the HDF5 module if the library is found" ON)
+option(VOXKILN_DICOM "Build the DICOM module if GDCM is found" ON)
 option(VOXKILN_SANITIZE "Build the engine and its CPU kernels with AddressSanitizer and UBSan" OFF)
 option(VOXKILN_WERROR "Treat warnings as errors" OFF)
 option(VOXKILN_TESTS "Build the engine's unit tests" ON)
@@ -37,7 +39,7 @@ if(VOXKILN_CUDA)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.c)
-list(FILTER sources EXCLUDE REGEX "/engine/cli/")
+list(FILTER sources EXCLUDE REGEX "/engine/(cli|modules)/")
 if(VOXKILN_CUDA AND CUDA_HEADERS)
   list(FILTER sources EXCLUDE REGEX "/engine/device/cuda/absent.c$")
 else()
@@ -59,12 +61,42 @@ target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C ${BOOS
                                     BZip2::BZip2 ${NIFTI} ${CMAKE_DL_LIBS} m)
 
 # A package keeps its libraries in lib/. RPATH, unlike RUNPATH, serves their dependencies too.
-set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib" "$ORIGIN/lib")
 add_link_options(LINKER:--disable-new-dtags)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS engine/cli/*.c)
 add_executable(voxkiln ${cli_sources})
 target_link_libraries(voxkiln PRIVATE engine PkgConfig::EDIT)
+
+# Heavy libraries are Lua modules in lib/, loaded on first use. They call back into the program.
+set_target_properties(voxkiln PROPERTIES ENABLE_EXPORTS ON)
+function(add_module name)
+  file(GLOB module_sources CONFIGURE_DEPENDS engine/modules/${name}/*.c engine/modules/${name}/*.cpp)
+  add_library(${name} MODULE ${module_sources})
+  set_target_properties(${name} PROPERTIES PREFIX voxkiln- LIBRARY_OUTPUT_DIRECTORY lib)
+  target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:engine,INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${name} PRIVATE PkgConfig::LIBRARIES ${ARGN})
+  target_link_options(${name} PRIVATE LINKER:-z,nodelete) # their handlers outlive Lua
+endfunction()
+
+pkg_check_modules(HDF5 IMPORTED_TARGET hdf5>=1.10.7)
+if(VOXKILN_HDF5 AND HDF5_FOUND)
+  add_module(hdf5 PkgConfig::HDF5)
+else()
+  message(STATUS "No HDF5: this build will not read or write it")
+endif()
+
+# GDCM's own CMake files insist on programs and bindings that are packaged apart.
+find_path(GDCM_HEADERS gdcmImageReader.h PATH_SUFFIXES gdcm-3.2 gdcm-3.0)
+if(VOXKILN_DICOM AND GDCM_HEADERS)
+  enable_language(CXX)
+  add_module(dicom gdcmMSFF gdcmDSED gdcmDICT gdcmCommon)
+  target_include_directories(dicom SYSTEM PRIVATE ${GDCM_HEADERS})
+  target_compile_features(dicom PRIVATE cxx_std_17)
+else()
+  message(STATUS "No GDCM: this build will not read DICOM")
+endif()
 
 if(VOXKILN_TESTS)
   pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)

@@ -40,6 +40,25 @@
 ---@field intercept number
 ---@field matrix number[] three rows of four, from voxels to the world
 
+---@class Dataset: integer[] its shape
+---@field name string
+---@field address integer in its file, which its other names share
+---@field is_lost boolean it is a link to a file that is missing
+
+---@class Hdf5Data: RawData its offset is -1 unless its voxels follow one another
+---@field chunk_depth integer
+
+---@class Hdf5Module
+---@field datasets fun(path: string): Dataset[]
+---@field describe fun(path: string, name: string): Hdf5Data
+---@field values fun(path: string, name: string, attribute?: string): string|number[]|nil
+---@field queue fun(loader: Loader, path: string, name: string, planes: Planes, depth: integer)
+---@field output fun(output: Output, array: Elements, fields: table, size_and_grid: number[])
+
+---@class DicomModule
+---@field elements fun(path: string): string as engine/modules/dicom/gdcm.h says
+---@field queue fun(loader: Loader, path: string, frames: Frame[], sample: integer)
+
 ---@class Core
 ---@field nifti_read fun(path: string): NiftiFields
 ---@field nifti_pack fun(fields: table): string

@@ -26,6 +26,8 @@ local TARGETS = {
   { name = "j.nii", keeps_place = true, options = { version = 2 } },
   { name = "k.NII.GZ", keeps_place = true, options = { version = 2 } },
   { name = "L.HDR", read = "L.IMG", keeps_place = true, options = { version = 2 } },
+  { name = "m.h5", keeps_place = true },
+  { name = "n.HDF5", keeps_place = true, options = { compress = true, dataset = "a/b c" } },
   { name = "tiffs/s%03d.tif", read = "tiffs", keeps_place = true },
   { name = "pngs/s%02d.png", read = "pngs", lacks = "[if24]" },
 }

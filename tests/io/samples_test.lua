@@ -42,6 +42,7 @@ local function check_row(row)
 end
 
 local COUNTS = { tiff = 12, nrrd = 7, npy = 4, png = 1, metaimage = 4, mrc = 4, nifti = 5, raw = 1 }
+COUNTS.hdf5, COUNTS.dicom = 2, 7
 
 for folder, count in pairs(COUNTS) do
   t.case(("the %s samples read as their reference reader reads them"):format(folder), function()

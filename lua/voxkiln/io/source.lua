@@ -4,6 +4,7 @@ local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local formats = require("voxkiln.io.formats")
 local slices = require("voxkiln.io.slices")
+local types = require("voxkiln.types")
 local vox = require("voxkiln")
 
 local source = {}
@@ -26,6 +27,18 @@ source.options = {
   size = { type = "size", optional = true, above = 0, help = "a region's size" },
   step = { type = "integers", optional = true, above = 0, help = "takes every nth voxel" },
 }
+
+-- For a caller other than vox.read, which checks its own.
+---@param o table
+---@return table
+function source.check(o)
+  for name, parameter in pairs(source.options) do
+    if o[name] ~= nil then
+      o[name] = types.checker(parameter, name)(o[name])
+    end
+  end
+  return o
+end
 
 ---@param format Format?
 ---@return any

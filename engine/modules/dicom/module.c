@@ -1,0 +1,79 @@
+// The Lua module voxkiln.dicom, which lua/types/io.lua describes.
+#include "bind/io.h"
+#include "gdcm.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  size_t number; // from 0
+  vk_coding coding;
+} frame;
+
+// One sample of each pixel of some of a file's frames.
+typedef struct {
+  size_t sample;
+  frame frames[];
+} selection;
+
+static bool put_frame(const vk_dicom_pixels *p, const vk_part *part, const frame *f, vk_sink *sink,
+                      vk_error *error) {
+  size_t sample = ((const selection *)part->source)->sample, area = p->width * p->height;
+  bool fits =
+      f->number < p->frames && sample < p->samples && vk_sample_size(f->coding) == p->sample_size;
+  if (!fits || !vk_part_check(part, part->dtype, p->width, p->height, error))
+    return vk_fail(error, "its pixels are not of the size or the type that its header gives");
+  size_t stride = p->sample_size * (p->is_planar ? 1 : p->samples);
+  const char *first =
+      p->bytes +
+      (f->number * area * p->samples + sample * (p->is_planar ? area : 1)) * p->sample_size;
+  vk_window w = part->window;
+  bool ok = true;
+  for (size_t row = 0; ok && row < w.height; row++)
+    ok = vk_sink_put(sink, f->coding, first + ((w.y + row * w.step_y) * p->width + w.x) * stride,
+                     w.width, stride * w.step_x, error);
+  return ok;
+}
+
+static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
+  const selection *wanted = part->source;
+  vk_dicom_pixels pixels = {0};
+  bool ok = vk_dicom_decode(part->path, &pixels, error);
+  for (size_t i = 0; ok && i < part->rows / part->window.height; i++)
+    ok = put_frame(&pixels, part, &wanted->frames[i], sink, error);
+  free(pixels.bytes);
+  return ok;
+}
+
+static int queue(lua_State *L) {
+  vk_loader *loader = vk_lua_check_loader(L, 1);
+  size_t count = lua_rawlen(L, 3), size = sizeof(selection) + count * sizeof(frame);
+  selection *wanted = lua_newuserdatauv(L, size, 0);
+  wanted->sample = vk_lua_check_size(L, 4);
+  for (size_t i = 0; i < count; i++) {
+    lua_rawgeti(L, 3, (lua_Integer)i + 1);
+    wanted->frames[i] = (frame){vk_lua_size_field(L, -1, "number"),
+                                vk_lua_check_coding(L, -1, loader->array->dtype)};
+    lua_pop(L, 1);
+  }
+  vk_error error;
+  vk_job job = {decode, luaL_checkstring(L, 2), wanted, size, count, VK_WHOLE};
+  vk_lua_check(L, vk_loader_add(loader, job, &error), &error);
+  return 0;
+}
+
+static int elements(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  size_t size;
+  vk_error error;
+  char *pairs = vk_dicom_elements(path, &size, &error);
+  vk_lua_check_read(L, pairs, path, &error);
+  lua_pushlstring(L, pairs, size);
+  free(pairs);
+  return 1;
+}
+
+int luaopen_voxkiln_dicom(lua_State *L) {
+  static const luaL_Reg functions[] = {{"elements", elements}, {"queue", queue}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+  return 1;
+}

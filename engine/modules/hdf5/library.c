@@ -1,0 +1,133 @@
+#include "library.h"
+
+#include <libgen.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void vk_hdf5_enter(void) {
+  pthread_mutex_lock(&lock);
+  H5dont_atexit(); // its clean-up crashes on a file that a full disk kept from closing
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+void vk_hdf5_leave(void) {
+  pthread_mutex_unlock(&lock);
+}
+
+void vk_hdf5_close(const hid_t *id) {
+  if (*id >= 0)
+    H5Idec_ref(*id);
+}
+
+static herr_t take_complaint(unsigned depth, const H5E_error2_t *entry, void *error) {
+  static const char mark[] = "error message = '"; // among much else, when a system call failed
+  const char *reason = strstr(entry->desc, mark);
+  if (depth == 0 && reason)
+    vk_error_set(error, VK_FAILED, "%.*s", (int)strcspn(reason + strlen(mark), "'"),
+                 reason + strlen(mark));
+  else if (depth == 0)
+    vk_error_set(error, VK_FAILED, "it is cut short or damaged (%s)", entry->desc);
+  return 0;
+}
+
+bool vk_hdf5_check(hid_t status, vk_error *error) {
+  if (status >= 0)
+    return true;
+  vk_error_set(error, VK_FAILED, "it is damaged");
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_complaint, error);
+  return false;
+}
+
+// Locks fail on many network file systems.
+static hid_t without_locks(void) {
+  hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_file_locking(access, false, true);
+  return access;
+}
+
+hid_t vk_hdf5_open_file(const char *path, vk_error *error) {
+  VK_HDF5_OWNED access = without_locks();
+  hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+  if (!vk_hdf5_check(file, error) && strstr(error->message, "signature not found"))
+    vk_error_set(error, VK_FAILED, "it is not an HDF5 file");
+  return file;
+}
+
+hid_t vk_hdf5_create_file(const char *path) {
+  VK_HDF5_OWNED access = without_locks();
+  return H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+}
+
+hid_t vk_hdf5_open_dataset(const char *path, const char *name, vk_error *error) {
+  VK_HDF5_OWNED file = vk_hdf5_open_file(path, error);
+  hid_t dataset = file < 0 ? file : H5Dopen2(file, name, H5P_DEFAULT);
+  if (file >= 0)
+    vk_hdf5_check(dataset, error);
+  return dataset;
+}
+
+hid_t vk_hdf5_type(vk_dtype dtype) {
+  const hid_t types[VK_DTYPE_COUNT] = {
+      [VK_U8] = H5T_NATIVE_UINT8,   [VK_I8] = H5T_NATIVE_INT8,    [VK_U16] = H5T_NATIVE_UINT16,
+      [VK_I16] = H5T_NATIVE_INT16,  [VK_U32] = H5T_NATIVE_UINT32, [VK_I32] = H5T_NATIVE_INT32,
+      [VK_U64] = H5T_NATIVE_UINT64, [VK_I64] = H5T_NATIVE_INT64,  [VK_F32] = H5T_NATIVE_FLOAT,
+      [VK_F64] = H5T_NATIVE_DOUBLE,
+  };
+  return types[dtype];
+}
+
+// An enumeration, such as h5py's bool, is its integers.
+bool vk_hdf5_coding(hid_t type, vk_coding *coding) {
+  H5T_class_t kind = H5Tget_class(type);
+  size_t size = H5Tget_size(type);
+  bool is_float = kind == H5T_FLOAT, is_half = is_float && size == 2 && H5Tget_ebias(type) == 15;
+  if ((!is_float && kind != H5T_INTEGER && kind != H5T_ENUM) || H5Tget_precision(type) != 8 * size)
+    return false;
+  bool is_signed = is_float || (H5Tget_sign(type) == H5T_SGN_2 && (kind != H5T_ENUM || size > 1));
+  for (int i = 0; i < VK_DTYPE_COUNT; i++) {
+    const vk_dtype_info *info = &vk_dtypes[i];
+    *coding =
+        (vk_coding){(vk_dtype)i, is_half ? VK_HALF : VK_PLAIN, H5Tget_order(type) == H5T_ORDER_BE};
+    if (info->is_float == is_float && info->is_signed == is_signed &&
+        vk_sample_size(*coding) == size)
+      return true;
+  }
+  return false;
+}
+
+// The library would give zeros for a file that is not there.
+static bool check_sources(hid_t dataset, hid_t creation, vk_error *error) {
+  char own[PATH_MAX] = "", source[PATH_MAX], beside[2 * PATH_MAX];
+  H5Fget_name(dataset, own, sizeof own);
+  const char *folder = dirname(own);
+  size_t count = 0;
+  H5Pget_virtual_count(creation, &count);
+  for (size_t i = 0; i < count && H5Pget_virtual_filename(creation, i, source, sizeof source) > 0;
+       i++) {
+    source[sizeof source - 1] = '\0';
+    snprintf(beside, sizeof beside, "%s/%s", folder,
+             *source == '/' ? strrchr(source, '/') : source);
+    if (!strchr(source, '%') && access(source, R_OK) != 0 && access(beside, R_OK) != 0)
+      return vk_fail(error, "its data is in %s, which is missing", source);
+  }
+  return true;
+}
+
+bool vk_hdf5_check_readable(hid_t dataset, vk_error *error) {
+  VK_HDF5_OWNED creation = H5Dget_create_plist(dataset);
+  for (int i = 0; i < H5Pget_nfilters(creation); i++) {
+    char name[32] = "";
+    H5Z_filter_t filter =
+        H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
+    if (H5Zfilter_avail(filter) <= 0)
+      return vk_fail(
+          error,
+          "its compression, %d (%s), needs a plugin; set HDF5_PLUGIN_PATH, or save it with gzip",
+          filter, name);
+  }
+  return H5Pget_layout(creation) != H5D_VIRTUAL || check_sources(dataset, creation, error);
+}

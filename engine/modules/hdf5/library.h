@@ -1,0 +1,41 @@
+// The HDF5 library, which only one thread may be in at a time.
+#pragma once
+
+#include "base/file.h"
+#include "io/loader.h"
+
+#include <hdf5.h>
+
+enum { VK_HDF5_AXES = 4 }; // time, z, y, x
+
+// Closes the identifier when it goes out of scope, which must be while the library is held.
+#define VK_HDF5_OWNED __attribute__((cleanup(vk_hdf5_close))) hid_t
+void vk_hdf5_close(const hid_t *id);
+
+void vk_hdf5_enter(void);
+void vk_hdf5_leave(void);
+
+// All that follows, but vk_hdf5_queue, is for the thread that has entered.
+
+// False, with the library's innermost complaint, unless `status` is one of success.
+bool vk_hdf5_check(hid_t status, vk_error *error);
+
+// Negative on failure. A dataset keeps its file open.
+hid_t vk_hdf5_open_file(const char *path, vk_error *error);
+hid_t vk_hdf5_create_file(const char *path);
+hid_t vk_hdf5_open_dataset(const char *path, const char *name, vk_error *error);
+
+hid_t vk_hdf5_type(vk_dtype dtype);
+bool vk_hdf5_coding(hid_t type, vk_coding *coding); // false unless it holds plain numbers
+
+// Whether the filters are there to decode it, and the files that a virtual one is made of.
+bool vk_hdf5_check_readable(hid_t dataset, vk_error *error);
+
+typedef struct {
+  size_t time, first, step; // which planes
+  size_t chunk_depth;
+  char name[1024];
+} vk_hdf5_planes;
+
+bool vk_hdf5_queue(vk_loader *loader, const char *path, const vk_hdf5_planes *planes, size_t count,
+                   vk_error *error);

@@ -1,0 +1,239 @@
+// The Lua module voxkiln.hdf5, which lua/types/io.lua describes.
+#include "bind/io.h"
+#include "io/transfer.h"
+#include "library.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_VALUES = 1 << 20, LONGEST_TEXT = 1024, CHUNK_BYTES = 1 << 20 };
+
+typedef bool step(lua_State *L, const char *path, vk_error *error);
+
+static int call_step(lua_State *L) {
+  step *work = (step *)lua_touserdata(L, lua_upvalueindex(1));
+  const char *path = luaL_checkstring(L, 1);
+  int arguments = lua_gettop(L);
+  vk_error error;
+  vk_lua_check_read(L, work(L, path, &error), path, &error);
+  return lua_gettop(L) > arguments;
+}
+
+// Leaves the library even if Lua raises an error.
+static int call_within_library(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  vk_hdf5_enter();
+  int status = lua_pcall(L, lua_gettop(L) - 1, 1, 0);
+  vk_hdf5_leave();
+  return status == LUA_OK ? 1 : lua_error(L);
+}
+
+static herr_t add_dataset(hid_t group, const char *name, const H5L_info_t *link, void *state) {
+  lua_State *L = state;
+  VK_HDF5_OWNED dataset = H5Dopen2(group, name, H5P_DEFAULT);
+  VK_HDF5_OWNED space = H5Dget_space(dataset);
+  hsize_t lengths[H5S_MAX_RANK];
+  int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+  bool is_lost =
+      link->type == H5L_TYPE_EXTERNAL && H5Oexists_by_name(group, name, H5P_DEFAULT) <= 0;
+  if (rank < 0 && !is_lost)
+    return 0;
+  lua_newtable(L);
+  for (int i = 0; i < rank; i++) {
+    lua_pushinteger(L, (lua_Integer)lengths[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  H5G_stat_t place = {0};
+  H5Gget_objinfo(dataset, ".", true, &place);
+  vk_lua_set_integer(L, "address", (long long)place.objno[0]);
+  vk_lua_set_flag(L, "is_lost", is_lost);
+  vk_lua_set_string(L, "name", name);
+  lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+  return 0;
+}
+
+static bool datasets(lua_State *L, const char *path, vk_error *error) {
+  VK_HDF5_OWNED file = vk_hdf5_open_file(path, error);
+  lua_newtable(L);
+  return file >= 0 &&
+         vk_hdf5_check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_dataset, L), error);
+}
+
+static bool describe(lua_State *L, const char *path, vk_error *error) {
+  const char *name = luaL_checkstring(L, 2);
+  VK_HDF5_OWNED dataset = vk_hdf5_open_dataset(path, name, error);
+  if (dataset < 0 || !vk_hdf5_check_readable(dataset, error))
+    return false;
+  VK_HDF5_OWNED type = H5Dget_type(dataset);
+  VK_HDF5_OWNED creation = H5Dget_create_plist(dataset);
+  vk_coding coding;
+  if (!vk_hdf5_coding(type, &coding))
+    return vk_fail(error, "%s does not hold integers or floats", name);
+  hsize_t chunk[H5S_MAX_RANK];
+  int rank = H5Pget_chunk(creation, H5S_MAX_RANK, chunk);
+  char file[PATH_MAX] = "";
+  H5Fget_name(dataset, file, sizeof file);
+  haddr_t offset = H5Dget_storage_size(dataset) > 0 ? H5Dget_offset(dataset) : HADDR_UNDEF;
+  lua_newtable(L);
+  vk_lua_set_string(L, "path", file);
+  vk_lua_set_string(L, "dtype", vk_dtypes[coding.dtype].name);
+  vk_lua_set_string(L, "form", coding.form == VK_HALF ? "half" : NULL);
+  vk_lua_set_flag(L, "big_endian", coding.big_endian);
+  vk_lua_set_integer(L, "offset", offset == HADDR_UNDEF ? -1 : (long long)offset);
+  vk_lua_set_integer(L, "chunk_depth",
+                     rank >= 3 && chunk[rank - 3] > 0 ? (long long)chunk[rank - 3] : 1);
+  return true;
+}
+
+static bool read_all(hid_t object, hid_t type, void *to) {
+  return (H5Iget_type(object) == H5I_ATTR
+              ? H5Aread(object, type, to)
+              : H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to)) >= 0;
+}
+
+static void push_text(lua_State *L, hid_t object, hid_t type) {
+  char fixed[LONGEST_TEXT + 1] = "", *own = NULL;
+  if (H5Tis_variable_str(type) > 0 && read_all(object, type, &own))
+    lua_pushstring(L, own);
+  else if (H5Tget_size(type) <= LONGEST_TEXT && read_all(object, type, fixed))
+    lua_pushstring(L, fixed);
+  H5free_memory(own);
+}
+
+// A dataset's or its attribute's text or numbers, or nothing if it has neither.
+static bool values(lua_State *L, const char *path, vk_error *error) {
+  const char *name = luaL_checkstring(L, 2), *key = luaL_optstring(L, 3, NULL);
+  VK_HDF5_OWNED file = vk_hdf5_open_file(path, error);
+  VK_HDF5_OWNED object = key ? H5Aopen_by_name(file, name, key, H5P_DEFAULT, H5P_DEFAULT)
+                             : H5Dopen2(file, name, H5P_DEFAULT);
+  VK_HDF5_OWNED type = key ? H5Aget_type(object) : H5Dget_type(object);
+  VK_HDF5_OWNED space = key ? H5Aget_space(object) : H5Dget_space(object);
+  hssize_t count = H5Sget_simple_extent_npoints(space);
+  if (count == 1 && H5Tget_class(type) == H5T_STRING) {
+    push_text(L, object, type);
+  } else if (count > 0 && count <= MOST_VALUES) {
+    double *numbers = lua_newuserdatauv(L, (size_t)count * sizeof *numbers, 0);
+    if (read_all(object, H5T_NATIVE_DOUBLE, numbers))
+      vk_lua_push_numbers(L, numbers, (size_t)count);
+    else
+      lua_pushnil(L);
+  }
+  return file >= 0;
+}
+
+static int queue(lua_State *L) {
+  vk_hdf5_planes planes = {vk_lua_size_field(L, 4, "time"), vk_lua_size_field(L, 4, "first"),
+                           vk_lua_size_field(L, 4, "step"), vk_lua_check_size(L, 5)};
+  snprintf(planes.name, sizeof planes.name, "%s", luaL_checkstring(L, 3));
+  vk_error error;
+  bool ok = vk_hdf5_queue(vk_lua_check_loader(L, 1), luaL_checkstring(L, 2), &planes,
+                          vk_lua_size_field(L, 4, "count"), &error);
+  vk_lua_check(L, ok, &error);
+  return 0;
+}
+
+typedef struct {
+  const vk_array *array;
+  const char *name, *unit;
+  bool compress;
+  hsize_t size[3];          // z, y, x
+  double grid[5][3], um[3]; // spacing, origin and the three axes; the spacing as ilastik wants it
+} volume;
+
+static herr_t add_attribute(hid_t dataset, const char *key, hid_t type, int rank,
+                            const void *value) {
+  VK_HDF5_OWNED space = H5Screate_simple(rank, (hsize_t[]){3, 3}, NULL);
+  VK_HDF5_OWNED attribute = H5Acreate2(dataset, key, type, space, H5P_DEFAULT, H5P_DEFAULT);
+  return H5Awrite(attribute, type, value);
+}
+
+static bool add_grid(hid_t dataset, const volume *v) {
+  VK_HDF5_OWNED text = H5Tcopy(H5T_C_S1);
+  H5Tset_size(text, H5T_VARIABLE);
+  hid_t number = H5T_NATIVE_DOUBLE;
+  return add_attribute(dataset, "spacing_xyz", number, 1, v->grid[0]) >= 0 &&
+         add_attribute(dataset, "origin_xyz", number, 1, v->grid[1]) >= 0 &&
+         add_attribute(dataset, "direction_xyz", number, 2, v->grid[2]) >= 0 &&
+         (!v->unit || (add_attribute(dataset, "length_unit", text, 0, &v->unit) >= 0 &&
+                       add_attribute(dataset, "element_size_um", number, 1, v->um) >= 0));
+}
+
+static bool write_voxels(hid_t dataset, const volume *v, hsize_t rows, vk_error *error) {
+  VK_HDF5_OWNED space = H5Dget_space(dataset);
+  vk_unloader unloader = vk_unloader_open(v->array);
+  vk_dtype dtype = v->array->dtype;
+  bool ok = true;
+  for (hsize_t z = 0; ok && z < v->size[0]; z++)
+    for (hsize_t y = 0; ok && y < v->size[1]; y += rows) {
+      hsize_t count[3] = {1, vk_least(rows, v->size[1] - y), v->size[2]};
+      VK_HDF5_OWNED piece = H5Screate_simple(3, count, NULL);
+      H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){z, y, 0}, NULL, count, NULL);
+      const void *bytes =
+          vk_unloader_take(&unloader, count[1] * count[2] * vk_dtypes[dtype].size, error);
+      ok = bytes &&
+           vk_hdf5_check(H5Dwrite(dataset, vk_hdf5_type(dtype), piece, space, H5P_DEFAULT, bytes),
+                         error);
+    }
+  vk_unloader_close(&unloader);
+  return ok;
+}
+
+static bool write_volume(const char *path, const volume *v, vk_error *error) {
+  VK_HDF5_OWNED links = H5Pcreate(H5P_LINK_CREATE);
+  VK_HDF5_OWNED creation = H5Pcreate(H5P_DATASET_CREATE);
+  VK_HDF5_OWNED space = H5Screate_simple(3, v->size, NULL);
+  hsize_t rows =
+      vk_least(vk_rows_in(CHUNK_BYTES, v->size[2] * vk_dtypes[v->array->dtype].size), v->size[1]);
+  H5Pset_create_intermediate_group(links, true);
+  H5Pset_obj_track_times(creation, false); // so that the same volume gives the same file
+  if (v->compress) {
+    H5Pset_chunk(creation, 3, (hsize_t[]){1, rows, v->size[2]});
+    H5Pset_shuffle(creation);
+    H5Pset_deflate(creation, 1);
+  }
+  VK_HDF5_OWNED file = vk_hdf5_create_file(path);
+  if (!vk_hdf5_check(file, error))
+    return false;
+  VK_HDF5_OWNED dataset =
+      H5Dcreate2(file, v->name, vk_hdf5_type(v->array->dtype), space, links, creation, H5P_DEFAULT);
+  return (dataset >= 0 || vk_fail(error, "'%s' cannot be the name of a dataset", v->name)) &&
+         (add_grid(dataset, v) || vk_fail(error, "cannot add its attributes")) &&
+         write_voxels(dataset, v, rows, error) &&
+         vk_hdf5_check(H5Fflush(file, H5F_SCOPE_LOCAL), error);
+}
+
+// Takes an output, an array, a table, and a list of the size and then volume's 18 numbers.
+static int output(lua_State *L) {
+  const vk_output *file = vk_lua_check_output(L, 1);
+  volume v = {vk_lua_check_array(L, 2), vk_lua_string_field(L, 3, "name"),
+              vk_lua_string_field(L, 3, "unit"), vk_lua_flag_field(L, 3, "compress")};
+  vk_lua_store_list(L, 4, 0, 3, VK_U64, v.size);
+  vk_lua_store_list(L, 4, 3, 15, VK_F64, v.grid);
+  vk_lua_store_list(L, 4, 18, 3, VK_F64, v.um);
+  vk_error error;
+  vk_hdf5_enter();
+  bool ok = write_volume(file->temporary, &v, &error);
+  vk_hdf5_leave();
+  if (!ok && error.cause != VK_INTERRUPTED)
+    vk_error_prefix(&error, "cannot write %s: ", file->path);
+  vk_lua_check(L, ok, &error);
+  return 0;
+}
+
+static void add_step(lua_State *L, const char *name, step *work) {
+  lua_pushlightuserdata(L, (void *)work);
+  lua_pushcclosure(L, call_step, 1);
+  lua_pushcclosure(L, call_within_library, 1);
+  lua_setfield(L, -2, name);
+}
+
+int luaopen_voxkiln_hdf5(lua_State *L) {
+  static const luaL_Reg functions[] = {{"queue", queue}, {"output", output}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+  add_step(L, "datasets", datasets);
+  add_step(L, "describe", describe);
+  add_step(L, "values", values);
+  return 1;
+}
