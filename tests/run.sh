@@ -34,7 +34,7 @@ unset VOXKILN_PATH VOXKILN_MEMORY VOXKILN_CACHE_SIZE
 run_one() {
   local pass=$1 file=$2 device=$1 binary=$program order=forward log started=$SECONDS
   case $pass in
-    reverse) device=emulate order=reverse ;;
+    reverse) device=emulate order=reverse large="" ;;
     sanitize) device=emulate binary=$sanitized ;;
   esac
   local command=("$binary" --device "$device" run "$tests/run.lua" ${large:+--large} "$file")

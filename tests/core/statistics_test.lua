@@ -121,7 +121,7 @@ t.case("histograms have NumPy's edges", function()
   end, "from 0 to 100")
 end)
 
-t.large("over 2^32 voxels are all counted, mapped and moved", function()
+t.huge("over 2^32 voxels are all counted, mapped and moved", function()
   local v <close> = vox.volume({ size = { 2049, 2049, 1024 }, dtype = "u8", fill = 1 })
   v:set(2048, 2048, 1023, 200)
   t.equal({ v:sum(), v:max(), v:count() }, { v.voxels + 199, 200, v.voxels })

@@ -35,7 +35,7 @@ local function trilinear(values, size, p)
   return sum
 end
 
--- The definition, with nothing skipped. The volume's axes are the world's, turned a quarter about z.
+-- The definition, with nothing skipped. The volume's axes are turned a quarter about z.
 local function reference(v, values, options, at)
   local size, spacing, points = v.size, v.spacing, options.transfer.points
   local step = math.min(table.unpack(spacing)) / 2
@@ -164,7 +164,7 @@ t.case("a ball in uneven voxels is shaded evenly, at any scale", function()
   )
   local options = { transfer = OPAQUE, rays = 96 }
   local light = ball:ambient_occlusion(options)
-  local expected = (1 + math.sqrt(1 - (10.4 / 14) ^ 2)) / 2 -- what a ball's cone leaves of the sphere
+  local expected = (1 + math.sqrt(1 - (10.4 / 14) ^ 2)) / 2 -- the sphere less the ball's cone
   local around =
     { light:get(1, 15, 8), light:get(15, 29, 8), light:get(15, 15, 1), light:get(15, 15, 15) }
   t.near(around, { expected, expected, expected, expected }, 0.035)

@@ -118,7 +118,7 @@ t.case(
     end):with({ spacing = { 1, 1, 2 } })
     for _, mode in ipairs({ "volume", "surface" }) do
       local shape = find(v:render({ size = { 96, 64 }, mode = mode }), not_white)
-      t.near({ shape.x, shape.y }, { 48, 32 }, 12, mode) -- the frame is fitted to bricks of 8 voxels
+      t.near({ shape.x, shape.y }, { 48, 32 }, 12, mode) -- the frame is fitted to bricks
       t.near(shape.right - shape.left, shape.bottom - shape.top, 2, mode)
       assert(shape.bottom - shape.top > 24 and shape.top > 0 and shape.bottom < 63)
     end
@@ -193,10 +193,8 @@ end)
 
 t.case("nothing to show is a plain background", function()
   for _, value in ipairs({ 0, 0 / 0 }) do
-    t.equal(
-      find(vox.volume({ size = { 4, 4, 4 }, fill = value }):render({ size = SMALL }), not_white).count,
-      0
-    )
+    local picture = vox.volume({ size = { 4, 4, 4 }, fill = value }):render({ size = SMALL })
+    t.equal(find(picture, not_white).count, 0)
   end
 end)
 

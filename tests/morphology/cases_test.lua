@@ -139,7 +139,7 @@ for name, counts in pairs({ bone = { 1980, 1455, 1327 }, ["nuclei.tif"] = { 655,
   end)
 end
 
-t.large("peaks beyond voxel 2^32", function()
+t.huge("peaks beyond voxel 2^32", function()
   local v <close> = vox.volume({ size = { 2049, 2049, 1024 }, dtype = "u8", fill = 5 })
   v:set(2048, 2048, 1023, 200):set(2040, 2048, 1023, 7):set(3, 2, 1, 100)
   -- The mask keeps the flood local, so that this also ends on a CPU.

@@ -23,6 +23,13 @@ t.case = declarer("case") -- runs on every device
 t.once = declarer("once") -- has nothing to do with the device: runs on cpu only
 t.large = declarer("large") -- only with --large, on every device
 
+-- Billions of voxels: only with --large, and not under emulate, where it would take an hour.
+function t.huge(name, body)
+  if vox.device().kind ~= "emulate" then
+    t.large(name, body)
+  end
+end
+
 function t.skip(reason)
   error({ skip = reason })
 end

@@ -1,5 +1,5 @@
--- Places a camera so that what is shown fills the picture. Lengths are in units of the smallest spacing, so
--- the picture does not depend on the volume's scale.
+-- Places a camera so that what is shown fills the picture. Lengths are in units of the smallest
+-- spacing, so the picture does not depend on the volume's scale.
 local directions = require("voxkiln.light.directions")
 local errors = require("voxkiln.errors")
 local grid = require("voxkiln.grid")
@@ -39,8 +39,8 @@ local function axes_of(o)
   return right, vector.cross(right, forward), forward
 end
 
--- Directions in the world, each as a gradient in voxels: its dot product with a point in voxels is that
--- point's distance along the direction.
+-- Directions in the world, each as a gradient in voxels: its dot product with a point in voxels
+-- is that point's distance along the direction.
 ---@param g Grid
 ---@param axes Vector[]
 ---@return Vector[]

@@ -10,7 +10,7 @@ local volume = require("voxkiln.volume")
 local occlusion = {}
 
 local MARGIN, LINES = 2, 64 -- lines beyond each side, and to a block
-local RAYS_A_LAUNCH = 4 -- so that no launch is long enough to outlast Ctrl-C or a display's watchdog
+local RAYS_A_LAUNCH = 4 -- so that no launch outlasts Ctrl-C or a display's watchdog
 
 ---@class Lighting
 ---@field transfer Transfer

@@ -71,7 +71,8 @@ function scene.choose(v, o)
     end
   end
   if is_labels then
-    return { mode = mode, transfer = o.transfer or vox.transfer({ preset = "labels" }), level = 0.5 }
+    local tf = o.transfer or vox.transfer({ preset = "labels" })
+    return { mode = mode, transfer = tf, level = 0.5 }
   elseif mode == "volume" then
     return { mode = mode, transfer = o.transfer or scene.default_transfer(v), level = 0 }
   end

@@ -20,6 +20,7 @@ local LARGEST_F32 = 3.4e38
 
 local Transfer = class.define({ class = "transfer", advice = "make another with vox.transfer" })
 
+---@param self Transfer
 function Transfer.fields.points(self)
   local copy = {}
   for i, point in ipairs(self._points) do
@@ -28,6 +29,7 @@ function Transfer.fields.points(self)
   return copy
 end
 
+---@param self Transfer
 function Transfer.fields.per(self)
   return self._per
 end

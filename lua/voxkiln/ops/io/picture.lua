@@ -118,7 +118,9 @@ end
 local function upload_map(chosen)
   local colors, check =
     {}, types.checker({ type = "vector", range = { 0, 1 } }, "each colour of colormap")
-  for i, color in ipairs(MAPS[chosen] or chosen) do
+  for i, color in
+    ipairs(MAPS[chosen] or chosen --[=[@as any[]]=])
+  do
     colors[i] = check(color)
   end
   if #colors < 2 then

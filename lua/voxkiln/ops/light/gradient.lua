@@ -9,8 +9,8 @@ vox.operation({
   summary = "The derivatives along the volume's x, y and z, per unit length.",
   description = [[
     `central` is NumPy's gradient, one-sided on the border. `sobel` is SciPy's, with the border
-    repeated, divided by 32 and by the spacing. The results are f32, or f64 from f64 and from 32- and
-    64-bit integers. Devices agree exactly.
+    repeated, divided by 32 and by the spacing. The results are f32, or f64 from f64 and from
+    32- and 64-bit integers. Devices agree exactly.
   ]],
   options = {
     method = { choices = { "central", "sobel" }, default = "central", help = "sobel also smooths" },

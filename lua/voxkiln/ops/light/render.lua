@@ -66,7 +66,7 @@ vox.operation({
     clip = {
       type = "table",
       optional = true,
-      help = "{normal=, point=} cuts away the side that the normal points to; the point is by default the middle",
+      help = "{normal=, point=} cuts away where the normal points, by default from the middle",
     },
     antialias = {
       type = "integer",
@@ -88,7 +88,8 @@ vox.operation({
   },
   returns = "a picture",
   example = [[
-    local ball = vox.map("12 - hypot(hypot(x - 16, y - 16), z - 16)", {}, {like=vox.grid{size={33, 33, 33}}})
+    local grid = vox.grid{size={33, 33, 33}}
+    local ball = vox.map("12 - hypot(hypot(x - 16, y - 16), z - 16)", {}, {like=grid})
     local view = ball:render{level=0, size={64, 64}}
     assert(view:get(0, 0) == 255 and view:get(32, 32) < 255)
     view:write("ball.png")

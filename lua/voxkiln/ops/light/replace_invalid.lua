@@ -12,7 +12,7 @@ vox.operation({
     no valid neighbour stays as it is, so each call fills a wide hole one voxel deeper.
   ]],
   options = {
-    value = { type = "value", optional = true, help = "a value that also marks a voxel as invalid" },
+    value = { type = "value", optional = true, help = "a value that is invalid too" },
   },
   returns = "a volume of the same type",
   halo = 1,

@@ -7,8 +7,8 @@ vox.operation({
   name = "extended_maxima",
   summary = "Marks each peak of more than h, as far as h below its top.",
   description = [[
-    These are the regional maxima of suppress_maxima, as in MATLAB and MorphoLibJ. Equal peaks with a
-    shallow saddle between them make one region, so they suit a watershed's markers. A flat image
+    These are the regional maxima of suppress_maxima, as in MATLAB and MorphoLibJ. Equal peaks with
+    a shallow saddle between them make one region, so they suit a watershed's markers. A flat image
     is one region.
   ]],
   options = options.with_h("peaks of this or less are ignored"),
