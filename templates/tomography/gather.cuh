@@ -156,6 +156,17 @@ template <int DEPTH, bool UPRIGHT, bool WEIGHTED> struct Sums {
   }
 
   __device__ void add_slopes(const float2 *tile, u32 pitch, Track track) {
+#if VK_ONE_THREAD // signed indices of floats let the loop vectorise
+    const float *even = &tile[track.even].x, *odd = &tile[track.odd].x;
+    int floats = pitch / sizeof(float);
+#pragma GCC ivdep
+    for (int k = 0; k < DEPTH; k++) {
+      float t = fmaf(k, track.step, track.first - 0.5f);
+      int row = int(t + 0.5f) * floats;
+      at[k] = fmaf(track.even_weight, fmaf(even[row + 1], t, even[row]), at[k]);
+      at[k] = fmaf(track.odd_weight, fmaf(odd[row + 1], t, odd[row]), at[k]);
+    }
+#else
     u32 even = track.even * sizeof(float2) - ROUNDER_BITS * pitch;
     u32 odd = track.odd * sizeof(float2) - ROUNDER_BITS * pitch;
 #pragma unroll
@@ -165,6 +176,7 @@ template <int DEPTH, bool UPRIGHT, bool WEIGHTED> struct Sums {
       at[k] = fmaf(track.even_weight, tile_value(tile, row + even, t), at[k]);
       at[k] = fmaf(track.odd_weight, tile_value(tile, row + odd, t), at[k]);
     }
+#endif
   }
 
   // The row above a sample is one of the last sample's two, so only the row below is read. The
