@@ -3,8 +3,8 @@
 --
 --   voxkiln run examples/deviation.lua [SCAN MODEL [OUTPUT [LEVEL]]]
 --
--- SCAN is a volume and MODEL a mesh, already aligned and in one unit; without them, the script makes
--- its own. OUTPUT is deviation.ply unless given. LEVEL is the scan's value at the part's surface.
+-- SCAN is a volume and MODEL a mesh, already aligned and in one unit; without them, the script
+-- makes its own. OUTPUT is deviation.ply unless given. LEVEL is the scan's value at the surface.
 local vox = require("voxkiln")
 
 -- A ring, and a scan of a copy that has a dent of 0.4 mm on one side and a bulge on the other.

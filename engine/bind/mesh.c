@@ -70,6 +70,13 @@ static void *allocate(lua_State *L, vk_text *text, size_t size) {
   return text->data;
 }
 
+// The size of the next piece of a transfer, or 0 at its end. Ctrl-C stops it here.
+static size_t next_piece(lua_State *L, size_t done, size_t total) {
+  vk_error error;
+  vk_lua_check(L, vk_keep_going(&error), &error);
+  return total - done < PIECE_BYTES ? total - done : PIECE_BYTES;
+}
+
 static int mesh_read(lua_State *L) {
   static const char *const NAMES[] = {"stl", "obj", "ply", "off", NULL};
   static vk_mesh_reader *const READERS[] = {vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read};
@@ -82,11 +89,12 @@ static int mesh_read(lua_State *L) {
   lua_newtable(L);
   for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
     const vk_text *bytes = &j->mesh.parts[part];
-    if (part == VK_FACES ? j->mesh.is_soup : part != VK_VERTICES && bytes->size == 0)
+    if (part > VK_FACES && bytes->size == 0)
       continue;
     vk_dtype dtype = PARTS[part].dtype;
     vk_array *array = vk_lua_push_array(L, dtype, bytes->size / vk_dtypes[dtype].size);
-    vk_lua_check(L, vk_array_write(array, 0, vk_text_string(bytes), bytes->size, &error), &error);
+    for (size_t done = 0, size; (size = next_piece(L, done, bytes->size)) > 0; done += size)
+      vk_lua_check(L, vk_array_write(array, done, bytes->data + done, size, &error), &error);
     lua_setfield(L, -2, PARTS[part].name);
   }
   return 1;
@@ -105,9 +113,10 @@ static int output_mesh(lua_State *L) {
   for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
     lua_getfield(L, 2, PARTS[part].name);
     const vk_array *array = vk_lua_to_array(L, -1);
-    size_t size = array ? array->length * vk_dtypes[array->dtype].size : 0;
-    void *bytes = allocate(L, &j->mesh.parts[part], size);
-    vk_lua_check(L, !array || vk_array_read(array, 0, bytes, size, &error), &error);
+    size_t total = array ? array->length * vk_dtypes[array->dtype].size : 0;
+    char *bytes = allocate(L, &j->mesh.parts[part], total);
+    for (size_t done = 0, size; (size = next_piece(L, done, total)) > 0; done += size)
+      vk_lua_check(L, vk_array_read(array, done, bytes + done, size, &error), &error);
   }
   vk_lua_check(L, vk_mesh_write(writer, &j->mesh, output, &error), &error);
   return 0;
@@ -123,10 +132,9 @@ static int binvox_read(lua_State *L) {
   uint8_t *piece = allocate(L, &j->piece, PIECE_BYTES);
   vk_array *array =
       vk_lua_push_array(L, VK_U8, binvox.sides[0] * binvox.sides[1] * binvox.sides[2]);
-  for (size_t done = 0, size = 0; done < array->length; done += size) {
-    size = vk_binvox_decode(&binvox, piece, PIECE_BYTES);
-    ok = vk_keep_going(&error) && vk_array_write(array, done, piece, size, &error);
-    vk_lua_check(L, ok, &error);
+  for (size_t done = 0, size; (size = next_piece(L, done, array->length)) > 0; done += size) {
+    size = vk_binvox_decode(&binvox, piece, size);
+    vk_lua_check(L, vk_array_write(array, done, piece, size, &error), &error);
   }
   for (int k = 0; k < 3; k++)
     lua_pushinteger(L, (lua_Integer)binvox.sides[k]);
@@ -142,14 +150,12 @@ static int output_runs(lua_State *L) {
   job *j = start_job(L);
   uint8_t *piece = allocate(L, &j->piece, PIECE_BYTES);
   vk_error error;
-  for (size_t done = 0; done < array->length; done += PIECE_BYTES) {
-    size_t size = array->length - done < PIECE_BYTES ? array->length - done : PIECE_BYTES;
-    bool ok = vk_keep_going(&error) && vk_array_read(array, done, piece, size, &error);
-    vk_lua_check(L, ok, &error);
+  for (size_t done = 0, size; (size = next_piece(L, done, array->length)) > 0; done += size) {
+    vk_lua_check(L, vk_array_read(array, done, piece, size, &error), &error);
     j->runs.size = 0;
     vk_binvox_encode(piece, size, &j->runs);
-    ok = vk_text_check(&j->runs, &error) &&
-         vk_output_write(output, j->runs.data, j->runs.size, &error);
+    bool ok = vk_text_check(&j->runs, &error) &&
+              vk_output_write(output, j->runs.data, j->runs.size, &error);
     vk_lua_check(L, ok, &error);
   }
   return 0;

@@ -49,11 +49,10 @@ __global__ void keep_firsts(void *kept, const void *all, int width, const u32 *f
     ((u8 *)kept)[i64(numbers[i]) * width + k] = ((const u8 *)all)[i * width + k];
 }
 
-// Without `corners`, each vertex is a corner, as in an STL file.
 __global__ void renumber(u32 *out, const u32 *corners, const u32 *firsts, const u32 *numbers,
                          i64 count) {
   if (i64 i = thread_number(); i < count)
-    out[i] = numbers[firsts[corners ? corners[i] : i]];
+    out[i] = numbers[firsts[corners[i]]];
 }
 
 struct Edge {

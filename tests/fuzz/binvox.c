@@ -1,6 +1,7 @@
 // A libFuzzer target for the binvox reader. What it accepts must decode to the size that it states.
 #include "io/mesh/binvox.h"
 
+#undef NDEBUG
 #include <assert.h>
 
 int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {

@@ -2,6 +2,7 @@
 // must be safe to hand to a kernel.
 #include "io/mesh/mesh.h"
 
+#undef NDEBUG
 #include <assert.h>
 #include <math.h>
 
@@ -11,7 +12,6 @@
 
 static void check(const vk_mesh *mesh) {
   size_t vertices = vk_mesh_count(mesh, VK_VERTICES);
-  assert(!mesh->is_soup || vertices % 3 == 0);
   for (size_t i = 0; i < 3 * vertices; i++)
     assert(isfinite(((const float *)mesh->parts[VK_VERTICES].data)[i]));
   for (size_t i = 0; i < 3 * vk_mesh_count(mesh, VK_FACES); i++)

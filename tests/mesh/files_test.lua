@@ -151,8 +151,8 @@ local PLY_SQUARE =
 t.once("PLY takes any byte order, types, and order of properties and elements", function()
   local lines = [[element face 1; property list uint8 float32 texcoord; property short flags;
     property list ushort uint vertex_index; element edge 1; property int a; element vertex 4;
-    property double z; property uchar blue; property short y; property uchar green; property float x;
-    property uchar red]]
+    property double z; property uchar blue; property short y; property uchar green;
+    property float x; property uchar red]]
   for format, order in pairs({ binary_big_endian = ">", binary_little_endian = "<" }) do
     local data = (order .. "Bffh HI4I4I4I4 i4"):pack(2, 0.5, 0.5, -1, 4, 0, 1, 2, 3, 10)
     for x, y in SQUARE:gmatch("(%d) (%d) 0") do

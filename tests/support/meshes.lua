@@ -65,7 +65,7 @@ function meshes.winding(triangles, p)
   return sum / (2 * math.pi)
 end
 
--- The faces around each vertex must form one ring, which makes a mesh closed, oriented and manifold.
+-- The faces around each vertex must form one ring: then a mesh is closed, oriented and manifold.
 function meshes.assert_manifold(m)
   local corners, fans, sizes = m.faces:totable(), {}, {}
   for i = 0, #corners - 1 do

@@ -66,8 +66,6 @@ bool vk_mesh_end_face(vk_mesh *mesh, const vk_polygon *polygon, vk_error *error)
   size_t faces = vk_mesh_count(mesh, VK_FACES);
   if (polygon->count < 3)
     return vk_fail(error, "a face has %zu corners, but needs at least 3", polygon->count);
-  if (faces > VK_MESH_MOST)
-    return vk_fail(error, "it has more faces than the limit of 2^31 - 1");
   if (polygon->count > 3)
     vk_text_add(&mesh->polygons, &(fan){faces + 2 - polygon->count, polygon->count}, sizeof(fan));
   return vk_keep_going(error);
@@ -87,9 +85,11 @@ bool vk_mesh_finish(vk_mesh *mesh, vk_error *error) {
     if (part > VK_FACES && vk_mesh_count(mesh, part) != vertices)
       vk_text_free(&mesh->parts[part]);
   }
-  if (vertices > 0 && !mesh->is_soup && !vk_mesh_has(mesh, VK_FACES))
+  if (vertices > 0 && !vk_mesh_has(mesh, VK_FACES))
     return vk_fail(error, "it has %zu vertices but no faces: it is a point cloud, or cut short",
                    vertices);
+  if (vk_mesh_count(mesh, VK_FACES) > VK_MESH_MOST)
+    return vk_fail(error, "it has more faces than the limit of 2^31 - 1");
   const fan *fans = (const fan *)mesh->polygons.data;
   for (size_t i = 0; i < mesh->polygons.size / sizeof *fans; i++)
     if (!vk_polygon_triangulate(vk_mesh_item(mesh, VK_VERTICES, 0),

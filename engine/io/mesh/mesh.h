@@ -21,7 +21,6 @@ enum { VK_MESH_MOST = INT32_MAX }; // vertices, and faces
 // empty.
 typedef struct {
   vk_text parts[VK_PART_COUNT];
-  bool is_soup;     // there are no faces: every three vertices make one
   vk_text polygons; // while reading: the faces that still are fans
 } vk_mesh;
 

@@ -67,7 +67,7 @@ static bool read_face(vk_scanner *s, const header *h, vk_mesh *mesh, vk_error *e
 }
 
 static bool read_lines(vk_scanner *s, vk_mesh *mesh, vk_error *error) {
-  header h;
+  header h = {0};
   if (!read_header(s, &h, error))
     return false;
   for (size_t i = 0;; i++) {

@@ -157,11 +157,13 @@ static bool read_number(reader *r, vk_dtype dtype, double *number, vk_error *err
   size_t size = vk_dtypes[dtype].size;
   if ((size_t)(r->scanner.end - r->scanner.at) < size)
     return vk_fail(error, "it is cut short");
-  char bytes[8];
+  const uint8_t *bytes = (const uint8_t *)r->scanner.at;
+  uint64_t bits = 0;
   for (size_t i = 0; i < size; i++)
-    bytes[i] = r->scanner.at[r->encoding == BIG ? size - 1 - i : i];
+    bits = bits << 8 | bytes[r->encoding == BIG ? i : size - 1 - i];
   r->scanner.at += size;
-  *number = vk_number_load(dtype, bytes).real;
+  bool is_plain = !vk_dtypes[dtype].is_float && bytes[r->encoding == BIG ? 0 : size - 1] < 128;
+  *number = is_plain ? (double)bits : vk_number_load(dtype, &bits).real; // the first is faster
   return true;
 }
 

@@ -1,19 +1,27 @@
 // STL, binary and text. Its normals are left unread: the order of the corners says the same.
-#include "io/mesh/builder.h"
+#include "base/interrupt.h"
 #include "io/mesh/scanner.h"
 #include "io/mesh/sink.h"
+#include "io/mesh/welder.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { TITLE = 80, HEADER = TITLE + 4, RECORD = 50 };
+enum { AHEAD = 16 }; // records that the welder hears of early
 
-static bool read_binary(const char *records, size_t count, vk_mesh *mesh, vk_error *error) {
+static bool read_binary(const char *records, size_t count, vk_welder *welder, vk_error *error) {
   for (size_t i = 0; i < count; i++) {
+    if (!vk_keep_going(error))
+      return false;
     float numbers[4][3];
+    memcpy(numbers, records + (i + AHEAD < count ? i + AHEAD : i) * RECORD, sizeof numbers);
+    for (int k = 1; k < 4; k++)
+      vk_welder_expect(welder, numbers[k]);
     memcpy(numbers, records + i * RECORD, sizeof numbers);
     for (int k = 1; k < 4; k++)
-      if (!vk_mesh_add_vertex(mesh, (double[]){numbers[k][0], numbers[k][1], numbers[k][2]}, error))
+      if (!vk_welder_add_corner(welder, (double[]){numbers[k][0], numbers[k][1], numbers[k][2]},
+                                error))
         return vk_fail_within(error, "triangle %zu: ", i + 1);
   }
   return true;
@@ -24,29 +32,29 @@ static bool expect(vk_scanner *s, const char *keyword, vk_error *error) {
   return vk_word_is(word, keyword) || vk_fail_expected(error, keyword, word);
 }
 
-static bool read_facet(vk_scanner *s, vk_mesh *mesh, vk_error *error) {
+static bool read_facet(vk_scanner *s, vk_welder *welder, vk_error *error) {
   vk_span word = vk_scan_next_word(s);
   for (int skipped = 0; skipped < 4 && !vk_word_is(word, "outer"); skipped++)
     word = vk_scan_next_word(s);
   if (!vk_word_is(word, "outer"))
     return vk_fail_expected(error, "outer loop", word);
-  bool ok = expect(s, "loop", error);
+  bool ok = expect(s, "loop", error) && vk_keep_going(error);
   for (int k = 0; ok && k < 3; k++) {
     double position[3];
     ok = expect(s, "vertex", error) && vk_scan_numbers(s, position, 3, error) &&
-         vk_mesh_add_vertex(mesh, position, error);
+         vk_welder_add_corner(welder, position, error);
   }
   return ok && expect(s, "endloop", error) && expect(s, "endfacet", error);
 }
 
-static bool read_solids(vk_scanner *s, vk_mesh *mesh, vk_error *error) {
+static bool read_solids(vk_scanner *s, vk_welder *welder, vk_error *error) {
   while (vk_scan_find_word(s)) {
     if (!expect(s, "solid", error))
       return false;
     vk_scan_skip_line(s);
     vk_span word;
     while (vk_word_is(word = vk_scan_next_word(s), "facet"))
-      if (!read_facet(s, mesh, error))
+      if (!read_facet(s, welder, error))
         return false;
     if (!vk_word_is(word, "endsolid"))
       return vk_fail_expected(error, "facet or endsolid", word);
@@ -62,34 +70,28 @@ static bool is_text(vk_span file) {
          !memchr(file.start, 0, file.size < 512 ? file.size : 512);
 }
 
-// CAD programs write one corner with 0 in some faces and with 3e-16 in others, which would not
-// weld. Elsewhere the rounding to f32 has hidden such noise.
-static bool finish(vk_mesh *mesh, vk_error *error) {
-  float *numbers = (float *)mesh->parts[VK_VERTICES].data, largest = 0;
-  size_t count = 3 * vk_mesh_count(mesh, VK_VERTICES);
-  for (size_t i = 0; i < count; i++)
-    largest = fabsf(numbers[i]) > largest ? fabsf(numbers[i]) : largest;
-  for (size_t i = 0; i < count; i++)
-    numbers[i] = fabsf(numbers[i]) < 1e-12f * largest ? 0 : numbers[i];
-  return vk_mesh_finish(mesh, error);
-}
-
-bool vk_stl_read(vk_span file, vk_mesh *mesh, vk_error *error) {
-  mesh->is_soup = true;
+static bool read_either(vk_span file, vk_welder *welder, vk_error *error) {
   uint32_t count = 0;
   if (file.size >= HEADER)
     memcpy(&count, file.start + TITLE, sizeof count);
   size_t promised = HEADER + (size_t)RECORD * count;
   if (file.size != promised && is_text(file)) {
     vk_scanner s = vk_scan(file);
-    return read_solids(&s, mesh, error) ? finish(mesh, error) : vk_fail_at_line(&s, error);
+    return read_solids(&s, welder, error) || vk_fail_at_line(&s, error);
   }
   if (file.size < promised || file.size >= promised + RECORD) // a few bytes of padding do no harm
     return vk_fail(error,
                    "it is %s, or no STL file: text starts with 'solid', and a binary file of %u "
                    "triangles has %zu bytes, not %zu",
                    file.size < promised ? "cut short" : "miscounted", count, promised, file.size);
-  return read_binary(file.start + HEADER, count, mesh, error) && finish(mesh, error);
+  return read_binary(file.start + HEADER, count, welder, error);
+}
+
+bool vk_stl_read(vk_span file, vk_mesh *mesh, vk_error *error) {
+  vk_welder welder = {mesh};
+  bool ok = read_either(file, &welder, error) && vk_welder_finish(&welder, error);
+  vk_welder_free(&welder);
+  return ok;
 }
 
 // The normal, and then the corners.

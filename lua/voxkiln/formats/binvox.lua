@@ -1,5 +1,5 @@
--- binvox: a mask of cubic voxels, with y fastest, then z, then x. `translate` is the outer corner of
--- the first voxel, and `scale` the length of the longest side.
+-- binvox: a mask of cubic voxels, with y fastest, then z, then x. `translate` is the outer corner
+-- of the first voxel, and `scale` the length of the longest side.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local grid = require("voxkiln.grid")

@@ -22,24 +22,17 @@ function edges.firsts(vertices)
   return firsts
 end
 
--- The mesh with one vertex at each position. Without faces, every three vertices make one.
----@param parts table as MeshParts
+-- The mesh with one vertex at each position.
+---@param parts MeshParts
 ---@return Mesh
 function edges.weld(parts)
   local kernels, count = kernel.builtin("mesh/edges", {}), #parts.vertices // 3
   local firsts <close> = edges.firsts(parts.vertices)
   local numbers <close> = array.empty("u32", count)
   kernels.mark_firsts:launch({ over = count }, numbers, firsts, count)
-  local kept, corners = scan.exclusive(numbers), parts.faces and #parts.faces or count
+  local kept, corners = scan.exclusive(numbers), #parts.faces
   local welded = { unit = parts.unit, faces = array.empty("u32", corners) }
-  kernels.renumber:launch(
-    { over = corners },
-    welded.faces,
-    parts.faces or false,
-    firsts,
-    numbers,
-    corners
-  )
+  kernels.renumber:launch({ over = corners }, welded.faces, parts.faces, firsts, numbers, corners)
   for name, bytes in pairs(BYTES) do
     if parts[name] then
       welded[name] = array.empty(parts[name].dtype, kept * (name == "values" and 1 or 3))

@@ -5,20 +5,6 @@ local mesh = require("voxkiln.mesh")
 
 local files = {}
 
----@param path string
----@param name string
----@param unit string?
----@return Mesh
-local function read(path, name, unit)
-  local parts = core.mesh_read(path, name)
-  parts.unit = unit
-  if parts.faces then
-    return mesh.wrap(parts)
-  end
-  local _ <close> = parts.vertices
-  return require("voxkiln.mesh.edges").weld(parts)
-end
-
 -- What the vertices must be multiplied by to be in `unit`.
 ---@param m Mesh
 ---@param unit string?
@@ -46,7 +32,9 @@ function files.format(extension, may_be_binary)
     extensions = { extension },
     write_options = { text = may_be_binary and text or nil },
     read = function(path, o)
-      return read(path, extension, o.unit)
+      local parts = core.mesh_read(path, extension)
+      parts.unit = o.unit
+      return mesh.wrap(parts)
     end,
     write = {
       mesh = function(m, path, o)

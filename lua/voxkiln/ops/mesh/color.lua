@@ -65,7 +65,8 @@ vox.operation({
   },
   returns = "a mesh",
   example = [[
-    local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, faces={{0, 1, 2}}, values={0, 1, 5}}
+    local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, faces={{0, 1, 2}},
+                       values={0, 1, 5}}
     assert(m:color{colors={{0, 0, 0}, {1, 1, 1}}}:totable().colors[2][1] == 51)
   ]],
   ---@param m Mesh

@@ -83,7 +83,7 @@ function modes.distance(s, g)
   return s:tree():ask("distance", volume.empty(g, "f32"), inside, s.measures.extent)
 end
 
--- The result is allocated last, so without this a hopeless grid would be refused only after the work.
+-- The result is allocated last, and a hopeless grid should be refused before the work.
 ---@param g Grid
 ---@param mode string
 local function check_memory(g, mode)
@@ -103,8 +103,8 @@ vox.operation({
   summary = "Turns a mesh into a volume.",
   description = [[
     `solid` sets the voxels whose centres are inside, and `surface` those that a face touches.
-    `coverage` is the share of each voxel that is inside. `distance` is to the nearest face, in world
-    units, and negative inside.
+    `coverage` is the share of each voxel that is inside. `distance` is to the nearest face, in
+    world units, and negative inside.
 
     The rule says what is inside. `winding` joins overlapping parts, spans holes, and takes a mesh
     that is inside out. `parity` counts crossings along x. `vote` takes the majority of that count

@@ -1,0 +1,24 @@
+// Gives corners at one position one vertex, as they arrive. A list of all corners, to weld on the
+// device afterwards, would take five times the memory.
+#pragma once
+
+#include "io/mesh/mesh.h"
+
+// Starts zeroed but for `mesh`, which must be empty.
+typedef struct {
+  vk_mesh *mesh;
+  struct vk_welder_slot *slots; // a hash table
+  size_t capacity;
+} vk_welder;
+
+// Every three make a face.
+bool vk_welder_add_corner(vk_welder *welder, const double position[3], vk_error *error);
+
+// A hint that this corner will soon be added. Waiting for memory is most of a welder's time.
+void vk_welder_expect(const vk_welder *welder, const float position[3]);
+
+// CAD programs write one corner with 0 in some faces and with 3e-16 in others. This welds those
+// too; away from zero, the rounding to f32 has hidden such noise.
+bool vk_welder_finish(vk_welder *welder, vk_error *error);
+
+void vk_welder_free(vk_welder *welder);
