@@ -32,14 +32,17 @@ local WIDTHS = { vertices = 3, faces = 3, normals = 3, values = 1, colors = 3 }
 
 local Mesh = class.define({ class = "mesh", advice = "use transform, or make one with vox.mesh" })
 
+---@param self Mesh
 function Mesh.fields.vertex_count(self)
   return #self._parts.vertices // 3
 end
 
+---@param self Mesh
 function Mesh.fields.face_count(self)
   return #self._parts.faces // 3
 end
 
+---@param self Mesh
 function Mesh.fields.unit(self)
   return self._parts.unit
 end
@@ -65,11 +68,13 @@ function Mesh.__tostring(self)
   return ("mesh of %d vertices and %d faces%s"):format(self.vertex_count, self.face_count, unit)
 end
 
+---@param self Mesh
 function Mesh.methods.copy(self)
   return mesh.with(self, {})
 end
 
 -- Names the unit, and converts nothing.
+---@param self Mesh
 function Mesh.methods.with(self, o)
   for name in pairs(types.checker({ type = "table" }, "the options of with")(o)) do
     if name ~= "unit" then
@@ -80,6 +85,7 @@ function Mesh.methods.with(self, o)
 end
 
 -- What vox.mesh takes.
+---@param self Mesh
 function Mesh.methods.totable(self)
   local lists = { unit = self.unit }
   for name, width in pairs(WIDTHS) do

@@ -28,7 +28,7 @@ vox.operation({
     grid.check_units(m.unit, v.unit)
     local values, map = array.empty("f32", count), affine.pack(affine.to_voxels(v.grid))
     local sample, outside =
-      kernel.builtin("mesh/sample", { T = v.dtype }).sample, o.outside or 0 / 0
+      kernel.builtin("mesh/sample", { T = v.dtype }).sample, o.outside or (0 / 0)
     sample:launch(
       { over = count },
       values,
