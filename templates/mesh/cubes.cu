@@ -14,7 +14,7 @@ struct alignas(16) Case {
 };
 
 constexpr int MOST_TRIANGLES = 5;      // in a cell
-constexpr int AHEAD = 2, RESIDENT = 5; // the fastest on an H100
+constexpr int AHEAD = 1, RESIDENT = 6; // the fastest on an H100
 
 // The counts of vertices come first, and then those of faces.
 __global__ void count(u64 *counts, u32 *active, const u32 *bits, Lattice lattice,

@@ -11,7 +11,7 @@ using T = %(T)s;
 using Real = Choose<(sizeof(T) < 4 || (sizeof(T) == 4 && is_float<T>)), f32, f64>;
 
 constexpr int CLASSIFY_BYTES = 1024;   // of bits, for each block
-constexpr int AHEAD = 2, RESIDENT = 5; // for emit_vertices; the fastest on an H100
+constexpr int AHEAD = 1, RESIDENT = 6; // for emit_vertices; the fastest on an H100
 
 // The values that are inside, so that the loop compares in their own type. NaN is in no range.
 struct Range {
