@@ -13,8 +13,7 @@ struct alignas(16) Case {
   u16 triangles[7], count;
 };
 
-constexpr int MOST_TRIANGLES = 5;      // in a cell
-constexpr int AHEAD = 1, RESIDENT = 6; // the fastest on an H100
+constexpr int MOST_TRIANGLES = 5; // in a cell
 
 // The counts of vertices come first, and then those of faces.
 __global__ void count(u64 *counts, u32 *active, const u32 *bits, Lattice lattice,
@@ -38,21 +37,16 @@ __global__ void count(u64 *counts, u32 *active, const u32 *bits, Lattice lattice
   block_stride(TILE / 32, [&](int i) { active[first / 32 + i] = is_active[i]; });
 }
 
-// Where to find the number of a vertex.
-struct Corner {
-  Edges edges;
-  int bit, axis;
-};
-
 // A cell is 32 times its word's place in the tile, plus its bit.
-__device__ Corner corner_at(const Edges *tile, Lattice lattice, int cell, u32 edge) {
+__device__ u32 vertex_of(const Edges *tile, Lattice lattice, int cell, u32 edge) {
   cell += edge & 1;
   u32 word = (cell >> 5) +
              ((edge >> 1 & 1) + (edge >> 2 & 1) * lattice.rows.value) * lattice.row_words.value;
-  return {tile[word], cell & 31, int(edge >> 3 & 3)};
+  Edges edges = tile[word];
+  return edges.number(cell & 31, edge >> 3 & 3);
 }
 
-__global__ void __launch_bounds__(THREADS, resident(RESIDENT))
+__global__ void __launch_bounds__(THREADS, RESIDENT)
     emit_faces(u32 *corners, const u64 *offsets, const u32 *active, const u32 *bits,
                const Edges *edges, Lattice lattice, const Case *cases) {
   __shared__ u64 rows[4][THREADS];
@@ -65,12 +59,10 @@ __global__ void __launch_bounds__(THREADS, resident(RESIDENT))
   edges += i64(blockIdx.x) * TILE;
 
   auto write_triangles = [&](int count) {
-    auto load = [&](u32 i) {
-      u32 triangle = triangles[i / 3];
-      return corner_at(edges, lattice, triangle >> 16, triangle >> 5 * (i % 3));
-    };
-    load_then_use<AHEAD>(3 * count, load,
-                         [&](int i, Corner c) { corners[i] = c.edges.number(c.bit, c.axis); });
+    for_each_item(3 * count, [&](int i) {
+      u32 triangle = triangles[u32(i) / 3];
+      corners[i] = vertex_of(edges, lattice, triangle >> 16, triangle >> 5 * (u32(i) % 3));
+    });
     corners += 3 * count;
   };
   auto triangulate_cells = [&](int count) {

@@ -10,8 +10,7 @@
 using T = %(T)s;
 using Real = Choose<(sizeof(T) < 4 || (sizeof(T) == 4 && is_float<T>)), f32, f64>;
 
-constexpr int CLASSIFY_BYTES = 1024;   // of bits, for each block
-constexpr int AHEAD = 1, RESIDENT = 6; // for emit_vertices; the fastest on an H100
+constexpr int CLASSIFY_BYTES = 1024; // of bits, for each block
 
 // The values that are inside, so that the loop compares in their own type. NaN is in no range.
 struct Range {
@@ -128,7 +127,7 @@ __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *o
       normals[done + i] = normal_at(field, p, step, t, list[i] & 1, placing);
   };
   auto write_vertices = [&](int count) {
-    load_then_use<WithNormals ? 1 : AHEAD>(count, load, place_vertex);
+    for_each_item(count, [&](int i) { place_vertex(i, load(i)); });
     done += count;
   };
   lattice.for_each_active(bits, active, [&](int place, Word word) {
@@ -147,7 +146,7 @@ __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *o
   });
 }
 
-__global__ void __launch_bounds__(THREADS, resident(RESIDENT))
+__global__ void __launch_bounds__(THREADS, RESIDENT)
     emit_vertices(Point *vertices, Point *, Edges *edges, const u64 *offsets, const u32 *active,
                   const u32 *bits, Lattice lattice, const T *in, Placing placing) {
   emit<false>(vertices, nullptr, edges, offsets, active, bits, lattice, in, placing);

@@ -10,31 +10,18 @@
 constexpr int TILE = 1024;   // words; the same number is in lua/voxkiln/mesh/isosurface.lua
 constexpr int WINDOW = 2048; // items that a block lists at a time
 
-// For __launch_bounds__, which then limits registers. Turing holds 4 blocks at most.
-__device__ constexpr int resident(int blocks) {
+// Blocks on a multiprocessor, for __launch_bounds__, which then limits registers.
 #if __CUDA_ARCH__ == 750
-  return 4;
+constexpr int RESIDENT = 4;
 #else
-  return blocks;
+constexpr int RESIDENT = 6;
 #endif
-}
 
-// use(i, load(i)) for each i below `count`, with `Ahead` loads of each thread in flight at once.
-template <int Ahead, class Load, class Use>
-__device__ void load_then_use(int count, Load load, Use use) {
-  constexpr int STEP = VK_ONE_THREAD ? 1 : THREADS;
+// As block_stride, but kept rolled: more resident blocks measure faster than more loads in flight.
+template <class F> __device__ void for_each_item(int count, F f) {
 #pragma unroll 1
-  for (int first = threadIdx.x; first < count; first += Ahead * STEP) {
-    decltype(load(0)) loaded[Ahead];
-#pragma unroll
-    for (int k = 0; k < Ahead; k++)
-      if (first + k * STEP < count)
-        loaded[k] = load(first + k * STEP);
-#pragma unroll
-    for (int k = 0; k < Ahead; k++)
-      if (first + k * STEP < count)
-        use(first + k * STEP, loaded[k]);
-  }
+  for (int i = threadIdx.x; i < count; i += VK_ONE_THREAD ? 1 : THREADS)
+    f(i);
 }
 
 // The crossed edges that start at a word's voxels, and the number of the first one's vertex.
