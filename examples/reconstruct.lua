@@ -1,8 +1,10 @@
 -- Reconstructs a CT scan from its raw counts.
 --
 --   voxkiln run examples/reconstruct.lua [COUNTS FLAT DARK [NAME=VALUE...]]
+--   voxkiln run examples/reconstruct.lua SCAN [method= iterations= output= offset=0]
 --
 -- Each path is a volume file or a folder of images; without them, the script scans a phantom.
+-- SCAN is a scanner's folder or file, as vox.read_scan takes. offset=0 trusts its axis.
 --
 --   angles=PATH                 degrees, as .npy or as text; or else arc= or step=
 --   pixel= unit=                the detector's pixel size; by default 1
@@ -13,6 +15,7 @@
 --   output=PATH                 by default reconstruction.tif, with its middle slice as a PNG
 local vox = require("voxkiln")
 
+local OF_THE_RESULT = { method = true, iterations = true, output = true }
 local TEXTS = { angles = true, unit = true, method = true, output = true }
 
 ---@param format string
@@ -28,7 +31,7 @@ local function read_settings(words)
   for _, word in ipairs(words) do
     local name, value = word:match("^([%a_]+)=(.+)$")
     if not name then
-      fail("expected NAME=VALUE after the three paths, not '%s'", word)
+      fail("expected NAME=VALUE after the paths, not '%s'", word)
     end
     settings[name] = TEXTS[name] and value
       or tonumber(value)
@@ -80,9 +83,18 @@ local function simulate()
   return counts, flat, 100, scan
 end
 
-local counts, flat, dark, scan
+local counts, flat, dark, scan, nominal
 if #arg == 0 then
   counts, flat, dark, scan = simulate()
+elseif #arg == 1 or arg[2]:find("^[%a_]+=") then
+  scan = read_settings({ select(2, ...) })
+  for name, value in pairs(scan) do
+    if not (OF_THE_RESULT[name] or (name == "offset" and value == 0)) then
+      fail("%s=%s does not apply to a scanner's own files", name, value)
+    end
+  end
+  local found = vox.read_scan(arg[1])
+  counts, flat, dark, nominal = found.projections, found.flat, found.dark, found.geometry
 elseif #arg < 3 then
   fail("needs three paths: the counts, the flat and the dark")
 else
@@ -99,7 +111,8 @@ end
 scan.method, scan.iterations, scan.output = nil, nil, nil
 scan.angles = scan.angles and read_angles(scan.angles)
 scan.views, scan.detector = counts.size.z, { counts.size.x, counts.size.y }
-local nominal = (scan.source_to_axis or scan.source_to_detector) and vox.cone(scan)
+nominal = nominal
+  or (scan.source_to_axis or scan.source_to_detector) and vox.cone(scan)
   or vox.parallel(scan)
 
 local projections = counts:normalize({ flat = flat, dark = dark }):remove_rings()

@@ -144,4 +144,84 @@ function files.npy(descr, shape, data, is_fortran)
     .. data
 end
 
+-- Zeros, but for the fields of each list: an offset, a layout and its little-endian values.
+function files.patch(size, ...)
+  local bytes = ("\0"):rep(size)
+  for _, fields in ipairs({ ... }) do
+    for _, field in ipairs(fields) do
+      local packed = ("<" .. field[2]):pack(table.unpack(field, 3))
+      bytes = bytes:sub(1, field[1]) .. packed .. bytes:sub(field[1] + #packed + 1)
+    end
+  end
+  return bytes
+end
+
+local ELEMENTS = {
+  { "uid", 0x00080016 },
+  { "description", 0x0008103e },
+  { "series", 0x0020000e },
+  { "instance", 0x00200013 },
+  { "position", 0x00200032 },
+  { "orientation", 0x00200037 },
+  { "position_group", 0x00209113 },
+  { "samples", 0x00280002 },
+  { "colours", 0x00280004 },
+  { "frames", 0x00280008 },
+  { "rows", 0x00280010 },
+  { "columns", 0x00280011 },
+  { "pixel", 0x00280030 },
+  { "bits", 0x00280100 },
+  { "bits_stored", 0x00280101 },
+  { "high_bit", 0x00280102 },
+  { "signed", 0x00280103 },
+  { "intercept", 0x00281052 },
+  { "slope", 0x00281053 },
+  { "scale_group", 0x00289145 },
+  { "per_frame", 0x52009230 },
+  { "data", 0x7fe00010 },
+}
+
+local function even(text, padding)
+  return text .. padding:rep(#text % 2)
+end
+
+-- In the implicit syntax. A number is a short, and a list is a sequence.
+local function dicom_elements(fields)
+  local text = ""
+  for _, element in ipairs(ELEMENTS) do
+    local value, tag = fields[element[1]], element[2]
+    local bytes = type(value) == "number" and ("<I2"):pack(value)
+      or type(value) == "string" and even(value, " ")
+      or ""
+    for _, item in ipairs(type(value) == "table" and value or {}) do
+      bytes = bytes .. ("<I2I2s4"):pack(0xfffe, 0xe000, dicom_elements(item))
+    end
+    text = text .. (value and ("<I2I2s4"):pack(tag >> 16, tag & 0xffff, bytes) or "")
+  end
+  return text
+end
+
+-- A CT slice of 2 x 1 u16 `values`, unless `fields` says otherwise.
+function files.dicom(fields)
+  local uid = even("1.2.840.10008.5.1.4.1.1." .. (fields.class or "2"), "\0")
+  local usual = {
+    uid = uid,
+    series = "1.23",
+    pixel = "0.5\\0.25",
+    colours = "MONOCHROME2",
+    samples = 1,
+    rows = 1,
+    columns = 2,
+    bits = 16,
+    bits_stored = 16,
+    signed = 0,
+  }
+  usual.high_bit = ((fields.bits_stored or 16) - 1) & 0xffff
+  usual.data = fields.values and files.pack("<I2", fields.values)
+  local meta = ("<I2I2c2s2"):pack(2, 2, "UI", uid)
+    .. ("<I2I2c2s2"):pack(2, 0x10, "UI", even("1.2.840.10008.1.2" .. (fields.syntax or ""), "\0"))
+  return ("<c128c4I2I2c2I2s4"):pack("", "DICM", 2, 0, "UL", 4, meta)
+    .. dicom_elements(setmetatable(fields, { __index = usual }))
+end
+
 return files

@@ -126,7 +126,7 @@ end)
 
 t.case("a volume of several parts, pieces and strips", function()
   local v = noise({ 1021, 4231, 2 }, "u16")
-  for _, target in ipairs({ TARGETS[1], TARGETS[2], TARGETS[5], TARGETS[8] }) do
+  for _, target in ipairs({ TARGETS[1], TARGETS[2], TARGETS[5], TARGETS[8], TARGETS[15] }) do
     assert(bytes_of(round_trip(v, target)) == bytes_of(v), target.name)
   end
   check_region(v, vox.read(t.path("a.tif"), { from = { 1, 600, 0 } }), { 1, 600, 0 })
@@ -172,6 +172,9 @@ t.case("a file cut at any byte is refused, or else has lost nothing", function()
     TARGETS[4],
     TARGETS[5],
     TARGETS[8],
+    TARGETS[9],
+    TARGETS[11],
+    TARGETS[12],
     { name = "a.png" },
   }) do
     local whole = round_trip(target.name == "a.png" and slice or v, target)
@@ -194,7 +197,7 @@ end)
 t.large("a volume of over 4 GB makes the round trip", function()
   local v <close> = vox.volume({ size = { 1024, 1024, 4100 }, dtype = "u8", fill = 1 })
   v:set(1023, 1023, 4099, 200)
-  for _, name in ipairs({ "a.tif", "a.nrrd" }) do
+  for _, name in ipairs({ "a.tif", "a.nrrd", "a.nii", "a.h5" }) do
     v:write(t.path(name))
     local back <close> = vox.read(t.path(name))
     assert(back:equals(v), name)

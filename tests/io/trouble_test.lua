@@ -28,7 +28,19 @@ end)
 t.once("a full disk leaves the old file, and nothing else", function()
   local data = files.pack("j", files.ramp(0, 1 << 13, 0x5851f42d4c957f2d))
   local source = t.write("in/a.npy", files.npy("'<u2'", "128, 256", data))
-  local names = { "a.nhdr", "a.npy", "a.nrrd", "a.png", "a.raw", "a.tif", "z.nrrd", "z.tif" }
+  local names = {
+    "a.h5",
+    "a.mha",
+    "a.nii.gz",
+    "a.nhdr",
+    "a.npy",
+    "a.nrrd",
+    "a.png",
+    "a.raw",
+    "a.tif",
+    "z.nrrd",
+    "z.tif",
+  }
   local script = ("local v = vox.read(%q)\n"):format(source)
   for _, name in ipairs(names) do
     local line = "print(pcall(v.write, v, %q, {compress=%s}))\n"

@@ -49,7 +49,7 @@ struct watched_file : std::filebuf {
 
   std::streamsize xsgetn(char *to, std::streamsize wanted) override {
     std::streamsize got = std::filebuf::xsgetn(to, wanted);
-    is_cut_short |= got < wanted && wanted > std::streamsize{sizeof(gdcm::Tag)};
+    is_cut_short |= got < wanted && (got > 0 || wanted != sizeof(gdcm::Tag));
     return got;
   }
 };

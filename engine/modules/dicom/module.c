@@ -6,6 +6,7 @@
 
 typedef struct {
   size_t number; // from 0
+  size_t bits;
   vk_coding coding;
 } frame;
 
@@ -15,6 +16,13 @@ typedef struct {
   frame frames[];
 } selection;
 
+// Some encoders give JPEG 2000 a signed image as if it were unsigned.
+static void extend_signs(int16_t *samples, size_t count, size_t bits) {
+  int sign = 1 << (bits - 1);
+  for (size_t i = 0; i < count; i++)
+    samples[i] = (int16_t)(((samples[i] & (2 * sign - 1)) ^ sign) - sign);
+}
+
 static bool put_frame(const vk_dicom_pixels *p, const vk_part *part, const frame *f, vk_sink *sink,
                       vk_error *error) {
   size_t sample = ((const selection *)part->source)->sample, area = p->width * p->height;
@@ -22,6 +30,8 @@ static bool put_frame(const vk_dicom_pixels *p, const vk_part *part, const frame
       f->number < p->frames && sample < p->samples && vk_sample_size(f->coding) == p->sample_size;
   if (!fits || !vk_part_check(part, part->dtype, p->width, p->height, error))
     return vk_fail(error, "its pixels are not of the size or the type that its header gives");
+  if (f->coding.stored == VK_I16 && f->bits < 16)
+    extend_signs((int16_t *)p->bytes + f->number * area * p->samples, area * p->samples, f->bits);
   size_t stride = p->sample_size * (p->is_planar ? 1 : p->samples);
   const char *first =
       p->bytes +
@@ -51,8 +61,9 @@ static int queue(lua_State *L) {
   wanted->sample = vk_lua_check_size(L, 4);
   for (size_t i = 0; i < count; i++) {
     lua_rawgeti(L, 3, (lua_Integer)i + 1);
-    wanted->frames[i] = (frame){vk_lua_size_field(L, -1, "number"),
-                                vk_lua_check_coding(L, -1, loader->array->dtype)};
+    wanted->frames[i] =
+        (frame){vk_lua_size_field(L, -1, "number"), vk_lua_size_field(L, -1, "bits"),
+                vk_lua_check_coding(L, -1, loader->array->dtype)};
     lua_pop(L, 1);
   }
   vk_error error;

@@ -73,6 +73,17 @@ function formats.fail(path, problem, ...)
   return errors.fail("cannot read %s: %s", path, problem:format(...))
 end
 
+-- make(fields), where what it refuses is the file's fault.
+---@generic T
+---@param path string
+---@param make fun(fields: table): T
+---@param fields table
+---@return T
+function formats.make(path, make, fields)
+  local is_sound, made = pcall(make, fields)
+  return is_sound and made or formats.fail(path, "%s", tostring(made):sub(#errors.locate("") + 1))
+end
+
 ---@param path string
 ---@return Format?
 function formats.of(path)

@@ -1,6 +1,5 @@
 -- What a format says of a volume before any voxel is read, and reading the volume from that.
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.grid")
 local vector = require("voxkiln.vector")
@@ -81,10 +80,7 @@ function header.grid(path, h, o)
   end
   local fields =
     { size = h.size, spacing = spacing, origin = h.origin, direction = h.direction, unit = h.unit }
-  local is_sound, g = pcall(grid.new, fields)
-  if not is_sound then
-    formats.fail(path, "%s", tostring(g):sub(#errors.locate("") + 1))
-  end
+  local g = formats.make(path, grid.new, fields)
   g = o.unit and grid.convert(g, o.unit) or g
   if not o.spacing then
     return g

@@ -15,6 +15,7 @@ local frames = {}
 ---@field width integer
 ---@field height integer
 ---@field samples integer
+---@field bits integer that are used of each sample
 ---@field colours string
 ---@field type string as it is stored
 ---@field fits_i16 boolean its scaled values do, whatever they are
@@ -23,11 +24,12 @@ local frames = {}
 ---@field pixel number[]? along a row and down a column
 ---@field thickness number?
 
-local SYNTAX, FRAME_COUNT, FRAME_OFFSETS, DOSE_SCALE =
-  "00020010", "00280008", "3004000C", "3004000E"
+local CLASS, SYNTAX = "00020002", "00020010"
+local FRAME_COUNT, FRAME_OFFSETS, DOSE_SCALE = "00280008", "3004000C", "3004000E"
 local SAMPLES, COLOURS, ROWS, COLUMNS = "00280002", "00280004", "00280010", "00280011"
 local BITS, BITS_STORED, IS_SIGNED = "00280100", "00280101", "00280103"
 local SERIES, DESCRIPTION, INSTANCE, IMAGER_PIXEL = "0020000E", "0008103E", "00200013", "00181164"
+local RLE, BIG_ENDIAN = "1.2.840.10008.1.2.5", "1.2.840.10008.1.2.2"
 local SHARED, PER_FRAME = "52009229/1/", "52009230/%d/"
 -- Each with the functional group in which an enhanced file has it.
 local POSITION, ORIENTATION = { "00200032", "00209113" }, { "00200037", "00209116" }
@@ -41,6 +43,10 @@ local EXPANSION =
 for _, jpeg in ipairs({ 50, 51, 53, 55, 57, 70, 80, 81, 90, 91, 92, 93 }) do
   EXPANSION[".4." .. jpeg] = 1 << 16
 end
+
+-- The classes of CT, MR, PET and captured images, by what follows 1.2.840.10008.5.1.4.1.1.
+local IMAGES =
+  { ["2"] = true, ["2.1"] = true, ["4"] = true, ["4.1"] = true, ["7"] = true, ["128"] = true }
 
 ---@alias Values table<string, string>
 
@@ -110,12 +116,19 @@ local function describe_file(path, values)
   local width, height = short(values[COLUMNS]) or 0, short(values[ROWS]) or 0
   local count = math.tointeger((decimals(path, values[FRAME_COUNT], 1) or { 1 })[1]) or 0
   local _ <close>, size = raw.open(path)
+  local syntax, stored = text(values[SYNTAX]), text(values[COLOURS]):find("422") and 2 or samples
   if bits ~= 8 and bits ~= 16 and bits ~= 32 then
     formats.fail(path, "its pixels have %d bits, not 8, 16 or 32", bits)
+  elseif (syntax == RLE and samples > 1 and bits > 8) or (syntax == BIG_ENDIAN and bits > 16) then
+    formats.fail(
+      path,
+      "GDCM would scramble its %d-bit samples; save it uncompressed and little-endian",
+      bits
+    )
   elseif
     math.min(width, height, count, samples) < 1
     or count > size
-    or bits / 8 * samples * width * height * count > size * expansion(path, values)
+    or bits / 8 * stored * width * height * count > size * expansion(path, values)
   then
     local problem = "it is cut short or its header is wrong: it cannot hold %d x %d x %d pixels"
     formats.fail(path, problem, width, height, count)
@@ -128,6 +141,7 @@ local function describe_file(path, values)
     width = width,
     height = height,
     samples = samples,
+    bits = math.max(math.min(short(values[BITS_STORED]) or bits, bits), 1),
     colours = text(values[COLOURS]),
     type = (short(values[IS_SIGNED]) == 1 and "i" or "u") .. bits,
   },
@@ -135,9 +149,9 @@ local function describe_file(path, values)
 end
 
 ---@param frame Frame
----@param bits integer
 ---@return boolean
-local function fits_i16(frame, bits)
+local function fits_i16(frame)
+  local bits = frame.bits
   local low = frame.type:find("^i") and -2 ^ (bits - 1) or 0
   local a, b =
     low * frame.slope + frame.intercept, (low + 2 ^ bits - 1) * frame.slope + frame.intercept
@@ -169,10 +183,7 @@ local function describe_frame(file, values, number, offset)
   pixel = pixel[1] and pixel or decimals(file.path, values[IMAGER_PIXEL], 2)
   frame.pixel = pixel and pixel[1] > 0 and pixel[2] > 0 and { pixel[2], pixel[1] } or nil
   local gap, thickness = get(GAP, 1)[1] or 0, get(THICKNESS, 1)[1] or 0
-  frame.thickness = (thickness > 0 and number == 0 and not values[FRAME_COUNT] and thickness)
-    or (gap ~= 0 and math.abs(gap))
-    or (thickness > 0 and thickness)
-    or nil
+  frame.thickness = gap ~= 0 and math.abs(gap) or thickness > 0 and thickness or nil
   local position = get(POSITION, 3)
   if position[1] then
     local is_own = values[own .. POSITION[2] .. "/1/" .. POSITION[1]]
@@ -181,7 +192,7 @@ local function describe_frame(file, values, number, offset)
   end
   local slope = get(SLOPE, 1)[1] or (decimals(file.path, values[DOSE_SCALE], 1) or {})[1] or 1
   frame.slope, frame.intercept = slope ~= 0 and slope or 1, get(INTERCEPT, 1)[1] or 0
-  frame.fits_i16 = fits_i16(frame, short(values[BITS_STORED]) or 32)
+  frame.fits_i16 = fits_i16(frame)
   return frame
 end
 
@@ -197,6 +208,8 @@ function frames.read(path)
     for i = 1, count do
       found[i] = describe_frame(file, values, i - 1, offsets and offsets[i] - offsets[1])
     end
+  elseif IMAGES[text(values[CLASS]):match("^1%.2%.840%.10008%.5%.1%.4%.1%.1%.(.*)")] then
+    formats.fail(path, "it is cut short before its image")
   end
   return found
 end

@@ -1,0 +1,152 @@
+local t = require("support.testing")
+local vector = require("voxkiln.vector")
+local vox = require("voxkiln")
+
+local NIKON = [[
+[XTekCT]
+Name=pi%%ce
+InputSeparator=_
+SrcToObject=50
+SrcToDetector=200
+DetectorPixelsX=6
+DetectorPixelsY=4
+DetectorPixelSizeX=0.2
+DetectorPixelSizeY=0.4
+WhiteLevel=60000.0
+Projections=3
+InitialAngle=10
+AngularStep=120
+%s
+[Xrays]
+XraykV=100
+]]
+
+local BRUKER = [[
+[System]
+Camera Pixel Size (um)=9.00
+[Acquisition]
+Filename Prefix=seed~00
+Number Of Files=  4
+Number Of Rows=    4
+Number Of Columns=  6
+Camera binning=4x4
+Optical Axis (line)=  1
+Object to Source (mm)=100.0
+Camera to Source (mm)=300.0
+Image Pixel Size (um)=12.0
+Depth (bits)=16
+Rotation Step (deg)=0.600
+Rotation Direction=CC
+]]
+
+local function write_images(pattern)
+  local v = t.volume({ 6, 4, 4 }, "u16", function(x, y, z)
+    return x + 10 * y + 100 * z
+  end)
+  v:write(t.path(pattern))
+  return v
+end
+
+-- The column and row, from the detector's centre, on which a view sees a point.
+local function shadow(g, number, point)
+  local n = g.vectors[number]
+  local source, centre = vector.new(table.unpack(n, 1, 3)), vector.new(table.unpack(n, 4, 6))
+  local u, v = vector.new(table.unpack(n, 7, 9)), vector.new(table.unpack(n, 10, 12))
+  local ray, normal = vector.add(point, source, -1), vector.cross(u, v)
+  local from = vector.add(source, centre, -1)
+  local hit = vector.add(from, ray, -vector.dot(from, normal) / vector.dot(ray, normal))
+  return { vector.dot(hit, u) / vector.dot(u, u), vector.dot(hit, v) / vector.dot(v, v) }
+end
+
+local function turn(a, b, degrees)
+  local cosine, sine = math.cos(math.rad(degrees)), math.sin(math.rad(degrees))
+  return a * cosine - b * sine, a * sine + b * cosine
+end
+
+-- The same in the room, as the Core Imaging Library has it: the beam along y, z up, the part
+-- turning, and the image's first pixel at the top right. Our world is that turned over about x.
+local function shadow_in_room(number, point, offset, roll, tilt)
+  local x, y, z = point[1], -point[2], -point[3]
+  x, y = turn(x, y, 180 - 10 - 120 * (number - 1))
+  z, x = turn(z, x, roll)
+  y, z = turn(y, z, -tilt)
+  return { -(x - offset) * 200 / (y + 50) / 0.2, -z * 200 / (y + 50) / 0.4 }
+end
+
+t.case("a Nikon scan is where the scanner had it, and not mirrored", function()
+  local images = write_images("scan/pi%ce_%04d.tif")
+  images:write(t.path("scan/shading_%04d.tif"))
+  for fields, axis in pairs({
+    [""] = { 0, 0, 0 },
+    ["ObjectOffsetX=0.3\nObjectRoll=2\nObjectTilt=-25"] = { 0.3, 2, -25 },
+    ["CentreOfRotationTop=0,44\nCentreOfRotationBottom=0,36"] = {
+      0.1,
+      -math.deg(math.atan(0.05)),
+      0,
+    },
+  }) do
+    t.write("scan/piece.XTEKCT", (NIKON:format(fields):gsub("\n", "\r\n")))
+    local s, point = vox.read_scan(t.path("scan")), vector.new(1, 2, 3)
+    t.equal(s.projections, table.move(images:totable(), 1, 72, 1, {}), "without the repeat")
+    t.equal({ s.flat, s.dark, s.angles, s.geometry.unit }, { 60000, 0, { -10, -130, -250 }, "mm" })
+    for view = 1, 3 do
+      t.near(shadow(s.geometry, view, point), shadow_in_room(view, point, table.unpack(axis)), 1e-9)
+    end
+  end
+end)
+
+t.case("a Bruker scan, among its other files", function()
+  local images = write_images("scan/seed~00%08d.tif")
+  images:write(t.path("scan/seed~00_rec%08d.tif"))
+  t.write("scan/seed~00_rec.log", BRUKER)
+  t.write("scan/copy.log", "copied 4 files")
+  t.write("scan/seed~00.log", "\xff\xfe" .. BRUKER:gsub(".", "%0\0"))
+  local s = vox.read_scan(t.path("scan"))
+  t.equal({ s.projections, s.flat }, { images, 65535 })
+  t.near({ s.angles, s.geometry.pixel }, { { 0, 0.6, 1.2, 1.8 }, { 0.036, 0.036 } }, 1e-12)
+  t.near(shadow(s.geometry, 1, vector.new(0.012, 0, 0)), { 1, 0.5 }, 1e-9, "line 1 of 4 is row 2")
+end)
+
+t.case("a scan that does not match its settings is refused", function()
+  write_images("scan/seed~00%04d.tif")
+  local function refuses(old, new, ...)
+    local path = t.write("scan/a.log", (BRUKER:gsub(old, new)))
+    t.fails(function()
+      vox.read_scan(path)
+    end, ...)
+  end
+  refuses("Files=  4", "Files=5", "has 4 numbered TIFF files")
+  refuses("Columns=  6", "Columns=8", "its detector is 8 x 4")
+  refuses("=300.0", "=far", 'Camera to Source (mm) must be a number, not "far"')
+  refuses("Depth", "Scanning Trajectory=SPIRAL\n%0", "SPIRAL")
+  os.remove(t.path("scan/seed~000002.tif"))
+  refuses("Files=  4", "Files=3", "slice 2 is missing")
+end)
+
+t.case("Data Exchange and NXtomo", function()
+  local s = vox.read_scan(t.data("formats/hdf5/tooth.h5"))
+  for name, file in pairs({ flat = "flat", dark = "dark", angles = "theta_deg" }) do
+    t.near(s[name], vox.read(t.data("ct/tooth/" .. file .. ".npy")), 1e-4, name)
+  end
+  t.equal({ s.projections.size, s.geometry.beam }, { { 640, 2, 181 }, "parallel" })
+
+  local path = t.data("formats/hdf5/gen_nxtomo.nxs")
+  s = vox.read_scan(path)
+  for name, range in pairs({ dark = { 0, 2 }, flat = { 2, 2 }, projections = { 4, 8 } }) do
+    t.equal(
+      s[name],
+      vox.read(path, { from = { 0, 0, range[1] }, size = { 37, 22, range[2] } }),
+      name
+    )
+  end
+  t.equal(s.angles, { 0, 22.5, 45, 67.5, 90, 112.5, 135, 157.5 })
+end)
+
+t.scan("the example reconstructs a scanner's file", function()
+  local script, result = t.root .. "/examples/reconstruct.lua", t.path("tooth.nrrd")
+  local status, output =
+    t.voxkiln({ "run", script, t.data("formats/hdf5/tooth.h5"), "output=" .. result })
+  t.equal(status, 0, output)
+  t.near(tonumber(output:match("column ([%d.]+)")), 296, 1)
+  t.equal(vox.read(result).size.z, 2)
+end)
