@@ -110,11 +110,7 @@ char *vk_dicom_elements(const char *path, size_t *size, vk_error *error) {
     gdcm::Reader reader;
     reader.SetStream(stream);
     bool is_read = reader.ReadUpToTag(pixel_data, {pixel_data});
-    const gdcm::FileMetaInformation &meta = reader.GetFile().GetHeader();
-    flatten(meta, "", pairs);
-    if (!is_read && meta.FindDataElement(gdcm::Tag(0x0002, 0x0010)) &&
-        !meta.GetDataSetTransferSyntax().IsValid())
-      return true; // so that the caller can name the syntax
+    flatten(reader.GetFile().GetHeader(), "", pairs);
     flatten(reader.GetFile().GetDataSet(), "", pairs);
     return (is_read && !file.is_cut_short) || damaged(error);
   });

@@ -3,7 +3,6 @@ local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local formats = require("voxkiln.io.formats")
 local paths = require("voxkiln.paths")
-local raw = require("voxkiln.io.raw")
 local slices = require("voxkiln.io.slices")
 
 local detached = {}
@@ -41,13 +40,16 @@ function detached.header(path, name, listed, axes, open)
   local folder, slowest = paths.folder(path), axes[#axes]
   local has_slices = slowest and slowest.name == "z"
   local name_of = slice_namer(path, name, listed, has_slices and slowest.length or 1)
+  local function existing(file)
+    local kind, problem = core.file_info(paths.join(folder, file))
+    return kind and paths.join(folder, file) or formats.fail(path, "its data file %s", problem)
+  end
   if not name_of then
-    return open(paths.join(folder, name))
+    return open(existing(name))
   end
   local files = {}
   for i = 1, has_slices and table.remove(axes).length or 1 do
-    files[i] = paths.join(folder, name_of(i))
-    raw.open(files[i]):close() -- so that a wrong count stops at the first file that is missing
+    files[i] = existing(name_of(i))
   end
   return slices.header(files, open)
 end

@@ -24,11 +24,13 @@ local frames = {}
 ---@field pixel number[]? along a row and down a column
 ---@field thickness number?
 
-local CLASS, SYNTAX = "00020002", "00020010"
+local CLASS = "00020002"
+local SYNTAX = "\2\0\x10\0UI.\0([%d.]+)" -- the element 0002,0010, as its bytes
 local FRAME_COUNT, FRAME_OFFSETS, DOSE_SCALE = "00280008", "3004000C", "3004000E"
 local SAMPLES, COLOURS, ROWS, COLUMNS = "00280002", "00280004", "00280010", "00280011"
 local BITS, BITS_STORED, IS_SIGNED = "00280100", "00280101", "00280103"
 local SERIES, DESCRIPTION, INSTANCE, IMAGER_PIXEL = "0020000E", "0008103E", "00200013", "00181164"
+local MOST_FRAMES = 1 << 17
 local RLE, BIG_ENDIAN = "1.2.840.10008.1.2.5", "1.2.840.10008.1.2.2"
 local SHARED, PER_FRAME = "52009229/1/", "52009230/%d/"
 -- Each with the functional group in which an enhanced file has it.
@@ -95,28 +97,32 @@ local function decimals(path, value, count)
   return numbers
 end
 
+-- This comes first, because to GDCM a file in a syntax that it does not know is just damaged.
 ---@param path string
----@param values Values
----@return number
-local function expansion(path, values)
-  local syntax = text(values[SYNTAX])
-  local known = syntax == "" and 1 or EXPANSION[syntax:match("^1%.2%.840%.10008%.1%.2(.*)")]
+---@return string syntax
+---@return number capacity the most bytes of pixels that the file can hold
+local function read_syntax(path)
+  local file <close>, size = raw.open(path)
+  local start = file:read(1024) or ""
+  local syntax = start:match(SYNTAX .. "[^%d.]") or "1.2.840.10008.1.2"
+  local expansion = EXPANSION[syntax:match("^1%.2%.840%.10008%.1%.2(.*)")]
   local problem =
-    "its transfer syntax, %q, is not supported; use none, RLE, JPEG, JPEG-LS or JPEG 2000"
-  return known or formats.fail(path, problem, syntax:sub(1, 64))
+    "its transfer syntax, %s, is not supported; use none, RLE, JPEG, JPEG-LS or JPEG 2000"
+  return syntax, size * (expansion or formats.fail(path, problem, syntax))
 end
 
 -- What all the frames of a file share, and how many there are.
 ---@param path string
 ---@param values Values
+---@param syntax string
+---@param capacity number
 ---@return table
 ---@return integer
-local function describe_file(path, values)
+local function describe_file(path, values, syntax, capacity)
   local bits, samples = short(values[BITS]) or 0, short(values[SAMPLES]) or 1
   local width, height = short(values[COLUMNS]) or 0, short(values[ROWS]) or 0
   local count = math.tointeger((decimals(path, values[FRAME_COUNT], 1) or { 1 })[1]) or 0
-  local _ <close>, size = raw.open(path)
-  local syntax, stored = text(values[SYNTAX]), text(values[COLOURS]):find("422") and 2 or samples
+  local stored = text(values[COLOURS]):find("422") and 2 or samples
   if bits ~= 8 and bits ~= 16 and bits ~= 32 then
     formats.fail(path, "its pixels have %d bits, not 8, 16 or 32", bits)
   elseif (syntax == RLE and samples > 1 and bits > 8) or (syntax == BIG_ENDIAN and bits > 16) then
@@ -127,8 +133,8 @@ local function describe_file(path, values)
     )
   elseif
     math.min(width, height, count, samples) < 1
-    or count > size
-    or bits / 8 * stored * width * height * count > size * expansion(path, values)
+    or count > MOST_FRAMES
+    or bits / 8 * stored * width * height * count > capacity
   then
     local problem = "it is cut short or its header is wrong: it cannot hold %d x %d x %d pixels"
     formats.fail(path, problem, width, height, count)
@@ -200,10 +206,10 @@ end
 ---@param path string
 ---@return Frame[]
 function frames.read(path)
+  local syntax, capacity = read_syntax(path)
   local values, found = read_values(path), {}
-  expansion(path, values)
   if values[ROWS] then
-    local file, count = describe_file(path, values)
+    local file, count = describe_file(path, values, syntax, capacity)
     local offsets = lengths.parse(text(values[FRAME_OFFSETS]):gsub("\\", " "), count)
     for i = 1, count do
       found[i] = describe_frame(file, values, i - 1, offsets and offsets[i] - offsets[1])
