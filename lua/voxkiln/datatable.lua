@@ -173,6 +173,14 @@ function datatable.pick(t, indices)
   return datatable.new(t._names, columns, #indices)
 end
 
+-- `write` offers unit= for every value, but a table cannot know which of its columns are lengths.
+---@param o {unit: string?}
+function datatable.refuse_unit(o)
+  if o.unit then
+    errors.fail("unit= does not apply to a table; read the scan with unit= before measuring it")
+  end
+end
+
 -- Iterates over each row's number and a list of encode(cell), in the order of the columns.
 ---@param t DataTable
 ---@param encode fun(cell: Cell): string

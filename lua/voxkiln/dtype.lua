@@ -48,6 +48,18 @@ function dtype.spans(name, value)
   return value >= lowest and value < lowest + count
 end
 
+-- Whether an element can take `value`. Floats may round it.
+---@param name string
+---@param value number
+---@return boolean
+function dtype.holds(name, value)
+  if dtype.info[name].is_float then
+    local stored = string.unpack(dtype.info[name].pack, string.pack(dtype.info[name].pack, value))
+    return math.abs(stored) ~= math.huge or stored == value
+  end
+  return value % 1 == 0 and dtype.spans(name, value)
+end
+
 -- The narrowest type that holds both, as in NumPy.
 ---@param a string
 ---@param b string

@@ -12,12 +12,12 @@
 #include "pinned.cuh"
 #include "words.cuh"
 
-constexpr int REACH = 40; // in shortest sides; it costs about as much as an envelope
-constexpr int RUN = 8;    // voxels of a thread along the line
-constexpr int ACROSS =
-    32; // lines of a block in `search`, as in lua/voxkiln/segmentation/distance.lua
-constexpr int LINES = 64;     // and in `envelope`
+constexpr int REACH = 40;     // in shortest sides; it costs about as much as an envelope
+constexpr int RUN = 8;        // voxels of a thread along the line
 constexpr int NONE = 1 << 30; // steps to a site that was not found
+
+// The lines of a block in `search` and in `envelope`, as in lua/voxkiln/segmentation/distance.lua.
+constexpr int ACROSS = 32, LINES = 64;
 
 // How far the nearest site lies before or after a row's word w, looking at `words` words at most.
 template <int STEP> __device__ int beyond_word(const u64 *word, int words) {

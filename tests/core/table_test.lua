@@ -74,6 +74,7 @@ end)
 t.once("mistakes are named", function()
   for phrase, call in pairs({
     ["did you mean volume?"] = { vox.column, sample(), "volme" },
+    ["unit= does not apply"] = { vox.write, sample(), t.path("t.csv"), { unit = "mm" } },
     ["row 1 must be like"] = { vox.table, { 1, 2 } },
     ["columns must be named"] = { vox.table, { { 1, 2 } } },
     ["a in row 1 must be a number"] = { vox.table, { { a = {} } } },

@@ -130,6 +130,8 @@ t.once("Otsu's level of a two-valued scan leaves both phases whole", function()
     t.equal(v:threshold({ above = v:otsu() }), { 0, 1, 1, 0, 1 }, name)
   end
   t.equal(t.row({ 7, 7 }):otsu(), 7)
+  local widest = t.row({ t.limits("i64") }, "i64")
+  t.equal(widest:threshold({ above = widest:otsu() }), { 0, 1 })
   t.equal(t.row({ 1, 2, 8, 9, 200 }, "u8"):otsu({ mask = t.row({ 1, 1, 1, 1, 0 }, "u8") }), 2)
 end)
 

@@ -166,6 +166,7 @@ t.once("bad input is named", function()
     ["needs either labels"] = { "select", labels },
     ["a label must be a whole number"] = { "select", labels, { labels = { 1.5 } } },
     ["the value of label 1 must be a number"] = { "paint", labels, { values = { "a" } } },
+    ["of label 1 does not fit dtype f32"] = { "paint", labels, { values = { 1e300 } } },
     ["axes must be letters from xyz"] = { "clear_border", labels, { axes = "w" } },
     ["needs above="] = { "threshold", floats },
     ["swap them"] = { "threshold", floats, { above = 2, at_most = 1 } },

@@ -47,10 +47,10 @@ end
 ---@return integer mode
 ---@return number constant
 function window.border(o, name)
-  local value, info = o.value or 0, dtype.info[name]
+  local value = o.value or 0
   if o.value and o.border ~= "constant" then
     errors.fail('value is for border="constant", but the border is %s', o.border)
-  elseif not info.is_float and not (value % 1 == 0 and dtype.spans(name, value)) then
+  elseif not dtype.holds(name, value) then
     errors.fail("the border's value %s does not fit the volume's type %s; use astype", value, name)
   end
   return BORDERS[o.border], value

@@ -25,8 +25,9 @@ end
 
 ---@param t DataTable
 ---@param path string
----@param o {guard: boolean}
+---@param o {guard: boolean, unit: string?}
 local function write(t, path, o)
+  datatable.refuse_unit(o)
   local output <close> = core.output_open(path)
   local names = t.columns
   for i, name in ipairs(names) do

@@ -32,7 +32,9 @@ end
 
 ---@param t DataTable
 ---@param path string
-local function write(t, path)
+---@param o {unit: string?}
+local function write(t, path, o)
+  datatable.refuse_unit(o)
   local output <close> = core.output_open(path)
   local keys = t.columns
   for i, name in ipairs(keys) do

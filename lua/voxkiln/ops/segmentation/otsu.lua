@@ -4,6 +4,7 @@ local statistics = require("voxkiln.statistics")
 local vox = require("voxkiln")
 
 local FLOAT_BINS, INTEGER_BINS = 256, 1 << 16
+local EXACT = 1 << 51 -- a double holds the edges between integers up to here
 
 -- The last bin of the lower class, for the split with the most variance between the classes.
 ---@param counts integer[]
@@ -56,7 +57,7 @@ vox.operation({
       return low
     elseif low == -math.huge or high == math.huge then
       errors.fail("the volume has infinite values; leave them out with mask=")
-    elseif dtype.info[v.dtype].is_float then
+    elseif dtype.info[v.dtype].is_float or low < -EXACT or high > EXACT then
       local counts, edges =
         v:histogram({ bins = o.bins or FLOAT_BINS, range = { low, high }, mask = o.mask })
       local bin = best_split(counts)

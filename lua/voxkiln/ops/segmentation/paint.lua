@@ -1,5 +1,6 @@
 local class = require("voxkiln.class")
 local datatable = require("voxkiln.datatable")
+local dtype = require("voxkiln.dtype")
 local errors = require("voxkiln.errors")
 local regions = require("voxkiln.segmentation.regions")
 local vox = require("voxkiln")
@@ -44,6 +45,8 @@ vox.operation({
       values[label] = type(value) == "boolean" and (value and 1 or 0) or value
       if type(values[label]) ~= "number" then
         errors.fail("the value of label %s must be a number, not %s", label, class.describe(value))
+      elseif not dtype.holds(o.dtype, values[label]) then
+        errors.fail("the value %s of label %s does not fit dtype %s", value, label, o.dtype)
       end
     end
     local labels <close> = regions.as_labels(v, "labels")
