@@ -177,6 +177,15 @@ t.once("OFF takes its header in every form, and STL a binary title of solid", fu
   t.equal(read("a.stl", ("%-80s\1\0\0\0"):format("solid a") .. record):area(), 2)
 end)
 
+t.once("STL welds across noise near zero, and a wild vertex harms no other", function()
+  local lists = meshes.box_lists({ { 0, 0, 0 }, { 1, 1, 1 } })
+  table.move({ { 3e-16, 0, -1e-17 }, { 1e30, 0, 0 } }, 1, 2, 9, lists.vertices)
+  lists.faces[1][1], lists.faces[13] = 8, { 9, 9, 9 }
+  vox.mesh(lists):write(t.path("a.stl"))
+  local m = vox.read(t.path("a.stl"))
+  t.equal({ m.vertex_count, m:area(), m:is_closed() }, { 9, 6, true })
+end)
+
 t.once("a bad file's message has the cause, and the line of a text", function()
   refuses("a.obj", OBJ_SQUARE .. "f 1 2 3\nf 1 2 5\n", "line 6", "number 5 is out of range")
   refuses("a.obj", OBJ_SQUARE .. "f 0 1 2\n", "line 5", "counted from 1")

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static const float NOISE = 1e-12f; // of the largest coordinate
+static const float NOISE = 1e-12f; // of a typical vertex's distance from the origin
 
 typedef struct vk_welder_slot {
   uint32_t hash, number; // of the vertex, from 1
@@ -71,15 +71,29 @@ bool vk_welder_add_corner(vk_welder *w, const double position[3], vk_error *erro
   return true;
 }
 
+// The median, to a power of two, so that one wild vertex cannot turn the whole mesh into noise.
+static float typical_size(const vk_mesh *mesh) {
+  size_t with_exponent[256] = {0}, count = vk_mesh_count(mesh, VK_VERTICES);
+  for (size_t i = 0; i < count; i++) {
+    const float *p = vk_mesh_item(mesh, VK_VERTICES, i);
+    float size = fabsf(p[0]) + fabsf(p[1]) + fabsf(p[2]);
+    uint32_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    with_exponent[bits >> 23]++;
+  }
+  int exponent = 0;
+  for (size_t seen = with_exponent[0]; 2 * seen < count;)
+    seen += with_exponent[++exponent];
+  return ldexpf(0.5f, exponent - 127);
+}
+
 // Returns whether there was any.
 static bool flush_noise(vk_mesh *mesh) {
-  float *numbers = (float *)mesh->parts[VK_VERTICES].data, largest = 0;
+  float *numbers = (float *)mesh->parts[VK_VERTICES].data, limit = NOISE * typical_size(mesh);
   size_t count = 3 * vk_mesh_count(mesh, VK_VERTICES);
   bool any = false;
   for (size_t i = 0; i < count; i++)
-    largest = fabsf(numbers[i]) > largest ? fabsf(numbers[i]) : largest;
-  for (size_t i = 0; i < count; i++)
-    if (numbers[i] != 0 && fabsf(numbers[i]) < NOISE * largest)
+    if (numbers[i] != 0 && fabsf(numbers[i]) < limit)
       numbers[i] = 0, any = true;
   return any;
 }
