@@ -87,6 +87,7 @@ end
 -- What vox.mesh takes.
 ---@param self Mesh
 function Mesh.methods.totable(self)
+  ---@type table<string, any>
   local lists = { unit = self.unit }
   for name, width in pairs(WIDTHS) do
     local flat = self._parts[name] and core.array_to_list(self._parts[name])
