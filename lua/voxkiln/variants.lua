@@ -61,7 +61,7 @@ end
 ---@param instance? string
 function variants.add_combinations(plans, origin, values, instance)
   local template = kernel.template(origin)
-  local lists, is_literal, is_code = {}, false, {}
+  local lists, is_literal, is_code, unset_late = {}, false, {}, {}
   for name, list in pairs(values) do
     lists[name] = list
   end
@@ -69,11 +69,19 @@ function variants.add_combinations(plans, origin, values, instance)
     local name = parameter.name
     is_literal = is_literal or (parameter.late and lists[name] ~= nil)
     is_code[name] = parameter.type == "code"
+    unset_late[#unset_late + 1] = parameter.late and not (lists[name] or parameter.default) and name
+      or nil
     if not lists[name] and not parameter.default then
       lists[name] = parameter.choices and split(parameter.choices)
         or parameter.type == "dtype" and dtype.names
         or nil
     end
+  end
+  if is_literal and #unset_late > 0 then
+    errors.fail(
+      "give %s too, or no late parameter at all: then one variant serves every value",
+      table.concat(unset_late, ", ")
+    )
   end
   local names, count = errors.sorted_keys(lists), 1.0
   for _, name in ipairs(names) do

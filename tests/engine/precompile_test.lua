@@ -90,6 +90,7 @@ once("mistakes are caught before anything compiles", function()
     ["--all and --from LIST"] = { 2, "fill", "--all" },
     ["expected NAME=a,b... after the template, not 'BYTES'"] = { 2, "fill", "BYTES" },
     ["'90' is not an architecture"] = { 2, "fill", "--arch=90" },
+    ["give NX, NY, NZ too"] = { 1, "h_maxima", "T=u8", "HVAL=4", "--arch=cpu" },
     ["--arch needs a value"] = { 2, "fill", "--arch=," },
     ["--jobs must be a whole number"] = { 2, "fill", "--jobs=0" },
     ["BYTES is 3, but must be one of 1,2,4,8"] = { 1, "fill", "BYTES=1,3" },

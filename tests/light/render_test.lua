@@ -198,6 +198,19 @@ t.case("nothing to show is a plain background", function()
   end
 end)
 
+t.case("infinities do not decide the default level", function()
+  local v = balls({ 12, 12, 12 }, { { 5.5, 5.5, 5.5, 3 } })
+  local spoilt = v:copy():set(5, 5, 5, math.huge)
+  for _, mode in ipairs({ "volume", "surface" }) do
+    local options = with(FRONT, { mode = mode })
+    t.near(
+      find(spoilt:render(options), not_white).count,
+      find(v:render(options), not_white).count,
+      8
+    )
+  end
+end)
+
 t.once("options that cannot be are refused by name", function()
   local v = t.row({ 1, 2 })
   for phrase, options in pairs({

@@ -12,13 +12,25 @@ local scene = {}
 ---@field transfer Transfer what is opaque in it is framed, and casts the occlusion
 ---@field level number
 
--- Opaque soon above Otsu's level: a clear surface, with a soft edge that hides noise.
+-- `v` with NaN for its infinities, which statistics then leave out. Close it.
 ---@param v Volume
+---@return Volume
+local function finite_part(v)
+  local summary = statistics.summarize(v)
+  if summary.min > -math.huge and summary.max < math.huge or summary.valid == 0 then
+    return volume.share(v)
+  end
+  return vox.map("isinf(a) ? nan : a", { a = v }, { dtype = v.dtype })
+end
+
+-- Opaque soon above Otsu's level: a clear surface, with a soft edge that hides noise.
+---@param whole Volume
 ---@return Transfer
-function scene.default_transfer(v)
-  if volume.is_mask_or_labels(v) then
+function scene.default_transfer(whole)
+  if volume.is_mask_or_labels(whole) then
     return vox.transfer({ preset = "labels" })
   end
+  local v <close> = finite_part(whole)
   local summary = statistics.summarize(v)
   if summary.valid == 0 or summary.min == summary.max then
     return transfer.new({ { 0, summary.max ~= 0 and 1 or 0 } })
@@ -50,6 +62,15 @@ local function step_at(level, tf)
   })
 end
 
+---@param whole Volume
+---@param mode string
+---@return number
+local function default_level(whole, mode)
+  local v <close> = finite_part(whole)
+  local summary = statistics.summarize(v)
+  return summary.valid == 0 and 0 or mode == "surface" and v:otsu() or summary.min
+end
+
 local USED_BY = {
   transfer = { volume = true, surface = true },
   occlusion = { volume = true, surface = true },
@@ -76,8 +97,7 @@ function scene.choose(v, o)
   elseif mode == "volume" then
     return { mode = mode, transfer = o.transfer or scene.default_transfer(v), level = 0 }
   end
-  local level = o.level or (mode == "surface" and v:otsu() or v:min())
-  level = math.abs(level) < math.huge and level or 0 -- there is nothing but NaN, or an infinity
+  local level = o.level or default_level(v, mode)
   return { mode = mode, transfer = step_at(level, o.transfer), level = level }
 end
 
