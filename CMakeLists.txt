@@ -71,7 +71,7 @@ target_link_libraries(voxkiln PRIVATE engine PkgConfig::EDIT)
 # Heavy libraries are Lua modules in lib/, loaded on first use. They call back into the program.
 set_target_properties(voxkiln PROPERTIES ENABLE_EXPORTS ON)
 function(add_module name)
-  file(GLOB module_sources CONFIGURE_DEPENDS engine/modules/${name}/*.c engine/modules/${name}/*.cpp)
+  file(GLOB module_sources CONFIGURE_DEPENDS engine/modules/${name}/*.c*)
   add_library(${name} MODULE ${module_sources})
   set_target_properties(${name} PROPERTIES PREFIX voxkiln- LIBRARY_OUTPUT_DIRECTORY lib)
   target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:engine,INCLUDE_DIRECTORIES>)

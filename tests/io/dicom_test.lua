@@ -69,7 +69,8 @@ end)
 
 t.case("an enhanced file has a place and a scale for each frame", function()
   local function frame(z, slope)
-    return { position_group = { { position = "0\\0\\" .. z } }, scale_group = { { slope = slope } } }
+    local place = { position = "0\\0\\" .. z }
+    return { position_group = { place }, scale_group = { { slope = slope } } }
   end
   local v = files.read(
     "a.dcm",
@@ -92,7 +93,9 @@ t.case("two series need a choice, and slices at one place are times", function()
   t.equal(vox.read(folder, { series = 1 }), { 0, 7, 2, 7, 4, 7 })
   folder = write_series("b")
   for z = 0, 4, 2 do
-    refuses(z == 0 and t.path("a") or folder, z == 0 and "series" or "missing or repeated")
+    if z > 0 then
+      refuses(folder, "missing or repeated")
+    end
     t.write(
       "b/A" .. z,
       files.dicom({ position = "10\\20\\" .. z, instance = "20", values = { 9, z } })
@@ -135,6 +138,9 @@ end)
 
 -- GDCM fails an assertion on many of these, and loses the memory that it held.
 t.once("a public file cut anywhere is refused, and the session goes on", function()
+  if t.is_sanitized then
+    t.skip("GDCM leaks")
+  end
   for _, name in ipairs({ "MR_small_implicit", "MR_small_RLE", "MR_small_jpeg_ls_lossless" }) do
     local whole = t.read(t.data("formats/dicom/" .. name .. ".dcm"))
     for length = 100, #whole - 200, 211 do

@@ -76,14 +76,16 @@ t.case("damaged settings of scanners", function()
   vox.volume({ size = { 2, 2, 3 }, dtype = "u16" }):write(t.path("a_%04d.tif"))
   fuzz(
     "a.xtekct",
-    "Name=a\nProjections=3\nAngularStep=120\nInitialAngle=1\nSrcToObject=20\nSrcToDetector=80\n"
-      .. "WhiteLevel=9\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\nObjectTilt=1\nObjectOffsetX=1\n",
+    "Name=a\nProjections=3\nAngularStep=120\nSrcToObject=20\nSrcToDetector=80\n"
+      .. "WhiteLevel=9\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
+      .. "ObjectTilt=1\nObjectOffsetX=1\n",
     vox.read_scan
   )
   fuzz(
     "a.log",
-    "Filename Prefix=a_\nNumber of Files=3\nRotation Step (deg)=1\nObject to Source (mm)=1\n"
-      .. "Camera to Source (mm)=2\nImage Pixel Size (um)=3\nOptical Axis (line)=1\nDepth (bits)=16\n",
+    "NumberOfFiles=3\nRotation Step (deg)=1\nObject to Source (mm)=1\n"
+      .. "Camera to Source (mm)=2\nImage Pixel Size (um)=3\n"
+      .. "Optical Axis (line)=1\nDepth (bits)=16\n",
     vox.read_scan
   )
 end)

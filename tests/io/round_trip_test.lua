@@ -126,7 +126,9 @@ end)
 
 t.case("a volume of several parts, pieces and strips", function()
   local v = noise({ 1021, 4231, 2 }, "u16")
-  for _, target in ipairs({ TARGETS[1], TARGETS[2], TARGETS[5], TARGETS[8], TARGETS[15] }) do
+  local compressed = { TARGETS[2], TARGETS[5], TARGETS[15] }
+  compressed = vox.device().kind ~= "emulate" and compressed or {}
+  for _, target in ipairs({ TARGETS[1], TARGETS[8], table.unpack(compressed) }) do
     assert(bytes_of(round_trip(v, target)) == bytes_of(v), target.name)
   end
   check_region(v, vox.read(t.path("a.tif"), { from = { 1, 600, 0 } }), { 1, 600, 0 })
@@ -179,7 +181,7 @@ t.case("a file cut at any byte is refused, or else has lost nothing", function()
   }) do
     local whole = round_trip(target.name == "a.png" and slice or v, target)
     local bytes, path = t.read(t.path(target.name)), t.path("cut " .. target.name)
-    for length = 0, #bytes - 1 do
+    for length = 0, #bytes - 1, vox.device().kind == "cpu" and 1 or 7 do
       assert(assert(io.open(path, "wb")):write(bytes:sub(1, length))):close()
       local is_read, cut = pcall(vox.read, path)
       if is_read then

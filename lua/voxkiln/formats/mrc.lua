@@ -143,9 +143,10 @@ local function write(v, path)
     .. ("<fffi4i4i4"):pack(90, 90, 90, table.unpack(order))
     .. ("<fffi4c16i4c84"):pack(v:min(), v:max(), v:mean(), 1, "", 20141, "")
     .. ("<fffc8fc804"):pack(g.origin.x, g.origin.y, g.origin.z, "MAP DD", v:std(), "")
-  local wide <close> = v.dtype == "u8" and v:astype({ dtype = "u16" }) -- readers disagree on bytes
+  local stored = v.dtype == "u8" and "u16" or v.dtype -- readers disagree on the sign of bytes
+  local voxels <close> = v:astype({ dtype = stored })
   local output <close> = core.output_open(path)
-  core.output_array(output, wide or v, false, bytes)
+  core.output_array(output, voxels, false, bytes)
   core.output_commit(output)
 end
 

@@ -86,9 +86,10 @@ local function open(path)
     formats.fail(path, "its header puts the voxels at byte %d", n.offset)
   end
   local file <close> = raw.open(data_path)
-  local is_gzip = data_path:lower():find("%.gz$") or data_path:lower():find("%.nii$")
-  is_gzip = is_gzip and file:read(2) == "\x1f\x8b" -- a download may have been unpacked on its way
-  local data = raw.scaled(name, n.slope ~= 0 and n.slope or 1, n.slope ~= 0 and n.intercept or 0) --[[@as RawData]]
+  local is_plain = data_path:lower():find("%.img$") -- whose first voxels may look like anything
+  local is_gzip = not is_plain and file:read(2) == "\x1f\x8b"
+  local data = n.slope == 0 and { dtype = name } or raw.scaled(name, n.slope, n.intercept)
+  ---@cast data RawData
   data.path, data.axes, data.big_endian = data_path, axes_of(path, n), n.big_endian
   data.codec, data.is_last = is_gzip and "deflate" or "raw", true
   data.offset, data.skip = is_gzip and 0 or n.offset, is_gzip and n.offset or 0

@@ -1,4 +1,4 @@
--- Voxels and nothing else. Options say what they are, or else the name does: foot_256x256x128_uint8.
+-- Voxels and nothing else. Options describe them, or else a name such as foot_256x256x128_uint8.
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.dtype")
 local formats = require("voxkiln.io.formats")
@@ -29,7 +29,7 @@ local function open(path, o)
   if not (shape and name) then
     formats.fail(
       path,
-      "it has no header, so give shape={x, y, z} and dtype=, or read the .mhd or .nhdr that names it"
+      "it has no header, so give shape={x, y, z} and dtype=, or read its .mhd or .nhdr"
     )
   end
   local _ <close>, size = raw.open(path)
@@ -41,7 +41,7 @@ local function open(path, o)
   return raw.header({
     path = path,
     offset = o.offset,
-    dtype = name,
+    dtype = assert(name),
     big_endian = o.big_endian or (o.big_endian == nil and big_endian),
     axes = {
       { name = "x", length = shape[1] },
@@ -70,6 +70,6 @@ return {
     shape = { type = "size", optional = true, above = 0, help = "the file's voxels, {x, y, z}" },
     dtype = { type = "dtype", optional = true, help = "their type" },
     big_endian = { type = "boolean", optional = true, help = "true if they are" },
-    offset = { type = "integer", default = 0, range = { 0, math.huge }, help = "bytes before them" },
+    offset = { type = "integer", default = 0, range = { 0, math.huge }, help = "bytes to skip" },
   },
 }

@@ -25,7 +25,7 @@ end
 local function read_angles(path, name, count)
   local angles, unit = list_of(path, name, count), hdf5.text(path, name, "units")
   local span = math.abs(angles[count] - angles[1])
-  local is_radians = unit and unit:lower():find("^rad")
+  local is_radians = unit and unit:lower():find("^rad") ~= nil
   if not unit and span > 0 and span < 2.02 * math.pi then
     core.note(
       ("%s of %s has no units, and is so small that it is taken as radians"):format(name, path)
