@@ -12,12 +12,6 @@ local regional = {}
 local WARP_JOB = { 1, 4, 8 } -- half-words, rows and planes
 local FLOOD_TILE = { 1, 16, 16 } -- words, rows and planes
 
----@param threads integer
----@return Shape
-local function over(threads)
-  return { over = threads, block = launch.THREADS }
-end
-
 -- A mask of the plateaus that have no better neighbour, and whether any voxel has one.
 ---@param f Volume
 ---@param extrema Extrema
@@ -37,8 +31,8 @@ function regional.plateaus(f, extrema, o)
   local leaks <close> = array.empty("u64", word_count)
   local sloped <close> = array.zeros("u32", 1)
   local warps = 2 * worklist.count_tiles(words, WARP_JOB)
-  kernels.find_candidates:launch(over(32 * warps), candidates, sloped, f, mask)
-  kernels.find_leaks:launch(over(word_count), leaks, candidates, f, mask)
+  kernels.find_candidates:launch(launch.threads(32 * warps), candidates, sloped, f, mask)
+  kernels.find_leaks:launch(launch.threads(word_count), leaks, candidates, f, mask)
   worklist.converge(flood.spread, worklist.count_tiles(words, FLOOD_TILE), leaks, candidates)
   local has_slope = core.array_get(sloped, 0) ~= 0
   local result = volume.empty(f.grid, "u8")
