@@ -13,10 +13,6 @@ struct BitGrid {
     int count = voxels.x - 64 * w;
     return count >= 64 ? ~0ull : (1ull << count) - 1;
   }
-
-  __device__ bool test(const u64 *bits, int x, int y, int z) const {
-    return bits[words().index(x / 64, y, z)] >> x % 64 & 1;
-  }
 };
 
 // The runs of ones in `open` that hold a seed. Adding a seed carries to the end of its run.
