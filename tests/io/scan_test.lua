@@ -116,6 +116,11 @@ t.case("a scan that does not match its settings is refused", function()
     end, ...)
   end
   refuses("Files=  4", "Files=5", "has 4 numbered TIFF files")
+  refuses("Files=  4", "Files=0", "must be above 0")
+  t.equal(
+    vox.read_scan(t.write("scan/a.log", (BRUKER:gsub("Files=  4", "Files=0.5")))).angles,
+    { 0 }
+  )
   refuses("Columns=  6", "Columns=8", "its detector is 8 x 4")
   refuses("=300.0", "=far", 'Camera to Source (mm) must be a number, not "far"')
   refuses("Depth", "Scanning Trajectory=SPIRAL\n%0", "SPIRAL")

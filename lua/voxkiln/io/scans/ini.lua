@@ -106,8 +106,8 @@ end
 function ini.projections(settings, folder, prefix, keys)
   local images = numbered_images(folder, prefix)
   local files = #images > 0 and slices.select(folder, images) or {}
-  local count = math.floor(math.min(ini.positive(settings, keys[1]), 1 << 30))
-  if #files < math.max(count, 1) then
+  local count = math.ceil(math.min(ini.positive(settings, keys[1]), 1 << 30))
+  if #files < count then
     formats.fail(
       settings.path,
       "it has %s=%d, but %s has %d numbered TIFF files",
