@@ -48,8 +48,8 @@ end
 local function write(v, path, o)
   local numbers, um = { v.size.z, v.size.y, v.size.x }, grid.convert(v.grid, "um").spacing
   local axes = v.direction
-  for _, three in ipairs({ v.spacing, v.origin, axes[1], axes[2], axes[3], { um.z, um.y, um.x } }) do
-    table.move(three, 1, 3, #numbers + 1, numbers)
+  for _, part in ipairs({ v.spacing, v.origin, axes[1], axes[2], axes[3], { um.z, um.y, um.x } }) do
+    table.move(part, 1, 3, #numbers + 1, numbers)
   end
   local output <close> = core.output_open(path)
   hdf5
