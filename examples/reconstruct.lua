@@ -93,7 +93,10 @@ elseif #arg == 1 or arg[2]:find("^[%a_]+=") then
       fail("%s=%s does not apply to a scanner's own files", name, value)
     end
   end
-  local found = vox.read_scan(arg[1])
+  local is_scan, found = pcall(vox.read_scan, arg[1])
+  if not is_scan then
+    fail("%s\nA plain volume needs three paths: the counts, the flat and the dark", found)
+  end
   counts, flat, dark, nominal = found.projections, found.flat, found.dark, found.geometry
 elseif #arg < 3 then
   fail("needs three paths: the counts, the flat and the dark")

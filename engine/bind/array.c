@@ -1,6 +1,8 @@
 // Device arrays, and keeping Lua's collector in step with the memory that they hold.
 #include "bind/bind.h"
 
+const char VK_ARRAY[] = "voxkiln.array";
+
 enum { CHUNK_BYTES = 1 << 16 }; // lists travel through a buffer of this size
 
 static const char SURVIVORS_KEY; // registry: device bytes in use after the last collection
@@ -59,10 +61,10 @@ vk_array *vk_lua_to_array(lua_State *L, int index) {
     index = lua_absindex(L, index);
     lua_pushliteral(L, "_array");
     lua_rawget(L, index);
-    array = luaL_testudata(L, -1, VK_ARRAY);
+    array = vk_lua_to_object(L, -1, VK_ARRAY);
     lua_pop(L, 1);
   } else {
-    array = luaL_testudata(L, index, VK_ARRAY);
+    array = vk_lua_to_object(L, index, VK_ARRAY);
   }
   if (array && !array->memory)
     vk_lua_fail(L, "the %s was freed", is_volume ? "volume" : "array");

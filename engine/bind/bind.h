@@ -9,8 +9,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-#define VK_ARRAY "voxkiln.array"
-#define VK_TEXTURE "voxkiln.texture"
+extern const char VK_ARRAY[], VK_TEXTURE[];
 
 int luaopen_voxkiln_core(lua_State *L);
 
@@ -29,6 +28,10 @@ static inline void vk_lua_check(lua_State *L, bool ok, const vk_error *error) {
 
 // Pushes a zeroed userdata with a metatable from vk_lua_add_class.
 void *vk_lua_push_object(lua_State *L, const char *class_name, size_t size);
+
+// As luaL_testudata, but without a lookup by name, for what each launch checks. Objects carry the
+// address of their class's name, so `class_name` must be the very array that made this one.
+void *vk_lua_to_object(lua_State *L, int index, const char *class_name);
 
 // Makes the metatable, and stores it as core[field] for Lua to give it methods. The module is at
 // the top of the stack.

@@ -2,7 +2,7 @@
 #include "kernel/kernel.h"
 #include "bind/template.h"
 
-#define KERNEL "voxkiln.kernel"
+static const char KERNEL[] = "voxkiln.kernel";
 
 enum { FIRST_ARGUMENT = 3, LARGEST_VALUE = 32 }; // after the kernel and the shape; a double4
 
@@ -26,7 +26,7 @@ static int kernel_close(lua_State *L) {
 }
 
 static vk_kernel *check_kernel(lua_State *L, const char *method) {
-  vk_kernel *kernel = luaL_testudata(L, 1, KERNEL);
+  vk_kernel *kernel = vk_lua_to_object(L, 1, KERNEL);
   if (!kernel)
     vk_lua_fail(L, "%s is a method: write k:%s(...), with a colon", method, method);
   if (!kernel->module)
@@ -44,15 +44,15 @@ static bool to_count(lua_State *L, int index, lua_Integer least, lua_Integer *co
 
 // Reads one to three counts from the top of the stack. Returns how many there were.
 static int read_counts(lua_State *L, const char *key, lua_Integer least, lua_Integer counts[3]) {
-  bool is_list = lua_istable(L, -1);
-  int given = is_list ? (int)lua_rawlen(L, -1) : 1;
+  counts[1] = counts[2] = 1;
+  if (to_count(L, -1, least, &counts[0]))
+    return 1;
+  int given = lua_istable(L, -1) ? (int)lua_rawlen(L, -1) : 0;
   bool ok = given >= 1 && given <= 3;
-  counts[0] = counts[1] = counts[2] = 1;
   for (int axis = 0; ok && axis < given; axis++) {
-    if (is_list)
-      lua_rawgeti(L, -1, axis + 1);
+    lua_rawgeti(L, -1, axis + 1);
     ok = to_count(L, -1, least, &counts[axis]);
-    lua_pop(L, is_list);
+    lua_pop(L, 1);
   }
   if (!ok)
     vk_lua_fail(L, "launch: %s must be one to three whole numbers, each at least %d", key,
@@ -68,7 +68,7 @@ static void default_block(const lua_Integer over[3], lua_Integer block[3]) {
 }
 
 static vk_shape check_shape(lua_State *L) {
-  if (!lua_istable(L, 2) || vk_lua_to_array(L, 2))
+  if (!lua_istable(L, 2) || lua_getmetatable(L, 2))
     vk_lua_fail(L, "launch: the shape comes first, as {grid=, block=} or {over=}, not %s",
                 vk_lua_describe(L, 2));
   lua_Integer grid[3], block[3], over[3], shared = 0;
@@ -159,7 +159,7 @@ static void *convert(lua_State *L, int index, vk_type type, char *value) {
   }
   if (type.kind != VK_IS_TEXTURE)
     return store_numbers(L, index, type, value) ? value : NULL;
-  vk_texture *texture = luaL_testudata(L, index, VK_TEXTURE);
+  vk_texture *texture = vk_lua_to_object(L, index, VK_TEXTURE);
   if (texture && !texture->storage)
     vk_lua_fail(L, "the texture was freed");
   return texture ? &texture->handle : NULL;

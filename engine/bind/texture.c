@@ -1,5 +1,7 @@
 #include "bind/bind.h"
 
+const char VK_TEXTURE[] = "voxkiln.texture";
+
 static int texture_new(lua_State *L) {
   static const char *const layouts[] = {"3d", "2d", "layered", NULL};
   static const char *const addresses[] = {"wrap", "clamp", "mirror", "border", NULL};

@@ -27,9 +27,17 @@ void vk_lua_raise(lua_State *L, const vk_error *error) {
 }
 
 void *vk_lua_push_object(lua_State *L, const char *class_name, size_t size) {
-  void *object = memset(lua_newuserdatauv(L, size, 1), 0, size);
+  char *object = memset(lua_newuserdatauv(L, size + sizeof class_name, 1), 0, size);
+  memcpy(object + size, (const void *)&class_name, sizeof class_name);
   luaL_setmetatable(L, class_name);
   return object;
+}
+
+void *vk_lua_to_object(lua_State *L, int index, const char *class_name) {
+  char *object = lua_touserdata(L, index);
+  size_t size = object ? lua_rawlen(L, index) : 0, tag = sizeof class_name;
+  return size >= tag && !memcmp(object + size - tag, (const void *)&class_name, tag) ? object
+                                                                                     : NULL;
 }
 
 void vk_lua_add_class(lua_State *L, const char *class_name, const char *field, lua_CFunction free) {

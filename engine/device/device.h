@@ -50,8 +50,8 @@ typedef struct {
 
   bool (*load)(vk_device *, const vk_image *, void **module, vk_error *);
   void (*unload)(vk_device *, void *module);
-  void *(*find_function)(vk_device *, void *module, const vk_image *, vk_symbol); // or NULL
-  void *(*find_variable)(vk_device *, void *module, const char *name);            // or NULL
+  void *(*find_function)(vk_device *, void *module, const vk_image *, vk_symbol);        // or NULL
+  void *(*find_variable)(vk_device *, void *module, const vk_image *, const char *name); // or NULL
   bool (*launch)(vk_device *, void *function, const vk_shape *, void **arguments, vk_error *);
 
   bool (*make_texture)(vk_device *, vk_texture *, const void *voxels, vk_error *);

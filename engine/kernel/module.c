@@ -31,15 +31,16 @@ void vk_module_release(vk_module *module) {
   module->users--;
 }
 
-static void *find_stub(vk_device *device, vk_module *module, const char *kind, int number) {
+static void *find_stub(vk_device *device, vk_module *module, const vk_image *image,
+                       const char *kind, int number) {
   char name[32];
   snprintf(name, sizeof name, "vk_%s_%d", kind, number);
-  return device->ops->find_variable(device, module->handle, name);
+  return device->ops->find_variable(device, module->handle, image, name);
 }
 
 static bool add_function(vk_device *device, vk_module *module, const vk_image *image, int number,
                          vk_declared declared, vk_error *error) {
-  void *signature = find_stub(device, module, "signature", number);
+  void *signature = find_stub(device, module, image, "signature", number);
   if (!signature)
     return true;
   char name[256];
@@ -54,16 +55,16 @@ static bool add_function(vk_device *device, vk_module *module, const vk_image *i
                                error);
 }
 
-static bool add_constant(vk_device *device, vk_module *module, int number, vk_declared declared,
-                         vk_error *error) {
-  void *type = find_stub(device, module, "constant", number);
+static bool add_constant(vk_device *device, vk_module *module, const vk_image *image, int number,
+                         vk_declared declared, vk_error *error) {
+  void *type = find_stub(device, module, image, "constant", number);
   if (!type)
     return true;
   char name[256];
   snprintf(name, sizeof name, "%.*s", VK_SPAN(declared.name));
   vk_constant *constant = &module->constants[module->constant_count];
   constant->name = declared.name;
-  constant->address = device->ops->find_variable(device, module->handle, name);
+  constant->address = device->ops->find_variable(device, module->handle, image, name);
   module->constant_count += constant->address != NULL;
   return device->ops->download(device, &constant->type, type, sizeof(vk_type), error);
 }
@@ -91,7 +92,7 @@ static bool read_stubs(vk_device *device, vk_module *module, const vk_unit *unit
   for (int i = 0; i < unit->count; i++) {
     vk_declared declared = unit->declared[i];
     if (!(declared.is_kernel ? add_function(device, module, image, i, declared, error)
-                             : add_constant(device, module, i, declared, error)))
+                             : add_constant(device, module, image, i, declared, error)))
       return false;
   }
   return module->instance.size == 0 ||
@@ -111,6 +112,8 @@ static vk_module *load(vk_engine *engine, vk_recipe recipe, vk_hash key, vk_entr
     ok = vk_recipe_unit(engine, recipe, &unit, error) &&
          device->ops->load(device, &entry->image, &module->handle, error) &&
          read_stubs(device, module, &unit, &entry->image, error);
+    if (ok && recipe.filling == VK_AT_LAUNCH)
+      module->late = device->ops->find_variable(device, module->handle, &entry->image, "vk_late");
     module->source = unit.filled;
     unit.filled = (vk_text){0};
   }
@@ -121,8 +124,6 @@ static vk_module *load(vk_engine *engine, vk_recipe recipe, vk_hash key, vk_entr
       destroy(device, module);
     return NULL;
   }
-  if (recipe.filling == VK_AT_LAUNCH)
-    module->late = device->ops->find_variable(device, module->handle, "vk_late");
   vk_modules_unload_idle(engine, IDLE_MODULES);
   module->key = key;
   module->next = engine->modules;

@@ -98,7 +98,8 @@ static void *find_function(vk_device *device, void *handle, const vk_image *imag
 }
 
 // A module's variables are local to it. The prelude exports a pointer to each that we may need.
-static void *find_variable(vk_device *device, void *handle, const char *name) {
+static void *find_variable(vk_device *device, void *handle, const vk_image *image,
+                           const char *name) {
   char exported[256];
   snprintf(exported, sizeof exported, "vk_address_of_%s", name);
   void **address = dlsym(((module *)handle)->library, exported);

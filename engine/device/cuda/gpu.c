@@ -154,7 +154,18 @@ static void *find_function(vk_device *device, void *module, const vk_image *imag
   return function;
 }
 
-static void *find_variable(vk_device *device, void *module, const char *name) {
+static bool mentions(const char *ptx, const char *name) {
+  for (const char *at = strstr(ptx, name); at; at = strstr(at + 1, name))
+    if (at > ptx && !vk_is_name_char(at[-1]) && !vk_is_name_char(at[strlen(name)]))
+      return true;
+  return false;
+}
+
+static void *find_variable(vk_device *device, void *module, const vk_image *image,
+                           const char *name) {
+  // Asking the driver for what an #if left out would count as an error under compute-sanitizer.
+  if (!mentions(vk_text_string(&image->ptx), name))
+    return NULL;
   CUdeviceptr address;
   size_t bytes;
   return vk_cu.ModuleGetGlobal(&address, &bytes, module, name) == CUDA_SUCCESS ? as_pointer(address)
