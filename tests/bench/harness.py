@@ -89,3 +89,4 @@ class Row:
     goal: float = None
     check: Callable = None  # check(ours, inputs), for a row with a known answer
     on_cpu: bool = True
+    scale: float = 1  # of its volumes' sides, over the run's

@@ -75,7 +75,7 @@ def run_family(arguments, inputs, family):
         holds, notes = compare(arguments, inputs, row, ms)
         has_targets = inputs.on_gpu and inputs.side == 512
         targets = [target if target and has_targets else "" for target in (row.must, row.goal)]
-        scratch = f"{(peak - kept) / inputs.side**3:.1f}"
+        scratch = f"{(peak - kept) / (row.scale * inputs.side) ** 3:.1f}"
         print(LINE.format(row.name, f"{ms:.3f}", *targets, peak >> 20, scratch, notes), flush=True)
         all_hold &= holds
     return all_hold

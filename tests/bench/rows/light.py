@@ -19,9 +19,11 @@ def fills_the_frame(green, inputs):
 
 
 # The check marches 196 rays from every voxel, which would take a CPU many minutes.
+OF_CLOUD = {"inputs": ["cloud"], "scale": 0.5, "on_cpu": False}
+
 ROWS = [
-    Row("occlusion", ["cloud"], must=150, goal=50, check=close_to_march, on_cpu=False),
-    Row("occlusion_44", ["cloud"], must=150, goal=50, check=close_to_march, on_cpu=False),
-    Row("occlusion_march", ["cloud"], on_cpu=False),
+    Row("occlusion", must=150, goal=50, check=close_to_march, **OF_CLOUD),
+    Row("occlusion_44", must=150, goal=50, check=close_to_march, **OF_CLOUD),
+    Row("occlusion_march", **OF_CLOUD),
     Row("render", ["field"], must=10, goal=3, check=fills_the_frame),
 ]

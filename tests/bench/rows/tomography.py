@@ -110,5 +110,13 @@ ROWS = [
         for path in ("saddle", "scattered")
         for work in ("project", "backproject")
     ),
-    Row("fbp_doubled", ["field"], astra_peer("fbp", scale=2), must=1650, goal=700, on_cpu=False),
+    Row(
+        "fbp_doubled",
+        ["field"],
+        astra_peer("fbp", scale=2),
+        must=1650,
+        goal=700,
+        on_cpu=False,
+        scale=2,
+    ),
 ]
