@@ -9,6 +9,10 @@ local types = require("voxkiln.types")
 
 local operation = {}
 
+-- Told of each call once its arguments are checked. What it returns is closed when the call ends.
+---@type (fun(declaration: Declaration): any)?
+operation.on_call = nil
+
 ---@class OperationFields
 ---@field name string
 ---@field summary? string one sentence
@@ -180,6 +184,7 @@ local function invoke(declaration, ...)
   end
   local given = arguments[count + 1]
   arguments[count + 1] = check_options(declaration, given == nil and {} or given, arguments[1])
+  local _ <close> = operation.on_call and operation.on_call(declaration)
   -- A tail call would drop this frame.
   return pass(declaration.run(table.unpack(arguments, 1, count + 1)))
 end
