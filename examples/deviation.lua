@@ -1,11 +1,26 @@
--- Colours the surface of a scanned part by its distance from the CAD model: red where there is too
--- much material, blue where there is too little.
+-- A scanned part against its CAD model.
 --
---   voxkiln run examples/deviation.lua [SCAN MODEL [OUTPUT [LEVEL]]]
---
--- SCAN is a volume and MODEL a mesh, already aligned and in one unit; without them, the script
--- makes its own. OUTPUT is deviation.ply unless given. LEVEL is the scan's value at the surface.
+--   voxkiln run examples/deviation.lua --help
 local vox = require("voxkiln")
+
+local args = vox.arguments({
+  summary = "Colours the surface of a scanned part by its distance from the CAD model.",
+  description = [[
+    Red is too much material, and blue too little. SCAN and MODEL must be aligned and in one unit;
+    without them, it makes its own.
+  ]],
+  inputs = {
+    { name = "scan", type = "volume", optional = true, help = "the part as made" },
+    { name = "model", type = "mesh", optional = true, help = "the part as designed" },
+    { name = "output", type = "path", default = "deviation.ply", help = "the coloured surface" },
+    {
+      name = "level",
+      type = "finite",
+      optional = true,
+      help = "the scan's value at the surface; by default ISO 50",
+    },
+  },
+})
 
 -- A ring, and a scan of a copy that has a dent of 0.4 mm on one side and a bulge on the other.
 ---@return Volume scan
@@ -32,17 +47,13 @@ local function surface_level(scan)
     / 2
 end
 
-local scan_path, model_path, output, level = ...
-if scan_path and not model_path then
-  error("usage: deviation.lua [SCAN MODEL [OUTPUT [LEVEL]]]", 0)
-end
-local scan, model
-if scan_path then
-  scan, model = vox.read(scan_path), vox.read(model_path)
-else
+local scan, model = args.scan, args.model
+if not (scan or model) then
   scan, model = made_up_part()
+elseif not (scan and model) then
+  error("give both SCAN and MODEL, or neither", 0)
 end
-output, level = output or "deviation.ply", tonumber(level) or level or surface_level(scan)
+local output, level = args.output, args.level or surface_level(scan)
 
 local surface = scan:isosurface({ level = level, normals = true })
 if surface.face_count == 0 then

@@ -1,11 +1,25 @@
--- Finds the peaks of a scan: the bright spots that stand at least h above their surroundings.
+-- h-maxima, from a file to a mask and a picture.
 --
---   voxkiln run examples/find_peaks.lua [PATH [H]]
---
--- PATH is a volume file or a folder of slices; without one, the script makes a scan of its own.
--- H is in the scan's values, by default 8% of their range. The results go to the current folder:
--- NAME_peaks.tif is a mask of the peaks, and NAME_peaks.png shows the slice that has the most.
+--   voxkiln run examples/find_peaks.lua --help
 local vox = require("voxkiln")
+
+local args = vox.arguments({
+  summary = "Finds the peaks of a scan: the bright spots that stand h above their surroundings.",
+  description = [[
+    Without PATH, it makes a scan of its own. The results go to the current folder: NAME_peaks.tif
+    is a mask of the peaks, and NAME_peaks.png shows the slice that has the most.
+  ]],
+  inputs = {
+    { name = "path", type = "path", optional = true, help = "a volume file or a folder of slices" },
+    {
+      name = "h",
+      type = "finite",
+      above = 0,
+      optional = true,
+      help = "by default 8% of the range of the values",
+    },
+  },
+})
 
 -- 512 beads, of which every other is dimmer, on a background that climbs higher than the dim beads
 -- stand: no threshold could find them all. The ripples are too low to count.
@@ -31,15 +45,14 @@ local function busiest_slice(peaks)
   return best
 end
 
-local path, h_text = ...
+local path = args.path
 local scan = path and vox.read(path) or beads()
 local name = (path or "beads"):match("([^/]*)/*$"):match("^[^.*?]+") or "scan"
 
 local range = scan:max() - scan:min()
-local h = math.type(range) == "integer" and math.max((range * 8 + 50) // 100, 1) or range * 0.08
-if h_text then
-  h = tonumber(h_text) or error(("H must be a number, not '%s'"):format(h_text), 0)
-end
+local h = args.h
+  or math.type(range) == "integer" and math.max((range * 8 + 50) // 100, 1)
+  or range * 0.08
 
 local peaks = scan:h_maxima({ h = h })
 print(scan)

@@ -1,13 +1,31 @@
--- Counts touching nuclei in a folder of stacks, and measures a second channel in each nucleus.
+-- A batch of microscope stacks, into one table.
 --
---   voxkiln run examples/nuclei.lua [PATH [DIAMETER]]
---
--- PATH is a folder of TIFF stacks, a pattern or one stack; without it, the script makes three
--- stacks of its own. Channel 0 shows the nuclei. Channel 1 is measured, or channel 0 if it is the
--- only one. DIAMETER is that of a typical nucleus in the files' unit, by default 10. Every size
--- follows from it, so the voxels may have any shape. nuclei.csv, in the current folder, gets a row
--- for each nucleus.
+--   voxkiln run examples/nuclei.lua --help
 local vox = require("voxkiln")
+
+local args = vox.arguments({
+  summary = "Counts touching nuclei in a folder of stacks, and measures a second channel in each.",
+  description = [[
+    Channel 0 shows the nuclei. Channel 1 is measured, or channel 0 if it is the only one. Every
+    size follows from DIAMETER, so the voxels may have any shape. nuclei.csv, in the current folder,
+    gets a row for each nucleus. Without PATH, it makes three stacks of its own.
+  ]],
+  inputs = {
+    {
+      name = "path",
+      type = "path",
+      optional = true,
+      help = "a folder of TIFF stacks, a pattern or one stack",
+    },
+    {
+      name = "diameter",
+      type = "finite",
+      above = 0,
+      default = 10,
+      help = "of a typical nucleus, in the files' unit",
+    },
+  },
+})
 
 -- Pairs of touching nuclei, 10 um across. The second of each pair has twice the signal.
 ---@param pairs_along_y integer
@@ -59,12 +77,7 @@ local function list_stacks(pattern)
   return #stacks > 0 and stacks or error(("there is no TIFF stack at %s"):format(pattern), 0)
 end
 
-local pattern, diameter_text = ...
-local diameter = tonumber(diameter_text or 10)
-if not diameter or diameter <= 0 then
-  error(("DIAMETER must be a number above 0, not '%s'"):format(diameter_text), 0)
-end
-
+local pattern, diameter = args.path, args.diameter
 local tables = {}
 for i, file in ipairs(pattern and list_stacks(pattern) or { "made 1", "made 2", "made 3" }) do
   local stain, signal = (pattern and read_stack or make_stack)(pattern and file or i)

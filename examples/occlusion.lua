@@ -1,11 +1,24 @@
 -- Ambient occlusion of a CT volume, and what it does for a picture.
 --
---   voxkiln run examples/occlusion.lua [PATH [LEVEL]]
---
--- PATH is a volume file or a folder of slices; without one, the script makes a foam of its own.
--- Values above LEVEL, by default Otsu's, are the object. The results go to the current folder:
--- NAME_occlusion.nrrd, and one view as NAME_plain.png and NAME_occluded.png.
+--   voxkiln run examples/occlusion.lua --help
 local vox = require("voxkiln")
+
+local args = vox.arguments({
+  summary = "Computes the ambient occlusion of a volume, and renders it with and without.",
+  description = [[
+    Without PATH, it makes a foam of its own. The results go to the current folder:
+    NAME_occlusion.nrrd, and one view as NAME_plain.png and NAME_occluded.png.
+  ]],
+  inputs = {
+    { name = "path", type = "path", optional = true, help = "a volume file or a folder of slices" },
+    {
+      name = "level",
+      type = "finite",
+      optional = true,
+      help = "values above it are the object; by default Otsu's",
+    },
+  },
+})
 
 -- A ball of gyroid, with a soft edge as a scan would have.
 ---@return Volume
@@ -17,11 +30,10 @@ local function foam()
   return vox.map(("1000 / (1 + exp(-1.5 * %s))"):format(depth), {}, { like = grid })
 end
 
-local path, level_text = ...
+local path = args.path
 local scan = path and vox.read(path) or foam()
 local name = (path or "foam"):match("([^/]*)/*$"):match("^[^.*?]+") or "scan"
-local level = level_text and (tonumber(level_text) or error("LEVEL must be a number", 0))
-  or scan:otsu()
+local level = args.level or scan:otsu()
 
 -- Nearly opaque halfway from the level to the object's mean.
 local object = scan:threshold({ above = level })

@@ -1,12 +1,25 @@
--- The pore space of a scan: porosity, pore bodies, and the distribution of pore sizes.
+-- The pore space of a rock or a foam.
 --
---   voxkiln run examples/pores.lua [PATH [LEVEL]]
---
--- PATH is a volume file or a folder of slices; without one, the script makes a foam of its own.
--- Pores are the voxels up to LEVEL, by default Otsu's. The results go to the current folder:
--- NAME_pores.csv has a row for each pore body, NAME_sizes.csv the share of the pore volume at each
--- diameter, and NAME_pores.png shows the bodies in the middle slice.
+--   voxkiln run examples/pores.lua --help
 local vox = require("voxkiln")
+
+local args = vox.arguments({
+  summary = "Finds a scan's porosity, its pore bodies, and the distribution of pore sizes.",
+  description = [[
+    Without PATH, it makes a foam of its own. The results go to the current folder: NAME_pores.csv
+    has a row for each pore body, NAME_sizes.csv the share of the pore volume at each diameter, and
+    NAME_pores.png shows the bodies in the middle slice.
+  ]],
+  inputs = {
+    { name = "path", type = "path", optional = true, help = "a volume file or a folder of slices" },
+    {
+      name = "level",
+      type = "finite",
+      optional = true,
+      help = "values up to it are pores; by default Otsu's",
+    },
+  },
+})
 
 local BINS = 10
 
@@ -35,13 +48,10 @@ local function size_distribution(pores)
   return vox.table(rows):with({ unit = pores.unit or "" })
 end
 
-local path, level_text = ...
+local path = args.path
 local scan = path and vox.read(path) or foam()
 local name = (path or "foam"):match("([^/]*)/*$"):match("^[^.*?]+") or "scan"
-local level = level_text and tonumber(level_text) or scan:otsu()
-if level_text and not tonumber(level_text) then
-  error(("LEVEL must be a number, not '%s'"):format(level_text), 0)
-end
+local level = args.level or scan:otsu()
 
 local pores = scan:threshold({ at_most = level })
 local porosity = pores:mean()

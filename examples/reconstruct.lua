@@ -1,66 +1,45 @@
--- Reconstructs a CT scan from its raw counts.
+-- From a scanner's counts to a volume.
 --
---   voxkiln run examples/reconstruct.lua [COUNTS FLAT DARK [NAME=VALUE...]]
---   voxkiln run examples/reconstruct.lua SCAN [method= iterations= output= offset=0]
---
--- Each path is a volume file or a folder of images; without them, the script scans a phantom.
--- SCAN is a scanner's folder or file, as vox.read_scan takes. offset=0 trusts its axis.
---
---   angles=PATH                 degrees, as .npy or as text; or else arc= or step=
---   pixel= unit=                the detector's pixel size; by default 1
---   source_to_axis=             these two make it a cone beam
---   source_to_detector=
---   offset=                     columns from the axis to the detector's middle; found, unless said
---   method=fbp|sirt|cgls        the last two take iterations=, by default 50
---   output=PATH                 by default reconstruction.tif, with its middle slice as a PNG
+--   voxkiln run examples/reconstruct.lua --help
 local vox = require("voxkiln")
 
-local OF_THE_RESULT = { method = true, iterations = true, output = true }
-local TEXTS = { angles = true, unit = true, method = true, output = true }
+local args = vox.arguments({
+  summary = "Reconstructs a CT scan from its raw counts.",
+  description = [[
+    Give COUNTS, FLAT and DARK, each a volume file or a folder of images, and describe the scan with
+    the options. Or give as COUNTS a scanner's folder or file, as vox.read_scan takes; then offset=0
+    trusts its axis. Without any, it scans a phantom.
+  ]],
+  inputs = {
+    { name = "counts", type = "path", optional = true, help = "the projections" },
+    { name = "flat", type = "path", optional = true, help = "images of the bare beam" },
+    { name = "dark", type = "path", optional = true, help = "images with the beam off" },
+  },
+  options = {
+    angles = { type = "list|volume", optional = true, help = "in degrees, as .npy or .txt" },
+    arc = { type = "finite", optional = true, help = "degrees in all, instead of angles" },
+    step = { type = "finite", optional = true, help = "degrees a view, instead of angles" },
+    pixel = { type = "finite", above = 0, optional = true, help = "its size, by default 1" },
+    unit = { type = "unit", optional = true, help = "of every length" },
+    source_to_axis = { type = "finite", optional = true, help = "for a cone beam" },
+    source_to_detector = { type = "finite", optional = true, help = "for a cone beam" },
+    offset = {
+      type = "finite",
+      optional = true,
+      help = "columns from the axis to the detector's middle; found, unless said",
+    },
+    method = { choices = { "fbp", "sirt", "cgls" }, default = "fbp" },
+    iterations = { type = "integer", above = 0, default = 50, help = "of sirt and cgls" },
+    output = {
+      type = "path",
+      default = "reconstruction.tif",
+      help = "its middle slice goes beside it as a PNG",
+    },
+  },
+})
 
----@param format string
----@param ... any
-local function fail(format, ...)
-  error(format:format(...), 0)
-end
-
----@param words string[]
----@return table<string, any>
-local function read_settings(words)
-  local settings = {}
-  for _, word in ipairs(words) do
-    local name, value = word:match("^([%a_]+)=(.+)$")
-    if not name then
-      fail("expected NAME=VALUE after the paths, not '%s'", word)
-    end
-    settings[name] = TEXTS[name] and value
-      or tonumber(value)
-      or fail("%s must be a number, not '%s'", name, value)
-  end
-  return settings
-end
-
--- Text has one angle on each line.
----@param path string
----@return Volume|number[]
-local function read_angles(path)
-  if path:lower():find("%.npy$") then
-    return vox.read(path)
-  end
-  local file <close> = assert(io.open(path, "rb"))
-  local angles = {}
-  for line in file:read("a"):gsub("^\u{feff}", ""):gmatch("[^\r\n]+") do
-    if not (line:find("^%s*$") or line:find("^%s*#")) then
-      angles[#angles + 1] = tonumber(line)
-        or fail(
-          "%s must be UTF-8 text with one angle on each line, but has %q",
-          path,
-          line:sub(1, 40)
-        )
-    end
-  end
-  return angles
-end
+local OF_THE_SCAN =
+  { "angles", "arc", "step", "pixel", "unit", "source_to_axis", "source_to_detector", "offset" }
 
 -- A scan with the faults of a real one: noise, uneven pixels, a dead column and an axis off centre.
 ---@return Volume counts
@@ -83,36 +62,32 @@ local function simulate()
   return counts, flat, 100, scan
 end
 
-local counts, flat, dark, scan, nominal
-if #arg == 0 then
-  counts, flat, dark, scan = simulate()
-elseif #arg == 1 or arg[2]:find("^[%a_]+=") then
-  scan = read_settings({ select(2, ...) })
-  for name, value in pairs(scan) do
-    if not (OF_THE_RESULT[name] or (name == "offset" and value == 0)) then
-      fail("%s=%s does not apply to a scanner's own files", name, value)
-    end
-  end
-  local is_scan, found = pcall(vox.read_scan, arg[1])
-  if not is_scan then
-    fail("%s\nA plain volume needs three paths: the counts, the flat and the dark", found)
-  end
-  counts, flat, dark, nominal = found.projections, found.flat, found.dark, found.geometry
-elseif #arg < 3 then
-  fail("needs three paths: the counts, the flat and the dark")
-else
-  scan = read_settings({ select(4, ...) })
-  counts, flat, dark = vox.read(arg[1]), vox.read(arg[2]), vox.read(arg[3])
-end
-local method, iterations = scan.method or "fbp", scan.iterations or 50
-local output = scan.output or "reconstruction.tif"
-if method ~= "fbp" and method ~= "sirt" and method ~= "cgls" then
-  fail("method must be fbp, sirt or cgls, not '%s'", method)
+local scan = {}
+for _, name in ipairs(OF_THE_SCAN) do
+  scan[name] = args[name]
 end
 
--- The other settings describe the scan.
-scan.method, scan.iterations, scan.output = nil, nil, nil
-scan.angles = scan.angles and read_angles(scan.angles)
+local counts, flat, dark, nominal
+if args.counts and args.flat and args.dark then
+  counts, flat, dark = vox.read(args.counts), vox.read(args.flat), vox.read(args.dark)
+elseif args.flat or args.dark then
+  error("needs three paths: the counts, the flat and the dark", 0)
+elseif args.counts then
+  for name, value in pairs(scan) do
+    if name ~= "offset" or value ~= 0 then
+      error(("%s= does not apply to a scanner's own files"):format(name), 0)
+    end
+  end
+  local is_scan, found = pcall(vox.read_scan, args.counts)
+  if not is_scan then
+    error(found .. "\nA plain volume needs three paths: the counts, the flat and the dark", 0)
+  end
+  counts, flat, dark, nominal = found.projections, found.flat, found.dark, found.geometry
+elseif next(scan) then
+  error(("%s= describes a scan, so give its files too"):format(next(scan)), 0)
+else
+  counts, flat, dark, scan = simulate()
+end
 scan.views, scan.detector = counts.size.z, { counts.size.x, counts.size.y }
 nominal = nominal
   or (scan.source_to_axis or scan.source_to_detector) and vox.cone(scan)
@@ -128,14 +103,14 @@ if not scan.offset then
 end
 
 local volume
-if method == "fbp" then
+if args.method == "fbp" then
   volume = projections:fbp({ geometry = geometry, filter = "shepp-logan" })
 else
-  volume = vox[method](projections, { geometry = geometry, iterations = iterations })
+  volume = vox[args.method](projections, { geometry = geometry, iterations = args.iterations })
 end
 print(volume)
 
-local picture = output:gsub("%.[^/]*$", "") .. "_slice.png"
-volume:write(output)
+local picture = args.output:gsub("%.[^/]*$", "") .. "_slice.png"
+volume:write(args.output)
 volume:picture({ zoom = math.max(1, 600 // volume.size.x) }):write(picture)
-print(("wrote %s and %s"):format(output, picture))
+print(("wrote %s and %s"):format(args.output, picture))

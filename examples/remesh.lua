@@ -1,10 +1,23 @@
--- Turns a broken mesh into one that a slicer will print: closed, manifold and facing outward.
+-- From triangles to voxels and back, which mends a mesh.
 --
---   voxkiln run examples/remesh.lua [INPUT [OUTPUT [RESOLUTION]]]
---
--- Without INPUT, the script makes a broken mesh of its own. OUTPUT is remeshed.stl unless given.
--- RESOLUTION is the number of voxels along the longest side, and thinner details are lost.
+--   voxkiln run examples/remesh.lua --help
 local vox = require("voxkiln")
+
+local args = vox.arguments({
+  summary = "Turns a broken mesh into one that will print: closed, manifold and facing outward.",
+  description = "Without INPUT, it makes a broken mesh of its own.",
+  inputs = {
+    { name = "input", type = "path", optional = true, help = "the broken mesh" },
+    { name = "output", type = "path", default = "remeshed.stl", help = "the mended one" },
+    {
+      name = "resolution",
+      type = "integer",
+      above = 0,
+      optional = true,
+      help = "voxels along the longest side, by default 256; thinner details are lost",
+    },
+  },
+})
 
 -- Three balls that run through one another, each with a hole where the volume cut it off.
 ---@return Mesh
@@ -42,9 +55,8 @@ local function report(name, m)
   return found
 end
 
-local input, output, resolution = ...
-output, resolution =
-  output or "remeshed.stl", tonumber(resolution) or resolution or input and 256 or 64
+local input, output = args.input, args.output
+local resolution = args.resolution or input and 256 or 64
 local broken = input and vox.read(input) or broken_balls()
 
 -- Winding numbers join parts and span holes, but need faces that agree on what is outside.

@@ -1,25 +1,39 @@
--- Simulates a cone-beam CT scan of a volume, and writes what the scanner would.
+-- Forward projection, with the noise and the offsets of a real detector.
 --
---   voxkiln run examples/simulate_scan.lua [PATH [VIEWS [PHOTONS]]]
---
--- PATH is a volume of attenuation, on any scale; without one, the script scans a phantom. The
--- results go to the current folder: scan_counts.tif, scan_flat.tif, scan_dark.tif, and the first
--- view as scan_view.png. It ends by printing the command that reconstructs them.
+--   voxkiln run examples/simulate_scan.lua --help
 local vox = require("voxkiln")
+
+local args = vox.arguments({
+  summary = "Simulates a cone-beam CT scan of a volume, and writes what the scanner would.",
+  description = [[
+    Without OBJECT, it scans a phantom. The results go to the current folder: scan_counts.tif,
+    scan_flat.tif, scan_dark.tif, and the first view as scan_view.png. It ends by printing the
+    command that reconstructs them.
+  ]],
+  inputs = {
+    { name = "object", type = "volume", optional = true, help = "its attenuation, on any scale" },
+    {
+      name = "views",
+      type = "integer",
+      above = 0,
+      optional = true,
+      help = "by default 1.5 for each column of the detector",
+    },
+    {
+      name = "photons",
+      type = "finite",
+      above = 0,
+      default = 30000,
+      help = "for each pixel, with nothing in the beam",
+    },
+  },
+})
 
 local DARK, THICKEST = 100, 2.5 -- counts with the beam off; the greatest line integral
 
----@param text string?
----@param name string
----@return number?
-local function number(text, name)
-  return text and (tonumber(text) or error(("%s must be a number, not '%s'"):format(name, text), 0))
-end
-
-local path, views_text, photons_text = ...
-local object = path and vox.read(path)
+local object = args.object
   or vox.phantom({ size = { 64, 64, 48 }, spacing = 0.5, unit = "mm", supersample = 2 })
-local photons = number(photons_text, "PHOTONS") or 30000
+local photons = args.photons
 
 -- A magnification of 2, on a detector that just holds the object's shadow.
 local size, spacing = object.size, object.spacing
@@ -29,7 +43,7 @@ local distance, pixel = 3 * math.max(width, height), 2 * math.min(spacing.x, spa
 local nearest = 2 * distance / (distance - width / 2) -- the magnification at the object's front
 local columns, rows = math.ceil(2.05 * width / pixel), math.ceil(nearest * height / pixel)
 local geometry = vox.cone({
-  views = number(views_text, "VIEWS") or 3 * columns // 2,
+  views = args.views or 3 * columns // 2,
   detector = { columns, rows },
   pixel = pixel,
   unit = object.unit,

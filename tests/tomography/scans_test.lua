@@ -93,21 +93,15 @@ end)
 t.once("the examples name what is wrong with their arguments", function()
   local path = t.path("ones.npy")
   vox.volume({ size = { 4, 4, 4 }, fill = 1 }):write(path)
-  local function fails(phrase, ...)
+  local function fails(expected, phrase, ...)
     local status, output = example(...)
-    t.equal(status, 1, output)
+    t.equal(status, expected, output)
     t.contains(output, phrase)
   end
-  fails("needs three paths", "reconstruct", path)
-  fails("pixel must be a number", "reconstruct", path, path, path, "pixel=0,2")
-  fails("did you mean pixel", "reconstruct", path, path, path, "pixl=2")
-  fails(
-    "one angle on each line",
-    "reconstruct",
-    path,
-    path,
-    path,
-    "angles=" .. t.write("a.txt", "0,5\n")
-  )
-  fails("VIEWS must be a number", "simulate_scan", path, "many")
+  fails(1, "needs three paths", "reconstruct", path)
+  fails(2, "pixel must be a finite number", "reconstruct", path, path, path, "pixel=0,2")
+  fails(2, "did you mean pixel", "reconstruct", path, path, path, "pixl=2")
+  local commas = "angles=" .. t.write("a.txt", "0,5\n1,5\n2,5\n3,5\n")
+  fails(1, "angle", "reconstruct", path, path, path, commas)
+  fails(2, "views must be a whole number", "simulate_scan", path, "many")
 end)
