@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
-project(voxkiln VERSION 0.1.0 LANGUAGES C)
+project(voxkiln VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "3D image processing on the GPU, with CUDA templates and Lua workflows")
+set(abi_version 0) # rises only when programs that use voxkiln.h must be rebuilt
 
 option(VOXKILN_CUDA "Use the CUDA Toolkit's headers if they are found" ON)
 option(VOXKILN_HDF5 "Build the HDF5 module if the library is found" ON)
@@ -49,36 +51,70 @@ else()
   list(APPEND sources engine/device/cuda/absent.c)
 endif()
 
-add_library(engine STATIC ${sources})
-target_include_directories(engine PUBLIC engine)
-target_include_directories(engine SYSTEM PRIVATE ${NIFTI_HEADERS})
+# Each part finds the others by a relative path, so an installation can be moved.
+include(GNUInstallDirs)
+set(data_folder ${CMAKE_INSTALL_DATADIR}/voxkiln)
+file(RELATIVE_PATH program_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH libraries_to_data ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+file(RELATIVE_PATH libraries_to_headers ${CMAKE_INSTALL_FULL_LIBDIR}
+                                        ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY lib)
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON) # else CMake pads the path with entries that mean "here"
+# RPATH, unlike RUNPATH, also serves the dependencies of the libraries that an archive bundles.
+add_link_options(LINKER:--disable-new-dtags LINKER:--as-needed)
+
+# What all of our own C is compiled with.
+add_library(internals INTERFACE)
+target_include_directories(internals INTERFACE engine)
 # -iquote, because the prelude has a cuda.h of its own.
-target_compile_options(engine PUBLIC -iquote${PROJECT_SOURCE_DIR}/templates/prelude)
+target_compile_options(internals INTERFACE -iquote${PROJECT_SOURCE_DIR}/templates/prelude)
+target_compile_definitions(internals INTERFACE _GNU_SOURCE VK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(internals INTERFACE PkgConfig::LIBRARIES ${CMAKE_DL_LIBS} m)
+
+add_library(engine SHARED ${sources})
+set(exports ${PROJECT_SOURCE_DIR}/engine/embed/exports.map)
+set_target_properties(engine PROPERTIES OUTPUT_NAME voxkiln EXPORT_NAME voxkiln
+                      VERSION ${PROJECT_VERSION} SOVERSION ${abi_version} LINK_DEPENDS ${exports})
+target_include_directories(engine SYSTEM PRIVATE ${NIFTI_HEADERS})
 if(VOXKILN_CUDA AND CUDA_HEADERS)
   target_include_directories(engine SYSTEM PRIVATE ${CUDA_HEADERS})
 endif()
-target_compile_definitions(engine PUBLIC _GNU_SOURCE VK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C ${BOOST_CONTEXT}
-                                    BZip2::BZip2 ${NIFTI} ${CMAKE_DL_LIBS} m)
+target_compile_definitions(engine PRIVATE VK_LIBRARIES_TO_DATA="${libraries_to_data}/voxkiln")
+target_compile_options(engine PRIVATE -fno-semantic-interposition)
+target_link_libraries(engine PRIVATE internals OpenMP::OpenMP_C ${BOOST_CONTEXT} BZip2::BZip2
+                                     ${NIFTI})
+# It is never unloaded, because OpenMP's threads outlive a Lua state.
+target_link_options(engine PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions
+                                   LINKER:-z,nodelete)
 
-# A package keeps its libraries in lib/. RPATH, unlike RUNPATH, serves their dependencies too.
-set(CMAKE_BUILD_RPATH "$ORIGIN/../lib" "$ORIGIN/lib")
-add_link_options(LINKER:--disable-new-dtags)
+function(add_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE engine internals)
+  # The first is for the build folder.
+  set_target_properties(${name} PROPERTIES
+                        INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/${program_to_libraries}")
+endfunction()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS engine/cli/*.c)
-add_executable(voxkiln ${cli_sources})
-target_link_libraries(voxkiln PRIVATE engine PkgConfig::EDIT)
+add_program(voxkiln ${cli_sources})
+target_link_libraries(voxkiln PRIVATE PkgConfig::EDIT)
 
-# Heavy libraries are Lua modules in lib/, loaded on first use. They call back into the program.
-set_target_properties(voxkiln PROPERTIES ENABLE_EXPORTS ON)
+# For `require "voxkiln"` in a stock interpreter, whose own Lua then takes the place of liblua.
+add_library(lua_module MODULE engine/modules/lua/module.c)
+target_link_libraries(lua_module PRIVATE engine internals)
+set_target_properties(lua_module PROPERTIES PREFIX "" OUTPUT_NAME voxkiln
+                      LIBRARY_OUTPUT_DIRECTORY lib/lua/5.4 INSTALL_RPATH "$ORIGIN/../..")
+
+# Heavy libraries are Lua modules beside the engine, loaded on first use.
 function(add_module name)
   file(GLOB module_sources CONFIGURE_DEPENDS engine/modules/${name}/*.c*)
   add_library(${name} MODULE ${module_sources})
-  set_target_properties(${name} PROPERTIES PREFIX voxkiln- LIBRARY_OUTPUT_DIRECTORY lib)
-  target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:engine,INCLUDE_DIRECTORIES>)
-  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
-  target_link_libraries(${name} PRIVATE PkgConfig::LIBRARIES ${ARGN})
+  set_target_properties(${name} PROPERTIES PREFIX voxkiln-)
+  target_link_libraries(${name} PRIVATE engine internals ${ARGN})
   target_link_options(${name} PRIVATE LINKER:-z,nodelete) # their handlers outlive Lua
+  install(TARGETS ${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()
 
 pkg_check_modules(HDF5 IMPORTED_TARGET hdf5>=1.10.7)
@@ -103,6 +139,8 @@ pkg_check_modules(MPI IMPORTED_TARGET ompi-c)
 file(GLOB mpi_sources CONFIGURE_DEPENDS engine/modules/mpi/*.c)
 if(VOXKILN_MPI AND MPI_FOUND AND mpi_sources)
   add_module(mpi PkgConfig::MPI)
+  # The library must be the one that goes with the launcher, wherever the job runs.
+  set_target_properties(mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
 else()
   message(STATUS "No Open MPI: this build will not share a job between processes")
 endif()
@@ -110,10 +148,36 @@ endif()
 if(VOXKILN_TESTS)
   pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.c)
-  add_executable(voxkiln-unit-tests ${test_sources})
-  target_link_libraries(voxkiln-unit-tests PRIVATE engine PkgConfig::CHECK)
+  add_program(voxkiln-unit-tests ${test_sources})
+  target_link_libraries(voxkiln-unit-tests PRIVATE PkgConfig::CHECK OpenMP::OpenMP_C)
+  set(only_on_request COMPONENT tests EXCLUDE_FROM_ALL)
+  install(TARGETS voxkiln-unit-tests RUNTIME ${only_on_request})
+  install(DIRECTORY tests DESTINATION . USE_SOURCE_PERMISSIONS ${only_on_request}
+          PATTERN __pycache__ EXCLUDE)
+
+  # Built here so that it meets the warnings and the linter. The tests build it as a user would.
+  add_program(embed-example examples/embed.c)
+  target_include_directories(embed-example PRIVATE engine/embed)
 endif()
 
 # The program in the build folder runs the checkout's Lua and templates, so edits need no build.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/voxkiln)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua ${PROJECT_BINARY_DIR}/share/voxkiln/lua SYMBOLIC)
+
+# Installation ------------------------------------------------------------------------------------
+
+install(TARGETS voxkiln)
+install(TARGETS engine EXPORT voxkiln LIBRARY INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS lua_module LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/lua/5.4)
+install(FILES engine/embed/voxkiln.h TYPE INCLUDE)
+install(DIRECTORY lua templates examples DESTINATION ${data_folder})
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png PATTERN generate EXCLUDE)
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/voxkiln)
+write_basic_package_version_file(voxkiln-config-version.cmake COMPATIBILITY SameMajorVersion)
+configure_file(engine/embed/voxkiln.pc.in voxkiln.pc @ONLY)
+install(EXPORT voxkiln NAMESPACE voxkiln:: FILE voxkiln-config.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/voxkiln-config-version.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/voxkiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

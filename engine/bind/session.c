@@ -2,14 +2,18 @@
 
 #include "base/interrupt.h"
 #include "bind/bind.h"
+#include "bind/fields.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <lualib.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { POLL_INSTRUCTIONS = 1000 };
 
 // A session is its Lua state.
-static lua_State *state_of(vk_session *session) {
+lua_State *vk_session_state(vk_session *session) {
   return (lua_State *)session;
 }
 
@@ -62,13 +66,35 @@ static void watch_coroutines(lua_State *L) {
 
 void vk_session_interrupt(vk_session *session) {
   vk_set_interrupted(true);
-  lua_sethook(state_of(session), stop_script, LUA_MASKCOUNT, 1);
+  lua_sethook(vk_session_state(session), stop_script, LUA_MASKCOUNT, 1);
 }
 
-static int prepare(lua_State *L) {
-  const char *root = lua_touserdata(L, 1);
-  luaL_openlibs(L);
-  watch_coroutines(L);
+// Everything is found from where this library lies, so an installation can be moved.
+static void find_libraries(lua_State *L, char folder[PATH_MAX]) {
+  static const char ours = 0;
+  Dl_info library;
+  if (!dladdr(&ours, &library) || !realpath(library.dli_fname, folder))
+    vk_lua_fail(L, "cannot find its own folder: %s", strerror(errno));
+  *strrchr(folder, '/') = '\0';
+}
+
+// The folder that holds lua/ and templates/.
+static void find_root(lua_State *L, const char *libraries, char root[PATH_MAX]) {
+  static const char *const places[] = {VK_LIBRARIES_TO_DATA, "../share/voxkiln"};
+  char candidate[2 * PATH_MAX];
+  for (int i = 0; i < VK_COUNT(places); i++) {
+    // In a build folder, lua is a link into the checkout, and messages should name the real files.
+    snprintf(candidate, sizeof candidate, "%s/%s/lua/..", libraries, places[i]);
+    if (realpath(candidate, root))
+      return;
+  }
+  vk_lua_fail(L, "cannot find %s/%s; move an installation as a whole", libraries, places[0]);
+}
+
+void vk_session_attach(lua_State *L) {
+  char libraries[PATH_MAX], root[PATH_MAX];
+  find_libraries(L, libraries);
+  find_root(L, libraries, root);
   lua_pushfstring(L, "@%s/lua/", root);
   lua_setfield(L, LUA_REGISTRYINDEX, "voxkiln.own_source");
   lua_getglobal(L, "package");
@@ -76,24 +102,33 @@ static int prepare(lua_State *L) {
   lua_pushfstring(L, "%s/lua/?.lua;%s/lua/?/init.lua;%s", root, root, lua_tostring(L, -1));
   lua_setfield(L, -3, "path");
   luaL_requiref(L, "voxkiln.core", luaopen_voxkiln_core, 0);
+  vk_lua_set_string(L, "libraries", libraries);
+  lua_pop(L, 3);
+}
+
+static int prepare(lua_State *L) {
+  luaL_openlibs(L);
+  watch_coroutines(L);
+  vk_session_attach(L);
   return 0;
 }
 
-vk_session *vk_session_open(const char *root, vk_error *error) {
+vk_session *vk_session_open(vk_error *error) {
   lua_State *L = luaL_newstate();
-  if (L) {
-    lua_pushcfunction(L, prepare);
-    lua_pushlightuserdata(L, (void *)root);
-    if (lua_pcall(L, 1, 0, 0) == LUA_OK)
-      return (vk_session *)L;
-    lua_close(L);
+  if (!L) {
+    (void)vk_fail_host_memory(error);
+    return NULL;
   }
-  (void)vk_fail_host_memory(error);
+  lua_pushcfunction(L, prepare);
+  if (lua_pcall(L, 0, 0, 0) == LUA_OK)
+    return (vk_session *)L;
+  vk_error_set(error, VK_FAILED, "%s", lua_tostring(L, -1));
+  lua_close(L);
   return NULL;
 }
 
 void vk_session_close(vk_session *session) {
-  lua_close(state_of(session));
+  lua_close(vk_session_state(session));
 }
 
 typedef struct {
@@ -127,7 +162,7 @@ static bool call_function(lua_State *L, call c) {
 }
 
 int vk_session_command(vk_session *session, int argc, char **argv) {
-  lua_State *L = state_of(session);
+  lua_State *L = vk_session_state(session);
   if (!call_function(L, (call){"voxkiln.cli", "main", argc, (const char *const *)argv}))
     return 1;
   return lua_isinteger(L, -1) ? (int)lua_tointeger(L, -1) : VK_WANTS_REPL;
@@ -135,7 +170,7 @@ int vk_session_command(vk_session *session, int argc, char **argv) {
 
 bool vk_session_call(vk_session *session, const char *module, const char *name,
                      const char *argument, vk_text *result) {
-  lua_State *L = state_of(session);
+  lua_State *L = vk_session_state(session);
   bool ok = call_function(L, (call){module, name, 1, &argument});
   if (ok && result && lua_type(L, -1) == LUA_TSTRING)
     vk_text_puts(result, lua_tostring(L, -1));

@@ -1,5 +1,5 @@
-// A Lua state with Voxkiln loaded, as the program drives it. The work itself is in the Lua modules
-// voxkiln.cli and voxkiln.repl.
+// A Lua state with Voxkiln loaded, as the program and voxkiln.h drive it. The work itself is in the
+// Lua modules voxkiln.cli, voxkiln.repl and voxkiln.embed.
 #pragma once
 
 #include "base/text.h"
@@ -8,9 +8,12 @@ typedef struct vk_session vk_session;
 
 enum { VK_WANTS_REPL = -1 };
 
-// `root` is the folder that holds lua/ and templates/.
-vk_session *vk_session_open(const char *root, vk_error *error);
+vk_session *vk_session_open(vk_error *error);
 void vk_session_close(vk_session *session);
+struct lua_State *vk_session_state(vk_session *session);
+
+// Lets any Lua state require Voxkiln's modules. Raises a Lua error if they cannot be found.
+void vk_session_attach(struct lua_State *L);
 
 // Runs a command line. Returns its exit status, or VK_WANTS_REPL.
 int vk_session_command(vk_session *session, int argc, char **argv);

@@ -1,16 +1,13 @@
-// The program: find the Lua and the templates, set up signals, and hand over.
+// The program: open a session, set up signals, and hand over.
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "bind/session.h"
 #include "cli/repl.h"
 #include "device/cpu/block.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -40,22 +37,6 @@ static void on_interrupt(int number) {
   }
 }
 
-// Everything is found from where the program itself lies, so a package can be moved.
-static bool find_root(char root[PATH_MAX], vk_error *error) {
-  static const char *const places[] = {"share/voxkiln", "../share/voxkiln"};
-  char program[PATH_MAX], candidate[2 * PATH_MAX];
-  if (!realpath("/proc/self/exe", program))
-    return vk_fail(error, "cannot find its own folder: %s", strerror(errno));
-  *strrchr(program, '/') = '\0';
-  for (int i = 0; i < VK_COUNT(places); i++) {
-    // In a build folder, lua is a link into the checkout, and messages should name the real files.
-    snprintf(candidate, sizeof candidate, "%s/%s/lua/..", program, places[i]);
-    if (realpath(candidate, root))
-      return true;
-  }
-  return vk_fail(error, "cannot find %s/../share/voxkiln; keep the program beside it", program);
-}
-
 static void set_up_process(void) {
   setlocale(LC_CTYPE, ""); // for the line editor; numbers keep their decimal point
   sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
@@ -69,9 +50,8 @@ static void set_up_process(void) {
 }
 
 int main(int argc, char **argv) {
-  char root[PATH_MAX];
   vk_error error;
-  if (!find_root(root, &error) || !(session = vk_session_open(root, &error))) {
+  if (!(session = vk_session_open(&error))) {
     fprintf(stderr, "voxkiln: %s\n", error.message);
     return 1;
   }

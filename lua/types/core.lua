@@ -41,6 +41,7 @@
 ---@class Core
 ---@field version string
 ---@field cores integer
+---@field libraries string the folder of the engine and its modules
 ---@field Array Class
 ---@field Kernel Class
 ---@field Texture Class

@@ -65,4 +65,11 @@ end
 paths.lua = paths.folder(debug.getinfo(1, "S").source:sub(2))
 paths.templates = paths.folder(paths.folder(paths.lua)) .. "/templates"
 
+-- The file of one of the Lua C modules that load on first use, such as hdf5.
+---@param name string
+---@return string
+function paths.module(name)
+  return ("%s/voxkiln-%s.so"):format(require("voxkiln.core").libraries, name)
+end
+
 return paths

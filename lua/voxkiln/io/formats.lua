@@ -109,14 +109,13 @@ function formats.of_file(path)
   return found
 end
 
--- The Lua C module of a heavy library, which a build may lack. The program's library path finds it.
+-- The Lua C module of a heavy library, which a build may lack.
 ---@param name string
 ---@return any
 function formats.module(name)
   local key = "voxkiln." .. name
   if not package.loaded[key] then
-    local open, problem =
-      package.loadlib(("voxkiln-%s.so"):format(name), "luaopen_voxkiln_" .. name)
+    local open, problem = package.loadlib(paths.module(name), "luaopen_voxkiln_" .. name)
     if not open then
       errors.fail("this build of Voxkiln has no %s support (%s)", name:upper(), problem)
     end
