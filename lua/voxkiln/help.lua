@@ -32,7 +32,7 @@ function help.dedent(text)
 end
 
 -- Those that must be given come first.
----@param declaration Declaration
+---@param declaration {options: table<string, Parameter>}
 ---@return string[]
 function help.option_names(declaration)
   local required, others = {}, {}
@@ -99,7 +99,7 @@ end
 
 ---@param rows string[][]
 ---@return string
-local function two_columns(rows)
+function help.two_columns(rows)
   local width, lines = 0, {}
   for _, row in ipairs(rows) do
     width = math.max(width, #row[1])
@@ -108,6 +108,18 @@ local function two_columns(rows)
     lines[i] = wrap(row[2], "  " .. row[1] .. (" "):rep(width - #row[1] + 2))
   end
   return table.concat(lines, "\n")
+end
+
+-- The summary and the description, in wrapped paragraphs.
+---@param declaration {summary: string?, description: string?}
+---@return string?
+function help.prose(declaration)
+  local text = ("%s\n\n%s\n\n"):format(declaration.summary or "", declaration.description or "")
+  local paragraphs = {}
+  for paragraph in text:gmatch("(%S.-)\n%s*\n") do
+    paragraphs[#paragraphs + 1] = wrap(paragraph, "")
+  end
+  return paragraphs[1] and table.concat(paragraphs, "\n\n")
 end
 
 ---@param name string
@@ -123,13 +135,10 @@ function help.page(name)
     )
   end
   assert(declaration)
-  local parts = { help.usage(declaration), declaration.summary and wrap(declaration.summary, "") }
-  for paragraph in ((declaration.description or "") .. "\n\n"):gmatch("(%S.-)\n%s*\n") do
-    parts[#parts + 1] = wrap(paragraph, "")
-  end
+  local parts = { help.usage(declaration), help.prose(declaration) }
   local rows = help.parameters(declaration)
   rows[#rows + 1] = declaration.returns and { "returns", declaration.returns }
-  parts[#parts + 1] = #rows > 0 and two_columns(rows) or nil
+  parts[#parts + 1] = #rows > 0 and help.two_columns(rows) or nil
   parts[#parts + 1] = declaration.example
     and "Example:" .. ("\n" .. help.dedent(declaration.example)):gsub("\n", "\n  ")
   return table.concat(parts, "\n\n")
@@ -154,7 +163,7 @@ function help.index()
     for i, declaration in ipairs(families[family]) do
       rows[i] = { declaration.name, declaration.summary or "" }
     end
-    parts[#parts + 1] = family .. "\n" .. two_columns(rows)
+    parts[#parts + 1] = family .. "\n" .. help.two_columns(rows)
   end
   return table.concat(parts, "\n\n")
 end

@@ -7,9 +7,12 @@ local arguments = {}
 ---@field value? string what its value is called, if it takes one
 ---@field help string
 
+-- The command whose --help a mistake points to.
+arguments.command = "voxkiln"
+
 local Misuse = {
   __tostring = function(self)
-    return self.message .. "\nRun `voxkiln --help` for the usage."
+    return ("%s\nRun `%s --help` for the usage."):format(self.message, arguments.command)
   end,
 }
 
@@ -24,6 +27,21 @@ end
 ---@return boolean
 function arguments.is_misuse(problem)
   return getmetatable(problem) == Misuse
+end
+
+-- step(...), where what it refuses is the fault of the command line.
+---@param step function
+---@param ... any
+---@return any
+function arguments.blame(step, ...)
+  local ok, outcome = pcall(step, ...)
+  if not ok and type(outcome) == "string" then
+    local place = errors.locate("")
+    arguments.misuse("%s", outcome:sub(1, #place) == place and outcome:sub(#place + 1) or outcome)
+  elseif not ok then
+    error(outcome, 0)
+  end
+  return outcome
 end
 
 ---@param name string
