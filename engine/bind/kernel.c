@@ -34,6 +34,12 @@ static vk_kernel *check_kernel(lua_State *L, const char *method) {
   return kernel;
 }
 
+static int kernel_compiler(lua_State *L) {
+  const char *compiler = vk_lua_engine(L)->compiler;
+  lua_pushstring(L, *compiler ? compiler : NULL);
+  return 1;
+}
+
 // The shape --------------------------------------------------------------------------------------
 
 static bool to_count(lua_State *L, int index, lua_Integer least, lua_Integer *count) {
@@ -241,6 +247,7 @@ static int kernel_constant(lua_State *L) {
 void vk_bind_kernel(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"kernel_open", kernel_open},
+      {"kernel_compiler", kernel_compiler},
       {"kernel_launch", kernel_launch},
       {"kernel_constant", kernel_constant},
       {NULL, NULL},

@@ -63,6 +63,11 @@ static int template_info(lua_State *L) {
   return 2;
 }
 
+static int template_hash(lua_State *L) {
+  lua_pushlstring(L, (const char *)&check_template(L, 1)->source.hash, sizeof(vk_hash));
+  return 1;
+}
+
 void vk_lua_check_variant(lua_State *L, int index, vk_variant *variant) {
   vk_error error;
   vk_variant_start(variant, check_template(L, index));
@@ -151,9 +156,13 @@ static int precompile(lua_State *L) {
 
 void vk_bind_template(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"template_load", template_load}, {"template_info", template_info},
-      {"template_fill", template_fill}, {"template_ptx", template_ptx},
-      {"precompile", precompile},       {NULL, NULL},
+      {"template_load", template_load},
+      {"template_info", template_info},
+      {"template_fill", template_fill},
+      {"template_ptx", template_ptx},
+      {"template_hash", template_hash},
+      {"precompile", precompile},
+      {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, TEMPLATE, "Template", template_free);

@@ -19,6 +19,7 @@ typedef struct {
   vk_device *device;     // NULL until first needed
   vk_source preludes[2]; // for CUDA and for the CPU, likewise
   vk_module *modules;    // the most recently used first
+  char compiler[64];     // that made the module which was loaded last
   atomic_llong compiles, cache_hits;
   long long launches, kernels_opened;
 } vk_engine;

@@ -117,6 +117,9 @@ static vk_module *load(vk_engine *engine, vk_recipe recipe, vk_hash key, vk_entr
     module->source = unit.filled;
     unit.filled = (vk_text){0};
   }
+  if (ok)
+    snprintf(engine->compiler, sizeof engine->compiler, "%s",
+             vk_text_string(&entry->image.compiler));
   vk_unit_free(&unit);
   vk_entry_free(entry);
   if (!ok) {

@@ -74,14 +74,18 @@
 ---@field texture_new fun(array: Elements, ...: any): Texture
 ---@field template_load fun(name: string, text?: string, folder?: string): userdata
 ---@field template_info fun(template: userdata): TemplateParameter[], string[]
+---@field template_hash fun(template: userdata): string of its text and its includes
 ---@field template_fill fun(template: userdata, params: table, is_literal: boolean): string
 ---@field template_ptx fun(template: userdata, params: table, ...: any): string
 ---@field precompile fun(recipes: any[][], jobs: integer): table<integer, string>
 ---@field kernel_open fun(template: userdata, params: table, entry: string): Kernel, string, boolean, string
+---@field kernel_compiler fun(): string? that made the kernel which was loaded last
 ---@field kernel_launch fun(kernel: Kernel, shape: Shape, ...: any)
 ---@field kernel_constant fun(kernel: Kernel, name: string, data: any)
 ---@field cache_entries fun(): CacheEntry[]
 ---@field cache_trim fun(cap: integer)
+---@field cache_get_winner fun(key: string): string?
+---@field cache_put_winner fun(key: string, winner: string, label: string): string? why it failed
 ---@field file_info fun(path: string): ("file"|"folder"|"other")?, any its size, or why not
 ---@field list_folder fun(path: string): string[]?, string?
 ---@field glob fun(pattern: string): string[]
