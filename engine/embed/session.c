@@ -44,42 +44,40 @@ static void forget_interruption(voxkiln *session) {
 
 void voxkiln_interrupt(voxkiln *session) {
   if (session && session->is_busy) {
-    vk_session_interrupt(session->lua);
     session->was_interrupted = true;
+    vk_session_interrupt(session->lua);
+    session->was_interrupted = true; // again, in case the call has ended in between
   }
 }
 
-// The message handler stays at the bottom of the stack, once the session has one.
 bool vk_embed_protect(voxkiln *session, lua_CFunction body, const void *request) {
   if (!session)
     return vk_fail(&last_error, "the argument 'session' is NULL");
   if (!pthread_equal(session->owner, pthread_self()))
     return vk_fail(&last_error, "a session can be used only by the thread that opened it");
   lua_State *L = vk_session_state(session->lua);
-  int handler = lua_gettop(L);
   locale_t hosts = uselocale(session->plain);
   forget_interruption(session); // one that came just as the last call ended
   session->is_busy = true;
   lua_pushcfunction(L, body);
   lua_pushlightuserdata(L, (void *)request);
-  bool ok = lua_pcall(L, 1, 1, handler) == LUA_OK;
+  bool ok = lua_pcall(L, 1, 0, 0) == LUA_OK;
   session->is_busy = false;
   forget_interruption(session);
   if (!ok)
     vk_error_set(&last_error, VK_FAILED, "%s",
                  lua_isstring(L, -1) ? lua_tostring(L, -1) : "failed");
-  lua_settop(L, 1);
+  lua_settop(L, 0);
   uselocale(hosts);
   return ok;
 }
 
-// Returns the message handler.
 static int start(lua_State *L) {
   const char *settings = lua_touserdata(L, 1);
   vk_embed_push_function(L, "start");
   lua_pushstring(L, settings ? settings : "");
-  lua_call(L, 1, 1);
-  return 1;
+  lua_call(L, 1, 0);
+  return 0;
 }
 
 voxkiln *voxkiln_open(const char *settings) {

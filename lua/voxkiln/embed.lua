@@ -38,7 +38,6 @@ local function explain(problem)
 end
 
 ---@param words string
----@return fun(problem: any): string handler for the errors of every later call
 function embed.start(words)
   local chosen = {}
   for word in words:gmatch("%S+") do
@@ -48,7 +47,6 @@ function embed.start(words)
   settings.apply(chosen)
   _G.vox, _G.arg = require("voxkiln"), {}
   rawset(os, "exit", exit)
-  return trouble.explain
 end
 
 ---@param chunk function?
@@ -58,14 +56,19 @@ local function compiled(chunk, problem)
   return chunk or error(trouble.explain_syntax(tostring(problem)), 0)
 end
 
+-- Returns its first result.
 ---@param chunk function
 ---@param ... string
+---@return any
 local function run(chunk, ...)
-  local ok, problem = xpcall(chunk, explain, ...)
-  if not ok and getmetatable(problem) ~= Exit then
-    error(problem, 0)
+  local ok, outcome = xpcall(chunk, explain, ...)
+  if not ok and getmetatable(outcome) ~= Exit then
+    error(outcome, 0)
   end
   core.sync()
+  if ok then
+    return outcome
+  end
 end
 
 ---@param code string
@@ -116,7 +119,7 @@ local kept = { names = {} }
 ---@param expression string
 ---@return any
 local function evaluate(expression)
-  return (compiled(load("return " .. expression, expression, "t"))())
+  return (run(compiled(load("return " .. expression, expression, "t"))))
 end
 
 ---@param expression string
