@@ -24,31 +24,48 @@ local function field(cell, guards)
 end
 
 ---@param t DataTable
+---@param guards boolean
+---@param put fun(line: string)
+local function encode(t, guards, put)
+  local names = t.columns
+  for i, name in ipairs(names) do
+    names[i] = name:find("^[%a_][%w_]*$") and name or quoted(name, guards)
+  end
+  put(table.concat(names, ",") .. "\n")
+  for _, fields in
+    datatable.encoded_rows(t, function(cell)
+      return field(cell, guards)
+    end)
+  do
+    local line = table.concat(fields, ",")
+    put(line == "" and '""\n' or line .. "\n") -- readers skip blank lines
+  end
+end
+
+---@param t DataTable
 ---@param path string
 ---@param o {guard: boolean, unit: string?}
 local function write(t, path, o)
   datatable.refuse_unit(o)
   local output <close> = core.output_open(path)
-  local names = t.columns
-  for i, name in ipairs(names) do
-    names[i] = name:find("^[%a_][%w_]*$") and name or quoted(name, o.guard)
-  end
-  core.output_write(output, table.concat(names, ",") .. "\n")
-  for _, fields in
-    datatable.encoded_rows(t, function(cell)
-      return field(cell, o.guard)
-    end)
-  do
-    local line = table.concat(fields, ",")
-    core.output_write(output, line == "" and '""\n' or line .. "\n") -- readers skip blank lines
-  end
+  encode(t, o.guard, function(line)
+    core.output_write(output, line)
+  end)
   core.output_commit(output)
 end
 
----@type Format
+---@class CsvFormat: Format
+---@field encode fun(t: DataTable, guards: boolean, put: fun(line: string))
+
+---@type CsvFormat
 return {
   name = "CSV",
   extensions = { "csv" },
+  encode = encode,
+  read = function(path, o)
+    datatable.refuse_unit(o)
+    return require("voxkiln.csv_reader")(path)
+  end,
   write = { ["data table"] = write },
   write_options = {
     guard = {
