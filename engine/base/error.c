@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/progress.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +30,7 @@ void vk_error_prefix(vk_error *error, const char *format, ...) {
 static void say(const char *kind, const char *format, va_list arguments) {
   char line[sizeof(vk_error)];
   vsnprintf(line, sizeof line, format, arguments);
+  vk_progress_erase();
   fprintf(stderr, "voxkiln: %s%s\n", kind, line);
 }
 

@@ -59,6 +59,10 @@
 ---@field format_number fun(number: number, as_f32?: boolean): string
 ---@field progress fun(label: string, total: integer): Progress close it when done
 ---@field progress_update fun(progress: Progress, done: integer)
+---@field shows_progress fun(): boolean
+---@field activity fun(label?: string) names the work in hand on the progress line; nil ends it
+---@field terminal_size fun(): integer?, integer, integer, integer columns and rows, then pixels or 0
+---@field terminal_ask fun(question: string): string? what it answers, ending on its attributes
 ---@field encode fun(dtype: string, value: number): string
 ---@field array_new fun(dtype: string, length: integer): Array
 ---@field array_free fun(array: Array)
