@@ -115,6 +115,20 @@ function kernel.find(name, folder)
   return {}
 end
 
+-- The template that a script names. A file is relative to that script; in the REPL, to the current
+-- folder.
+---@param o {file: string?, source: string?}
+---@return Origin
+function kernel.origin(o)
+  if (o.file == nil) == (o.source == nil) then
+    errors.fail("needs either file= or source=")
+  end
+  local frame = errors.caller()
+  local script = frame and frame.source:match("^@(.*)")
+  local folder = script and paths.folder(script) or "."
+  return o.file and kernel.find(o.file, folder) or { source = o.source, folder = folder }
+end
+
 ---@type table<string, userdata>
 local builtins = {}
 

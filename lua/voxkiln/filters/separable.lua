@@ -3,6 +3,7 @@ local core = require("voxkiln.core")
 local dtype = require("voxkiln.dtype")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
+local tuning = require("voxkiln.tuning")
 local vector = require("voxkiln.vector")
 local volume = require("voxkiln.volume")
 local window = require("voxkiln.filters.window")
@@ -26,8 +27,10 @@ local FUSED_BYTES, SINGLE_BYTES = 32, 160
 ---@return integer blocks
 local function slabs(size, radius)
   local tiles = launch.divide_up(size[1], TILE) * launch.divide_up(size[2], TILE)
-  local to_fill_device = size[3] * tiles // (2 * core.device().processors)
-  local depth = math.max(math.min(math.max(32 * radius, 16), to_fill_device), 2 * radius, 1)
+  local tuned = tuning.choice("separable")
+  local to_fill_device = size[3] * tiles // (tuned.blocks_per_processor * core.device().processors)
+  local enough = math.max(tuned.planes_per_radius * radius, 16)
+  local depth = math.max(math.min(enough, to_fill_device), 2 * radius, 1)
   return depth, tiles * launch.divide_up(size[3], depth)
 end
 

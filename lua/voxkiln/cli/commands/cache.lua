@@ -80,7 +80,7 @@ end
 
 ---@type Command
 return {
-  usage = { { "cache list|verify|prune|clear", "look after the kernel cache" } },
+  usage = { { "cache list|verify|prune|clear", "look after the cache of kernels and tunings" } },
   run = function(words)
     local action = actions[words[1]]
     if not action or words[2] then

@@ -1,15 +1,5 @@
-local errors = require("voxkiln.errors")
 local kernel = require("voxkiln.kernel")
-local paths = require("voxkiln.paths")
 local vox = require("voxkiln")
-
--- The folder of the script that is calling; in the REPL, the current one.
----@return string
-local function callers_folder()
-  local frame = errors.caller()
-  local file = frame and frame.source:match("^@(.*)")
-  return file and paths.folder(file) or "."
-end
 
 vox.operation({
   name = "kernel",
@@ -44,15 +34,10 @@ vox.operation({
   ---@param o {file: string?, source: string?, entry: string?, params: table<string, any>}
   ---@return Kernel
   run = function(o)
-    if (o.file == nil) == (o.source == nil) then
-      errors.fail("needs either file= or source=")
-    end
     local params = {}
     for name, value in pairs(o.params) do
       params[name] = value
     end
-    local folder = callers_folder()
-    local origin = o.file and kernel.find(o.file, folder) or { source = o.source, folder = folder }
-    return kernel.open(origin, params, o.entry)
+    return kernel.open(kernel.origin(o), params, o.entry)
   end,
 })

@@ -1,0 +1,69 @@
+local engine = require("support.engine")
+local t = require("support.testing")
+local tuning = require("voxkiln.tuning")
+local vox = require("voxkiln")
+
+-- Each is of a size that the candidates divide in different ways.
+local CALLS = {
+  separable = { { 9, 7, 600 }, "gaussian", { sigma = 0.5 } },
+  median = { { 131, 9, 67 }, "median", { radius = 1 } },
+  ambient_occlusion = { { 21, 18, 13 }, "ambient_occlusion", { rays = 4 } },
+}
+
+for _, name in ipairs(tuning.names()) do
+  t.case("every choice for " .. name .. " gives the same bits, and compiles nothing", function()
+    local size, operation, options = table.unpack(CALLS[name])
+    local v = t.volume(size, "f32", function()
+      return math.random()
+    end)
+    local expected = vox[operation](v, options)
+    assert(expected:equals(expected) and not expected:equals(v))
+    local before = vox.stats()
+    for _, choice in ipairs(tuning.contest(name).choices) do
+      tuning.use(name, choice)
+      assert(vox[operation](v, options):equals(expected))
+    end
+    tuning.use(name, nil)
+    local after = vox.stats()
+    t.equal({ after.compiles, after.cache_hits }, { before.compiles, before.cache_hits })
+  end)
+end
+
+engine.plain("a built-in takes the winner of voxkiln tune, and never searches itself", function()
+  local cache = t.path("cache") .. ":" .. (os.getenv("VOXKILN_CACHE") or "")
+  local function run(...)
+    return engine.run(0, { VOXKILN_CACHE = cache, "--device=emulate", ... })
+  end
+  local use = [[
+    local v = vox.volume{size={200, 16, 200}}
+    local Kernel = require("voxkiln.core").Kernel
+    function Kernel.methods.launch(_, _, _, _, _, tile)
+      print(("depth=%d width=%d"):format(tile[3], tile[1]))
+    end
+    v:median{radius=1}]]
+  t.equal(run("-e", use), "depth=64 width=32\n")
+  local kept = run("tune", "median", "--side=8"):match("(depth=%d+ width=%d+)[^\n]*kept")
+  t.equal(run("-e", use), kept .. "\n")
+  run(
+    "-e",
+    [[require("voxkiln.tuning.choices").keep(require("voxkiln.tuning").contest("median"), 6)]]
+  )
+  t.equal(run("-e", use), "depth=16 width=64\n")
+  run("cache", "clear")
+  t.equal(run("-e", use), "depth=64 width=32\n")
+end)
+
+if vox.device().kind ~= "cpu" then
+  t.large("voxkiln tune runs every candidate of every built-in", function()
+    local side = engine.on_gpu and "--side=200" or "--side=16"
+    local output = engine.run(0, { "tune", side, VOXKILN_CACHE = t.path("cache") })
+    t.equal(select(2, output:gsub("kept", "")), #tuning.names())
+    assert(not output:find("skipped"), output)
+  end)
+end
+
+engine.plain("voxkiln tune explains what it cannot do", function()
+  t.contains(engine.run(2, { "tune", "medain" }), "did you mean median?")
+  t.contains(engine.run(2, { "tune", "--side=big" }), "--side must be a whole number")
+  t.contains(engine.run(1, { "tune" }), "only for GPUs")
+end)
