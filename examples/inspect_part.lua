@@ -224,8 +224,9 @@ local started = last
 
 local name = (args.mesh or "valve"):match("[^/]*$"):gsub("%.%w+$", "")
 local cad = args.mesh and vox.read(args.mesh) or valve_body()
-local resolution = args.size - 2 * MARGIN
-local metal = vox.voxelize(cad, { resolution = resolution, margin = MARGIN, mode = "coverage" })
+local mode = vox.is_closed(cad) and "coverage" or "solid" -- for an open mesh, coverage is slow
+local metal = cad:voxelize({ resolution = args.size - 2 * MARGIN, margin = MARGIN, mode = mode })
+metal = metal:astype({ dtype = "f32" })
 finished("voxelize", "%d triangles to %d x %d x %d", cad.face_count, table.unpack(metal.size))
 
 math.randomseed(args.seed)
