@@ -170,9 +170,11 @@ install(TARGETS voxkiln)
 install(TARGETS engine EXPORT voxkiln LIBRARY INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS lua_module LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/lua/5.4)
 install(FILES engine/embed/voxkiln.h TYPE INCLUDE)
-install(DIRECTORY lua templates examples DESTINATION ${data_folder})
+install(DIRECTORY lua templates examples docs/annotations DESTINATION ${data_folder})
+install(FILES docs/voxkiln.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png PATTERN generate EXCLUDE)
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png
+        REGEX "/(annotations|generate)$" EXCLUDE)
 
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/voxkiln)

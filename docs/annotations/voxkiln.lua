@@ -1,0 +1,2361 @@
+---@meta voxkiln
+-- For editors: add this folder to workspace.library. Made by ./dev docs; it is never run.
+-- luacheck: ignore 2 631
+
+---@class voxkiln
+---@field version string
+local vox = {}
+
+---@class vox.options.add_noise
+--- that reach a pixel through empty space: a finite number above 0
+---@field photons number
+--- give the counts, as a detector would: true or false
+---@field counts? boolean
+--- another gives other noise: a whole number
+---@field seed? integer
+
+--- Adds the Poisson noise of counting photons to line integrals.
+---
+--- A pixel counts a Poisson number of photons with the mean photons * exp(-p), and becomes
+--- log(photons / count), where a count of 0 is taken as a half. A seed gives the same counts on
+--- every device.
+---
+--- `volume:add_noise{photons=, counts=false, seed=0}`
+---@param input Volume
+---@param options vox.options.add_noise
+---@return Volume
+function vox.add_noise(input, options) end
+
+---@class vox.options.ambient_occlusion
+--- the rays' own, as {x, y, z} in the world: a list
+---@field directions? table
+--- how far a ray looks, in world units: a number above 0
+---@field distance? number
+--- the quick one, or the definition: one of sweep, march
+---@field method? "sweep"|"march"
+--- how many, by default 256 of a Fibonacci set: a whole number from 1 to 65536
+---@field rays? integer
+--- makes the rays random: a whole number
+---@field seed? integer
+--- by default the one that render would choose: a transfer
+---@field transfer? Transfer
+--- cosine weighs rays by the outward normal: one of uniform, cosine
+---@field weight? "uniform"|"cosine"
+
+--- How much light from all around reaches each voxel: 1 is open, 0 is buried.
+---
+--- From a voxel's centre a ray is marched in each direction, in steps of half the smallest spacing
+--- and from three steps out. Each trilinear sample of opacity a lets (1 - a)^(step / per) through.
+--- The result is the mean over the rays.
+---
+--- `march` does just that. `sweep` shares sums along parallel lines, so its cost does not grow with
+--- distance; docs/light.md says how close it comes. Devices agree within 0.005.
+---
+--- `volume:ambient_occlusion{directions=, distance=math.huge, method="sweep", rays=, seed=,
+--- transfer=, weight="uniform"}`
+---@param input Volume
+---@param options? vox.options.ambient_occlusion
+---@return Volume
+function vox.ambient_occlusion(input, options) end
+
+--- The sum of the faces' areas, in world units.
+---
+--- `mesh:area()`
+---@param input Mesh
+---@return number
+function vox.area(input) end
+
+---@class vox.options.arguments
+--- more, for --help: a string
+---@field description? string
+--- the words that come by position: a list
+---@field inputs? table
+--- those that come by name: a table
+---@field options? table
+--- what the script does, in a sentence: a string
+---@field summary? string
+--- to read instead of `arg`: a list
+---@field words? table
+
+--- Reads a script's command line, and gives the script a --help.
+---
+--- Inputs and options are declared as for vox.operation, and each input needs a name. The inputs
+--- come in order, and anything may be given as NAME=VALUE or --NAME VALUE. A volume or a mesh is
+--- given as a file, and is read once the other words have been checked. After --help the program
+--- ends with the status 0, and after a mistake with 2.
+---
+--- `vox.arguments{description=, inputs=a table, options=a table, summary=, words=}`
+---@param options? vox.options.arguments
+---@return table<string, any>
+function vox.arguments(options) end
+
+---@class vox.options.array
+--- its elements: a list
+---@field data? table
+--- the type of its elements: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64
+---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
+--- how many zeros: a whole number from 0 to 1099511627776
+---@field length? integer
+
+--- Makes a flat array on the device: a counter, a lookup table or scratch.
+---
+--- It has `dtype` and `length`, and the methods get, set, fill, copy, totable and free. Its indices
+--- start at 0, as a kernel's do.
+---
+--- `vox.array{data=, dtype="f32", length=}`
+---@param options? vox.options.array
+---@return Array
+function vox.array(options) end
+
+---@class vox.options.astype
+--- the new type: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64
+---@field dtype "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
+
+--- Converts to another type, rounding and saturating.
+---
+--- Values are never rescaled. Halves round to even, and as an integer NaN is 0.
+---
+--- `volume:astype{dtype=}`
+---@param input Volume
+---@param options vox.options.astype
+---@return Volume
+function vox.astype(input, options) end
+
+---@class vox.options.backproject
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- the result's grid; by default the field of view, at the detector's resolution: a volume or a
+--- grid
+---@field like? Grid|Volume
+--- be the exact transpose of project: true or false
+---@field matched? boolean
+--- rays along each side of a pixel: a whole number from 1 to 16
+---@field supersample? integer
+
+--- Smears projections back along their rays, with no filter.
+---
+--- Each voxel sums a bilinear sample of every view, times its own volume over the area that a pixel
+--- covers there. That is ASTRA's scale, and close to the transpose of project. With `matched` it is
+--- the exact transpose, which is slower. Devices agree to 3e-5 (relative L2).
+---
+--- `volume:backproject{geometry=, like=, matched=false, supersample=1}`
+---@param input Volume
+---@param options vox.options.backproject
+---@return Volume
+function vox.backproject(input, options) end
+
+--- The lowest and the highest corner of the box around the faces.
+---
+--- `mesh:bounds()`
+---@param input Mesh
+---@return Vector low
+---@return Vector high
+function vox.bounds(input) end
+
+---@class vox.options.cgls
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- the most to make: a whole number of at least 1
+---@field iterations integer
+--- gets the iteration, the estimate and its residual; returns true to stop: a function
+---@field callback? function
+--- the first estimate, by default 0; it also gives the grid: a volume
+---@field initial? Volume
+--- the result's grid; by default the field of view, at the detector's resolution: a volume or a
+--- grid
+---@field like? Grid|Volume
+--- rays along each side of a pixel: a whole number from 1 to 16
+---@field supersample? integer
+--- stop once the relative residual is this small: a number from 0 to 1
+---@field tolerance? number
+
+--- Reconstructs any scan by conjugate gradients on the least-squares problem.
+---
+--- It minimises |p - A x| with the matched pair of project and backproject, in far fewer iterations
+--- than sirt. It takes no bounds, and on noisy data it goes on to fit the noise, so stop early.
+---
+--- `volume:cgls{geometry=, iterations=, callback=, initial=, like=, supersample=1, tolerance=0}`
+---@param input Volume
+---@param options vox.options.cgls
+---@return Volume
+---@return number[]
+function vox.cgls(input, options) end
+
+---@class vox.options.clear_border
+--- what the input is; by default u8 and floats are masks, and other integers labels: one of mask,
+--- labels
+---@field as? "mask"|"labels"
+--- whose ends count; "xy" suits a thin stack: a string
+---@field axes? string
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+
+--- Clears the objects that touch the volume's faces.
+---
+--- A mask's objects are its connected components. Labels keep their numbers, and go as a whole. A
+--- 2D image has no faces across z.
+---
+--- `volume:clear_border{as=, axes="xyz", connectivity=3}`
+---@param input Volume
+---@param options? vox.options.clear_border
+---@return Volume
+function vox.clear_border(input, options) end
+
+--- Wall-clock seconds, after waiting for the device.
+---
+--- `vox.clock()`
+---@return number
+function vox.clock() end
+
+---@class vox.options.closing
+--- voxels to each side of the centre: one whole number or three from 0 to 16777216
+---@field radius integer|number[]|Vector
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- a ball has the voxels within radius of its centre; three radii give an ellipsoid: one of box,
+--- ball
+---@field shape? "box"|"ball"
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- Dilation and then erosion.
+---
+--- It fills the dark parts that the box or ball does not fit into.
+---
+--- `volume:closing{radius=, border="nearest", shape="box", value=}`
+---@param input Volume
+---@param options vox.options.closing
+---@return Volume
+function vox.closing(input, options) end
+
+---@class vox.options.color
+--- {r, g, b} from 0 to 1, evenly over the range: a list
+---@field colors? table
+--- by default the values' own, made even about zero if it crosses zero: two numbers, {low, high}
+---@field range? number[]
+
+--- The mesh, coloured by the values at its vertices.
+---
+--- A range across zero runs from blue through white to red, and any other from violet through green
+--- to yellow. NaN is grey. PLY, OBJ, OFF and GLB files keep the colours.
+---
+--- `mesh:color{colors=, range=}`
+---@param input Mesh
+---@param options? vox.options.color
+---@return Mesh
+function vox.color(input, options) end
+
+--- One column of a table.
+---
+--- `data table:column(name)`
+---@param input DataTable
+---@param name string
+---@return Cell[]
+function vox.column(input, name) end
+
+--- The rows of several tables, one table after another.
+---
+--- Where a table lacks a column, its cells are missing.
+---
+--- `vox.concat(tables)`
+---@param tables table
+---@return DataTable
+function vox.concat(tables) end
+
+---@class vox.options.cone
+--- its columns and rows: whole numbers, {x, y, z} above 0
+---@field detector number[]|Vector
+--- the radius of the source's path: a finite number above 0
+---@field source_to_axis number
+--- of each view, in degrees and any order: a list or a volume or an array
+---@field angles? table|Volume|Array
+--- view k is at k * arc / views degrees; by default 360: a finite number
+---@field arc? number
+--- 0 puts it on the axis: a finite number
+---@field axis_to_detector? number
+--- the angles are degrees, although they are as small as radians: true or false
+---@field degrees? boolean
+--- the world point that the scan is about; by default the centre of the volume: three numbers, {x,
+--- y, z}
+---@field isocenter? number[]|Vector
+--- moves the detector by so many columns, or by {columns, rows}: a finite number or a list
+---@field offset? number|table
+--- how far source and detector rise in a turn: a finite number
+---@field pitch? number
+--- its width and height, or one number: a finite number or a list
+---@field pixel? number|table
+--- instead of axis_to_detector: a finite number above 0
+---@field source_to_detector? number
+--- degrees from one view to the next: a finite number
+---@field step? number
+--- degrees that the detector turns in its plane, or {in its plane, about u, about v}: a finite
+--- number or a list
+---@field tilt? number|table
+--- of every length: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+--- how many: a whole number from 1 to 1000000
+---@field views? integer
+
+--- Describes a circular or helical cone-beam scan about the z axis.
+---
+--- At angle a the source is at source_to_axis * (sin a, -cos a, 0), and the detector's columns step
+--- along (cos a, sin a, 0), as in ASTRA. A detector of one row makes a fan beam. A helix is at the
+--- isocenter's height halfway through its angles.
+---
+--- `vox.cone{detector=, source_to_axis=, angles=, arc=, axis_to_detector=, degrees=false,
+--- isocenter=, offset=0, pitch=0, pixel=1, source_to_detector=, step=, tilt=0, unit=, views=}`
+---@param options vox.options.cone
+---@return Geometry
+function vox.cone(options) end
+
+--- A copy with memory of its own.
+---
+--- `volume:copy()`
+---@param input Volume|Array
+---@return Volume|Array
+function vox.copy(input) end
+
+---@class vox.options.count
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- How many voxels are not 0.
+---
+--- NaN is left out.
+---
+--- `volume:count{mask=}`
+---@param input Volume
+---@param options? vox.options.count
+---@return number
+function vox.count(input, options) end
+
+---@class vox.options.crop
+--- its first voxel: whole numbers, {x, y, z} of at least 0
+---@field from? number[]|Vector
+--- by default, all that follow: whole numbers, {x, y, z} above 0
+---@field size? number[]|Vector
+
+--- A box of voxels, which keep their places in the world.
+---
+--- `volume:crop{from={0, 0, 0}, size=}`
+---@param input Volume
+---@param options? vox.options.crop
+---@return Volume
+function vox.crop(input, options) end
+
+--- Describes the device in use.
+---
+--- `vox.device()`
+---@return DeviceInfo
+function vox.device() end
+
+---@class vox.options.dilate
+--- voxels to each side of the centre: one whole number or three from 0 to 16777216
+---@field radius integer|number[]|Vector
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- a ball has the voxels within radius of its centre; three radii give an ellipsoid: one of box,
+--- ball
+---@field shape? "box"|"ball"
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- The highest value in a box or ball around each voxel.
+---
+--- On a mask it grows the objects. NaN is passed over.
+---
+--- `volume:dilate{radius=, border="nearest", shape="box", value=}`
+---@param input Volume
+---@param options vox.options.dilate
+---@return Volume
+function vox.dilate(input, options) end
+
+---@class vox.options.distance
+--- zero voxels get minus their distance to the nearest set one: true or false
+---@field signed? boolean
+
+--- The exact Euclidean distance to the nearest zero voxel, in world units.
+---
+--- It runs from centre to centre, and nothing lies beyond the volume: without a zero voxel it is
+--- infinity. With cubic voxels the squared distance is exact up to 4,096 voxels, and otherwise good
+--- to a relative 1e-6. All devices give the same bits.
+---
+--- `volume:distance{signed=false}`
+---@param input Volume
+---@param options? vox.options.distance
+---@return Volume
+function vox.distance(input, options) end
+
+--- The volume inside a closed mesh, in world units.
+---
+--- It is negative for a mesh that is inside out, and counts overlapping parts twice. For a mesh
+--- with holes or flipped faces the same signed sum is no volume, and comes with a warning.
+---
+--- `mesh:enclosed_volume()`
+---@param input Mesh
+---@return number
+function vox.enclosed_volume(input) end
+
+--- Whether two volumes have the same grid and exactly the same values.
+---
+--- Their types may differ, and NaN equals NaN. `with{like=}` ignores the grid.
+---
+--- `volume:equals(other)`
+---@param input Volume
+---@param other Volume
+---@return boolean
+function vox.equals(input, other) end
+
+---@class vox.options.erode
+--- voxels to each side of the centre: one whole number or three from 0 to 16777216
+---@field radius integer|number[]|Vector
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- a ball has the voxels within radius of its centre; three radii give an ellipsoid: one of box,
+--- ball
+---@field shape? "box"|"ball"
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- The lowest value in a box or ball around each voxel.
+---
+--- On a mask it shrinks the objects. NaN is passed over.
+---
+--- `volume:erode{radius=, border="nearest", shape="box", value=}`
+---@param input Volume
+---@param options vox.options.erode
+---@return Volume
+function vox.erode(input, options) end
+
+---@class vox.options.extended_maxima
+--- peaks of this or less are ignored: a finite number above 0
+---@field h number
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+
+--- Marks each peak of more than h, as far as h below its top.
+---
+--- These are the regional maxima of suppress_maxima, as in MATLAB and MorphoLibJ. Equal peaks with
+--- a shallow saddle between them make one region, so they suit a watershed's markers. A flat image
+--- is one region.
+---
+--- `volume:extended_maxima{h=, connectivity=3, mask=}`
+---@param input Volume
+---@param options vox.options.extended_maxima
+---@return Volume
+function vox.extended_maxima(input, options) end
+
+---@class vox.options.extended_minima
+--- pits of this or less are ignored: a finite number above 0
+---@field h number
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+
+--- Marks each pit of more than h, as far as h above its bottom.
+---
+--- These are the regional minima of suppress_minima, as in MATLAB and MorphoLibJ. Equal pits with a
+--- shallow saddle between them make one region, so they suit a watershed's markers. A flat image is
+--- one region.
+---
+--- `volume:extended_minima{h=, connectivity=3, mask=}`
+---@param input Volume
+---@param options vox.options.extended_minima
+---@return Volume
+function vox.extended_minima(input, options) end
+
+---@class vox.options.fbp
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- where the filter ends, as a share of the detector's Nyquist frequency: a finite number above 0
+--- and of at most 1
+---@field cutoff? number
+--- from sharpest to smoothest: one of ramp, shepp-logan, cosine, hann
+---@field filter? "ramp"|"shepp-logan"|"cosine"|"hann"
+--- the result's grid; by default the field of view, at the detector's resolution: a volume or a
+--- grid
+---@field like? Grid|Volume
+
+--- Reconstructs a circular scan by filtered backprojection: FDK, for a cone beam.
+---
+--- It takes line integrals, as normalize gives them. The weights for uneven or repeated angles, a
+--- short scan and an offset detector come from the geometry. A helix, any other path or too short
+--- an arc is refused; sirt and cgls take those. Devices agree to 1e-4 (relative L2).
+---
+--- `volume:fbp{geometry=, cutoff=1, filter="ramp", like=}`
+---@param input Volume
+---@param options vox.options.fbp
+---@return Volume
+function vox.fbp(input, options) end
+
+--- The paths that match a pattern, in natural order: 2 before 10.
+---
+--- The pattern is the shell's: * ? [a-z] {a,b} and ~. A folder means all in it.
+---
+--- `vox.files(pattern)`
+---@param pattern string
+---@return string[]
+function vox.files(pattern) end
+
+---@class vox.options.fill
+--- it must fit the type: a number
+---@field value number
+
+--- Sets every voxel to one value, in place.
+---
+--- `volume:fill{value=}`
+---@param input Volume|Array
+---@param options vox.options.fill
+---@return Volume|Array
+function vox.fill(input, options) end
+
+---@class vox.options.fill_holes
+--- fills each slice across it by itself: x, y or z
+---@field axis? "x"|"y"|"z"
+--- of the way out: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+
+--- Sets the zero voxels that have no way out of the volume.
+---
+--- A 2D image is filled in its plane.
+---
+--- `volume:fill_holes{axis=, connectivity=1}`
+---@param input Volume
+---@param options? vox.options.fill_holes
+---@return Volume
+function vox.fill_holes(input, options) end
+
+---@class vox.options.find_center
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- the middle of the rows to compare; by default the one level with the source: a finite number
+---@field row? number
+--- how many to average: a whole number above 0
+---@field rows? integer
+
+--- Finds the axis of rotation on the detector, and corrects the geometry's offset.
+---
+--- It takes line integrals of a circular scan over 180 degrees or more, parallel or cone, and finds
+--- the column at which rays along the same line agree best. The axis may be anywhere but in the
+--- outer 4% of the detector. The geometry's own offset along the rows is replaced, not relied on.
+---
+--- `volume:find_center{geometry=, row=, rows=8}`
+---@param input Volume
+---@param options vox.options.find_center
+---@return Geometry
+---@return number
+function vox.find_center(input, options) end
+
+---@class vox.options.flip
+--- the one to reverse: x, y or z
+---@field axis "x"|"y"|"z"
+
+--- Reverses the voxels along one axis.
+---
+--- The grid stays as it is, so the object is mirrored.
+---
+--- `volume:flip{axis=}`
+---@param input Volume
+---@param options vox.options.flip
+---@return Volume
+function vox.flip(input, options) end
+
+--- Releases the device memory now, without waiting for Lua's collector.
+---
+--- `local v <close> = ...` does this when its block ends. Later use is an error.
+---
+--- `volume:free()`
+---@param input Volume|Array|Texture
+function vox.free(input) end
+
+---@class vox.options.gaussian
+--- in voxels; 0 leaves an axis alone: one number or three from 0 to 100000
+---@field sigma number|number[]|Vector
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- its reach, in sigmas: a finite number from 1 to 10
+---@field truncate? number
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- Gaussian blur.
+---
+--- It is SciPy's gaussian_filter. Devices agree to about 1e-6 of the largest value in f32. A NaN
+--- spreads as far as the filter reaches.
+---
+--- `volume:gaussian{sigma=, border="nearest", truncate=4, value=}`
+---@param input Volume
+---@param options vox.options.gaussian
+---@return Volume
+function vox.gaussian(input, options) end
+
+---@class vox.options.geometry
+--- its columns and rows: whole numbers, {x, y, z} above 0
+---@field detector number[]|Vector
+--- 12 numbers for each view: a list or a volume
+---@field vectors table|Volume
+--- the shape of the beam: one of cone, parallel
+---@field beam? "cone"|"parallel"
+--- the world point that the scan is about; by default the centre of the volume: three numbers, {x,
+--- y, z}
+---@field isocenter? number[]|Vector
+--- of every length: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+--- Describes a scan along any path, by ASTRA's 12 numbers for each view.
+---
+--- They are the source (for a parallel beam, the direction of the rays), the detector's centre, the
+--- step from one column to the next and the step from one row to the next, each as x, y, z from the
+--- isocenter. Every geometry has the fields beam, views, detector, pixel, vectors, unit and
+--- isocenter; those of vox.cone and vox.parallel also have angles and offset.
+---
+--- `vox.geometry{detector=, vectors=, beam="cone", isocenter=, unit=}`
+---@param options vox.options.geometry
+---@return Geometry
+function vox.geometry(options) end
+
+--- One voxel, or one element of an array, counted from 0.
+---
+--- It waits for the device, so use totable for many. A 2D image needs no z.
+---
+--- `volume:get(x, y, z)`
+---@param input Volume|Array
+---@param x integer
+---@param y? integer
+---@param z? integer
+---@return number
+function vox.get(input, x, y, z) end
+
+---@class vox.options.gradient
+--- sobel also smooths: one of central, sobel
+---@field method? "central"|"sobel"
+
+--- The derivatives along the volume's x, y and z, per unit length.
+---
+--- `central` is NumPy's gradient, one-sided on the border. `sobel` is SciPy's, with the border
+--- repeated, divided by 32 and by the spacing. The results are f32, or f64 from f64 and from 32-
+--- and 64-bit integers. Devices agree exactly.
+---
+--- `volume:gradient{method="central"}`
+---@param input Volume
+---@param options? vox.options.gradient
+---@return Volume, Volume, Volume
+function vox.gradient(input, options) end
+
+---@class vox.options.grid
+--- where x, y and z point: three vectors, one for each axis
+---@field direction? (number[]|Vector)[]
+--- gives what the other options leave out: a volume or a grid
+---@field like? Grid|Volume
+--- the centre of voxel 0,0,0: three numbers, {x, y, z}
+---@field origin? number[]|Vector
+--- voxels along each axis: whole numbers, {x, y, z} above 0
+---@field size? number[]|Vector
+--- the size of a voxel: one number or three above 0
+---@field spacing? number|number[]|Vector
+--- of spacing and origin: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+--- Describes where voxels lie, without making any, for `like=`.
+---
+--- `vox.grid{direction=, like=, origin=, size=, spacing=, unit=}`
+---@param options? vox.options.grid
+---@return Grid
+function vox.grid(options) end
+
+---@class vox.options.h_maxima
+--- the least height of a peak: a finite number above 0
+---@field h number
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+
+--- Marks the peaks that stand at least h above their surroundings.
+---
+--- A voxel is marked if every path from it to a higher one first drops by h or more. That is where
+--- f - h, reconstructed by dilation under f, is unchanged. Peaks may touch the border. Nothing is
+--- marked if h exceeds the range of the values.
+---
+--- `volume:h_maxima{h=, connectivity=3, mask=}`
+---@param input Volume
+---@param options vox.options.h_maxima
+---@return Volume
+function vox.h_maxima(input, options) end
+
+---@class vox.options.h_minima
+--- the least depth of a pit: a finite number above 0
+---@field h number
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+
+--- Marks the pits that lie at least h below their surroundings.
+---
+--- A voxel is marked if every path from it to a lower one first climbs by h or more. It is h_maxima
+--- with the values turned over.
+---
+--- `volume:h_minima{h=, connectivity=3, mask=}`
+---@param input Volume
+---@param options vox.options.h_minima
+---@return Volume
+function vox.h_minima(input, options) end
+
+--- Explains an operation, or lists them all.
+---
+--- `vox.help(name)`
+---@param name? string|function
+function vox.help(name) end
+
+---@class vox.options.histogram
+--- how many: a whole number from 1 to 16777216
+---@field bins? integer
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+--- by default from the minimum to the maximum: two numbers, {low, high}
+---@field range? number[]
+
+--- Counts the voxels in bins of equal width.
+---
+--- As in NumPy, a bin includes its lower edge, and the last its upper edge too. NaN and values
+--- outside the range are left out.
+---
+--- `volume:histogram{bins=256, mask=, range=}`
+---@param input Volume
+---@param options? vox.options.histogram
+---@return integer[] counts
+---@return number[] edges
+function vox.histogram(input, options) end
+
+--- Whether the mesh has no holes and no flipped faces.
+---
+--- Each edge must be run along as often in one direction as in the other. Vertices at the same
+--- position count as one. `topology` says what is wrong with a mesh that is not closed.
+---
+--- `mesh:is_closed()`
+---@param input Mesh
+---@return boolean
+function vox.is_closed(input) end
+
+---@class vox.options.isosurface
+--- the value on the surface: a finite number
+---@field level number
+--- cap it at the faces of the volume: true or false
+---@field closed? boolean
+--- which side is solid: one of above, below
+---@field inside? "above"|"below"
+--- add normals, from the gradient: true or false
+---@field normals? boolean
+
+--- The surface on which a volume crosses a level, by marching cubes.
+---
+--- The mesh is manifold, its faces point outward, and its vertices are shared and in world
+--- coordinates. A voxel that equals the level, or is NaN, is outside. For a mask use level 0.5.
+---
+--- `volume:isosurface{level=, closed=false, inside="above", normals=false}`
+---@param input Volume
+---@param options vox.options.isosurface
+---@return Mesh
+function vox.isosurface(input, options) end
+
+---@class vox.options.join
+--- the column that matches rows: a string
+---@field on? string
+--- for the other's names that are taken: a string
+---@field suffix? string
+
+--- A table with another's columns beside its own, matched by one column.
+---
+--- Every row of the first table stays, with missing cells where the other has no such row. A column
+--- that both have appears once if they agree, and otherwise the other's gets `suffix`.
+---
+--- `data table:join(other, {on="label", suffix="_2"})`
+---@param input DataTable
+---@param other DataTable
+---@param options? vox.options.join
+---@return DataTable
+function vox.join(input, other, options) end
+
+---@class vox.options.kernel
+--- which kernel, if there are several: a string
+---@field entry? string
+--- relative to the calling script, or a built-in's name: a path
+---@field file? string
+--- a value for each placeholder: a table
+---@field params? table
+--- the template's text: a string
+---@field source? string
+
+--- Fills a CUDA template, compiles it or finds it in the cache, and returns one kernel.
+---
+--- `k:launch({grid=, block=, shared=}, ...)` or `k:launch({over=v.size}, ...)` runs it, after
+--- checking the arguments against its signature. `k:constant(name, data)` fills a __constant__
+--- table. `k.source` is the filled text and `k.ptx` its PTX. docs/templates.md has the rest.
+---
+--- `vox.kernel{entry=, file=, params=a table, source=}`
+---@param options? vox.options.kernel
+---@return Kernel
+function vox.kernel(options) end
+
+---@class vox.options.label
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+
+--- Numbers the connected components of a mask.
+---
+--- They are numbered from 1 by their first voxel in memory order, as in SciPy.
+---
+--- `volume:label{connectivity=3}`
+---@param input Volume
+---@param options? vox.options.label
+---@return Volume labels
+---@return integer count
+function vox.label(input, options) end
+
+---@class vox.options.local_maxima
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+
+--- Marks the voxels and plateaus that have no higher neighbour.
+---
+--- They may touch the border. A flat image has none.
+---
+--- `volume:local_maxima{connectivity=3, mask=}`
+---@param input Volume
+---@param options? vox.options.local_maxima
+---@return Volume
+function vox.local_maxima(input, options) end
+
+---@class vox.options.local_minima
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+
+--- Marks the voxels and plateaus that have no lower neighbour.
+---
+--- They may touch the border. A flat image has none.
+---
+--- `volume:local_minima{connectivity=3, mask=}`
+---@param input Volume
+---@param options? vox.options.local_minima
+---@return Volume
+function vox.local_minima(input, options) end
+
+--- The diameter of the largest ball inside a mask that holds each voxel.
+---
+--- Each set voxel has a ball, of the voxels that are nearer to it than its `distance`. The result
+--- is twice the largest such distance among the balls that hold a voxel, in world units, and 0
+--- outside the mask.
+---
+--- `volume:local_thickness()`
+---@param input Volume
+---@return Volume
+function vox.local_thickness(input) end
+
+---@class vox.options.map
+--- of the result: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64
+---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
+--- the result's grid, where no input is a volume: a volume or a grid
+---@field like? Grid|Volume
+
+--- Evaluates an expression at every voxel, in one fused kernel.
+---
+--- The syntax is C's, with real division and no ^. x, y and z are the voxel's indices. It computes
+--- in f32, or in f64 if an input or the result is f64 or an integer of 32 bits or more, and the
+--- result is rounded and saturated to `dtype`. Changing a number among the inputs compiles nothing.
+---
+--- It has pi, inf, nan, (int), abs, min, max, clamp, fmin, fmax, pow, sqrt, rsqrt, cbrt, hypot,
+--- exp, exp2, expm1, log, log2, log10, log1p, sin, cos, tan and their inverses, atan2, sinh, cosh,
+--- tanh, erf, erfc, floor, ceil, trunc, round, rint, fmod, fma, copysign, isnan, isinf and
+--- isfinite. Devices agree exactly on arithmetic and sqrt, and to a few units in the last place
+--- otherwise.
+---
+--- `vox.map(expression, inputs, {dtype="f32", like=})`
+---@param expression string
+---@param inputs? table
+---@param options? vox.options.map
+---@return Volume
+function vox.map(expression, inputs, options) end
+
+---@class vox.options.max
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The highest value.
+---
+--- NaN is left out. With no voxel left, the result is NaN.
+---
+--- `volume:max{mask=}`
+---@param input Volume
+---@param options? vox.options.max
+---@return number
+function vox.max(input, options) end
+
+---@class vox.options.mean
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The mean value.
+---
+--- NaN is left out. With no voxel left, the result is NaN.
+---
+--- `volume:mean{mask=}`
+---@param input Volume
+---@param options? vox.options.mean
+---@return number
+function vox.mean(input, options) end
+
+---@class vox.options.measure
+--- adds its mean, std, min, max and sum, leaving out NaN: a volume on the same grid
+---@field intensity? Volume
+
+--- A table of the size, place and shape of each label that is present.
+---
+--- The columns are label, voxels, volume, unit, centroid_x/y/z, min_x/y/z and max_x/y/z (voxel
+--- indices, inclusive), equivalent_diameter, surface_area, sphericity, axis_major, axis_middle,
+--- axis_minor and touches_border. Lengths are in world units. The surface is Crofton's estimate
+--- from 13 directions, and the axes are those of the ellipsoid with the same second moments.
+---
+--- `volume:measure{intensity=}`
+---@param input Volume
+---@param options? vox.options.measure
+---@return DataTable
+function vox.measure(input, options) end
+
+---@class vox.options.median
+--- voxels to each side of the centre: one whole number or three from 0 to 16777216
+---@field radius integer|number[]|Vector
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- The median of a box around each voxel.
+---
+--- NaN counts as higher than every number. The box may have up to 2^24 voxels.
+---
+--- `volume:median{radius=, border="nearest", value=}`
+---@param input Volume
+---@param options vox.options.median
+---@return Volume
+function vox.median(input, options) end
+
+---@class vox.options.mesh
+--- {i, j, k} of each: a list
+---@field faces table
+--- {x, y, z} of each, in world units: a list
+---@field vertices table
+--- {r, g, b} at each vertex, 0 to 255: a list
+---@field colors? table
+--- {x, y, z} at each vertex: a list
+---@field normals? table
+--- of the vertices: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+--- a number at each vertex: a list
+---@field values? table
+
+--- Makes a triangle mesh on the device.
+---
+--- Vertex numbers start at 0, and a face lists its corners counterclockwise as seen from outside. A
+--- mesh has `vertex_count`, `face_count` and `unit`. Its `totable()` gives these options back, and
+--- its fields of the same names are flat arrays for your own kernels.
+---
+--- `vox.mesh{faces=, vertices=, colors=, normals=, unit=, values=}`
+---@param options vox.options.mesh
+---@return Mesh
+function vox.mesh(options) end
+
+---@class vox.options.min
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The lowest value.
+---
+--- NaN is left out. With no voxel left, the result is NaN.
+---
+--- `volume:min{mask=}`
+---@param input Volume
+---@param options? vox.options.min
+---@return number
+function vox.min(input, options) end
+
+---@class vox.options.normalize
+--- counts with the beam on and no object: a volume or a finite number
+---@field flat Volume|number
+--- counts with the beam off: a volume or a finite number
+---@field dark? Volume|number
+--- what a pixel at or below its dark is taken to have let through: a finite number from 1e-30 to 1
+---@field min_transmission? number
+
+--- Turns a detector's counts into line integrals: -log((counts - dark) / (flat - dark)).
+---
+--- A stack of flats or darks is averaged. The result is always finite: a pixel whose flat is not
+--- above its dark gives 0, and remove_rings then fills it in from its neighbours.
+---
+--- `volume:normalize{flat=, dark=0, min_transmission=1e-06}`
+---@param input Volume
+---@param options vox.options.normalize
+---@return Volume
+function vox.normalize(input, options) end
+
+---@class vox.options.opacity
+--- from vox.transfer: a transfer
+---@field transfer Transfer
+
+--- The opacity that a transfer function gives each voxel.
+---
+--- Values are taken as f32. NaN is transparent.
+---
+--- `volume:opacity{transfer=}`
+---@param input Volume
+---@param options vox.options.opacity
+---@return Volume
+function vox.opacity(input, options) end
+
+---@class vox.options.opening
+--- voxels to each side of the centre: one whole number or three from 0 to 16777216
+---@field radius integer|number[]|Vector
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- a ball has the voxels within radius of its centre; three radii give an ellipsoid: one of box,
+--- ball
+---@field shape? "box"|"ball"
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- Erosion and then dilation.
+---
+--- It removes the bright parts that the box or ball does not fit into.
+---
+--- `volume:opening{radius=, border="nearest", shape="box", value=}`
+---@param input Volume
+---@param options vox.options.opening
+---@return Volume
+function vox.opening(input, options) end
+
+--- Declares an operation, which gives it a function, a method, checking and help.
+---
+--- The fields are name, summary, description, inputs, options, returns, halo, example and run.
+--- `run` gets the inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH
+--- is loaded when NAME is first used. docs/workflows.md lists the types.
+---
+--- `vox.operation(fields)`
+---@param fields table
+---@return function
+function vox.operation(fields) end
+
+---@class vox.options.otsu
+--- how many: a whole number from 2 to 1048576
+---@field bins? integer
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- Otsu's level, which best parts the voxels into a dark and a bright class.
+---
+--- The bright class is threshold{above=level}. As in scikit-image, integers have a bin for each
+--- value (up to 65,536 bins), and floats give the centre of one of 256. NaN is left out, and a flat
+--- volume gives its value.
+---
+--- `volume:otsu{bins=, mask=}`
+---@param input Volume
+---@param options? vox.options.otsu
+---@return number
+function vox.otsu(input, options) end
+
+---@class vox.options.pad
+--- voxels on each side: one whole number or three from 0 to 1073741824
+---@field width integer|number[]|Vector
+--- on the far sides, if not `width`: one whole number or three from 0 to 1073741824
+---@field after? integer|number[]|Vector
+--- of the new voxels: a number
+---@field value? number
+
+--- Adds voxels all round. The old ones keep their places in the world.
+---
+--- `volume:pad{width=, after=, value=0}`
+---@param input Volume
+---@param options vox.options.pad
+---@return Volume
+function vox.pad(input, options) end
+
+---@class vox.options.paint
+--- {[label]=value}, or a table from measure: a table or a data table
+---@field values table|DataTable
+--- of that table: a string
+---@field column? string
+--- of the result: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64
+---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
+
+--- Gives each label's voxels a value, such as one of its measurements.
+---
+--- Labels without a value become 0. The background is label 0, and true is 1.
+---
+--- `volume:paint{values=, column=, dtype="f32"}`
+---@param input Volume
+---@param options vox.options.paint
+---@return Volume
+function vox.paint(input, options) end
+
+---@class vox.options.parallel
+--- its columns and rows: whole numbers, {x, y, z} above 0
+---@field detector number[]|Vector
+--- of each view, in degrees and any order: a list or a volume or an array
+---@field angles? table|Volume|Array
+--- view k is at k * arc / views degrees; by default 180: a finite number
+---@field arc? number
+--- the angles are degrees, although they are as small as radians: true or false
+---@field degrees? boolean
+--- the world point that the scan is about; by default the centre of the volume: three numbers, {x,
+--- y, z}
+---@field isocenter? number[]|Vector
+--- moves the detector by so many columns, or by {columns, rows}: a finite number or a list
+---@field offset? number|table
+--- its width and height, or one number: a finite number or a list
+---@field pixel? number|table
+--- degrees from one view to the next: a finite number
+---@field step? number
+--- degrees that the detector turns in its plane, or {in its plane, about u, about v}: a finite
+--- number or a list
+---@field tilt? number|table
+--- of every length: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+--- how many: a whole number from 1 to 1000000
+---@field views? integer
+
+--- Describes a parallel-beam scan about the z axis.
+---
+--- At angle a the rays run along (sin a, -cos a, 0), and the detector's columns step along (cos a,
+--- sin a, 0), as in ASTRA.
+---
+--- `vox.parallel{detector=, angles=, arc=, degrees=false, isocenter=, offset=0, pixel=1, step=,
+--- tilt=0, unit=, views=}`
+---@param options vox.options.parallel
+---@return Geometry
+function vox.parallel(options) end
+
+---@class vox.options.percentile
+--- one percentage or several: a number or a list from 0 to 100
+---@field q number|table
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The value that q percent of the voxels lie below; 50 is the median.
+---
+--- It is exact, and as in NumPy it interpolates between ranks. NaN is left out.
+---
+--- `volume:percentile{q=, mask=}`
+---@param input Volume
+---@param options vox.options.percentile
+---@return number|number[]
+function vox.percentile(input, options) end
+
+---@class vox.options.permute
+--- the old axes that become x, y and z: one of xyz, xzy, yxz, yzx, zxy, zyx
+---@field axes? "xyz"|"xzy"|"yxz"|"yzx"|"zxy"|"zyx"
+
+--- Reorders the axes.
+---
+--- Size, spacing and origin are reordered with them. `direction` stays, so the object is turned or
+--- mirrored in the world.
+---
+--- `volume:permute{axes="zyx"}`
+---@param input Volume
+---@param options? vox.options.permute
+---@return Volume
+function vox.permute(input, options) end
+
+---@class vox.options.phantom
+--- a skull of 1 about a brain of 0.2, or of 2 about 1.02: one of modified, original
+---@field contrast? "modified"|"original"
+--- where x, y and z point: three vectors, one for each axis
+---@field direction? (number[]|Vector)[]
+--- gives what the other options leave out: a volume or a grid
+---@field like? Grid|Volume
+--- the centre of voxel 0,0,0: three numbers, {x, y, z}
+---@field origin? number[]|Vector
+--- voxels along each axis: whole numbers, {x, y, z} above 0
+---@field size? number[]|Vector
+--- the size of a voxel: one number or three above 0
+---@field spacing? number|number[]|Vector
+--- samples along each side of a voxel: a whole number from 1 to 16
+---@field supersample? integer
+--- of spacing and origin: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+--- Makes the 3D Shepp-Logan head phantom.
+---
+--- It is stretched to fill the grid. With one slice, it is the 2D phantom.
+---
+--- `vox.phantom{contrast="modified", direction=, like=, origin=, size=, spacing=, supersample=1,
+--- unit=}`
+---@param options? vox.options.phantom
+---@return Volume
+function vox.phantom(options) end
+
+---@class vox.options.picture
+--- one colour for all of the overlay, by name or as red, green and blue: one of blue, cyan, green,
+--- magenta, red, yellow or three numbers, {x, y, z} from 0 to 1
+---@field color? "blue"|"cyan"|"green"|"magenta"|"red"|"yellow"|number[]|Vector
+--- by name, or evenly spaced {r, g, b}: one of diverging, fire, grey, inverted, ocean or a list
+---@field colormap? "diverging"|"fire"|"grey"|"inverted"|"ocean"|table
+--- of the overlay: a number from 0 to 1
+---@field opacity? number
+--- a mask or labels: a volume on the same grid
+---@field overlay? Volume
+--- true for a round length, or its length in world units: true or false or a finite number above 0
+---@field scale_bar? boolean|number
+--- the values at the ends of the colour map, by default the slice's range: two numbers, {low, high}
+---@field window? number[]
+--- the slice at this x: a whole number
+---@field x? integer
+--- the slice at this y: a whole number
+---@field y? integer
+--- the slice at this z: a whole number
+---@field z? integer
+--- pixels on a voxel's shorter side: a finite number above 0
+---@field zoom? number
+
+--- Shows one slice, with a colour map, a mask or labels over it, and a scale bar.
+---
+--- The slice is the middle one in z, unless x, y or z says which. Of the other two axes, the first
+--- runs to the right and the second down. Pixels are square whatever the spacing, and each shows
+--- the nearest voxel. An overlay with one value besides 0 is red, and otherwise each label has a
+--- colour of its own, the same in every picture. NaN is black.
+---
+--- `volume:picture{color=, colormap="grey", opacity=0.6, overlay=, scale_bar=false, window=, x=,
+--- y=, z=, zoom=1}`
+---@param input Volume
+---@param options? vox.options.picture
+---@return Picture
+function vox.picture(input, options) end
+
+---@class vox.options.project
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- be the exact transpose of backproject{matched=true}: true or false
+---@field matched? boolean
+--- rays along each side of a pixel: a whole number from 1 to 16
+---@field supersample? integer
+
+--- Simulates a scan: the integral of the volume along each ray, in world units.
+---
+--- This is Joseph's method: one bilinear sample in each slice, with zero outside the volume. Where
+--- the views lie far apart, a GPU interpolates with 8-bit weights unless `matched` is set. Devices
+--- then agree to 6e-3 (relative L2) on white noise, and otherwise to 3e-5.
+---
+--- `volume:project{geometry=, matched=false, supersample=1}`
+---@param input Volume
+---@param options vox.options.project
+---@return Volume
+function vox.project(input, options) end
+
+--- Which process of an MPI job this is, and how many there are.
+---
+--- Every rank runs the whole script. Use it to keep your own side effects, such as io.open and
+--- os.execute, to rank 0. Voxkiln's operations must be called on every rank.
+---
+--- `vox.rank()`
+---@return integer rank
+---@return integer count
+function vox.rank() end
+
+---@class vox.options.read
+--- raw: true if they are: any value
+---@field big_endian? any
+--- which channel, from 0, if there are several: a whole number of at least 0
+---@field channel? integer
+--- HDF5: its path in the file: any value
+---@field dataset? any
+--- raw: their type: any value
+---@field dtype? any
+--- a region's corner: whole numbers, {x, y, z} of at least 0
+---@field from? number[]|Vector
+--- raw: bytes to skip: any value
+---@field offset? any
+--- which of a file's or a folder's volumes, likewise: a whole number of at least 0
+---@field series? integer
+--- raw: the file's voxels, {x, y, z}: any value
+---@field shape? any
+--- a region's size: whole numbers, {x, y, z} above 0
+---@field size? number[]|Vector
+--- replaces the file's: one number or three above 0
+---@field spacing? number|number[]|Vector
+--- takes every nth voxel: one whole number or three above 0
+---@field step? integer|number[]|Vector
+--- which time point, likewise: a whole number of at least 0
+---@field time? integer
+--- converts to this, or names a missing one: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+--- Reads a file, or a volume from one file for each slice.
+---
+--- The extension tells the format: .binvox .csv .dcm .dicom .ima .h5 .hdf5 .hdf .nxs .nx .mha .mhd
+--- .mrc .mrcs .map .ccp4 .rec .st .ali .nii .nii.gz .hdr .img .img.gz .npy .nrrd .nhdr .obj .off
+--- .ply .png .raw .vol .bin .stl .tif .tiff .btf .tf8. Slices are given by a folder, a pattern such
+--- as scan/*.tif, or a list of paths. A folder or a pattern may hold logs and previews too, and a
+--- gap in its numbers is an error. A list is taken as it is, but DICOM files are always put in the
+--- order of their positions. A region keeps its place in the world.
+---
+--- `vox.read(path, {big_endian=, channel=, dataset=, dtype=, from=, offset=, series=, shape=,
+--- size=, spacing=, step=, time=, unit=})`
+---@param path string|table
+---@param options? vox.options.read
+---@return any
+function vox.read(path, options) end
+
+---@class vox.options.read_scan
+--- which scan, from 0, if there are several: a whole number of at least 0
+---@field series? integer
+
+--- Reads a CT scan: its projections, flats, darks and geometry.
+---
+--- It takes a Data Exchange or NXtomo file, a Nikon .xtekct, a Bruker .log, or the folder that
+--- holds one. The projections are counts, ready for normalize{flat=s.flat, dark=s.dark}. A flat or
+--- a dark is a stack of images, or one number; they are 1 and 0 if the scan has none.
+---
+--- `vox.read_scan(path, {series=})`
+---@param path string
+---@param options? vox.options.read_scan
+---@return table
+function vox.read_scan(path, options) end
+
+---@class vox.options.reconstruct
+--- the ceiling for dilation, or the floor for erosion: a volume on the same grid
+---@field limit Volume
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+--- which way it spreads: one of dilation, erosion
+---@field method? "dilation"|"erosion"
+
+--- Morphological reconstruction: spreads a seed as far as a limit allows.
+---
+--- By dilation, each voxel takes the highest seed that can reach it, capped by the lowest limit on
+--- the way. By erosion it is the other way up. A seed beyond its limit is an error. Voxels outside
+--- the mask keep the seed.
+---
+--- `volume:reconstruct{limit=, connectivity=3, mask=, method="dilation"}`
+---@param input Volume
+---@param options vox.options.reconstruct
+---@return Volume
+function vox.reconstruct(input, options) end
+
+---@class vox.options.remove_rings
+--- the widest stripe to remove, in columns: a whole number from 1 to 50
+---@field radius? integer
+
+--- Evens out the detector pixels that would reconstruct as rings.
+---
+--- It takes line integrals. Each pixel loses what it has, through most of the scan, above the
+--- median of its neighbours in the row. A pixel that is stuck, and any value that is not finite, is
+--- interpolated from the sound ones beside it. A real ring about the axis that is thinner than
+--- `radius` is weakened too.
+---
+--- `volume:remove_rings{radius=5}`
+---@param input Volume
+---@param options? vox.options.remove_rings
+---@return Volume
+function vox.remove_rings(input, options) end
+
+---@class vox.options.remove_small
+--- the smallest that stays: a whole number of at least 0
+---@field min_voxels integer
+--- what the input is; by default u8 and floats are masks, and other integers labels: one of mask,
+--- labels
+---@field as? "mask"|"labels"
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+
+--- Clears the objects that have fewer than min_voxels.
+---
+--- A mask's objects are its connected components. Labels keep their numbers.
+---
+--- `volume:remove_small{min_voxels=, as=, connectivity=3}`
+---@param input Volume
+---@param options vox.options.remove_small
+---@return Volume
+function vox.remove_small(input, options) end
+
+---@class vox.options.render
+--- pixels at edges get this many rays squared: a whole number from 1 to 8
+---@field antialias? integer
+--- counter-clockwise as seen from above, in degrees: a finite number
+---@field azimuth? number
+--- red, green and blue, for volume and surface: three numbers, {x, y, z} from 0 to 1
+---@field background? number[]|Vector
+--- {normal=, point=} cuts away where the normal points, by default from the middle: a table
+---@field clip? table
+--- above the horizon, in degrees: a finite number
+---@field elevation? number
+--- steady keeps the scale as the view turns, for films: one of tight, steady
+---@field frame? "tight"|"steady"
+--- for surface, by default Otsu's; for xray, by default the minimum: a finite number
+---@field level? number
+--- by default volume, or surface for a level, a mask or labels: one of volume, surface, max, xray
+---@field mode? "volume"|"surface"|"max"|"xray"
+--- from ambient_occlusion, or true to compute it: a volume on the same grid or true or false
+---@field occlusion? Volume|boolean
+--- of the camera: one of perspective, orthographic
+---@field projection? "perspective"|"orthographic"
+--- the picture's width and height: whole numbers, {x, y, z} from 1 to 16384
+---@field size? number[]|Vector
+--- for volume; for surface it gives the colour: a transfer
+---@field transfer? Transfer
+--- the world's direction that is up: three numbers, {x, y, z}
+---@field up? number[]|Vector
+--- the values of black and white, for max and xray: two numbers, {low, high}
+---@field window? number[]
+--- magnification: a finite number from 0.001 to 1000
+---@field zoom? number
+
+--- A picture of the volume in 3D.
+---
+--- With no options it finds the object by Otsu's level, frames it and lights it. Masks (u8 of 0 and 1)
+--- and labels (u32) are drawn as smooth surfaces, each label in a colour of its own.
+---
+--- `volume` composites a transfer function, shaded by the gradient. `surface` shows where values
+--- rise above a level. `max` is the highest value along each ray, and `xray` its integral above a
+--- level. At azimuth 0 the eye is at -y, in front of a patient, with +x to the right. Devices agree
+--- to a level or two, but for single pixels at edges.
+---
+--- `volume:render{antialias=2, azimuth=30, background={1, 1, 1}, clip=, elevation=20,
+--- frame="tight", level=, mode=, occlusion=, projection="perspective", size={800, 800}, transfer=,
+--- up={0, 0, 1}, window=, zoom=1}`
+---@param input Volume
+---@param options? vox.options.render
+---@return Picture
+function vox.render(input, options) end
+
+---@class vox.options.replace_invalid
+--- a value that is invalid too: a number
+---@field value? number
+
+--- Replaces NaN, infinities and a marker value by the median of their valid neighbours.
+---
+--- The neighbours are the 26 about a voxel, and of two middle ones the lower is taken. A voxel with
+--- no valid neighbour stays as it is, so each call fills a wide hole one voxel deeper.
+---
+--- `volume:replace_invalid{value=}`
+---@param input Volume
+---@param options? vox.options.replace_invalid
+---@return Volume
+function vox.replace_invalid(input, options) end
+
+---@class vox.options.report
+--- of the page: a string
+---@field title string
+--- a list of items: a table
+---@field content? table
+--- to record, such as those of vox.arguments: a table
+---@field options? table
+--- false leaves out the script and its command line, and a path names another: true or false or a
+--- path
+---@field script? boolean|string
+
+--- Makes a page of text, pictures, histograms and sortable tables, to write as HTML.
+---
+--- An item is text, a picture, a data table, or one of {heading=}, {text=}, {code=}, {facts={{name,
+--- value}, ...}}, {picture=, caption=}, {table=, columns=, caption=} and {histogram=, column=,
+--- mask=, bins=, range=, log=, label=, caption=}. `r:add(item, ...)` appends more.
+---
+--- The page needs no other file, and ends with the script, options and versions that made it. Text
+--- is never taken as markup. docs/reports.md has the rest.
+---
+--- `vox.report{title=, content=a table, options=a table, script=true}`
+---@param options vox.options.report
+---@return Report
+function vox.report(options) end
+
+---@class vox.options.resample
+--- the new grid, anywhere in the world: a volume or a grid
+---@field like? Grid|Volume
+--- by default linear, but nearest for labels (u32) and masks (u8 of 0 and 1): one of linear,
+--- nearest
+---@field method? "linear"|"nearest"
+--- beyond the volume; by default its minimum: a number
+---@field outside? number
+--- the new voxel counts: whole numbers, {x, y, z} above 0
+---@field size? number[]|Vector
+--- the new voxel size: one number or three above 0
+---@field spacing? number|number[]|Vector
+
+--- Samples a volume on another grid.
+---
+--- Give like, spacing or size. The last two keep the volume's centre and extent. Nothing is
+--- smoothed first, so blur before shrinking a lot. `linear` gives f32, or f64 from f64 and from 32-
+--- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
+---
+--- `volume:resample{like=, method=, outside=, size=, spacing=}`
+---@param input Volume
+---@param options? vox.options.resample
+---@return Volume
+function vox.resample(input, options) end
+
+---@class vox.options.sample
+--- anywhere in the world: a volume
+---@field volume Volume
+--- nearest for labels: one of linear, nearest
+---@field method? "linear"|"nearest"
+--- beyond the volume; by default NaN: a number
+---@field outside? number
+
+--- The mesh, with a volume's value at each vertex.
+---
+--- They become its `values`, as f32. `color` shows them, and a PLY file keeps them.
+---
+--- `mesh:sample{volume=, method="linear", outside=}`
+---@param input Mesh
+---@param options vox.options.sample
+---@return Mesh
+function vox.sample(input, options) end
+
+---@class vox.options.select
+--- is measured for `where` too: a volume on the same grid
+---@field intensity? Volume
+--- those to keep: a list or a data table
+---@field labels? table|DataTable
+--- tests each row of measure: a function
+---@field where? function
+
+--- Keeps some labels, with their numbers, and clears the rest.
+---
+--- `volume:select{intensity=, labels=, where=}`
+---@param input Volume
+---@param options? vox.options.select
+---@return Volume
+function vox.select(input, options) end
+
+--- Changes one voxel in place.
+---
+--- For an array, write `a:set(index, value)`. A value that does not fit is an error.
+---
+--- `volume:set(x, y, z, value)`
+---@param input Volume|Array
+---@param x integer
+---@param y number
+---@param z? number
+---@param value? number
+---@return Volume|Array
+function vox.set(input, x, y, z, value) end
+
+---@class vox.options.silhouette
+--- of the grid, to look along: x, y or z
+---@field axis? "x"|"y"|"z"
+--- the grid to use: a volume or a grid
+---@field like? Grid|Volume
+--- voxels to add all round: a whole number from 0 to 1073741824
+---@field margin? integer
+--- voxels along the mesh's longest side: a whole number from 1 to 1073741824
+---@field resolution? integer
+--- the size of a voxel: one number or three above 0
+---@field spacing? number|number[]|Vector
+
+--- The shadow of a mesh: the pixels whose centres any face covers.
+---
+--- The image's x and y are the grid's other two axes, in order.
+---
+--- `mesh:silhouette{axis="z", like=, margin=0, resolution=, spacing=}`
+---@param input Mesh
+---@param options? vox.options.silhouette
+---@return Volume
+function vox.silhouette(input, options) end
+
+---@class vox.options.sirt
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- the most to make: a whole number of at least 1
+---@field iterations integer
+--- gets the iteration, the estimate and its residual; returns true to stop: a function
+---@field callback? function
+--- the first estimate, by default 0; it also gives the grid: a volume
+---@field initial? Volume
+--- the result's grid; by default the field of view, at the detector's resolution: a volume or a
+--- grid
+---@field like? Grid|Volume
+--- use the exact transpose of project: true or false
+---@field matched? boolean
+--- the greatest: a number
+---@field max? number
+--- the least value of a voxel: a number
+---@field min? number
+--- scales each update: a finite number from 0 to 2
+---@field relaxation? number
+--- rays along each side of a pixel: a whole number from 1 to 16
+---@field supersample? integer
+--- stop once the relative residual is this small: a number from 0 to 1
+---@field tolerance? number
+
+--- Reconstructs any scan by the simultaneous iterative reconstruction technique.
+---
+--- Each iteration is x = clamp(x + C A'(R (p - A x))), where A is project, A' is backproject, and R
+--- and C are the inverses of A's row and column sums. It converges slowly and smoothly, so it suits
+--- noisy, sparse and limited-angle scans, most of all with min=0.
+---
+--- `volume:sirt{geometry=, iterations=, callback=, initial=, like=, matched=false, max=math.huge,
+--- min=-inf, relaxation=1, supersample=1, tolerance=0}`
+---@param input Volume
+---@param options vox.options.sirt
+---@return Volume
+---@return number[]
+function vox.sirt(input, options) end
+
+---@class vox.options.slice
+--- the plane's index: a whole number of at least 0
+---@field x? integer
+--- the plane's index: a whole number of at least 0
+---@field y? integer
+--- the plane's index: a whole number of at least 0
+---@field z? integer
+
+--- One plane, as a 2D image.
+---
+--- Give one of x, y and z. The two other axes, in their order, become the image's x and y. Its grid
+--- keeps it where it was in the world.
+---
+--- `volume:slice{x=, y=, z=}`
+---@param input Volume
+---@param options? vox.options.slice
+---@return Volume
+function vox.slice(input, options) end
+
+---@class vox.options.smooth
+--- how many: a whole number from 0 to 1000000
+---@field iterations? integer
+
+--- Smooths a mesh, and keeps the volume of each closed part.
+---
+--- Each iteration is one of Taubin's, and then a push along the normals. The rims of holes stay
+--- where they are, vertices at one position move together, and faces and numbering do not change.
+---
+--- `mesh:smooth{iterations=10}`
+---@param input Mesh
+---@param options? vox.options.smooth
+---@return Mesh
+function vox.smooth(input, options) end
+
+---@class vox.options.sort
+--- the column: a string
+---@field by string
+--- the largest first: true or false
+---@field descending? boolean
+
+--- A table's rows in the order of one column.
+---
+--- Equal rows keep their order. Missing cells and NaN come last.
+---
+--- `data table:sort{by=, descending=false}`
+---@param input DataTable
+---@param options vox.options.sort
+---@return DataTable
+function vox.sort(input, options) end
+
+---@class vox.options.split
+--- in world units; start with one voxel's side: a finite number above 0
+---@field h number
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+
+--- Labels the objects of a mask, and separates those that touch.
+---
+--- It is a watershed of the distance, downwards from its extended maxima. Two bodies are separated
+--- where the radius of each exceeds that of the neck between them by more than h. Every set voxel
+--- gets a label.
+---
+--- `volume:split{h=, connectivity=3}`
+---@param input Volume
+---@param options vox.options.split
+---@return Volume
+---@return integer
+function vox.split(input, options) end
+
+---@class vox.options.stats
+--- afterwards, measure peak_bytes afresh: true or false
+---@field reset_peak? boolean
+
+--- Counters for this run.
+---
+--- A cache hit is a variant loaded from disk; one already loaded is not counted.
+---
+--- `vox.stats{reset_peak=false}`
+---@param options? vox.options.stats
+---@return Stats
+function vox.stats(options) end
+
+---@class vox.options.std
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The standard deviation, over n as in NumPy.
+---
+--- NaN is left out. With no voxel left, the result is NaN.
+---
+--- `volume:std{mask=}`
+---@param input Volume
+---@param options? vox.options.std
+---@return number
+function vox.std(input, options) end
+
+---@class vox.options.sum
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The sum of the voxels.
+---
+--- NaN is left out. Integer sums are exact up to 2^63; floats are summed in f64.
+---
+--- `volume:sum{mask=}`
+---@param input Volume
+---@param options? vox.options.sum
+---@return number
+function vox.sum(input, options) end
+
+---@class vox.options.suppress_maxima
+--- how much each peak loses: a finite number above 0
+---@field h number
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+
+--- Cuts h off the top of every peak: the grey h-maxima transform.
+---
+--- It is f - h, reconstructed by dilation under f, and saturated to f's type. For an integer type h
+--- is rounded. Voxels outside the mask keep their values.
+---
+--- `volume:suppress_maxima{h=, connectivity=3, mask=}`
+---@param input Volume
+---@param options vox.options.suppress_maxima
+---@return Volume
+function vox.suppress_maxima(input, options) end
+
+---@class vox.options.suppress_minima
+--- how much each pit is filled: a finite number above 0
+---@field h number
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+---@field mask? Volume
+
+--- Fills the bottom of every pit by h: the grey h-minima transform.
+---
+--- It is f + h, reconstructed by erosion above f, and saturated to f's type. For an integer type h
+--- is rounded. Voxels outside the mask keep their values.
+---
+--- `volume:suppress_minima{h=, connectivity=3, mask=}`
+---@param input Volume
+---@param options vox.options.suppress_minima
+---@return Volume
+function vox.suppress_minima(input, options) end
+
+---@class vox.options.surfaces
+--- add normals: true or false
+---@field normals? boolean
+
+--- A closed mesh for each label.
+---
+--- Each runs midway between the label's voxels and their neighbours, so labels that touch meet
+--- there. `smooth` takes out the steps.
+---
+--- `volume:surfaces{normals=false}`
+---@param input Volume
+---@param options? vox.options.surfaces
+---@return table<integer, Mesh>
+function vox.surfaces(input, options) end
+
+--- Waits until the device has done all that was asked of it.
+---
+--- Reading a value waits anyway, so only timing needs this.
+---
+--- `vox.sync()`
+function vox.sync() end
+
+---@class vox.options.table
+--- the names that come first; the rest follow alphabetically: a list
+---@field columns? table
+
+--- A table of results, from a list of rows.
+---
+--- A cell is a number, text, a boolean, or missing. `#t` counts the rows, `t[i]` is a copy of one
+--- (from 1, and ipairs works), and `t.columns` lists the names. `t:with{name=}` adds or replaces
+--- columns, each given as one value, a list, or a function of the row.
+---
+--- `vox.table(rows, {columns=a table})`
+---@param rows table
+---@param options? vox.options.table
+---@return DataTable
+function vox.table(rows, options) end
+
+---@class vox.options.texture
+--- what lies outside; the border is 0: one of clamp, border, wrap, mirror
+---@field address? "clamp"|"border"|"wrap"|"mirror"
+--- linear where floats are fetched, else nearest, unless said: one of linear, nearest
+---@field filter? "linear"|"nearest"
+--- for tex3D, tex2D or tex2DLayered: one of 3d, 2d, layered
+---@field layout? "3d"|"2d"|"layered"
+--- coordinates run from 0 to 1: true or false
+---@field normalized? boolean
+--- 8- and 16-bit integers are fetched as floats from 0 or -1 to 1: true or false
+---@field scaled? boolean
+
+--- A copy of a volume for a kernel to sample, as a cudaTextureObject_t.
+---
+--- Texel centres lie at +0.5. The GPU, and `emulate`, interpolate with 8-bit weights. Fetch with
+--- the volume's own type, which may not be a 64-bit one.
+---
+--- `volume:texture{address="clamp", filter=, layout="3d", normalized=false, scaled=false}`
+---@param input Volume
+---@param options? vox.options.texture
+---@return Texture
+function vox.texture(input, options) end
+
+---@class vox.options.threshold
+--- set where v > above: a number
+---@field above? number
+--- set where v <= at_most: a number
+---@field at_most? number
+
+--- A mask of the voxels above one level, at most another, or both.
+---
+--- The two are complements at one level, but NaN is in neither.
+---
+--- `volume:threshold{above=, at_most=}`
+---@param input Volume
+---@param options? vox.options.threshold
+---@return Volume
+function vox.threshold(input, options) end
+
+---@class vox.options.top_hat
+--- voxels to each side of the centre: one whole number or three from 0 to 16777216
+---@field radius integer|number[]|Vector
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- the closing minus the volume instead: true or false
+---@field dark? boolean
+--- a ball has the voxels within radius of its centre; three radii give an ellipsoid: one of box,
+--- ball
+---@field shape? "box"|"ball"
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- A volume minus its opening: the bright details, without an uneven background.
+---
+--- Differences that do not fit the type saturate.
+---
+--- `volume:top_hat{radius=, border="nearest", dark=false, shape="box", value=}`
+---@param input Volume
+---@param options vox.options.top_hat
+---@return Volume
+function vox.top_hat(input, options) end
+
+--- Counts what is wrong with a mesh.
+---
+--- `boundary_edges` have one face, `flipped_edges` have two that disagree on what is outside, and
+--- `nonmanifold_edges` have more. A printable mesh has none of these. `euler` is `vertices` less
+--- `edges` plus `faces`. Vertices at one position count as one, and a face with two corners at one
+--- position does not count.
+---
+--- `mesh:topology()`
+---@param input Mesh
+---@return Topology
+function vox.topology(input) end
+
+--- Every voxel, as one flat Lua list with x fastest.
+---
+--- `volume:totable()`
+---@param input Volume|Array
+---@return number[]
+function vox.totable(input) end
+
+---@class vox.options.transfer
+--- what a CT scan stores for 0 HU, often 1024: a finite number
+---@field offset? number
+--- evenly spaced over `range`: a list
+---@field opacities? table
+--- the length over which an opacity holds; by default the smallest spacing: a finite number above 0
+---@field per? number
+--- {value, opacity, {r, g, b}} by rising value; the colour may be left out: a list
+---@field points? table
+--- a ready one: one of bone, labels, ramp, soft_tissue
+---@field preset? "bone"|"labels"|"ramp"|"soft_tissue"
+--- of opacities, by default their indices from 0; or of the ramp, by default 0 to 255: two numbers,
+--- {low, high}
+---@field range? number[]
+
+--- Makes a transfer function: opacity and colour for each value.
+---
+--- It is linear between its points and holds its ends. Two points with one value make a step. NaN
+--- is transparent. `tf.points` gives the points back, to change and use again.
+---
+--- The presets bone and soft_tissue are for CT in Hounsfield units, ramp is grey, and with labels
+--- every voxel that is not 0 is opaque, in its label's colour.
+---
+--- `vox.transfer{offset=, opacities=, per=, points=, preset=, range=}`
+---@param options? vox.options.transfer
+---@return Transfer
+function vox.transfer(options) end
+
+---@class vox.options.transform
+--- rows of an affine map, instead: a list
+---@field matrix? table
+--- degrees, counterclockwise about each: three numbers, {x, y, z}
+---@field rotate? number[]|Vector
+--- about the origin; negative mirrors: one number or three
+---@field scale? number|number[]|Vector
+--- in world units: three numbers, {x, y, z}
+---@field translate? number[]|Vector
+
+--- Scales, turns and moves a mesh.
+---
+--- It is scaled, then turned about the world's x, y and z axes in that order, then moved. Faces
+--- still point outward after a mirroring.
+---
+--- `mesh:transform{matrix=, rotate=, scale=, translate=}`
+---@param input Mesh
+---@param options? vox.options.transform
+---@return Mesh
+function vox.transform(input, options) end
+
+---@class vox.options.tune
+--- a list of values for each name, the usual one first: a table
+---@field candidates table
+--- takes a kernel and its choice, and launches it: a function
+---@field run function
+--- as for vox.kernel: a string
+---@field entry? string
+--- as for vox.kernel: a path
+---@field file? string
+--- each key has a winner of its own, as for small and large volumes: a string or a number
+---@field key? string|number
+--- the values that all choices share: a table
+---@field params? table
+--- never takes the stored winner or else the first choice: one of once, always, never
+---@field search? "once"|"always"|"never"
+--- as for vox.kernel: a string
+---@field source? string
+
+--- Times a template with each of its candidates, and returns the fastest kernel.
+---
+--- Every combination of `candidates` is a choice. Its values fill the template beside `params`, but
+--- for block, grid and shared, which are only handed to `run`. `run(k, choice)` launches the kernel
+--- on typical data, many times over. If it returns volumes, they must equal the first choice's.
+---
+--- A choice that fails is skipped, with the reason. The winner is kept in the cache for this
+--- device, so later calls and runs time nothing. docs/templates.md has the rest.
+---
+--- `vox.tune{candidates=, run=, entry=, file=, key=, params=a table, search="once", source=}`
+---@param options vox.options.tune
+---@return Kernel
+---@return Choice
+---@return DataTable?
+function vox.tune(options) end
+
+---@class vox.options.volume
+--- every voxel's value, x fastest: a list
+---@field data? table
+--- where x, y and z point: three vectors, one for each axis
+---@field direction? (number[]|Vector)[]
+--- the type of its voxels: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64
+---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
+--- the value of every voxel, by default 0: a number
+---@field fill? number
+--- gives what the other options leave out: a volume or a grid
+---@field like? Grid|Volume
+--- the centre of voxel 0,0,0: three numbers, {x, y, z}
+---@field origin? number[]|Vector
+--- voxels along each axis: whole numbers, {x, y, z} above 0
+---@field size? number[]|Vector
+--- the size of a voxel: one number or three above 0
+---@field spacing? number|number[]|Vector
+--- of spacing and origin: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+--- Makes a volume.
+---
+--- It needs a size, or the grid of another. The type is not taken from `like`.
+---
+--- `vox.volume{data=, direction=, dtype="f32", fill=, like=, origin=, size=, spacing=, unit=}`
+---@param options? vox.options.volume
+---@return Volume
+function vox.volume(options) end
+
+---@class vox.options.voxelize
+--- the grid to use: a volume or a grid
+---@field like? Grid|Volume
+--- voxels to add all round: a whole number from 0 to 1073741824
+---@field margin? integer
+--- what a voxel holds: one of solid, surface, coverage, distance
+---@field mode? "solid"|"surface"|"coverage"|"distance"
+--- voxels along the mesh's longest side: a whole number from 1 to 1073741824
+---@field resolution? integer
+--- what counts as inside: one of winding, parity, vote, double
+---@field rule? "winding"|"parity"|"vote"|"double"
+--- directions that vote, by default 11: a whole number from 1 to 255
+---@field samples? integer
+--- the size of a voxel: one number or three above 0
+---@field spacing? number|number[]|Vector
+
+--- Turns a mesh into a volume.
+---
+--- `solid` sets the voxels whose centres are inside, and `surface` those that a face touches.
+--- `coverage` is the share of each voxel that is inside. `distance` is to the nearest face, in
+--- world units, and negative inside.
+---
+--- The rule says what is inside. `winding` joins overlapping parts, spans holes, and takes a mesh
+--- that is inside out. `parity` counts crossings along x. `vote` takes the majority of that count
+--- over several directions, for faces that point any way. `double` is for walls modelled twice.
+---
+--- `mesh:voxelize{like=, margin=0, mode="solid", resolution=, rule="winding", samples=, spacing=}`
+---@param input Mesh
+---@param options? vox.options.voxelize
+---@return Volume
+function vox.voxelize(input, options) end
+
+---@class vox.options.watershed
+--- labels where the floods start, and 0 elsewhere: a volume on the same grid
+---@field markers Volume
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- leaves 0 between different labels: true or false
+---@field lines? boolean
+--- no flood enters where this is 0: a volume on the same grid
+---@field mask? Volume
+
+--- Floods a relief from labelled markers, lowest first.
+---
+--- A voxel takes the label of the neighbour that the flood reached first. Plateaus are shared by
+--- the steps across them, and the result is the same on every device and in every run. Voxels that
+--- no marker can reach, outside the mask or NaN are 0, and so without markers all are.
+---
+--- `volume:watershed{markers=, connectivity=1, lines=false, mask=}`
+---@param input Volume
+---@param options vox.options.watershed
+---@return Volume
+function vox.watershed(input, options) end
+
+--- Merges vertices that have exactly the same position.
+---
+--- The first of them stays, with its normal, value and colour.
+---
+--- `mesh:weld()`
+---@param input Mesh
+---@return Mesh
+function vox.weld(input) end
+
+--- The rows of a table that pass a test.
+---
+--- `data table:where(test)`
+---@param input DataTable
+---@param test function
+---@return DataTable
+function vox.where(input, test) end
+
+---@class vox.options.with
+--- where x, y and z point: three vectors, one for each axis
+---@field direction? (number[]|Vector)[]
+--- gives what the other options leave out: a volume or a grid
+---@field like? Grid|Volume
+--- the centre of voxel 0,0,0: three numbers, {x, y, z}
+---@field origin? number[]|Vector
+--- the size of a voxel: one number or three above 0
+---@field spacing? number|number[]|Vector
+--- of spacing and origin: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+--- The same voxels on another grid.
+---
+--- Nothing is resampled or converted: `unit` only names the unit. No memory is used until one of
+--- the two volumes is changed.
+---
+--- `volume:with{direction=, like=, origin=, spacing=, unit=}`
+---@param input Volume
+---@param options? vox.options.with
+---@return Volume
+function vox.with(input, options) end
+
+---@class vox.options.write
+--- HDF5: true for gzip; NRRD: true for gzip; TIFF: true for deflate: any value
+---@field compress? any
+--- binvox: pad to a cube, as some readers need: any value
+---@field cube? any
+--- HDF5: its path in the file: any value
+---@field dataset? any
+--- CSV: puts ' before text that a spreadsheet would take for a formula: any value
+---@field guard? any
+--- PLY: write text instead of binary; STL: write text instead of binary: any value
+---@field text? any
+--- converts to this, or names a missing one: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+--- NIfTI: 1 unless a side is over 32767: any value
+---@field version? any
+
+--- Writes a file, in the format that its extension names.
+---
+--- The file appears whole or not at all, and a failed write leaves the old one. A volume goes to
+--- one file for each slice if the name has a place for the number, as in out/slice_%04d.tif.
+---
+--- `data table:write(path, {compress=, cube=, dataset=, guard=, text=, unit=, version=})`
+---@param input DataTable|Mesh|Picture|Report|Volume
+---@param path string
+---@param options? vox.options.write
+function vox.write(input, path, options) end
+
+---@class Volume
+---@field dtype string
+---@field size Vector
+---@field spacing Vector
+---@field origin Vector
+---@field direction Vector[]
+---@field unit string?
+---@field voxels integer
+---@field grid Grid
+---@operator add(Volume|number): Volume
+---@operator sub(Volume|number): Volume
+---@operator mul(Volume|number): Volume
+---@operator div(Volume|number): Volume
+---@operator unm: Volume
+local Volume = {}
+Volume.add_noise = vox.add_noise
+Volume.ambient_occlusion = vox.ambient_occlusion
+Volume.astype = vox.astype
+Volume.backproject = vox.backproject
+Volume.cgls = vox.cgls
+Volume.clear_border = vox.clear_border
+Volume.closing = vox.closing
+Volume.copy = vox.copy
+Volume.count = vox.count
+Volume.crop = vox.crop
+Volume.dilate = vox.dilate
+Volume.distance = vox.distance
+Volume.equals = vox.equals
+Volume.erode = vox.erode
+Volume.extended_maxima = vox.extended_maxima
+Volume.extended_minima = vox.extended_minima
+Volume.fbp = vox.fbp
+Volume.fill = vox.fill
+Volume.fill_holes = vox.fill_holes
+Volume.find_center = vox.find_center
+Volume.flip = vox.flip
+Volume.free = vox.free
+Volume.gaussian = vox.gaussian
+Volume.get = vox.get
+Volume.gradient = vox.gradient
+Volume.h_maxima = vox.h_maxima
+Volume.h_minima = vox.h_minima
+Volume.histogram = vox.histogram
+Volume.isosurface = vox.isosurface
+Volume.label = vox.label
+Volume.local_maxima = vox.local_maxima
+Volume.local_minima = vox.local_minima
+Volume.local_thickness = vox.local_thickness
+Volume.max = vox.max
+Volume.mean = vox.mean
+Volume.measure = vox.measure
+Volume.median = vox.median
+Volume.min = vox.min
+Volume.normalize = vox.normalize
+Volume.opacity = vox.opacity
+Volume.opening = vox.opening
+Volume.otsu = vox.otsu
+Volume.pad = vox.pad
+Volume.paint = vox.paint
+Volume.percentile = vox.percentile
+Volume.permute = vox.permute
+Volume.picture = vox.picture
+Volume.project = vox.project
+Volume.reconstruct = vox.reconstruct
+Volume.remove_rings = vox.remove_rings
+Volume.remove_small = vox.remove_small
+Volume.render = vox.render
+Volume.replace_invalid = vox.replace_invalid
+Volume.resample = vox.resample
+Volume.select = vox.select
+Volume.set = vox.set
+Volume.sirt = vox.sirt
+Volume.slice = vox.slice
+Volume.split = vox.split
+Volume.std = vox.std
+Volume.sum = vox.sum
+Volume.suppress_maxima = vox.suppress_maxima
+Volume.suppress_minima = vox.suppress_minima
+Volume.surfaces = vox.surfaces
+Volume.texture = vox.texture
+Volume.threshold = vox.threshold
+Volume.top_hat = vox.top_hat
+Volume.totable = vox.totable
+Volume.watershed = vox.watershed
+Volume.with = vox.with
+Volume.write = vox.write
+
+---@class Transfer
+---@field points Point[]
+---@field per number?
+
+---@class Mesh
+---@field vertex_count integer
+---@field face_count integer
+---@field unit string?
+local Mesh = {}
+Mesh.area = vox.area
+Mesh.bounds = vox.bounds
+Mesh.color = vox.color
+Mesh.enclosed_volume = vox.enclosed_volume
+Mesh.is_closed = vox.is_closed
+Mesh.sample = vox.sample
+Mesh.silhouette = vox.silhouette
+Mesh.smooth = vox.smooth
+Mesh.topology = vox.topology
+Mesh.transform = vox.transform
+Mesh.voxelize = vox.voxelize
+Mesh.weld = vox.weld
+Mesh.write = vox.write
+
+---@return any
+function Mesh:free(...) end
+
+---@return any
+function Mesh:copy() end
+
+-- Names the unit, and converts nothing.
+---@return any
+function Mesh:with(o) end
+
+-- What vox.mesh takes.
+---@return any
+function Mesh:totable() end
+
+---@class Array
+---@field dtype string
+---@field length integer
+---@operator len: integer
+local Array = {}
+Array.copy = vox.copy
+Array.fill = vox.fill
+Array.free = vox.free
+Array.get = vox.get
+Array.set = vox.set
+Array.totable = vox.totable
+
+---@class Geometry
+---@field beam "cone"|"parallel"
+---@field views integer
+---@field detector integer[]
+---@field pixel number[]
+---@field vectors number[][]
+---@field angles number[]?
+---@field offset number[]?
+---@field unit string?
+---@field isocenter Vector?
+
+---@class Grid
+---@field size Vector
+---@field spacing Vector
+---@field origin Vector
+---@field direction Vector[]
+---@field unit string?
+---@field voxels integer
+
+---@class Vector
+---@field x number
+---@field y number
+---@field z number
+---@field [integer] number
+
+---@class DataTable
+---@field columns string[]
+---@field [integer] Row
+---@operator len: integer
+local DataTable = {}
+DataTable.column = vox.column
+DataTable.join = vox.join
+DataTable.sort = vox.sort
+DataTable.where = vox.where
+DataTable.write = vox.write
+
+-- Adds or replaces columns. Each is one value for all rows, a list, or a function of the row.
+---@param given table<string, any>
+---@return DataTable
+function DataTable:with(given) end
+
+---@alias Cell number|string|boolean|nil
+
+---@class DeviceInfo
+---@field kind "cuda"|"cpu"|"emulate"
+---@field target string
+---@field name string
+---@field index integer
+---@field processors integer
+---@field memory integer
+---@field shared_memory integer
+
+---@class Texture
+local Texture = {}
+Texture.free = vox.free
+
+---@class Kernel
+---@field entry string
+---@field source string
+---@field ptx string
+---@field specialized boolean
+---@field launch fun(self: Kernel, shape: Shape, ...: any)
+---@field constant fun(self: Kernel, name: string, data: any)
+
+---@class Picture
+---@field size integer[] width and height
+local Picture = {}
+Picture.write = vox.write
+
+-- Red, green and blue, from 0 to 255.
+---@param x any
+---@param y any
+---@return integer ...
+function Picture:get(x, y) end
+
+---@return any
+function Picture:free() end
+
+---@class Report
+---@field title string
+local Report = {}
+Report.write = vox.write
+
+---@param ... any
+---@return Report
+function Report:add(...) end
+
+---@class Stats
+---@field compiles integer
+---@field cache_hits integer
+---@field launches integer
+---@field bytes_in_use integer
+---@field peak_bytes integer
+
+---@class Topology
+---@field vertices integer
+---@field edges integer
+---@field faces integer
+---@field boundary_edges integer
+---@field flipped_edges integer
+---@field nonmanifold_edges integer
+---@field euler integer
+
+---@alias Choice table<string, any> one value for each name
+
+---@alias Point {[1]: number, [2]: number, [3]: number[]} value, opacity and colour
+
+---@alias Row table<string, Cell>
+
+---@class Shape
+---@field grid? integer|integer[]
+---@field block? integer|integer[]
+---@field over? integer|integer[]
+---@field shared? integer
+
+return vox
