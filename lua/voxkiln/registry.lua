@@ -76,6 +76,17 @@ function registry.find(name)
   return declared[name]
 end
 
+-- An operation's function exists only once it is loaded, so this loads nothing.
+---@param f function
+---@return Declaration?
+function registry.of_function(f)
+  for _, declaration in pairs(declared) do
+    if declaration.call == f then
+      return declaration
+    end
+  end
+end
+
 -- Loads nothing.
 ---@return string[]
 function registry.names()

@@ -5,6 +5,7 @@ local arguments = {}
 
 ---@class Flag
 ---@field value? string what its value is called, if it takes one
+---@field choices? string[] for completion
 ---@field help string
 
 -- The command whose --help a mistake points to.
@@ -19,6 +20,7 @@ local Misuse = {
 -- Ends the program with the status 2.
 ---@param format string
 ---@param ... any
+---@return any # it never does
 function arguments.misuse(format, ...)
   error(setmetatable({ message = format:format(...) }, Misuse))
 end
@@ -60,29 +62,40 @@ local function find(name, sets)
   return known[name]
 end
 
--- Reads flags into `values`, from argv[at] on. Returns the index of the first other word.
+-- Reads the flag at argv[at] into `values`. Returns the index of the next word.
 ---@param argv string[]
 ---@param at integer
 ---@param sets table<string, Flag>[]
 ---@param values table<string, any>
 ---@return integer
-function arguments.take_flags(argv, at, sets, values)
-  while argv[at] and argv[at]:find("^%-.") and argv[at] ~= "-e" do
-    local name, value = (argv[at] == "-h" and "--help" or argv[at]):match("^([^=]*)(.*)$")
-    local flag = find(name, sets)
-    if flag.value and value == "" then
-      at = at + 1
-      value = "=" .. (argv[at] or "")
-    end
-    if flag.value and value == "=" then
-      arguments.misuse("%s needs a value: %s %s", name, name, flag.value)
-    elseif not flag.value and value ~= "" then
-      arguments.misuse("%s takes no value", name)
-    end
-    values[name:sub(3)] = not flag.value or value:sub(2)
+function arguments.take_flag(argv, at, sets, values)
+  local name, value = (argv[at] == "-h" and "--help" or argv[at]):match("^([^=]*)(.*)$")
+  local flag = find(name, sets)
+  if flag.value and value == "" then
     at = at + 1
+    value = "=" .. (argv[at] or "")
   end
-  return at
+  if flag.value and value == "=" then
+    arguments.misuse("%s needs a value: %s %s", name, name, flag.value)
+  elseif not flag.value and value ~= "" then
+    arguments.misuse("%s takes no value", name)
+  end
+  values[name:sub(3)] = not flag.value or value:sub(2)
+  return at + 1
+end
+
+-- Whether the word is one of the flags.
+---@param word string
+---@param sets table<string, Flag>[]
+---@return boolean
+function arguments.is_flag(word, sets)
+  local name = word == "-h" and "help" or word:match("^%-%-([^=]+)")
+  for _, set in ipairs(sets) do
+    if set[name] then
+      return true
+    end
+  end
+  return false
 end
 
 ---@param flags table<string, Flag>

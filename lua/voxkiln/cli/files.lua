@@ -48,7 +48,7 @@ function files.prepare_options(verb, path, parts, prefix)
 end
 
 ---@param path string
-local function check_exists(path)
+function files.check_exists(path)
   local exists, problem = core.file_info(path)
   if not exists and not path:find("[*?[{]") then
     local folder, name = path:match("^(.-)([^/]*)$")
@@ -58,11 +58,12 @@ local function check_exists(path)
   end
 end
 
--- What a format's files hold, as far as its declaration tells.
----@param format Format?
+-- What a file holds, as far as the declaration of its format tells.
+---@param path string
 ---@return string?
-local function class_in(format)
-  return format and (format.open and "volume" or format.read and next(format.write or {}))
+function files.class_in(path)
+  local format = core.file_info(path) == "file" and formats.of(path) or {}
+  return format.open and "volume" or format.read and (next(format.write or {})) or nil
 end
 
 ---@param path string
@@ -80,8 +81,8 @@ function files.reader(path, parts, label, parameter)
     arguments.misuse("%s must be %s, but %s holds a %s", label, types.wants(parameter), path, kind)
   end
   local options = files.prepare_options("read", path, parts, label .. ".")
-  check_exists(path)
-  local kind = core.file_info(path) == "file" and class_in(formats.of(path))
+  files.check_exists(path)
+  local kind = files.class_in(path)
   if kind then
     check(kind)
   end

@@ -1,4 +1,4 @@
--- The command line. Each command is the module voxkiln.cli.commands.NAME.
+-- The command line. Each command is the module voxkiln.cli.commands.NAME, or else an operation.
 local arguments = require("voxkiln.cli.arguments")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
@@ -12,23 +12,32 @@ local cli = {}
 ---@field usage string[][] a form and its meaning, for each form
 ---@field flags? table<string, Flag>
 ---@field takes_the_rest? boolean what follows its first word is not ours to parse
+---@field has_options? boolean it reads for itself any --NAME that is not a flag
+---@field help? fun(): string its own --help
+---@field complete? fun(words: string[], typed: string): Candidates? nil for file names
 ---@field run fun(words: string[], flags: table<string, any>): integer? returns the exit status
 
 ---@type table<string, Flag>
 local FLAGS = {
-  device = { value = "NAME", help = "auto, cuda, cuda:N, cpu or emulate (VOXKILN_DEVICE)" },
+  device = {
+    value = "NAME",
+    choices = { "auto", "cuda", "cpu", "emulate" },
+    help = "auto, cuda, cuda:N, cpu or emulate (VOXKILN_DEVICE)",
+  },
   memory = { value = "SIZE", help = "a cap on device memory, such as 8G (VOXKILN_MEMORY)" },
   specialize = { help = "compile sizes and thresholds into the kernels" },
   ["no-compile"] = { help = "fail on a kernel that is not in the cache" },
   record = { value = "LIST", help = "add the GPU variants that this run needs to LIST" },
-  profile = { help = "print the time that each kernel took" },
+  profile = { help = "print the time, bytes and compiles of each operation and kernel" },
   quiet = { help = "no notes and no progress bars" },
   version = { help = "print the version" },
   help = { help = "print this" },
 }
 
+cli.flags = FLAGS
+
 ---@return string[]
-local function command_names()
+function cli.command_names()
   local names = {}
   for i, file in ipairs(core.list_folder(paths.lua .. "/cli/commands") or {}) do
     names[i] = file:gsub("%.lua$", "")
@@ -38,26 +47,43 @@ local function command_names()
 end
 
 ---@param name string
+---@return Command?
+function cli.find_command(name)
+  if not name:find("^[%w_]+$") then
+    return nil
+  elseif core.file_info(("%s/cli/commands/%s.lua"):format(paths.lua, name)) then
+    return (require("voxkiln.cli.commands." .. name))
+  end
+  local declaration = require("voxkiln.registry").find(name)
+  return declaration and require("voxkiln.cli.operate")(declaration)
+end
+
+---@param name string
 ---@return Command
 local function load_command(name)
-  if
-    not name:find("^[%w_]+$")
-    or not core.file_info(("%s/cli/commands/%s.lua"):format(paths.lua, name))
-  then
-    local is_script = name:find("%.lua$") or core.file_info(name) == "file"
-    local hint = is_script and "to run a script, write: voxkiln run " .. name
-      or errors.hint(name, command_names())
-    arguments.misuse("unknown command '%s'; %s", name, hint)
+  local command = cli.find_command(name)
+  if command then
+    return command
   end
-  return (require("voxkiln.cli.commands." .. name))
+  local names = require("voxkiln.registry").names()
+  table.move(cli.command_names(), 1, #cli.command_names(), #names + 1, names)
+  local nearest = errors.nearest(name:gsub("%-", "_"), names)
+  local hint = name:find("%.lua$") and "to run a script, write: voxkiln run " .. name
+    or core.file_info(name) and "to describe a file, write: voxkiln info " .. name
+    or nearest and ("did you mean %s?"):format(nearest)
+    or "`voxkiln help` lists the commands and the operations"
+  return arguments.misuse("unknown command '%s'; %s", name, hint)
 end
 
 ---@return string
 function cli.usage()
-  local forms =
-    { { "", "the REPL, with `vox` loaded" }, { "-e CODE", "run a line of Lua, with `vox` loaded" } }
+  local forms = {
+    { "", "the REPL, with `vox` loaded" },
+    { "-e CODE", "run a line of Lua, with `vox` loaded" },
+    { "OP INPUT OUTPUT [NAME=VALUE...]", "one operation; see `voxkiln OP --help`" },
+  }
   local sections = {}
-  for _, name in ipairs(command_names()) do
+  for _, name in ipairs(cli.command_names()) do
     local command = load_command(name)
     table.move(command.usage, 1, #command.usage, #forms + 1, forms)
     sections[#sections + 1] = command.flags
@@ -119,24 +145,47 @@ local function apply(flags)
   end)
 end
 
+-- Returns the words from argv[at] on that are not flags.
+---@param command Command
+---@param argv string[]
+---@param at integer
+---@param flags table<string, any>
+---@return string[]
+local function read_words(command, argv, at, flags)
+  local words, sets, is_ours = {}, { FLAGS, command.flags }, true
+  while argv[at] do
+    local word = argv[at]
+    if
+      is_ours
+      and word:find("^%-.")
+      and (not command.has_options or arguments.is_flag(word, sets))
+    then
+      at = arguments.take_flag(argv, at, sets, flags)
+    else
+      words[#words + 1], at = word, at + 1
+      is_ours = is_ours and not command.takes_the_rest and word ~= "--"
+    end
+  end
+  return words
+end
+
 ---@param argv string[]
 ---@return integer? status nil to go on to the REPL
 local function dispatch(argv)
-  local flags = {}
-  local at = arguments.take_flags(argv, 1, { FLAGS }, flags)
-  local name, words = argv[at], {}
-  local command = name and name ~= "-e" and load_command(name) or nil
-  if name == "-e" then
-    command = require("voxkiln.cli.script").inline
-    words, at = { argv[at + 1] }, at + 1
+  local flags, at = {}, 1
+  while argv[at] and argv[at]:find("^%-.") and argv[at] ~= "-e" do
+    at = arguments.take_flag(argv, at, { FLAGS }, flags)
   end
-  while command and at < #argv do
-    local is_ours = not (command.takes_the_rest and #words > 0)
-    at = is_ours and arguments.take_flags(argv, at + 1, { FLAGS, command.flags }, flags) or at + 1
-    words[#words + 1] = argv[at]
+  local name = argv[at]
+  local command = name == "-e" and require("voxkiln.cli.script").inline
+    or name and load_command(name)
+  arguments.command = command and command.help and "voxkiln " .. name or "voxkiln"
+  local words = command and read_words(command, argv, at + (name == "-e" and 2 or 1), flags) or {}
+  if name == "-e" then
+    table.insert(words, 1, argv[at + 1])
   end
   if flags.help or flags.version then
-    print(flags.help and cli.usage() or "voxkiln " .. core.version)
+    print(flags.help and (command and command.help or cli.usage)() or "voxkiln " .. core.version)
     return 0
   end
   apply(flags)

@@ -1,5 +1,9 @@
 -- Values written as text: 3, true, bone, 1,2,3 or {{0, 0}, {90, 1}} or {preset="bone"}. They look
 -- like Lua's tables, but are only ever data.
+local class = require("voxkiln.class")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+
 local literal = {}
 
 local DEEPEST = 32
@@ -109,6 +113,29 @@ function literal.rows(text)
     rows[#rows + 1] = #row > 1 and row or row[1]
   end
   return #rows == 1 and type(rows[1]) == "table" and rows[1] or rows
+end
+
+-- The text that literal.items reads as this value. A long list has a line for each row.
+---@param value any
+---@return string? # nil if it holds anything but numbers, truths, words and tables
+function literal.format(value)
+  local kind, items = class.of(value), {}
+  if kind == "number" or kind == "boolean" then
+    return kind == "number" and core.format_number(value) or tostring(value)
+  elseif kind == "string" then
+    return (value:find('"') and "'%s'" or '"%s"'):format(value)
+  elseif kind ~= "table" and kind ~= "vector" then
+    return nil
+  end
+  for i, key in ipairs(#value > 0 and value or errors.sorted_keys(value)) do
+    local text = literal.format(value[#value > 0 and i or key])
+    if not text then
+      return nil
+    end
+    items[i] = #value > 0 and text or key .. "=" .. text
+  end
+  local has_rows = #value > 3 and type(value[1]) == "table"
+  return "{" .. table.concat(items, has_rows and ",\n  " or ", ") .. "}"
 end
 
 return literal

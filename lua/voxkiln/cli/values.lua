@@ -63,6 +63,15 @@ function values.paths(prepared)
   return all
 end
 
+-- A table that holds Pending values, as one.
+---@param prepared table
+---@return Pending
+function values.pending_table(prepared)
+  return values.pending(function()
+    return values.load_all(prepared)
+  end, values.paths(prepared))
+end
+
 -- The operations that make a class from options alone, as cone and parallel make a geometry.
 ---@param kind string
 ---@return table<string, Declaration>
@@ -92,7 +101,10 @@ end
 ---@return boolean
 function values.can_type(parameter)
   for kind in parameter.type:gmatch("[^|]+") do
-    if kind ~= "function" and (values.READ[kind] or not is_class(kind) or registry.find(kind)) then
+    local maker = is_class(kind) and registry.find(kind)
+    if values.READ[kind] or (maker and #maker.inputs == 0) then
+      return true
+    elseif kind ~= "function" and not is_class(kind) then
       return true
     end
   end
@@ -100,17 +112,22 @@ function values.can_type(parameter)
 end
 
 ---@param path string
+---@return boolean
+local function is_text_file(path)
+  local extension = path:lower():match("%.(%a+)$")
+  return (extension == "txt" or extension == "csv") and core.file_info(path) == "file"
+end
+
+---@param path string
 ---@return string? # if it is a file of text, by its name
 local function text_in(path)
-  local kind, size = core.file_info(path)
-  local extension = path:lower():match("%.(%a+)$")
-  if kind == "file" and (extension == "txt" or extension == "csv") then
-    if size > LONGEST_TEXT_FILE then
-      arguments.misuse("%s is too long for a value; the limit is 64 MiB", path)
-    end
-    local file <close> = assert(io.open(path, "rb"))
-    return file:read("a")
+  if not is_text_file(path) then
+    return nil
+  elseif select(2, core.file_info(path)) > LONGEST_TEXT_FILE then
+    arguments.misuse("%s is too long for a value; the limit is 64 MiB", path)
   end
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read("a")
 end
 
 -- The forms that the text could mean for a plain type, the likeliest first.
@@ -131,7 +148,9 @@ local function readings(kind, text, label)
   end
   local content = text_in(text)
   local items, problem = (content and literal.rows or literal.items)(content or text)
-  if not items then
+  if not content and text:lower():find("^[^{,]*%.txt$") then
+    require("voxkiln.cli.files").check_exists(text)
+  elseif not items then
     arguments.misuse("cannot understand %s: %s", content and text or label, problem)
   end
   return { items }
@@ -241,7 +260,7 @@ end
 ---@return any # nil or false if the text is no value of the class
 local function class_value(kind, label, given, parameter)
   local files, text = require("voxkiln.cli.files"), given.text or ""
-  local exists = core.file_info(text) and not text_in(text)
+  local exists = core.file_info(text) and (values.READ[kind] or not is_text_file(text))
   local value = not exists and made_value(kind, label, given)
   if value or text == "" then
     return value
@@ -251,6 +270,8 @@ local function class_value(kind, label, given, parameter)
     return files.grid_reader(text, given.parts, label)
   elseif kind == "geometry" and exists then
     return files.geometry_reader(text, given.parts, label)
+  elseif text:find("^[^{=]*%.%a+$") then
+    files.check_exists(text)
   end
 end
 
@@ -262,7 +283,8 @@ end
 function values.prepare(parameter, label, given)
   local plain, classes, text = {}, {}, given.text or ""
   for kind in parameter.type:gmatch("[^|]+") do
-    table.insert(is_class(kind) and classes or plain, kind)
+    local list = is_class(kind) and classes or plain
+    table.insert(list, values.READ[kind] and 1 or #list + 1, kind)
   end
   if not values.can_type(parameter) then
     arguments.misuse("%s is %s, which only a script can give", label, types.wants(parameter))
@@ -270,7 +292,7 @@ function values.prepare(parameter, label, given)
     arguments.misuse("%s has no options, so %s.%s means nothing", label, label, next(given.parts))
   end
   local is_file = #classes > 0 and not tonumber(text) and core.file_info(text)
-  local is_data = is_file and (not text_in(text) or values.READ[classes[1]] == "data table")
+  local is_data = is_file and (not is_text_file(text) or values.READ[classes[1]] == "data table")
   local value
   if not is_data and text ~= "" or parameter.type == "string" then
     value = plain_value(parameter, label, text, plain)
@@ -294,7 +316,7 @@ function values.how(parameter, label)
   local kind = parameter.type:match("^[^|]*")
   if kind == "grid" then
     return ("a volume's file, or %s.size=X,Y,Z and so on"):format(label)
-  elseif values.READ[kind] or not is_class(kind) then
+  elseif values.READ[kind] or not is_class(kind) or not registry.find(kind) then
     return values.wants(parameter)
   end
   local forms = {}

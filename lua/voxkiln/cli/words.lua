@@ -71,9 +71,10 @@ end
 -- After `--`, every word is an input. So is a file whose name only looks like an option.
 ---@param list string[]
 ---@param known table<string, Parameter>
+---@param takes_any? boolean whether NAME=VALUE may have any other name too
 ---@return string[] positional
 ---@return table<string, Given> named
-function words.split(list, known)
+function words.split(list, known, takes_any)
   local positional, named, at = {}, {}, 1
   while list[at] and list[at] ~= "--" do
     local word, taken = list[at], 1
@@ -81,7 +82,7 @@ function words.split(list, known)
     name = name and name:gsub("%-", "_")
     if word:find("^%-[%a-]") and word ~= "-inf" then
       name, text, taken = read_flag(word, list[at + 1], known)
-    elseif name and not known[name:match("^[^.]*")] then
+    elseif name and not (takes_any or known[name:match("^[^.]*")]) then
       name = not core.file_info(word) and words.unknown(name, errors.sorted_keys(known))
     end
     if name then

@@ -1,12 +1,20 @@
-local USAGE = "convert IN OUT [NAME=VALUE...]"
-
----@type Command
-return {
-  usage = { { USAGE, "change a file's format, with the options of read and write" } },
-  run = function(words)
-    local options, vox = require("voxkiln.cli.options"), require("voxkiln")
-    local reading = options.parse(words, 2, USAGE)
-    local writing = options.take_for_writing(reading, words[1], words[2])
-    vox.write(vox.read(words[1], reading), words[2], writing)
+-- An operation that does nothing, between a read and a write.
+local command = require("voxkiln.cli.operate")({
+  name = "convert",
+  summary = "Changes a file's format, or takes a part of it.",
+  family = "commands",
+  inputs = { { name = "input", type = "volume|mesh|data table" } },
+  options = {},
+  returns = "a volume, or a mesh, or a table",
+  call = function(value)
+    return value
   end,
+} --[[@as Declaration]])
+
+command.usage = {
+  {
+    "convert IN OUT [NAME=VALUE...]",
+    "change a file's format, with the options of read and write",
+  },
 }
+return command

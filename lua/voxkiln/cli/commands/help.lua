@@ -1,19 +1,31 @@
 local help = require("voxkiln.help")
 
+---@param name string
+---@return string
+local function page(name)
+  local cli, forms = require("voxkiln.cli"), require("voxkiln.cli.forms")
+  local declaration, command = require("voxkiln.registry").find(name), cli.find_command(name)
+  if command and not declaration then
+    return (command.help or cli.usage)()
+  elseif not declaration or forms.obstacle(declaration) or (command and command.usage[1]) then
+    return help.page(name)
+  end
+  local line = require("voxkiln.cli.usage").line(forms.of(declaration))
+  return ("%s\n\nFrom the shell:\n  %s"):format(help.page(name), line)
+end
+
 ---@type Command
 return {
   usage = { { "help [NAME]", "list the operations, or explain one" } },
+  complete = function(words)
+    local candidates = require("voxkiln.cli.candidates")
+    return words[1] and {} or candidates.of_commands(require("voxkiln.registry").all())
+  end,
   run = function(words)
     require("voxkiln")
     local usage = require("voxkiln.cli").usage
-    local is_command = words[1] and usage():find("voxkiln " .. words[1] .. " ", 1, true)
-    if not words[1] then
-      print(usage() .. "\n\nOperations, by family:\n\n" .. help.index())
-    else
-      print(
-        is_command and not require("voxkiln.registry").find(words[1]) and usage()
-          or help.page(words[1])
-      )
-    end
+    print(
+      words[1] and page(words[1]) or usage() .. "\n\nOperations, by family:\n\n" .. help.index()
+    )
   end,
 }

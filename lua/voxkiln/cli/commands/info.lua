@@ -1,3 +1,4 @@
+local arguments = require("voxkiln.cli.arguments")
 local core = require("voxkiln.core")
 
 local USAGE = "info FILE [NAME=VALUE...]"
@@ -31,16 +32,28 @@ end
 ---@type Command
 return {
   usage = { { USAGE, "describe a file or a folder of slices, by its headers" } },
+  has_options = true,
+  complete = function(words, typed)
+    local options = require("voxkiln.cli.files").options("read")
+    return require("voxkiln.cli.candidates").of_options(options, words, typed, 1)
+  end,
   run = function(words)
     local vox, source = require("voxkiln"), require("voxkiln.io.source")
-    local o = source.check(require("voxkiln.cli.options").parse(words, 1, USAGE))
-    local h, format, label = source.open(words[1], o)
+    local files = require("voxkiln.cli.files")
+    local paths, named = require("voxkiln.cli.words").split(words, files.options("read"))
+    if #paths ~= 1 then
+      local hint = paths[2] and ", and quote a pattern of slices" or ""
+      arguments.misuse("write it as: voxkiln %s%s", USAGE, hint)
+    end
+    local o = files.prepare_options("read", paths[1], named, "")
+    files.check_exists(paths[1])
+    local h, format, label = source.open(paths[1], o)
     local found = h and require("voxkiln.io.header").grid(label, h, o) or vox.read(label, o)
     show("format", format.name)
     if h then
       show_volume(h, found)
     else
-      show("holds", found)
+      show("holds", require("voxkiln.summary")(found))
     end
   end,
 }
