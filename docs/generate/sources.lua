@@ -39,14 +39,13 @@ local function is_public(name, kind)
 end
 
 local function scan_file(path)
-  local lines, fields = read_lines(path), nil
+  local lines, declared = read_lines(path), nil
   for number, line in ipairs(lines) do
     local tag, name, rest = line:match("^%-%-%-@(%a+) ([^%s:]+):? ?(.*)")
     if tag == "class" then
-      fields = {}
-      sources.classes[name] = fields
+      declared, sources.classes[name] = name, {}
     elseif tag == "operator" or tag == "field" and is_public(name, rest) then
-      fields[#fields + 1] = line
+      table.insert(sources.classes[declared], line)
     elseif tag == "alias" then
       sources.aliases[name] = rest
     end
