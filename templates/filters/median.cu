@@ -20,6 +20,7 @@
 using T = %(T)s;
 constexpr int RX = %(RX)s, RY = %(RY)s, RZ = %(RZ)s;
 constexpr int WIDTH = 2 * RX + 1, AREA = WIDTH * (2 * RY + 1);
+constexpr int TILE_X = 32, TILE_Y = 8; // as in lua/voxkiln/ops/filters/median.lua
 
 template <int N> struct List { Rank<T> at[N > 0 ? N : 1]; };
 using Plane = List<AREA>;
@@ -131,15 +132,15 @@ struct Window {
   }
 };
 
-// A block takes a `tile` of THREADS columns.
+// A block climbs `depth` planes.
 __global__ void __launch_bounds__(THREADS) median(T *__restrict__ out, const T *__restrict__ in,
-                                                  int3 extent, int3 tile, int border, T outside) {
+                                                  int3 extent, int depth, int border, T outside) {
   const Size size = {extent.x, extent.y, extent.z};
-  const u32 across = divide_up(size.x, tile.x), down = divide_up(size.y, tile.y);
-  const int z0 = blockIdx.x / across / down * tile.z, end = min(z0 + tile.z, size.z);
-  block_stride(THREADS, [&](int column) {
-    int x = blockIdx.x % across * tile.x + column % tile.x;
-    int y = blockIdx.x / across % down * tile.y + column / tile.x;
+  const u32 across = divide_up(size.x, TILE_X), down = divide_up(size.y, TILE_Y);
+  const int z0 = blockIdx.x / across / down * depth, end = min(z0 + depth, size.z);
+  block_stride(TILE_X * TILE_Y, [&](int column) {
+    int x = blockIdx.x % across * TILE_X + column % TILE_X;
+    int y = blockIdx.x / across % down * TILE_Y + column / TILE_X;
     if (x >= size.x || y >= size.y)
       return;
     const Window window(in, size, border, x, y);

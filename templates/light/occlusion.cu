@@ -28,7 +28,8 @@ using Source = SourceOf<T, %(TEXTURED)s>;
 
 constexpr int FIRST_STEP = 3; // so that a voxel does not shade itself
 constexpr float DARK = 10;    // a march may stop at this depth, which lets 0.1% through
-constexpr int MARGIN = 2;     // lines beyond each side; lua/voxkiln/light/occlusion.lua agrees
+constexpr int LINES = 64; // to a block: there are few in all, and small blocks spread them evenly
+constexpr int MARGIN = 2; // lines beyond each side; lua/voxkiln/light/occlusion.lua agrees
 
 __device__ Size size() {
   return {%(NX)s, %(NY)s, %(NZ)s};
@@ -121,8 +122,8 @@ __device__ int wrapped(int line, float shift, int count, float &fraction) {
 
 // Slice k of `depths` gets each line's optical depth up to the position k - 1/2, from samples at
 // least as close as the march's. A thread takes a line, and has a batch of slices' samples in
-// flight. A block takes `per_block` lines.
-__global__ void absorb(float *depths, Lines lines, int per_block, float exponent, Source source,
+// flight.
+__global__ void absorb(float *depths, Lines lines, float exponent, Source source,
                        const Piece *pieces, int piece_count, float visible_from) {
   constexpr int BATCH = 8;
   const Volume volume = {source, size()};
@@ -131,8 +132,8 @@ __global__ void absorb(float *depths, Lines lines, int per_block, float exponent
   const int samples = ceilf(0.999f / lines.slices_a_step);
   const float3 stride = lines.turn({lines.slope_u, lines.slope_v, 1}) * (1.0f / samples);
   const float scale = exponent / (lines.slices_a_step * samples);
-  const i64 slice = cells.index(0, 0, 1), first = i64(blockIdx.x) * per_block;
-  const int count = min(i64(per_block), slice - first);
+  const i64 slice = cells.index(0, 0, 1), first = i64(blockIdx.x) * LINES;
+  const int count = min(i64(LINES), slice - first);
 
   block_stride(count, [&](int line) { depths[first + line] = 0; });
   for (int k = 0; k < cells.z; k += BATCH)

@@ -6,8 +6,7 @@ local vox = require("voxkiln")
 -- Each is of a size that the candidates divide in different ways.
 local CALLS = {
   separable = { { 9, 7, 600 }, "gaussian", { sigma = 0.5 } },
-  median = { { 131, 9, 67 }, "median", { radius = 1 } },
-  ambient_occlusion = { { 21, 18, 13 }, "ambient_occlusion", { rays = 4 } },
+  median = { { 35, 9, 131 }, "median", { radius = 1 } },
 }
 
 for _, name in ipairs(tuning.names()) do
@@ -37,20 +36,18 @@ engine.plain("a built-in takes the winner of voxkiln tune, and never searches it
   local use = [[
     local v = vox.volume{size={200, 16, 200}}
     local Kernel = require("voxkiln.core").Kernel
-    function Kernel.methods.launch(_, _, _, _, _, tile)
-      print(("depth=%d width=%d"):format(tile[3], tile[1]))
-    end
+    function Kernel.methods.launch(_, _, _, _, _, depth) print("depth=" .. depth) end
     v:median{radius=1}]]
-  t.equal(run("-e", use), "depth=64 width=32\n")
-  local kept = run("tune", "median", "--side=8"):match("(depth=%d+ width=%d+)[^\n]*kept")
+  t.equal(run("-e", use), "depth=64\n")
+  local kept = run("tune", "median", "--side=8"):match("(depth=%d+)[^\n]*kept")
   t.equal(run("-e", use), kept .. "\n")
   run(
     "-e",
-    [[require("voxkiln.tuning.choices").keep(require("voxkiln.tuning").contest("median"), 6)]]
+    [[require("voxkiln.tuning.choices").keep(require("voxkiln.tuning").contest("median"), 3)]]
   )
-  t.equal(run("-e", use), "depth=16 width=64\n")
+  t.equal(run("-e", use), "depth=32\n")
   run("cache", "clear")
-  t.equal(run("-e", use), "depth=64 width=32\n")
+  t.equal(run("-e", use), "depth=64\n")
 end)
 
 if vox.device().kind ~= "cpu" then

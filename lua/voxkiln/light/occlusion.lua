@@ -5,12 +5,11 @@ local core = require("voxkiln.core")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local medium = require("voxkiln.light.medium")
-local tuning = require("voxkiln.tuning")
 local volume = require("voxkiln.volume")
 
 local occlusion = {}
 
-local MARGIN = 2 -- lines beyond each side
+local MARGIN, LINES = 2, 64 -- lines beyond each side, and to a block
 local RAYS_A_LAUNCH = 4 -- so that no launch outlasts Ctrl-C or a display's watchdog
 
 ---@class Lighting
@@ -93,24 +92,15 @@ end
 ---@param lighting Lighting
 ---@param advance fun()
 local function sweep_sets(light, seen, sets, lighting, advance)
-  local kernels, size = kernels_for(seen, lighting), light.size
-  local tuned = tuning.choice("ambient_occlusion")
-  local all = { grid = launch.elements(light.voxels).grid, block = tuned.gatherers }
+  local kernels, size, all = kernels_for(seen, lighting), light.size, launch.elements(light.voxels)
   for _, set in ipairs(sets) do
     local step, k, across = set.step, set.axis, 5 - set.axis
     local slope_u, slope_v = step[1] / step[k], step[across] / step[k]
     local lines = ("<fffi4"):pack(slope_u, slope_v, step[k], k == 2 and 1 or 0)
     local count = math.floor((size.x + 2 * MARGIN) * (size[across] + 2 * MARGIN))
     local depths <close> = array.empty("f32", count * math.floor(size[k] + 1))
-    local each_line = { over = count, block = tuned.lines }
-    kernels.absorb:launch(
-      each_line,
-      depths,
-      lines,
-      tuned.lines,
-      lighting.exponent,
-      seen:arguments()
-    )
+    local each_line = { over = count, block = LINES }
+    kernels.absorb:launch(each_line, depths, lines, lighting.exponent, seen:arguments())
     kernels.gather:launch(all, light, depths, lines, set.uses, lighting.samples, seen:arguments())
     advance()
   end

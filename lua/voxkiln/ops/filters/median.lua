@@ -9,6 +9,7 @@ local vox = require("voxkiln")
 local window = require("voxkiln.filters.window")
 local worklist = require("voxkiln.worklist")
 
+local TILE_X, TILE_Y = 32, 8 -- as in templates/filters/median.cu
 local REGISTERS = 150 -- for the sorted planes
 local LARGEST_WINDOW = 1 << 24
 local READS_A_LAUNCH = 1 << 34 -- about a fifth of a second on a GPU, so that Ctrl-C is heard
@@ -67,11 +68,10 @@ vox.operation({
     local radius, out = window.within(v, o.radius), volume.empty(v.grid, v.dtype)
     if fits_registers(v, radius) then
       local params = { T = v.dtype, RX = radius.x, RY = radius.y, RZ = radius.z }
-      local tuned = tuning.choice("median")
-      local tile = { tuned.width, launch.THREADS // tuned.width, tuned.depth }
+      local tile = { TILE_X, TILE_Y, tuning.choice("median").depth }
       local shape = { grid = worklist.count_tiles(v.size, tile), block = launch.THREADS }
       local k = kernel.builtin("filters/median", params).median
-      k:launch(shape, out, v, v.size, tile, window.border(o, v.dtype))
+      k:launch(shape, out, v, v.size, tile[3], window.border(o, v.dtype))
     else
       bisect(out, v, radius, o)
     end
