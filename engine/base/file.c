@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/claim.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -103,6 +105,7 @@ bool vk_output_open(vk_output *output, const char *path, vk_error *error) {
                    output->path);
   if (output->fd < 0)
     return cannot("write", path, error);
+  vk_claim_hold(output->fd);
   if (replaces)
     fchmod(output->fd, existing.st_mode & 0777);
   return true;
@@ -114,9 +117,12 @@ bool vk_output_write(vk_output *output, const void *bytes, size_t size, vk_error
 
 bool vk_output_commit(vk_output *output, vk_error *error) {
   // A network file system may report a full disk only when the file is closed.
+  int holder = dup(output->fd); // keeps the claim until the file has its name
   bool ok = (close(output->fd) == 0 && rename(output->temporary, output->path) == 0) ||
             cannot("write", output->path, error);
   output->fd = -1;
+  if (holder >= 0)
+    close(holder);
   if (!ok)
     unlink(output->temporary);
   return ok;

@@ -66,6 +66,13 @@ vk_array *vk_lua_to_array(lua_State *L, int index) {
   } else {
     array = vk_lua_to_object(L, index, VK_ARRAY);
   }
+  if (is_volume && !array) {
+    lua_pushliteral(L, "_store");
+    if (lua_rawget(L, index) != LUA_TNIL)
+      vk_lua_fail(L, "a kernel cannot reach a streamed volume; load() it, or launch from an "
+                     "operation that declares its halo=");
+    lua_pop(L, 1);
+  }
   if (array && !array->memory)
     vk_lua_fail(L, "the %s was freed", is_volume ? "volume" : "array");
   return array;

@@ -69,6 +69,7 @@ void vk_bind_kernel(lua_State *L);
 void vk_bind_mesh(lua_State *L);
 void vk_bind_nifti(lua_State *L);
 void vk_bind_png(lua_State *L);
+void vk_bind_stream(lua_State *L);
 void vk_bind_template(lua_State *L);
 void vk_bind_terminal(lua_State *L);
 void vk_bind_texture(lua_State *L);

@@ -53,6 +53,8 @@ static int configure(lua_State *L) {
   take_string(L, "cache", engine->cache.folders, sizeof engine->cache.folders);
   take_size(L, "cache_size", &engine->cache.cap);
   take_size(L, "memory", &engine->memory_limit);
+  if (lua_getfield(L, 1, "turn") != LUA_TNIL)
+    engine->turn = (int)vk_lua_check_size(L, -1);
   take_flag(L, "specialize", &engine->specialize);
   take_flag(L, "no_compile", &engine->no_compile);
   take_flag(L, "quiet", &quiet);
@@ -70,6 +72,7 @@ static int device(lua_State *L) {
   vk_lua_set_integer(L, "index", device->index);
   vk_lua_set_integer(L, "processors", device->processors);
   vk_lua_set_integer(L, "memory", (long long)device->memory_limit);
+  vk_lua_set_integer(L, "free_memory", (long long)device->memory_free);
   vk_lua_set_integer(L, "shared_memory", (long long)device->max_shared);
   return 1;
 }
@@ -215,6 +218,7 @@ int luaopen_voxkiln_core(lua_State *L) {
   vk_bind_mesh(L);
   vk_bind_nifti(L);
   vk_bind_png(L);
+  vk_bind_stream(L);
   vk_bind_template(L);
   vk_bind_terminal(L);
   vk_bind_texture(L);

@@ -46,7 +46,7 @@ static int output_array(lua_State *L) {
   vk_error error;
   size_t size;
   const char *prefix = luaL_optlstring(L, 4, "", &size);
-  bool ok = vk_raw_save(vk_lua_check_output(L, 1), prefix, size, vk_lua_check_array(L, 2),
+  bool ok = vk_raw_save(vk_lua_check_output(L, 1), prefix, size, vk_lua_check_source(L, 2),
                         lua_toboolean(L, 3), &error);
   vk_lua_check(L, ok, &error);
   return 0;
@@ -87,6 +87,26 @@ static int loader_run(lua_State *L) {
   return 0;
 }
 
+static int loader_start(lua_State *L) {
+  vk_error error;
+  vk_lua_check(L, vk_loader_start(vk_lua_check_loader(L, 1), &error), &error);
+  return 0;
+}
+
+static int loader_wait(lua_State *L) {
+  vk_error error;
+  vk_lua_check(L, vk_loader_wait(vk_lua_check_loader(L, 1), &error), &error);
+  return 0;
+}
+
+static int loader_paths(lua_State *L) {
+  const vk_loader *loader = vk_lua_check_loader(L, 1);
+  lua_newtable(L);
+  for (const struct vk_queued *job = loader->first; job; job = vk_queued_next(job))
+    vk_lua_set_flag(L, vk_queued_path(job), true);
+  return 1;
+}
+
 static int loader_close(lua_State *L) {
   vk_loader_close(luaL_checkudata(L, 1, LOADER));
   return 0;
@@ -106,18 +126,32 @@ vk_coding vk_lua_check_coding(lua_State *L, int index, vk_dtype dtype) {
   return coding;
 }
 
-static int queue_raw(lua_State *L) {
+// From a RawData and the size of its decoded bytes, which are arguments 2 and 3.
+static vk_raw check_raw(lua_State *L, vk_dtype dtype) {
   static const char *const codecs[] = {"raw", "deflate", "bzip2", "hex", "text", NULL};
-  vk_loader *loader = vk_lua_check_loader(L, 1);
-  vk_raw raw = {
+  return (vk_raw){
       .offset = vk_lua_size_field(L, 2, "offset"),
       .codec = (vk_codec)vk_lua_choice_field(L, 2, "codec", codecs),
-      .coding = vk_lua_check_coding(L, 2, loader->array->dtype),
+      .coding = vk_lua_check_coding(L, 2, dtype),
       .size = vk_lua_check_size(L, 3),
-      .start = vk_lua_check_size(L, 4),
-      .stride = {vk_lua_size_field(L, 5, "x"), vk_lua_size_field(L, 5, "y"),
-                 vk_lua_size_field(L, 5, "z")},
   };
+}
+
+static int output_decoded(lua_State *L) {
+  vk_raw raw = check_raw(L, vk_lua_check_dtype(L, 4));
+  vk_error error;
+  bool ok =
+      vk_raw_decode(vk_lua_check_output(L, 1), vk_lua_string_field(L, 2, "path"), &raw, &error);
+  vk_lua_check(L, ok, &error);
+  return 0;
+}
+
+static int queue_raw(lua_State *L) {
+  vk_loader *loader = vk_lua_check_loader(L, 1);
+  vk_raw raw = check_raw(L, loader->array->dtype);
+  raw.start = vk_lua_check_size(L, 4);
+  for (int axis = 0; axis < 3; axis++)
+    raw.stride[axis] = vk_lua_size_field(L, 5, (const char *[]){"x", "y", "z"}[axis]);
   vk_error error;
   bool ok = vk_raw_queue(loader, vk_lua_string_field(L, 2, "path"), &raw, vk_lua_check_size(L, 6),
                          &error);
@@ -130,6 +164,8 @@ void vk_bind_io(lua_State *L) {
       {"output_open", output_open},   {"output_write", output_write},
       {"output_array", output_array}, {"output_commit", output_commit},
       {"loader_open", loader_open},   {"loader_run", loader_run},
+      {"loader_start", loader_start}, {"loader_wait", loader_wait},
+      {"loader_paths", loader_paths}, {"output_decoded", output_decoded},
       {"queue_raw", queue_raw},       {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);

@@ -9,6 +9,9 @@
 vk_output *vk_lua_check_output(lua_State *L, int index); // one that is still open
 vk_loader *vk_lua_check_loader(lua_State *L, int index);
 
+// What to write: an array, a volume, or a streamed volume that has a feed. `index` is positive.
+const vk_array *vk_lua_check_source(lua_State *L, int index);
+
 // From the fields form, big_endian, stored, slope and intercept of the table at `index`.
 vk_coding vk_lua_check_coding(lua_State *L, int index, vk_dtype dtype);
 

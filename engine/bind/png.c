@@ -13,7 +13,7 @@ static int queue_png(lua_State *L) {
 static int output_png(lua_State *L) {
   vk_error error;
   bool ok =
-      vk_png_save(vk_lua_check_output(L, 1), vk_lua_check_array(L, 2),
+      vk_png_save(vk_lua_check_output(L, 1), vk_lua_check_source(L, 2),
                   (uint32_t)vk_lua_check_size(L, 3), (uint32_t)vk_lua_check_size(L, 4), &error);
   vk_lua_check(L, ok, &error);
   return 0;

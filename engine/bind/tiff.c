@@ -93,7 +93,8 @@ static int output_tiff(lua_State *L) {
       .description = vk_lua_string_field(L, 3, "description"),
   };
   vk_error error;
-  vk_lua_check(L, vk_tiff_save(vk_lua_check_output(L, 1), vk_lua_check_array(L, 2), &stack, &error),
+  vk_lua_check(L,
+               vk_tiff_save(vk_lua_check_output(L, 1), vk_lua_check_source(L, 2), &stack, &error),
                &error);
   return 0;
 }

@@ -51,7 +51,7 @@ void vk_array_free(vk_array *array) {
   free(memory);
 }
 
-static bool within(const vk_array *array, size_t offset, size_t bytes, vk_error *error) {
+bool vk_array_holds(const vk_array *array, size_t offset, size_t bytes, vk_error *error) {
   size_t size = array->memory->bytes;
   return (offset <= size && bytes <= size - offset) ||
          vk_fail(error, "%zu bytes at %zu do not fit an array of %zu bytes", bytes, offset, size);
@@ -64,21 +64,24 @@ static char *at(const vk_array *array, size_t offset) {
 bool vk_array_write(vk_array *array, size_t offset, const void *from, size_t bytes,
                     vk_error *error) {
   vk_device *device = array->memory->device;
-  return within(array, offset, bytes, error) && vk_array_own(array, error) &&
+  return vk_array_holds(array, offset, bytes, error) && vk_array_own(array, error) &&
          device->ops->upload(device, at(array, offset), from, bytes, error);
 }
 
 bool vk_array_read(const vk_array *array, size_t offset, void *to, size_t bytes, vk_error *error) {
-  vk_device *device = array->memory->device;
-  return within(array, offset, bytes, error) &&
-         device->ops->download(device, to, at(array, offset), bytes, error);
+  const vk_memory *memory = array->memory;
+  if (!vk_array_holds(array, offset, bytes, error))
+    return false;
+  if (memory->read)
+    return memory->read(memory->address, offset, to, bytes, error);
+  return memory->device->ops->download(memory->device, to, at(array, offset), bytes, error);
 }
 
 bool vk_array_copy(vk_array *to, size_t to_offset, const vk_array *from, size_t from_offset,
                    size_t bytes, vk_error *error) {
   vk_device *device = to->memory->device;
-  return within(to, to_offset, bytes, error) && within(from, from_offset, bytes, error) &&
-         vk_array_own(to, error) &&
+  return vk_array_holds(to, to_offset, bytes, error) &&
+         vk_array_holds(from, from_offset, bytes, error) && vk_array_own(to, error) &&
          device->ops->copy(device, at(to, to_offset), at(from, from_offset), bytes, error);
 }
 

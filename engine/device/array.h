@@ -8,6 +8,9 @@ typedef struct {
   void *address;
   size_t bytes;
   int owners;
+  // Where this is set, the bytes lie on no device, and `address` is its context. They can only be
+  // read, once, from front to back.
+  bool (*read)(void *context, size_t offset, void *to, size_t bytes, vk_error *error);
 } vk_memory;
 
 typedef struct {
@@ -24,6 +27,7 @@ bool vk_array_own(vk_array *array, vk_error *error); // call before writing; cop
 void vk_array_free(vk_array *array);
 
 // Offsets and sizes are in bytes, and are checked.
+bool vk_array_holds(const vk_array *array, size_t offset, size_t bytes, vk_error *error);
 bool vk_array_write(vk_array *array, size_t offset, const void *from, size_t bytes,
                     vk_error *error);
 bool vk_array_read(const vk_array *array, size_t offset, void *to, size_t bytes, vk_error *error);

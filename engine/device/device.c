@@ -5,22 +5,22 @@
 
 #include <stdlib.h>
 
-static vk_device *open_any(vk_error *error) {
-  vk_device *device = vk_gpu_open(0, error);
+static vk_device *open_any(int turn, vk_error *error) {
+  vk_device *device = vk_gpu_open(turn, true, error);
   if (device)
     return device;
   vk_note("running on the CPU: %s", error->message);
   return vk_cpu_open(VK_CPU, error);
 }
 
-static vk_device *open_named(const char *name, vk_error *error) {
+static vk_device *open_named(const char *name, int turn, vk_error *error) {
   if (!strcmp(name, "auto"))
-    return open_any(error);
+    return open_any(turn, error);
   if (!strcmp(name, "cpu"))
     return vk_cpu_open(VK_CPU, error);
   if (!strcmp(name, "emulate"))
     return vk_cpu_open(VK_EMULATE, error);
-  vk_number index = vk_integer(0);
+  vk_number index = vk_integer(turn);
   bool is_cuda = !strcmp(name, "cuda") ||
                  (!strncmp(name, "cuda:", 5) && vk_number_parse(name + 5, &index) &&
                   index.is_integer && index.integer >= 0 && index.integer <= INT32_MAX);
@@ -29,16 +29,18 @@ static vk_device *open_named(const char *name, vk_error *error) {
                  name);
     return NULL;
   }
-  vk_device *device = vk_gpu_open((int)index.integer, error);
+  vk_device *device = vk_gpu_open((int)index.integer, !strcmp(name, "cuda"), error);
   if (!device)
     vk_error_prefix(error, "cannot use the device %s: ", name);
   return device;
 }
 
-vk_device *vk_device_open(const char *name, size_t memory_limit, vk_error *error) {
-  vk_device *device = open_named(name, error);
+vk_device *vk_device_open(const char *name, int turn, size_t memory_limit, vk_error *error) {
+  vk_device *device = open_named(name, turn, error);
   if (device && memory_limit > 0 && memory_limit < device->memory_limit)
     device->memory_limit = memory_limit;
+  if (device && device->memory_free > device->memory_limit)
+    device->memory_free = device->memory_limit;
   return device;
 }
 
@@ -50,7 +52,7 @@ void vk_device_close(vk_device *device) {
 static bool out_of_memory(const vk_device *device, size_t bytes, vk_error *error) {
   return vk_fail_with(error, VK_OUT_OF_MEMORY,
                       "out of device memory: %s more is needed, with %s of %s in use; free "
-                      "volumes that are no longer needed, or work on a smaller region",
+                      "volumes that are no longer needed, or read them with stream=true",
                       vk_format_size((double)bytes).text,
                       vk_format_size((double)device->bytes_in_use).text,
                       vk_format_size((double)device->memory_limit).text);

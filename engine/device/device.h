@@ -41,11 +41,14 @@ typedef struct {
   void (*release)(vk_device *, void *address);
   bool (*upload)(vk_device *, void *to, const void *from, size_t bytes, vk_error *);
   bool (*download)(vk_device *, void *to, const void *from, size_t bytes, vk_error *);
+  // Either way, from any thread, and done on return. It runs beside the queued work, which must not
+  // touch that memory.
+  bool (*transfer)(vk_device *, void *to, const void *from, size_t bytes, vk_error *);
   bool (*copy)(vk_device *, void *to, const void *from, size_t bytes, vk_error *);
   bool (*zero)(vk_device *, void *address, size_t bytes, vk_error *);
   bool (*sync)(vk_device *, vk_error *);
-  // The device's own VK_STAGING_BYTES of host memory, or NULL. An upload from there is several
-  // times faster, but may still be reading it until the next sync.
+  // The device's own VK_STAGING_BYTES of host memory, or NULL. A transfer from there is several
+  // times faster.
   void *(*staging)(vk_device *, vk_error *);
 
   bool (*load)(vk_device *, const vk_image *, void **module, vk_error *);
@@ -67,11 +70,13 @@ struct vk_device {
   int processors;      // multiprocessors, or CPU threads
   size_t max_shared;   // bytes a block
   size_t memory_limit; // what the device has, or the user's cap
+  size_t memory_free;  // how much of that other programs had left when it was opened
   size_t bytes_in_use, peak_bytes;
 };
 
 // `name` is auto, cuda, cuda:N, cpu or emulate. A memory_limit of 0 is all that the device has.
-vk_device *vk_device_open(const char *name, size_t memory_limit, vk_error *error);
+// Where the name has no number, processes take the GPUs in turn, and `turn` counts from 0.
+vk_device *vk_device_open(const char *name, int turn, size_t memory_limit, vk_error *error);
 void vk_device_close(vk_device *device);
 
 // Allocation, counted against the device's limit.

@@ -47,12 +47,12 @@ bool vk_loader_add(vk_loader *loader, vk_job job, vk_error *error) {
   return true;
 }
 
-void vk_loader_close(vk_loader *loader) {
-  for (queued *q = loader->first, *next; q; q = next) {
-    next = q->next;
-    free(q);
-  }
-  *loader = (vk_loader){0};
+const char *vk_queued_path(const queued *job) {
+  return job->path;
+}
+
+const queued *vk_queued_next(const queued *job) {
+  return job->next;
 }
 
 bool vk_part_check(const vk_part *part, vk_dtype dtype, size_t width, size_t height,
@@ -69,15 +69,19 @@ typedef struct piece {
   size_t offset, size; // in the array
 } piece;
 
-typedef struct {
+typedef struct vk_crew {
   const vk_loader *loader;
+  vk_array array; // a share, which lasts even if the loader's array is freed
+  bool is_background;
+  pthread_t thread;
+  size_t workers;
   char *in_place; // the array itself, if the host can write to it
   size_t piece_bytes;
   atomic_bool has_failed;
-  vk_error *error;      // the first
+  vk_error error;       // the first
   pthread_mutex_t lock; // for all that follows
   pthread_cond_t has_full, has_empty;
-  piece *full, *empty;
+  piece pieces[MOST_WORKERS * PIECES_A_WORKER], *full, *empty;
   const queued *job; // the next part is at `row` of this, and at `offset` in the array
   size_t row, offset;
   size_t working;
@@ -91,7 +95,7 @@ struct vk_sink {
 
 static void report(crew *c, const vk_error *error) {
   if (!atomic_exchange(&c->has_failed, true))
-    *c->error = *error;
+    c->error = *error;
 }
 
 static void push(piece **list, piece *p) {
@@ -194,17 +198,17 @@ static void *work(void *argument) {
 }
 
 static bool upload(const crew *c, const piece *pieces, vk_error *error) {
-  vk_array *array = c->loader->array;
+  vk_device *device = c->array.memory->device;
+  char *to = c->array.memory->address;
   for (const piece *p = pieces; p; p = p->next)
-    if (!vk_array_write(array, p->offset, p->bytes, p->size, error))
+    if (!device->ops->transfer(device, to + p->offset, p->bytes, p->size, error))
       return false;
-  return array->memory->device->ops->sync(array->memory->device, error);
+  return true;
 }
 
 // Holds the lock, except while it copies or waits.
 static void serve(crew *c) {
-  vk_progress progress =
-      vk_progress_start("reading MiB", vk_mebibytes(c->loader->array->memory->bytes));
+  vk_progress progress = vk_progress_start("reading MiB", vk_mebibytes(c->array.memory->bytes));
   for (size_t sent = 0; c->working > 0 || c->full;) {
     piece *pieces = c->full;
     if (!pieces) {
@@ -216,7 +220,8 @@ static void serve(crew *c) {
     vk_error error;
     if (!c->in_place && !c->has_failed && !upload(c, pieces, &error))
       report(c, &error);
-    vk_progress_update(&progress, vk_mebibytes(sent));
+    if (!c->is_background)
+      vk_progress_update(&progress, vk_mebibytes(sent));
     pthread_mutex_lock(&c->lock);
     for (piece *next; pieces; pieces = next) {
       next = pieces->next;
@@ -228,40 +233,102 @@ static void serve(crew *c) {
   vk_progress_finish(&progress);
 }
 
-static bool run_crew(crew *c, size_t workers) {
+// The device has one staging buffer, so loaders take turns.
+static void *run_crew(void *argument) {
+  static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+  crew *c = argument;
   pthread_t threads[MOST_WORKERS];
   size_t started = 0;
+  pthread_mutex_lock(&turn);
   pthread_mutex_lock(&c->lock);
-  while (started < workers && pthread_create(&threads[started], NULL, work, c) == 0)
+  while (started < c->workers && pthread_create(&threads[started], NULL, work, c) == 0)
     c->working = ++started;
   serve(c);
   pthread_mutex_unlock(&c->lock);
   for (size_t i = 0; i < started; i++)
     pthread_join(threads[i], NULL);
-  return started > 0 ? !c->has_failed : vk_fail(c->error, "cannot start a thread to read with");
+  pthread_mutex_unlock(&turn);
+  if (started == 0)
+    report(c, &(vk_error){VK_FAILED, "cannot start a thread to read with"});
+  return NULL;
+}
+
+static crew *hire_crew(vk_loader *loader, vk_error *error) {
+  vk_device *device = loader->array->memory->device;
+  bool is_full = loader->rows * row_bytes(loader) == loader->array->memory->bytes;
+  bool is_ready = ((loader->parts > 0 && is_full) ||
+                   vk_fail(error, "the planes that were queued do not fill the volume")) &&
+                  vk_array_own(loader->array, error) && device->ops->sync(device, error);
+  char *staging = is_ready ? device->ops->staging(device, error) : NULL;
+  crew *c = staging ? malloc(sizeof *c) : NULL;
+  if (!c) {
+    (void)(staging && vk_fail_host_memory(error));
+    return NULL;
+  }
+  size_t workers = vk_least(vk_least((size_t)omp_get_max_threads(), MOST_WORKERS), loader->parts);
+  size_t count = workers * PIECES_A_WORKER;
+  *c = (crew){.loader = loader,
+              .array = vk_array_share(loader->array),
+              .workers = workers,
+              .in_place = device->target.kind == VK_CPU ? loader->array->memory->address : NULL,
+              .piece_bytes = vk_least(VK_STAGING_BYTES / count / PAGE * PAGE, LARGEST_PIECE),
+              .lock = PTHREAD_MUTEX_INITIALIZER,
+              .has_full = PTHREAD_COND_INITIALIZER,
+              .has_empty = PTHREAD_COND_INITIALIZER,
+              .job = loader->first};
+  for (size_t i = 0; i < count; i++) {
+    c->pieces[i].bytes = staging + i * c->piece_bytes;
+    push(&c->empty, &c->pieces[i]);
+  }
+  return c;
+}
+
+static bool dismiss_crew(crew *c, vk_error *error) {
+  bool ok = !c->has_failed;
+  *error = c->error;
+  vk_array_free(&c->array);
+  free(c);
+  return ok;
 }
 
 bool vk_loader_run(vk_loader *loader, vk_error *error) {
-  if (loader->parts == 0 || loader->rows * row_bytes(loader) != loader->array->memory->bytes)
-    return vk_fail(error, "the planes that were queued do not fill the volume");
-  if (!vk_array_own(loader->array, error))
+  crew *c = hire_crew(loader, error);
+  if (!c)
     return false;
-  vk_device *device = loader->array->memory->device;
-  size_t workers = vk_least(vk_least((size_t)omp_get_max_threads(), MOST_WORKERS), loader->parts);
-  size_t count = workers * PIECES_A_WORKER;
-  crew c = {.loader = loader,
-            .in_place = device->target.kind == VK_CPU ? loader->array->memory->address : NULL,
-            .piece_bytes = vk_least(VK_STAGING_BYTES / count / PAGE * PAGE, LARGEST_PIECE),
-            .error = error,
-            .lock = PTHREAD_MUTEX_INITIALIZER,
-            .has_full = PTHREAD_COND_INITIALIZER,
-            .has_empty = PTHREAD_COND_INITIALIZER,
-            .job = loader->first};
-  char *staging = device->ops->staging(device, error);
-  piece pieces[MOST_WORKERS * PIECES_A_WORKER];
-  for (size_t i = 0; staging && i < count; i++) {
-    pieces[i].bytes = staging + i * c.piece_bytes;
-    push(&c.empty, &pieces[i]);
+  run_crew(c);
+  return dismiss_crew(c, error);
+}
+
+bool vk_loader_start(vk_loader *loader, vk_error *error) {
+  crew *c = hire_crew(loader, error);
+  if (!c)
+    return false;
+  c->is_background = true;
+  if (pthread_create(&c->thread, NULL, run_crew, c) != 0) {
+    dismiss_crew(c, error);
+    return vk_fail(error, "cannot start a thread to read with");
   }
-  return staging && run_crew(&c, workers);
+  loader->crew = c;
+  return true;
+}
+
+bool vk_loader_wait(vk_loader *loader, vk_error *error) {
+  crew *c = loader->crew;
+  if (!c)
+    return true;
+  loader->crew = NULL;
+  pthread_join(c->thread, NULL);
+  return dismiss_crew(c, error);
+}
+
+void vk_loader_close(vk_loader *loader) {
+  vk_error ignored;
+  if (loader->crew)
+    loader->crew->has_failed = true;
+  vk_loader_wait(loader, &ignored);
+  for (queued *q = loader->first, *next; q; q = next) {
+    next = q->next;
+    free(q);
+  }
+  *loader = (vk_loader){0};
 }

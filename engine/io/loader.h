@@ -1,6 +1,6 @@
 // Fills an array from files. Formats queue jobs, each of which is some of the array's planes, and
-// workers on all cores decode parts of those into small pieces. The thread that owns the device
-// copies each piece there while the next are decoded. It also minds Ctrl-C and the progress bar.
+// workers on all cores decode parts of those into small pieces. One more thread copies each piece
+// to the device while the next are decoded: the caller's own, or one in the background.
 #pragma once
 
 #include "device/array.h"
@@ -38,13 +38,21 @@ typedef struct {
   vk_array *array;
   vk_window window;
   struct vk_queued *first, *last;
-  size_t rows, parts; // queued so far
+  size_t rows, parts;   // queued so far
+  struct vk_crew *crew; // while it runs in the background
 } vk_loader;
 
 // Copies the job's path and source. Its planes follow those of the job before.
 bool vk_loader_add(vk_loader *loader, vk_job job, vk_error *error);
 bool vk_loader_run(vk_loader *loader, vk_error *error);
-void vk_loader_close(vk_loader *loader);
+void vk_loader_close(vk_loader *loader); // stops it if it is running
+
+// The same as a run, but the device may work on other arrays between the two calls.
+bool vk_loader_start(vk_loader *loader, vk_error *error);
+bool vk_loader_wait(vk_loader *loader, vk_error *error);
+
+const char *vk_queued_path(const struct vk_queued *job);
+const struct vk_queued *vk_queued_next(const struct vk_queued *job);
 
 // Whether a plane is as its header promised. The file may have been replaced since.
 bool vk_part_check(const vk_part *part, vk_dtype dtype, size_t width, size_t height,

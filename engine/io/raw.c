@@ -1,5 +1,6 @@
 #include "io/raw.h"
 
+#include "base/interrupt.h"
 #include "io/transfer.h"
 
 #include <errno.h>
@@ -64,6 +65,27 @@ bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t
                   vk_error *error) {
   size_t least_rows = raw->codec == VK_RAW ? 1 : VK_WHOLE;
   return vk_loader_add(loader, (vk_job){decode, path, raw, sizeof *raw, planes, least_rows}, error);
+}
+
+bool vk_raw_decode(vk_output *output, const char *path, const vk_raw *raw, vk_error *error) {
+  vk_input *input =
+      vk_input_open(path, raw->offset, raw->codec, vk_sample_dtype(raw->coding), error);
+  char *scratch = malloc(SCRATCH);
+  vk_progress progress = vk_progress_start("unpacking MiB", vk_mebibytes(raw->size));
+  bool is_read = input && (scratch || vk_fail_host_memory(error)), is_written = true;
+  for (size_t done = 0, size; is_read && is_written && done < raw->size; done += size) {
+    size = vk_least(raw->size - done, SCRATCH);
+    is_read = vk_input_read(input, done, scratch, size, error) && vk_keep_going(error);
+    is_written = !is_read || vk_output_write(output, scratch, size, error);
+    vk_progress_update(&progress, vk_mebibytes(done));
+  }
+  is_read = is_read && (!is_written || vk_input_verify(input, raw->size, error));
+  if (!is_read && error->cause != VK_INTERRUPTED)
+    vk_error_prefix(error, "cannot read %s: ", path);
+  vk_progress_finish(&progress);
+  free(scratch);
+  vk_input_close(input);
+  return is_read && is_written;
 }
 
 static bool cannot_write(const vk_output *output, vk_error *error) {

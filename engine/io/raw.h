@@ -18,6 +18,9 @@ typedef struct {
 bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t planes,
                   vk_error *error);
 
+// Appends all of the decoded bytes, so that they can be read in any order.
+bool vk_raw_decode(vk_output *output, const char *path, const vk_raw *raw, vk_error *error);
+
 // Appends `prefix` and then the array's bytes.
 bool vk_raw_save(vk_output *output, const char *prefix, size_t prefix_size, const vk_array *array,
                  bool gzip, vk_error *error);

@@ -6,7 +6,7 @@
 
 vk_device *vk_engine_device(vk_engine *engine, vk_error *error) {
   if (!engine->device)
-    engine->device = vk_device_open(engine->device_name, engine->memory_limit, error);
+    engine->device = vk_device_open(engine->device_name, engine->turn, engine->memory_limit, error);
   return engine->device;
 }
 

@@ -9,6 +9,7 @@
 ---@field index integer
 ---@field processors integer
 ---@field memory integer
+---@field free_memory integer how much of that other programs had left at the start
 ---@field shared_memory integer
 
 ---@class Stats

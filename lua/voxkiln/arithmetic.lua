@@ -23,7 +23,7 @@ end
 ---@param left Volume|number
 ---@param right Volume|number
 ---@return Volume
-return function(symbol, left, right)
+local function apply(symbol, left, right)
   local a, b = as_volume(symbol, left), as_volume(symbol, right)
   if a and b then
     grid.check_same(a.grid, b.grid, "the two sides of " .. symbol)
@@ -31,6 +31,17 @@ return function(symbol, left, right)
   local first, second = a or b, b or a
   assert(first and second)
   local real = dtype.real(first.dtype, second.dtype)
+  if first.streamed or second.streamed then
+    return (require("voxkiln.stream.slabs").make({
+      label = symbol,
+      inputs = { a, b },
+      grid = first.grid,
+      memory = dtype.info[real].size,
+      run = function(_, part_a, part_b)
+        return apply(symbol, part_a or left, part_b or right)
+      end,
+    }))
+  end
   local number = (not a and left) or (not b and right) or 0
   local kernels =
     kernel.builtin("core/arithmetic", { A = first.dtype, B = second.dtype, REAL = real })
@@ -46,3 +57,5 @@ return function(symbol, left, right)
   )
   return result
 end
+
+return apply

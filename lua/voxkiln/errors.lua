@@ -41,6 +41,14 @@ function errors.locate(message)
   return place .. (name and name .. ": " or "") .. message
 end
 
+-- A message that was caught, without the place that errors.locate put before it.
+---@param message string
+---@return string
+function errors.bare(message)
+  local place = errors.locate("")
+  return message:sub(1, #place) == place and message:sub(#place + 1) or message
+end
+
 ---@param format string
 ---@param ... any
 function errors.fail(format, ...)

@@ -141,6 +141,23 @@ function grid.to_world(g, at)
   end)
 end
 
+-- The grid of a box of voxels, which keep their places in the world.
+---@param g Grid
+---@param from number[]
+---@param size number[]
+---@return Grid
+function grid.box(g, from, size)
+  return grid.new({ size = size, origin = grid.to_world(g, from) }, g)
+end
+
+---@param g Grid
+---@param z integer
+---@param depth integer
+---@return Grid
+function grid.planes(g, z, depth)
+  return grid.box(g, { 0, 0, z }, { g._size[1], g._size[2], depth })
+end
+
 -- The voxel coordinates of a world point. The axes need not be at right angles.
 ---@param g Grid
 ---@param point number[]

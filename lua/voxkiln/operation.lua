@@ -6,6 +6,7 @@ local errors = require("voxkiln.errors")
 local grid = require("voxkiln.grid")
 local registry = require("voxkiln.registry")
 local types = require("voxkiln.types")
+local volume = require("voxkiln.volume")
 
 local operation = {}
 
@@ -20,7 +21,10 @@ operation.on_call = nil
 ---@field inputs? (string|Parameter)[] one volume, unless said
 ---@field options? table<string, Parameter>
 ---@field returns? string
----@field halo? integer|integer[]|fun(options: table): integer|integer[] voxels read around each
+---@field halo? integer|integer[]|fun(options: table): any, boolean? voxels read around each, and
+--- whether that wraps round the volume
+---@field stream? true|function `run` takes streamed volumes too; or what takes them in its place
+---@field memory? number bytes a voxel for its results and scratch
 ---@field example? string runnable, with `vox` in scope
 ---@field run function takes the inputs, then the options
 
@@ -35,7 +39,7 @@ operation.on_call = nil
 ---@field call function
 
 local FIELDS =
-  { "name", "summary", "description", "inputs", "options", "returns", "halo", "example", "run" }
+  { "name", "summary", "description", "inputs", "options", "returns", "halo", "stream", "memory", "example", "run" }
 local PARAMETER_FIELDS =
   { "name", "type", "default", "optional", "range", "above", "choices", "help" }
 
@@ -186,6 +190,11 @@ local function invoke(declaration, ...)
   arguments[count + 1] = check_options(declaration, given == nil and {} or given, arguments[1])
   local _ <close> = operation.on_call and operation.on_call(declaration)
   -- A tail call would drop this frame.
+  if volume.has_streamed or (declaration.options.stream and arguments[count + 1].stream) then
+    arguments.n = count + 1
+    local like = given and given.like
+    return pass(require("voxkiln.stream.dispatch").run(declaration, arguments, like))
+  end
   return pass(declaration.run(table.unpack(arguments, 1, count + 1)))
 end
 errors.invoker = invoke
@@ -194,6 +203,20 @@ errors.invoker = invoke
 local PLAIN = { table = true, string = true, ["function"] = true }
 for _, name in ipairs(types.names()) do
   PLAIN[name] = name ~= "grid"
+end
+
+---@param declaration OperationFields
+local function check_streaming(declaration)
+  local name, stream = declaration.name, declaration.stream
+  if declaration.halo ~= nil and type(declaration.halo) ~= "function" then
+    types.checker({ type = "integers", range = { 0 } }, "the halo of " .. name)(declaration.halo)
+  end
+  if declaration.memory ~= nil then
+    types.checker({ type = "finite", range = { 0 } }, "the memory of " .. name)(declaration.memory)
+  end
+  if stream and stream ~= true and type(stream) ~= "function" then
+    errors.fail("stream of %s must be true or a function, not %s", name, class.describe(stream))
+  end
 end
 
 -- This is vox.operation. It returns the operation's function.
@@ -209,6 +232,7 @@ function operation.declare(fields)
   then
     errors.fail("an operation needs a name of letters, digits and underscores, and a run function")
   end
+  check_streaming(declaration)
   declaration.family, declaration.inputs, declaration.options, declaration.method_of =
     "yours", {}, {}, {}
   for i, input in ipairs(fields.inputs or { "volume" }) do

@@ -11,6 +11,14 @@ options.connectivity = {
   help = "whether neighbours share a face, an edge or a corner",
 }
 
+-- For an operation that makes a volume from something else. Its declaration has a stream function.
+---@type Parameter
+options.stream = {
+  type = "boolean",
+  optional = true,
+  help = "keeps the result on disk; by default, if an input or `like` is streamed",
+}
+
 -- Adds the options that place a volume in the world.
 ---@param others table<string, Parameter>
 ---@return table<string, Parameter>

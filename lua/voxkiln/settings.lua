@@ -9,6 +9,7 @@ local DEFAULT_CACHE_SIZE = "1G"
 ---@class Settings
 ---@field device? string
 ---@field memory? string
+---@field scratch? string
 ---@field specialize? boolean
 ---@field no_compile? boolean
 ---@field quiet? boolean
@@ -51,6 +52,12 @@ local chosen = {}
 ---@return string
 function settings.device()
   return chosen.device or variable("VOXKILN_DEVICE") or "auto"
+end
+
+-- Not /tmp, which is often small or kept in memory, and which the machines of a job do not share.
+---@return string
+function settings.scratch()
+  return chosen.scratch or variable("VOXKILN_SCRATCH") or "."
 end
 
 -- What is given here outranks the environment, also in later calls.

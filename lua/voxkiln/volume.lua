@@ -19,7 +19,9 @@ local volume = {}
 ---@field unit string?
 ---@field voxels integer
 ---@field grid Grid
----@field _array Array the engine looks for this name
+---@field streamed boolean
+---@field _array Array the engine looks for this name; a streamed volume has none,
+---@field _store Store? but this
 ---@field _grid Grid
 ---@field [string] any its methods
 ---@operator add(Volume|number): Volume
@@ -46,17 +48,29 @@ end
 
 ---@param self Volume
 function Volume.fields.dtype(self)
-  return (core.array_info(self._array))
+  return self._store and self._store.dtype or (core.array_info(self._array))
+end
+
+---@param self Volume
+function Volume.fields.streamed(self)
+  return self._store ~= nil
 end
 
 function Volume.__close(self)
-  core.array_free(self._array)
+  if self._store then
+    self._store = { dtype = self.dtype, is_freed = true }
+    collectgarbage() -- which removes the files that no other volume shares
+  else
+    core.array_free(self._array)
+  end
 end
 
 function Volume.__tostring(self)
-  local name, _, is_freed = core.array_info(self._array)
+  local own = self._store
+  local is_freed = own and own.is_freed or (not own and select(3, core.array_info(self._array)))
+  local state = is_freed and " (freed)" or own and ", streamed" or ""
   local size, place = vector.join(self._grid._size, " x "), grid.describe(self._grid)
-  return ("volume %s %s, %s%s"):format(size, name, place, is_freed and " (freed)" or "")
+  return ("volume %s %s, %s%s"):format(size, self.dtype, place, state)
 end
 
 for event, symbol in pairs({ __add = "+", __sub = "-", __mul = "*", __div = "/" }) do
@@ -85,6 +99,25 @@ function volume.wrap(voxels, g)
   return setmetatable({ _array = voxels, _grid = g }, Volume)
 end
 
+-- Until the first is made, operations need not look for streamed volumes.
+volume.has_streamed = false
+
+---@param own Store
+---@param g Grid
+---@return Volume
+function volume.on_disk(own, g)
+  volume.has_streamed = true
+  return setmetatable({ _store = own, _grid = g }, Volume)
+end
+
+-- For a streamed volume; the engine checks the others.
+---@param v Volume
+function volume.check_alive(v)
+  if v._store and v._store.is_freed then
+    errors.fail("the volume was freed")
+  end
+end
+
 -- The voxels are undefined.
 ---@param g Grid
 ---@param dtype string
@@ -105,6 +138,10 @@ end
 ---@param g? Grid
 ---@return Volume
 function volume.share(v, g)
+  if v._store then
+    volume.check_alive(v)
+    return volume.on_disk(v._store, g or v._grid)
+  end
   return volume.wrap(core.array_share(v), g or v._grid)
 end
 

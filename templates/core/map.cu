@@ -30,17 +30,19 @@ __device__ real shift(real a, real left) {
   return floor(ldexp(trunc(a), saturate<i16>(left)));
 }
 
-template <class F, class... In> __device__ void evaluate(Out *out, F f, const In *...in) {
+template <class F, class... In>
+__device__ void evaluate(Out *out, int first_z, F f, const In *...in) {
   const Size size = {%(NX)s, %(NY)s, %(NZ)s};
   if constexpr (%(INDEXED)s)
-    for_each_voxel(
-        size, [&](int x, int y, int z, i64 i) { out[i] = saturate<Out>(f(x, y, z, in[i]...)); });
+    for_each_voxel(size, [&](int x, int y, int z, i64 i) {
+      out[i] = saturate<Out>(f(x, y, first_z + z, in[i]...));
+    });
   else
     transform(
         size.count(), out, [&](In... values) { return saturate<Out>(f(0, 0, 0, values...)); },
         in...);
 }
 
-__global__ void map(Out *out %(ARGUMENTS)s) {
-  evaluate(out, [=] %(FUNCTION)s %(INPUTS)s);
+__global__ void map(Out *out, int first_z %(ARGUMENTS)s) {
+  evaluate(out, first_z, [=] %(FUNCTION)s %(INPUTS)s);
 }

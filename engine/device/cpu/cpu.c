@@ -161,6 +161,7 @@ static const vk_device_ops CPU_OPS = {
     .release = release,
     .upload = copy,
     .download = copy,
+    .transfer = copy,
     .copy = copy,
     .zero = zero,
     .sync = nothing_to_wait_for,
@@ -175,6 +176,16 @@ static const vk_device_ops CPU_OPS = {
     .close = close_cpu,
 };
 
+static int sharers = 1;
+
+// The launcher may have bound this process to fewer cores, and the user's own choice stands.
+void vk_cpu_share(int processes) {
+  int cores = (int)sysconf(_SC_NPROCESSORS_ONLN) / processes;
+  if (!getenv("OMP_NUM_THREADS") && cores < omp_get_max_threads())
+    omp_set_num_threads(cores > 1 ? cores : 1);
+  sharers = processes;
+}
+
 vk_device *vk_cpu_open(vk_device_kind kind, vk_error *error) {
   cpu *self = calloc(1, sizeof *self);
   if (!self) {
@@ -188,6 +199,7 @@ vk_device *vk_cpu_open(vk_device_kind kind, vk_error *error) {
       .max_shared = VK_CPU_MAX_SHARED,
       .memory_limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE),
   };
+  self->base.memory_free = self->base.memory_limit / 2 / (size_t)sharers; // half is for the system
 #ifdef __SANITIZE_ADDRESS__
   self->base.processors = 1; // __shared__ is plain static there, for the sanitizer to guard it
 #endif

@@ -3,4 +3,8 @@
 
 #include "device/device.h"
 
+// For one of several processes that run the same job on this machine: devices that are opened from
+// now on take only their share of its cores and its memory.
+void vk_cpu_share(int processes);
+
 vk_device *vk_cpu_open(vk_device_kind kind, vk_error *error);

@@ -29,6 +29,7 @@
   X(MemPoolTrimTo, 11020)                                                                          \
   X(MemAllocFromPoolAsync, 11020)                                                                  \
   X(MemFreeAsync, 11020)                                                                           \
+  X(MemcpyAsync, 4000)                                                                             \
   X(MemcpyHtoDAsync, 3020)                                                                         \
   X(MemcpyDtoHAsync, 3020)                                                                         \
   X(MemcpyDtoDAsync, 3020)                                                                         \

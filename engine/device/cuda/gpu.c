@@ -90,6 +90,16 @@ static bool download(vk_device *device, void *to, const void *from, size_t bytes
          vk_driver_check(vk_cu.StreamSynchronize(stream_of(device)), "copy from the GPU", error);
 }
 
+// Each thread has a stream of its own, and the driver tells the direction from the addresses.
+static bool transfer(vk_device *device, void *to, const void *from, size_t bytes, vk_error *error) {
+  CUstream own = CU_STREAM_PER_THREAD; // NOLINT(performance-no-int-to-ptr)
+  const char *doing = "copy to or from the GPU";
+  return vk_driver_check(vk_cu.CtxSetCurrent(((gpu *)device)->context), doing, error) &&
+         vk_driver_check(vk_cu.MemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, bytes, own), doing,
+                         error) &&
+         vk_driver_check(vk_cu.StreamSynchronize(own), doing, error);
+}
+
 static bool copy(vk_device *device, void *to, const void *from, size_t bytes, vk_error *error) {
   return vk_driver_check(
       vk_cu.MemcpyDtoDAsync((CUdeviceptr)to, (CUdeviceptr)from, bytes, stream_of(device)),
@@ -233,7 +243,7 @@ static bool make_texture(vk_device *device, vk_texture *texture, const void *vox
   if (!make_cuda_array((gpu *)device, texture, &array, error))
     return false;
   size_t row_bytes = (size_t)texture->size[0] * vk_dtypes[texture->dtype].size;
-  CUDA_MEMCPY3D transfer = {
+  CUDA_MEMCPY3D filling = {
       .srcMemoryType = CU_MEMORYTYPE_DEVICE,
       .srcDevice = (CUdeviceptr)voxels,
       .srcPitch = row_bytes,
@@ -253,8 +263,7 @@ static bool make_texture(vk_device *device, vk_texture *texture, const void *vox
                (texture->normalized ? CU_TRSF_NORMALIZED_COORDINATES : 0),
   };
   CUtexObject handle;
-  if (!vk_driver_check(vk_cu.Memcpy3DAsync(&transfer, stream_of(device)), "fill a texture",
-                       error) ||
+  if (!vk_driver_check(vk_cu.Memcpy3DAsync(&filling, stream_of(device)), "fill a texture", error) ||
       !vk_driver_check(vk_cu.TexObjectCreate(&handle, &resource, &sampling, NULL), "make a texture",
                        error)) {
     vk_cu.ArrayDestroy(array);
@@ -297,6 +306,7 @@ static const vk_device_ops GPU_OPS = {
     .release = release,
     .upload = upload,
     .download = download,
+    .transfer = transfer,
     .copy = copy,
     .zero = zero,
     .sync = sync_stream,
@@ -330,21 +340,22 @@ static bool make_pool(gpu *self, vk_error *error) {
              "configure the memory pool", error);
 }
 
-static bool start(gpu *self, vk_error *error) {
+static bool start(gpu *self, bool wraps, vk_error *error) {
   vk_device *base = &self->base;
   int count = 0;
   if (!vk_driver_load(error) || !vk_driver_check(vk_cu.DeviceGetCount(&count), "list GPUs", error))
     return false;
+  if (wraps && count > 0)
+    base->index %= count;
   if (base->index >= count)
     return vk_fail(error, "this machine has %d GPU%s, numbered from 0", count,
                    count == 1 ? "" : "s");
-  size_t free_bytes;
   const char *doing = "open the GPU";
   if (!vk_driver_check(vk_cu.DeviceGet(&self->card, base->index), doing, error) ||
       !vk_driver_check(vk_cu.DevicePrimaryCtxRetain(&self->context, self->card), doing, error) ||
       !vk_driver_check(vk_cu.CtxSetCurrent(self->context), doing, error) ||
       !vk_driver_check(vk_cu.StreamCreate(&self->stream, CU_STREAM_NON_BLOCKING), doing, error) ||
-      !vk_driver_check(vk_cu.MemGetInfo(&free_bytes, &base->memory_limit), doing, error))
+      !vk_driver_check(vk_cu.MemGetInfo(&base->memory_free, &base->memory_limit), doing, error))
     return false;
   vk_cu.DeviceGetName(base->name, sizeof base->name, self->card);
   base->target.arch = 10 * attribute(self, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
@@ -354,14 +365,14 @@ static bool start(gpu *self, vk_error *error) {
   return make_pool(self, error);
 }
 
-vk_device *vk_gpu_open(int index, vk_error *error) {
+vk_device *vk_gpu_open(int index, bool wraps, vk_error *error) {
   gpu *self = calloc(1, sizeof *self);
   if (!self) {
     (void)vk_fail_host_memory(error);
     return NULL;
   }
   self->base = (vk_device){.ops = &GPU_OPS, .target.kind = VK_CUDA, .index = index};
-  if (start(self, error))
+  if (start(self, wraps, error))
     return &self->base;
   close_gpu(&self->base);
   return NULL;

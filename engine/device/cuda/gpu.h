@@ -3,4 +3,5 @@
 
 #include "device/device.h"
 
-vk_device *vk_gpu_open(int index, vk_error *error);
+// With `wraps`, an index past the last GPU starts again from the first.
+vk_device *vk_gpu_open(int index, bool wraps, vk_error *error);

@@ -170,8 +170,10 @@ static bool write_voxels(hid_t dataset, const volume *v, hsize_t rows, vk_error 
       hsize_t count[3] = {1, vk_least(rows, v->size[1] - y), v->size[2]};
       VK_HDF5_OWNED piece = H5Screate_simple(3, count, NULL);
       H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){z, y, 0}, NULL, count, NULL);
+      vk_hdf5_leave(); // a streamed volume may have to read them from another HDF5 file
       const void *bytes =
           vk_unloader_take(&unloader, count[1] * count[2] * vk_dtypes[dtype].size, error);
+      vk_hdf5_enter();
       ok = bytes &&
            vk_hdf5_check(H5Dwrite(dataset, vk_hdf5_type(dtype), piece, space, H5P_DEFAULT, bytes),
                          error);
@@ -207,7 +209,7 @@ static bool write_volume(const char *path, const volume *v, vk_error *error) {
 // Takes an output, an array, a table, and a list of the size and then volume's 18 numbers.
 static int output(lua_State *L) {
   const vk_output *file = vk_lua_check_output(L, 1);
-  volume v = {vk_lua_check_array(L, 2), vk_lua_string_field(L, 3, "name"),
+  volume v = {vk_lua_check_source(L, 2), vk_lua_string_field(L, 3, "name"),
               vk_lua_string_field(L, 3, "unit"), vk_lua_flag_field(L, 3, "compress")};
   vk_lua_store_list(L, 4, 0, 3, VK_U64, v.size);
   vk_lua_store_list(L, 4, 3, 15, VK_F64, v.grid);

@@ -3,6 +3,7 @@ local arguments = require("voxkiln.cli.arguments")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local paths = require("voxkiln.paths")
+local ranks = require("voxkiln.ranks")
 local settings = require("voxkiln.settings")
 local trouble = require("voxkiln.trouble")
 
@@ -25,6 +26,7 @@ local FLAGS = {
     help = "auto, cuda, cuda:N, cpu or emulate (VOXKILN_DEVICE)",
   },
   memory = { value = "SIZE", help = "a cap on device memory, such as 8G (VOXKILN_MEMORY)" },
+  scratch = { value = "FOLDER", help = "where streamed results lie (VOXKILN_SCRATCH)" },
   specialize = { help = "compile sizes and thresholds into the kernels" },
   ["no-compile"] = { help = "fail on a kernel that is not in the cache" },
   record = { value = "LIST", help = "add the GPU variants that this run needs to LIST" },
@@ -124,6 +126,7 @@ local function apply(flags)
   local ok, problem = pcall(settings.apply, {
     device = flags.device,
     memory = flags.memory,
+    scratch = flags.scratch,
     specialize = flags.specialize,
     no_compile = flags["no-compile"],
     quiet = flags.quiet,
@@ -131,17 +134,23 @@ local function apply(flags)
   if not ok then
     arguments.misuse("%s", problem)
   end
+  ranks.start()
   if flags.record then
     start_recording(flags.record)
+  end
+  if core.shows_progress() then
+    require("voxkiln.activity").start()
   end
   if flags.profile then
     require("voxkiln.profile").start()
     at_exit[#at_exit + 1] = require("voxkiln.profile").report
   end
   local exit = os.exit
-  rawset(os, "exit", function(...) -- a script may leave this way too
+  rawset(os, "exit", function(code, ...) -- a script may leave this way too
+    local has_failed = code ~= nil and code ~= true and code ~= 0
     cli.finish()
-    exit(...)
+    ranks.leave(has_failed and "it called os.exit" or nil)
+    exit(code, ...)
   end)
 end
 
@@ -202,6 +211,12 @@ local function explain(problem)
   return arguments.is_misuse(problem) and problem or trouble.explain(problem)
 end
 
+---@param problem string
+local function report(problem)
+  io.stdout:flush()
+  io.stderr:write("voxkiln: " .. problem .. "\n")
+end
+
 ---@param step function
 ---@param ... any
 ---@return integer?
@@ -210,8 +225,7 @@ local function attempt(step, ...)
   if ok then
     return outcome
   end
-  io.stdout:flush()
-  io.stderr:write("voxkiln: ", tostring(outcome), "\n")
+  ranks.leave(tostring(outcome), report)
   return arguments.is_misuse(outcome) and 2 or 1
 end
 
@@ -222,7 +236,7 @@ end
 function cli.main(program, ...)
   _G.arg = { [-1] = program }
   local status = attempt(dispatch, { ... })
-  return status and math.max(status, attempt(cli.finish) or 0)
+  return status and math.max(status, attempt(cli.finish) or 0, attempt(ranks.leave) or 0)
 end
 
 return cli

@@ -25,14 +25,16 @@ end
 
 ---@param o Element
 ---@return integer[]
+---@return boolean wraps
 function extremes.halo(o)
-  return o.radius
+  return o.radius, o.border == "wrap"
 end
 
 ---@param o Element
 ---@return integer[]
+---@return boolean wraps
 function extremes.double_halo(o)
-  return vector.new(2 * o.radius.x, 2 * o.radius.y, 2 * o.radius.z)
+  return vector.new(2 * o.radius.x, 2 * o.radius.y, 2 * o.radius.z), o.border == "wrap"
 end
 
 -- The rows of an ellipsoid, grouped by how far they reach along x. Offsets longer than the volume

@@ -81,7 +81,7 @@ end
 ---@return T
 function formats.make(path, make, fields)
   local is_sound, made = pcall(make, fields)
-  return is_sound and made or formats.fail(path, "%s", tostring(made):sub(#errors.locate("") + 1))
+  return is_sound and made or formats.fail(path, "%s", errors.bare(tostring(made)))
 end
 
 ---@param path string

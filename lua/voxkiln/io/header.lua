@@ -20,6 +20,9 @@ local header = {}
 ---@field times? integer
 ---@field series? integer how many the file has; `open` has chosen one with header.choose
 ---@field swapped? "yxz"|"zyx" the order in which the file has the axes, if x is not fastest
+---@field encoded? RawData|false its voxels, if they are one stream that can only be read in order
+---@field decoded_bytes? integer the length of that stream
+---@field unpacked? ScratchFile where they are once they have been decoded
 ---@field queue fun(loader: Loader, planes: Planes) tells the loader how to decode them
 
 -- Planes as they lie in the file, counted from 0.
@@ -99,7 +102,7 @@ end
 ---@param size Vector?
 ---@param step Vector
 ---@return Grid
-local function region(path, whole, from, size, step)
+local function region_grid(path, whole, from, size, step)
   size = size
     or vector.build(function(axis)
       return math.max(whole.size[axis] - from[axis], 1)
@@ -125,41 +128,112 @@ local function in_file_order(v, order)
   end)
 end
 
+-- The voxels of a file that were asked for.
+---@class Region
+---@field grid Grid
+---@field header Header
+---@field corner integer[]
+---@field step integer[]
+---@field channel integer
+---@field time integer
+
+-- A loader, ready to run, and the volume that it fills. Both are to be closed.
+---@class Loading
+---@field stored Volume
+---@field loader Loader
+---@field swapped? string the order of its axes
+
+-- `o` holds the options of vox.read.
+---@param path string
+---@param h Header
+---@param o table
+---@return Region
+function header.region(path, h, o)
+  header.choose(path, "series", o.series, h.series or 1)
+  local corner, every = o.from or vector.new(0, 0, 0), o.step or vector.new(1, 1, 1)
+  return {
+    header = h,
+    channel = header.choose(path, "channel", o.channel, h.channels or 1, h.channel_names),
+    time = header.choose(path, "time", o.time, h.times or 1),
+    grid = region_grid(path, header.grid(path, h, o), corner, o.size, every),
+    corner = corner,
+    step = vector.build(function(axis)
+      return math.min(every[axis], h.size[axis]) -- so that strides cannot overflow
+    end),
+  }
+end
+
+---@param region Region
+---@param from integer[]
+---@param size integer[]
+---@param stored Volume
+---@return Loader
+local function open_loader(region, from, size, stored)
+  local h = region.header
+  local corner = vector.build(function(axis)
+    return region.corner[axis] + from[axis] * region.step[axis]
+  end)
+  local start, step = in_file_order(corner, h.swapped), in_file_order(region.step, h.swapped)
+  size = in_file_order(vector.copy(size), h.swapped)
+  local loader = core.loader_open(stored, {
+    x = start[1],
+    y = start[2],
+    width = size[1],
+    height = size[2],
+    step_x = step[1],
+    step_y = step[2],
+  })
+  local planes = { first = start[3], count = size[3], step = step[3] }
+  planes.channel, planes.time = region.channel, region.time
+  h.queue(loader, planes)
+  return loader
+end
+
+-- For a box within the region.
+---@param region Region
+---@param from integer[]
+---@param size integer[]
+---@return Loading
+function header.queue(region, from, size)
+  local h = region.header
+  local g = grid.new({ size = in_file_order(vector.copy(size), h.swapped) })
+  local stored = volume.empty(g, h.dtype)
+  return { stored = stored, loader = open_loader(region, from, size, stored), swapped = h.swapped }
+end
+
+-- The volume, once its loader has run.
+---@param loading Loading
+---@param g Grid
+---@return Volume
+function header.finish(loading, g)
+  local turned <close> = loading.swapped and loading.stored:permute({ axes = loading.swapped })
+  return volume.share(turned or loading.stored, g)
+end
+
+-- The files that hold the region's voxels.
+---@param region Region
+---@return table<string, true>
+function header.files(region)
+  local unused <close> = volume.empty(grid.new({ size = { 1, 1, 1 } }), region.header.dtype)
+  local loader <close> = open_loader(region, { 0, 0, 0 }, region.grid.size, unused)
+  return core.loader_paths(loader)
+end
+
 -- `o` holds the options of vox.read.
 ---@param path string
 ---@param h Header
 ---@param o table
 ---@return Volume
 function header.read(path, h, o)
-  header.choose(path, "series", o.series, h.series or 1)
-  local channel = header.choose(path, "channel", o.channel, h.channels or 1, h.channel_names)
-  local time = header.choose(path, "time", o.time, h.times or 1)
-  local corner, every = o.from or vector.new(0, 0, 0), o.step or vector.new(1, 1, 1)
-  local g = region(path, header.grid(path, h, o), corner, o.size, every)
-
-  local from, size = in_file_order(corner, h.swapped), in_file_order(g.size, h.swapped)
-  local step = in_file_order(
-    vector.build(function(axis)
-      return math.min(every[axis], h.size[axis]) -- so that strides cannot overflow
-    end),
-    h.swapped
-  )
-  local stored <close> = volume.empty(grid.new({ size = size }), h.dtype)
-  local loader <close> = core.loader_open(stored, {
-    x = from[1],
-    y = from[2],
-    width = size[1],
-    height = size[2],
-    step_x = step[1],
-    step_y = step[2],
-  })
-  h.queue(
-    loader,
-    { first = from[3], count = size[3], step = step[3], channel = channel, time = time }
-  )
+  if o.stream then
+    return require("voxkiln.stream.input").open(path, h, o)
+  end
+  local region = header.region(path, h, o)
+  local loading = header.queue(region, { 0, 0, 0 }, region.grid.size)
+  local _ <close> = loading.stored
+  local loader <close> = loading.loader
   core.loader_run(loader)
-  local turned <close> = h.swapped and stored:permute({ axes = h.swapped })
-  return volume.share(turned or stored, g)
+  return header.finish(loading, region.grid)
 end
 
 return header

@@ -104,6 +104,8 @@ function raw.header(data)
     dtype = data.dtype,
     channels = lengths.channel,
     times = lengths.time,
+    encoded = (data.codec or "raw") ~= "raw" and data,
+    decoded_bytes = skip + bytes,
     queue = function(loader, planes)
       local start = planes.first * strides.z
         + planes.channel * strides.channel

@@ -207,6 +207,7 @@ function slices.header(files, open)
   end
   return setmetatable({
     size = { headers[1].size[1], headers[1].size[2], #files },
+    encoded = false, -- each file is a stream of its own
     queue = function(loader, planes)
       local one = { first = 0, count = 1, step = 1, channel = planes.channel, time = planes.time }
       for i = 0, planes.count - 1 do
@@ -226,24 +227,41 @@ function slices.namer(path)
   end
 end
 
+-- The slices are written into a folder of their own and moved out at the end, so that a run which
+-- fails or is killed leaves no part of a volume to be taken for all of it.
 ---@param v Volume
 ---@param name_of fun(z: integer): string
 ---@param write fun(slice: Volume, path: string)
 function slices.write(v, name_of, write)
-  local size = v.size
+  local size, folder = v.size, paths.folder(name_of(0))
   if core.file_info(name_of(size.z)) then
     local problem = "cannot write %d slices beside %s, which would be read as one more; remove it"
     errors.fail(problem, size.z, name_of(size.z))
   end
-  core.make_folders(paths.folder(name_of(0)))
-  local bytes = size.x * size.y * dtype.info[v.dtype].size
+  core.make_folders(folder)
+  local _ <close>, hidden = core.claim_folder(folder)
+  local bytes, z = size.x * size.y * dtype.info[v.dtype].size, 0
   local progress <close> = core.progress("writing slices", size.z)
-  for z = 0, size.z - 1 do
-    local place = { size = { size.x, size.y, 1 }, origin = grid.to_world(v.grid, { 0, 0, z }) }
-    local slice <close> = volume.empty(grid.new(place, v.grid), v.dtype)
-    core.array_copy(slice, 0, v, z * bytes, bytes)
-    write(slice, name_of(z))
-    core.progress_update(progress, z + 1)
+  for slab in require("voxkiln.stream.output").slabs(v) do
+    for plane = 0, slab.size.z - 1 do
+      local slice <close> = volume.empty(grid.planes(v.grid, z, 1), v.dtype)
+      core.array_copy(slice, 0, slab, plane * bytes, bytes)
+      local ok, problem = pcall(write, slice, paths.join(hidden, paths.name(name_of(z))))
+      if not ok then
+        error(tostring(problem):gsub(hidden:gsub("%p", "%%%0"), { [hidden] = folder }), 0)
+      end
+      z = z + 1
+      core.progress_update(progress, z)
+    end
+    slab:free()
+  end
+  for _, name in ipairs(assert(core.list_folder(hidden))) do
+    if name ~= ".lock" then
+      local ok, problem = os.rename(paths.join(hidden, name), paths.join(folder, name))
+      if not ok then
+        errors.fail("cannot write %s: %s", paths.join(folder, name), problem)
+      end
+    end
   end
 end
 

@@ -26,6 +26,7 @@ source.options = {
   from = { type = "voxel", optional = true, range = { 0, math.huge }, help = "a region's corner" },
   size = { type = "size", optional = true, above = 0, help = "a region's size" },
   step = { type = "integers", optional = true, above = 0, help = "takes every nth voxel" },
+  stream = { type = "boolean", optional = true, help = "leaves it on disk, to work in slabs" },
 }
 
 -- For a caller other than vox.read, which checks its own.

@@ -10,6 +10,7 @@ vox.operation({
   options = { dtype = { type = "dtype", help = "the new type" } },
   returns = "a volume",
   halo = 0,
+  memory = 8,
   example = [[
     local v = vox.volume{size={3, 1, 1}, data={-5, 2.6, 300}}:astype{dtype="u8"}
     assert(table.concat(v:totable(), " ") == "0 3 255")

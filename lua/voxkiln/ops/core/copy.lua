@@ -7,7 +7,9 @@ vox.operation({
   summary = "A copy with memory of its own.",
   inputs = { "volume|array" },
   returns = "a volume, or an array",
-  halo = 0,
+  stream = function(v)
+    return volume.share(v) -- set and fill make new files
+  end,
   example = [[
     local v = vox.volume{size={4, 4, 4}}
     v:copy():fill{value=1}

@@ -11,6 +11,7 @@ vox.operation({
     size = { type = "size", optional = true, above = 0, help = "by default, all that follow" },
   },
   returns = "a volume",
+  stream = true,
   example = [[
     local part = vox.volume{size={8, 8, 8}, spacing=2}:crop{from={1, 0, 0}, size={4, 4, 2}}
     assert(part.size.z == 2 and part.origin.x == 2)

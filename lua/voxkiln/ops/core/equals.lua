@@ -3,7 +3,18 @@ local core = require("voxkiln.core")
 local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
+local statistics = require("voxkiln.statistics")
 local vox = require("voxkiln")
+
+---@param a Volume
+---@param b Volume
+---@return integer # 0 if there are none
+local function count_differences(a, b)
+  local differs <close> = array.zeros("u32", 1)
+  local kernels = kernel.builtin("core/compare", { A = a.dtype, B = b.dtype })
+  kernels.compare:launch(launch.elements(a.voxels), differs, a, b, a.voxels)
+  return math.floor(core.array_get(differs, 0))
+end
 
 vox.operation({
   name = "equals",
@@ -15,6 +26,7 @@ vox.operation({
     local v = vox.volume{size={4, 4, 4}, fill=3}
     assert(v:equals(v:astype{dtype="u8"}) and not v:equals(v + 1))
   ]],
+  stream = true,
   ---@param a Volume
   ---@param b Volume
   ---@return boolean
@@ -22,9 +34,11 @@ vox.operation({
     if not grid.same(a.grid, b.grid) then
       return false
     end
-    local differs <close> = array.zeros("u32", 1)
-    local kernels = kernel.builtin("core/compare", { A = a.dtype, B = b.dtype })
-    kernels.compare:launch(launch.elements(a.voxels), differs, a, b, a.voxels)
-    return core.array_get(differs, 0) == 0
+    for _, differences in ipairs(statistics.by_slab("equals", a, b, count_differences)) do
+      if differences > 0 then
+        return false
+      end
+    end
+    return true
   end,
 })

@@ -7,7 +7,11 @@ vox.operation({
   inputs = { "volume|array" },
   options = { value = { type = "value", help = "it must fit the type" } },
   returns = "the same volume",
-  halo = 0,
+  stream = function(v, o)
+    local filled = vox.volume({ like = v, dtype = v.dtype, fill = o.value })
+    v._store = filled._store
+    return v
+  end,
   example = "assert(vox.volume{size={4, 4, 4}}:fill{value=2}:sum() == 128)",
   ---@param target Volume|Array
   ---@param o {value: number}

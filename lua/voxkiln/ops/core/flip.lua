@@ -8,6 +8,7 @@ vox.operation({
   description = "The grid stays as it is, so the object is mirrored.",
   options = { axis = { type = "axis", help = "the one to reverse" } },
   returns = "a volume",
+  stream = true,
   example = 'assert(vox.volume{size={3, 1, 1}, data={1, 2, 3}}:flip{axis="x"}:get(0, 0, 0) == 3)',
   ---@param v Volume
   ---@param o {axis: string}

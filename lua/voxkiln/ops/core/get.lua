@@ -13,6 +13,11 @@ vox.operation({
     { name = "z", type = "integer", optional = true },
   },
   returns = "a number",
+  stream = function(v, x, y, z)
+    volume.index(v, x, y, z)
+    local voxel <close> = require("voxkiln.stream.store").box(v, { x, y or 0, z or 0 }, { 1, 1, 1 })
+    return core.array_get(voxel, 0)
+  end,
   example = "assert(vox.volume{size={4, 4, 4}, fill=7}:get(3, 0, 1) == 7)",
   ---@param target Volume|Array
   ---@param x integer

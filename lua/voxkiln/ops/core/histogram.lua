@@ -19,6 +19,7 @@ vox.operation({
     mask = statistics.options.mask,
   },
   returns = "a list of counts, and a list of the edges, which is one longer",
+  stream = true,
   example = [[
     local counts, edges = vox.volume{size={4, 1, 1}, data={0, 1, 1, 4}}:histogram{bins=2}
     assert(counts[1] == 3 and counts[2] == 1 and edges[2] == 2)

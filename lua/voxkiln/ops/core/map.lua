@@ -5,6 +5,7 @@ local expression = require("voxkiln.expression")
 local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
+local options = require("voxkiln.options")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
@@ -78,6 +79,20 @@ local function parameters(text, inputs, out)
   })
 end
 
+-- `z` is where the inputs begin, if they are a slab.
+---@param text string
+---@param inputs MapInputs
+---@param out string
+---@param z integer
+---@return Volume
+local function evaluate(text, inputs, out, z)
+  local map = kernel.builtin("core/map", parameters(text, inputs, out)).map
+  local result, arguments = volume.empty(inputs.grid, out), { table.unpack(inputs.volumes) }
+  table.move(inputs.numbers, 1, #inputs.numbers, #arguments + 1, arguments)
+  map:launch(launch.elements(result.voxels), result, z, table.unpack(arguments))
+  return result
+end
+
 vox.operation({
   name = "map",
   summary = "Evaluates an expression at every voxel, in one fused kernel.",
@@ -108,9 +123,23 @@ vox.operation({
       optional = true,
       help = "the result's grid, where no input is a volume",
     },
+    stream = options.stream,
   },
   returns = "a volume",
-  halo = 0,
+  stream = function(text, given, o)
+    local inputs = sort_inputs(given, o.like)
+    return require("voxkiln.stream.slabs").make({
+      label = "map",
+      inputs = inputs.volumes,
+      grid = inputs.grid,
+      memory = dtype.info[o.dtype].size,
+      run = function(slab, ...)
+        local part = { names = inputs.names, numbers = inputs.numbers, volumes = { ... } }
+        part.grid = grid.planes(inputs.grid, slab.z, slab.depth)
+        return evaluate(text, part, o.dtype, slab.z)
+      end,
+    })
+  end,
   example = [[
     local ramp = vox.map("x + y / 2", {}, {like=vox.grid{size={8, 8, 8}}})
     local mask = vox.map("a * 2 > t", {a=ramp, t=20}, {dtype="u8"})
@@ -121,12 +150,6 @@ vox.operation({
   ---@param o {dtype: string, like: Grid?}
   ---@return Volume
   run = function(text, given, o)
-    local inputs = sort_inputs(given, o.like)
-    local map = kernel.builtin("core/map", parameters(text, inputs, o.dtype)).map
-    local result = volume.empty(inputs.grid, o.dtype)
-    local arguments =
-      table.move(inputs.numbers, 1, #inputs.numbers, #inputs.volumes + 1, inputs.volumes)
-    map:launch(launch.elements(result.voxels), result, table.unpack(arguments))
-    return result
+    return evaluate(text, sort_inputs(given, o.like), o.dtype, 0)
   end,
 })

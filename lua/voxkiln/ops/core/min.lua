@@ -7,6 +7,7 @@ vox.operation({
   description = "NaN is left out. With no voxel left, the result is NaN.",
   options = statistics.options,
   returns = "a number",
+  stream = true,
   example = "assert(vox.volume{size={4, 1, 1}, data={0, 0, 6, 6}}:min() == 0)",
   ---@param v Volume
   ---@param o {mask: Volume?}

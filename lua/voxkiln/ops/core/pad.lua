@@ -19,6 +19,7 @@ vox.operation({
     value = { type = "value", default = 0, help = "of the new voxels" },
   },
   returns = "a volume",
+  stream = true,
   example = [[
     local padded = vox.volume{size={4, 4, 4}, fill=1}:pad{width={2, 2, 0}}
     assert(padded.size.x == 8 and padded:sum() == 64)

@@ -56,6 +56,7 @@ vox.operation({
     mask = statistics.options.mask,
   },
   returns = "a number, or a list for a list",
+  stream = true,
   example = "assert(vox.volume{size={4, 1, 1}, data={1, 2, 4, 8}}:percentile{q=50} == 3)",
   ---@param v Volume
   ---@param o {q: number|number[], mask: Volume?}

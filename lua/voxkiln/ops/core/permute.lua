@@ -18,6 +18,7 @@ vox.operation({
     },
   },
   returns = "a volume",
+  stream = true,
   example = 'assert(vox.volume{size={2, 3, 4}}:permute{axes="zxy"}.size.x == 4)',
   ---@param v Volume
   ---@param o {axes: string}

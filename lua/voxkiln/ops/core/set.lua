@@ -4,6 +4,22 @@ local errors = require("voxkiln.errors")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
+-- One plane of a streamed volume is written anew.
+---@param v Volume
+---@param index integer
+---@param bytes string
+local function set_on_disk(v, index, bytes)
+  local store, area = require("voxkiln.stream.store"), v.size.x * v.size.y
+  local changed = store.fork(v)
+  v._store = require("voxkiln.ranks").first("set", function()
+    local plane <close> = store.planes(v, index // area, 1)
+    local _ <close> = require("voxkiln.stream.scratch").pass
+    core.array_write(plane, index % area * #bytes, bytes)
+    store.put(changed, index // area, plane)
+    return changed
+  end)._store
+end
+
 vox.operation({
   name = "set",
   summary = "Changes one voxel in place.",
@@ -16,6 +32,7 @@ vox.operation({
     { name = "value", type = "value", optional = true },
   },
   returns = "the same volume",
+  stream = true,
   example = [[
     local v = vox.volume{size={4, 4, 4}, dtype="u8"}
     v:set(1, 2, 3, 200)
@@ -39,7 +56,11 @@ vox.operation({
       )
     end
     local bytes = core.encode(target.dtype, value --[[@as number]])
-    core.array_write(target, index * #bytes, bytes)
+    if class.of(target) == "volume" and target.streamed then
+      set_on_disk(target --[[@as Volume]], index, bytes)
+    else
+      core.array_write(target, index * #bytes, bytes)
+    end
     return target
   end,
 })

@@ -18,7 +18,8 @@ vox.operation({
     grid keeps it where it was in the world.
   ]],
   options = { x = INDEX, y = INDEX, z = INDEX },
-  returns = "a volume of one slice",
+  returns = "a volume of one slice, in memory",
+  stream = true,
   example = [[
     local side = vox.volume{size={4, 5, 6}}:slice{x=2}
     assert(side.size.x == 5 and side.size.y == 6 and side.size.z == 1)
@@ -36,7 +37,8 @@ vox.operation({
       errors.fail("%s must be from 0 to %d, not %d", name, size[axis] - 1, index)
     end
     from[axis], size[axis] = index, 1
-    local plane <close> = rearrange.box(v, from, size, 0)
+    local plane <close> = v.streamed and require("voxkiln.stream.store").box(v, from, size)
+      or rearrange.box(v, from, size, 0)
     local axes = v.direction
     return volume.share(
       plane,

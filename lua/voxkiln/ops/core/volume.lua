@@ -6,25 +6,9 @@ local options = require("voxkiln.options")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
-vox.operation({
-  name = "volume",
-  summary = "Makes a volume.",
-  description = "It needs a size, or the grid of another. The type is not taken from `like`.",
-  inputs = {},
-  options = options.grid({
-    size = options.size,
-    dtype = { type = "dtype", default = "f32", help = "the type of its voxels" },
-    fill = { type = "value", optional = true, help = "the value of every voxel, by default 0" },
-    data = { type = "list", optional = true, help = "every voxel's value, x fastest" },
-  }),
-  returns = "a volume",
-  example = [[
-    local v = vox.volume{size={3, 2, 1}, dtype="u8", spacing=2, unit="mm", data={1, 2, 3, 4, 5, 6}}
-    assert(v:get(0, 1, 0) == 4)
-  ]],
   ---@param o table
   ---@return Volume
-  run = function(o)
+  local function make(o)
     local g = grid.new(o, o.like)
     if o.data and o.fill then
       errors.fail("takes fill or data, not both")
@@ -42,5 +26,39 @@ vox.operation({
       array.fill(result._array, o.fill or 0)
     end
     return result
+end
+
+vox.operation({
+  name = "volume",
+  summary = "Makes a volume.",
+  description = "It needs a size, or the grid of another. The type is not taken from `like`.",
+  inputs = {},
+  options = options.grid({
+    size = options.size,
+    dtype = { type = "dtype", default = "f32", help = "the type of its voxels" },
+    fill = { type = "value", optional = true, help = "the value of every voxel, by default 0" },
+    data = { type = "list", optional = true, help = "every voxel's value, x fastest" },
+    stream = options.stream,
+  }),
+  returns = "a volume",
+  stream = function(o)
+    local g = grid.new(o, o.like)
+    if o.data then
+      local whole <close> = make(o)
+      return whole:stream()
+    end
+    return require("voxkiln.stream.slabs").make({
+      label = "volume",
+      grid = g,
+      memory = 8,
+      run = function(slab)
+        return make({ like = grid.planes(g, slab.z, slab.depth), dtype = o.dtype, fill = o.fill })
+      end,
+    })
   end,
+  example = [[
+    local v = vox.volume{size={3, 2, 1}, dtype="u8", spacing=2, unit="mm", data={1, 2, 3, 4, 5, 6}}
+    assert(v:get(0, 1, 0) == 4)
+  ]],
+  run = make,
 })

@@ -14,7 +14,7 @@ vox.operation({
   ]],
   options = options.grid({}),
   returns = "a volume",
-  halo = 0,
+  stream = true,
   example = [[
     local v = vox.volume{size={8, 8, 8}}:with{spacing=19.5, unit="um"}
     assert(v.spacing.x == 19.5)

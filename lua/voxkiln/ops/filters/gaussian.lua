@@ -16,9 +16,10 @@ vox.operation({
   }),
   returns = "a volume of f32, or of f64 from f64 and integers of 32 bits or more",
   halo = function(o)
-    return vector.build(function(axis)
+    local reach = vector.build(function(axis)
       return separable.gaussian_radius(o.sigma[axis], o.truncate)
     end)
+    return reach, o.border == "wrap"
   end,
   example = [[
     local spot = vox.volume{size={9, 9, 9}}

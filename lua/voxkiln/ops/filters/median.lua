@@ -55,7 +55,7 @@ vox.operation({
   options = window.options({ radius = window.radius }),
   returns = "a volume of the same type",
   halo = function(o)
-    return o.radius
+    return o.radius, o.border == "wrap"
   end,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 90, 2, 3, 4}}

@@ -16,6 +16,7 @@ vox.operation({
   inputs = { { name = "path", type = "path|list" } },
   options = formats.declare_options(source.options, "read_options"),
   returns = "a volume, or a mesh",
+  stream = true,
   example = [[
     vox.volume{size={3, 2, 1}, dtype="u8", data={1, 2, 3, 4, 5, 6}}:write("six.npy")
     local v = vox.read("six.npy", {from={1, 1, 0}, spacing=19.5, unit="um"})

@@ -1,12 +1,38 @@
 local class = require("voxkiln.class")
+local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.grid")
+local paths = require("voxkiln.paths")
+local ranks = require("voxkiln.ranks")
 local slices = require("voxkiln.io.slices")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
 local OPTIONS = { unit = formats.unit }
+
+---@param value Volume
+---@param path string
+---@param o table
+---@param write fun(v: Volume, path: string, o: table)
+local function write_volume(value, path, o, write)
+  local v <close> = volume.share(value, o.unit and grid.convert(value.grid, o.unit))
+  local name_of = slices.namer(path)
+  if v.streamed then
+    core.sweep_folder(paths.folder(path)) -- what a killed run left there may be as large as this
+  end
+  if name_of then
+    slices.write(v, name_of, function(slice, name)
+      write(slice, name, o)
+    end)
+  elseif v.streamed then
+    require("voxkiln.stream.output").feed(v, function(fed)
+      write(fed, path, o)
+    end)
+  else
+    write(v, path, o)
+  end
+end
 
 vox.operation({
   name = "write",
@@ -17,6 +43,7 @@ vox.operation({
   ]],
   inputs = { formats.written_classes(), { name = "path", type = "path" } },
   options = formats.declare_options(OPTIONS, "write_options"),
+  stream = true,
   example = [[
     local v = vox.volume{size={4, 3, 2}, dtype="u16", fill=7}
     v:write("sevens.npy")
@@ -37,18 +64,9 @@ vox.operation({
       errors.fail(problem, path, class.describe(value), formats.list(writer_of))
     end
     o = formats.check_options(assert(format), "write_options", o, OPTIONS)
-    if kind ~= "volume" then
-      write(value, path, o)
-      return
-    end
-    local v <close> = volume.share(value, o.unit and grid.convert(value.grid, o.unit))
-    local name_of = slices.namer(path)
-    if name_of then
-      slices.write(v, name_of, function(slice, name)
-        write(slice, name, o)
-      end)
-    else
-      write(v, path, o)
-    end
+    ranks.first("writing " .. path, function()
+      local writer = kind == "volume" and write_volume or write
+      writer(value, path, o, write)
+    end)
   end,
 })

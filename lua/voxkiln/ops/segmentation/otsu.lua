@@ -41,6 +41,7 @@ vox.operation({
     bins = { type = "integer", range = { 2, 1 << 20 }, optional = true, help = "how many" },
   },
   returns = "a number",
+  stream = true,
   example = [[
     local v = vox.volume{size={6, 1, 1}, dtype="u8", data={10, 12, 11, 200, 190, 210}}
     assert(v:threshold{above=v:otsu()}:count() == 3)

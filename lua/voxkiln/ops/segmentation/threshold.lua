@@ -28,6 +28,7 @@ vox.operation({
   },
   returns = "a mask",
   halo = 0,
+  memory = 1,
   example = [[
     local v = vox.volume{size={4, 1, 1}, data={1, 2, 3, 4}}
     assert(table.concat(v:threshold{above=1, at_most=3}:totable(), " ") == "0 1 1 0")

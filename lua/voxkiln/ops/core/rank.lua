@@ -1,0 +1,22 @@
+local ranks = require("voxkiln.ranks")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "rank",
+  summary = "Which process of an MPI job this is, and how many there are.",
+  description = [[
+    Every rank runs the whole script. Use it to keep your own side effects, such as io.open and
+    os.execute, to rank 0. Voxkiln's operations must be called on every rank.
+  ]],
+  inputs = {},
+  returns = "the rank, from 0, and the count; 0 and 1 without MPI",
+  example = [[
+    local rank, count = vox.rank()
+    assert(rank < count)
+  ]],
+  ---@return integer rank
+  ---@return integer count
+  run = function()
+    return ranks.rank, ranks.count
+  end,
+})

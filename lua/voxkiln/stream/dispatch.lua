@@ -1,0 +1,147 @@
+-- How an operation runs when one of its volumes is streamed: as its declaration says, or else on
+-- the whole volumes if there is room for them.
+local class = require("voxkiln.class")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local grid = require("voxkiln.grid")
+local halo = require("voxkiln.stream.halo")
+local slabs = require("voxkiln.stream.slabs")
+local store = require("voxkiln.stream.store")
+local types = require("voxkiln.types")
+
+local dispatch = {}
+
+local USUAL_MEMORY = 16 -- bytes a voxel: 4 for a result and 12 for scratch
+
+local check_reach = types.checker({ type = "integers", range = { 0 } }, "its halo")
+
+-- The volumes among the arguments, and in tables of named ones such as the options.
+---@param arguments table
+---@return Volume[]
+local function volumes_in(arguments)
+  local found, seen = {}, {}
+  local function add(value)
+    if class.of(value) == "volume" and not seen[value] then
+      found[#found + 1], seen[value] = value, true
+    end
+  end
+  for i = 1, arguments.n do
+    local argument = arguments[i]
+    add(argument)
+    for _, value in pairs(class.of(argument) == "table" and #argument == 0 and argument or {}) do
+      add(value)
+    end
+  end
+  return found
+end
+
+-- Calls `run` with the arguments, in which each of `volumes` is replaced by its stand-in.
+---@param run function
+---@param arguments table
+---@param volumes Volume[]
+---@param stand_ins Volume[]
+---@return any ...
+local function run_with(run, arguments, volumes, stand_ins)
+  local replacement, replaced = {}, {}
+  for i, v in ipairs(volumes) do
+    replacement[v] = stand_ins[i]
+  end
+  for i = 1, arguments.n do
+    local argument = arguments[i]
+    replaced[i] = argument ~= nil and replacement[argument] or argument
+    if class.of(argument) == "table" and #argument == 0 then
+      replaced[i] = {}
+      for name, value in pairs(argument) do
+        replaced[i][name] = replacement[value] or value
+      end
+    end
+  end
+  return run(table.unpack(replaced, 1, arguments.n))
+end
+
+---@param declaration Declaration
+---@param arguments table
+---@param volumes Volume[]
+---@return any ...
+local function run_in_slabs(declaration, arguments, volumes)
+  local reach, wraps = declaration.halo, nil
+  if type(reach) == "function" then
+    reach, wraps = reach(arguments[arguments.n])
+  end
+  for _, v in ipairs(volumes) do
+    grid.check_same(volumes[1].grid, v.grid, "its volumes, which are cut into the same slabs,")
+  end
+  return halo.run({
+    label = declaration.name,
+    inputs = volumes,
+    reach = check_reach(reach),
+    wraps = wraps,
+    memory = declaration.memory or USUAL_MEMORY,
+    run = function(...)
+      return run_with(declaration.run, arguments, volumes, { ... })
+    end,
+  })
+end
+
+---@param declaration Declaration
+---@param arguments table
+---@param volumes Volume[]
+---@return any ...
+local function run_whole(declaration, arguments, volumes)
+  local streamed, loaded, voxels, bytes = {}, {}, 0, 0.0
+  for _, v in ipairs(volumes) do
+    streamed[#streamed + 1] = v._store and v or nil
+    voxels = math.max(voxels, v.voxels)
+    bytes = bytes + (v._store and store.plane_bytes(v) * v.size.z or 0)
+  end
+  bytes = bytes + voxels * (declaration.memory or USUAL_MEMORY)
+  collectgarbage()
+  if bytes > slabs.room() then
+    local is_users = declaration.family == "yours"
+    slabs.fail_for_memory(
+      ("cannot stream%s, and on the whole volume it"):format(
+        is_users and " unless it declares halo= or stream=" or ""
+      ),
+      bytes
+    )
+  end
+  local note = "%s cannot stream, so it loads the whole volume; that takes about %s"
+  core.note(note:format(declaration.name, core.format_size(bytes)))
+  for i, v in ipairs(streamed) do
+    loaded[i] = store.load(v)
+  end
+  return run_with(declaration.run, arguments, streamed, loaded)
+end
+
+---@param value any
+---@return boolean
+local function is_streamed(value)
+  return class.of(value) == "volume" and value._store ~= nil
+end
+
+-- `arguments` have been checked, and end in the options. `like` is that option as it was given.
+---@param declaration Declaration
+---@param arguments table
+---@param like any
+---@return any ...
+function dispatch.run(declaration, arguments, like)
+  local volumes, o = volumes_in(arguments), arguments[arguments.n]
+  local has_streamed = false
+  for _, v in ipairs(volumes) do
+    has_streamed = has_streamed or is_streamed(v)
+  end
+  if declaration.options.stream and o.stream == nil then
+    o.stream = has_streamed or is_streamed(like)
+  elseif declaration.options.stream and has_streamed and not o.stream then
+    errors.fail("a streamed volume gives a streamed result; load() that, or leave out stream=false")
+  end
+  local streams = has_streamed or (declaration.options.stream and o.stream)
+  if not streams or declaration.stream == true or (not has_streamed and not declaration.stream) then
+    return declaration.run(table.unpack(arguments, 1, arguments.n))
+  elseif declaration.stream then
+    return declaration.stream(table.unpack(arguments, 1, arguments.n))
+  end
+  return (declaration.halo and run_in_slabs or run_whole)(declaration, arguments, volumes)
+end
+
+return dispatch

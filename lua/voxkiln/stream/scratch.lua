@@ -1,0 +1,148 @@
+-- The run's scratch folder and its files. A file is written once, by one rank, and removed when
+-- nothing refers to it any more.
+local core = require("voxkiln.core")
+local errors = require("voxkiln.errors")
+local ranks = require("voxkiln.ranks")
+local settings = require("voxkiln.settings")
+
+local scratch = {}
+
+local ADVICE = "--scratch or VOXKILN_SCRATCH names the folder for streamed results"
+
+---@class ScratchFile
+---@field path string
+---@field is_own? boolean
+---@field is_shared? boolean other ranks know of it
+
+local claim, folder, made = nil, nil, 0
+
+---@type table<string, ScratchFile>
+local known = setmetatable({}, { __mode = "v" })
+
+-- Another rank may be a few lines behind, so these wait until all have met.
+---@type string[]
+local unused = {}
+
+local File = {}
+
+---@param self ScratchFile
+function File.__gc(self)
+  if self.is_own and self.is_shared then
+    unused[#unused + 1] = self.path
+  elseif self.is_own then
+    os.remove(self.path)
+  end
+end
+
+-- The name for a new file.
+---@return ScratchFile
+function scratch.file()
+  if not claim then
+    pcall(core.make_folders, settings.scratch()) -- the claim has the better message
+    local ok, outcome, path = pcall(core.claim_folder, settings.scratch())
+    if not ok then
+      error(("%s; %s"):format(outcome, ADVICE), 0)
+    end
+    claim, folder = outcome, path
+  end
+  made = made + 1
+  local file = setmetatable({ path = ("%s/%d"):format(folder, made), is_own = true }, File)
+  known[file.path] = file
+  return file
+end
+
+-- What another rank needs to find the file.
+---@param file ScratchFile
+---@return string
+function scratch.share(file)
+  file.is_shared = true
+  return file.path
+end
+
+---@param path string
+---@return ScratchFile
+function scratch.adopt(path)
+  local file = known[path] or { path = path }
+  known[path] = file
+  return file
+end
+
+---@param problem string
+function scratch.fail(problem)
+  errors.fail("%s; %s", errors.bare(problem), ADVICE)
+end
+
+---@type Saver?
+local saver
+
+---@type ScratchFile[] keeps them while they are written
+local saving = {}
+
+-- Waits for what is being written.
+function scratch.settle()
+  local finishing <close> = saver
+  saver = nil
+  local problem = finishing and core.saver_finish(finishing)
+  saving = {}
+  if problem then
+    scratch.fail(problem)
+  end
+end
+
+---@param file ScratchFile
+---@return boolean
+function scratch.is_saving(file)
+  return saving[file] ~= nil
+end
+
+-- Starts to write `size` bytes of `elements` from `offset`, in files of `each` bytes. The elements
+-- may be freed at once.
+---@param elements Elements
+---@param offset integer
+---@param size integer
+---@param each integer
+---@return ScratchFile[]
+function scratch.save(elements, offset, size, each)
+  scratch.settle()
+  local files, stretches = {}, {}
+  for done = 0, size - 1, each do
+    local file = scratch.file()
+    files[#files + 1], saving[file] = file, file
+    stretches[#files] =
+      { path = file.path, offset = offset + done, size = math.min(each, size - done) }
+  end
+  saver = core.saver_start(elements, stretches)
+  return files
+end
+
+-- Close this when a pass ends. After an error it stops the writing, whose result nobody will get.
+scratch.pass = setmetatable({}, {
+  __close = function(_, problem)
+    if problem == nil then
+      return scratch.settle()
+    end
+    local _ <close> = saver
+    saver, saving = nil, {}
+  end,
+})
+
+-- Removes the files that are no longer used. Every rank must call it.
+function scratch.collect()
+  collectgarbage()
+  if select(2, ranks.place()) > 1 then
+    local paths = unused
+    unused = {}
+    ranks.gather("the start of a streamed operation", function() end)
+    for _, path in ipairs(paths) do
+      os.remove(path)
+    end
+  end
+end
+
+function scratch.remove_all()
+  local _ <close> = claim
+  local _ <close> = saver
+  claim, saver = nil, nil
+end
+
+return scratch
