@@ -2,8 +2,8 @@
 local datatable = require("voxkiln.datatable")
 local formats = require("voxkiln.io.formats")
 
-local WORDS =
-  { ["true"] = true, ["false"] = false, inf = math.huge, ["-inf"] = -math.huge, nan = 0 / 0 }
+local WORDS = { ["true"] = true, ["false"] = false, inf = math.huge, ["-inf"] = -math.huge }
+WORDS.nan, WORDS["-nan"] = 0 / 0, 0 / 0
 
 ---@param word string
 ---@return Cell
