@@ -66,6 +66,30 @@ function files.class_in(path)
   return format.open and "volume" or format.read and (next(format.write or {})) or nil
 end
 
+-- vox.read takes a PNG in colour for three volumes.
+---@param path string
+---@return Picture? # if it is one
+local function read_picture(path)
+  local h, format = source.open(path, {})
+  if not (h and format.name == "PNG" and h.dtype == "u8" and h.channels >= 3) then
+    return nil
+  end
+  local width, planes = h.size[1], {}
+  for channel = 1, 3 do
+    local plane <close> = vox.read(path, { channel = channel - 1 })
+    planes[channel] = core.array_read(plane, 0, plane.voxels)
+  end
+  local result = require("voxkiln.picture").empty(width, h.size[2])
+  for first = 0, #planes[1] - 1, width do
+    local row = {}
+    for i = first + 1, first + width do
+      row[#row + 1] = string.char(planes[1]:byte(i), planes[2]:byte(i), planes[3]:byte(i))
+    end
+    core.array_write(result._array, 3 * first, table.concat(row))
+  end
+  return result
+end
+
 ---@param path string
 ---@param parts table<string, Given> options of read
 ---@param label string
@@ -87,7 +111,12 @@ function files.reader(path, parts, label, parameter)
     check(kind)
   end
   return values.pending(function()
-    local value = vox.read(path, options)
+    local may_be_picture = parameter.type:find("picture") and path:lower():find("%.png$")
+    local value = may_be_picture and not next(options) and read_picture(path)
+    if value then
+      return value
+    end
+    value = vox.read(path, options)
     check(class.of(value))
     return value
   end, { path })

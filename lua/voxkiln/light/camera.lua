@@ -27,7 +27,7 @@ end
 ---@return Vector right
 ---@return Vector up
 ---@return Vector forward
-local function axes_of(o)
+function camera.axes(o)
   local zenith = directions.unit(o.up, "up")
   local front = math.abs(zenith.y) < 0.9 and { 0, -1, 0 } or { 0, 0, zenith.y }
   front = directions.unit(combine(front, 1, zenith, -vector.dot(front, zenith)), "up")
@@ -107,7 +107,7 @@ function camera.pack(grid_of_volume, reach_of, o)
   local spacing, is_perspective = grid_of_volume.spacing, o.projection == "perspective"
   local g =
     grid.new({ spacing = combine(spacing, 1 / math.min(table.unpack(spacing))) }, grid_of_volume)
-  local axes, shorter = { axes_of(o) }, math.min(o.size[1], o.size[2])
+  local axes, shorter = { camera.axes(o) }, math.min(o.size[1], o.size[2])
   local along, aspect = as_gradients(g, axes), { o.size[1] / shorter, o.size[2] / shorter }
 
   local asked = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 }, { -1, 0, 0 }, { 0, -1, 0 }, { 0, 0, -1 } }
