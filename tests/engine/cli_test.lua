@@ -10,6 +10,7 @@ t.once("run passes on all that follows the script, and finds modules beside it",
   t.write("work/a b.lua", "print((require 'helper'), arg[0], #arg, ...)")
   local output = run(0, { "run", "--quiet", "work/a b.lua", "--help", "", "-5" })
   t.equal(output, "helped\twork/a b.lua\t3\t--help\t\t-5\n")
+  t.equal(run(0, { "-e", "print(...)", "--", "--x" }), "--x\n")
   t.equal({ t.shell("echo 'print(...)' | " .. t.command({ "run", "-", "x" })) }, { 0, "x\n" })
 end)
 
@@ -76,7 +77,7 @@ end)
 
 t.case("--profile lists each kernel, also when the script exits by itself", function()
   local code = "for _ = 1, 3 do vox.volume{size={2, 2, 2}, fill=1} end os.exit(0, true)"
-  assert(run(0, { "--profile", "-e", code }):find("%d +3 +[%d.]+  core/fill: fill\n"))
+  assert(run(0, { "--profile", "-e", code }):find("%d +3 +96 B +[%d.]+ [%d -]+  core/fill: fill\n"))
 end)
 
 -- Ctrl-C ------------------------------------------------------------------------------------------

@@ -164,11 +164,10 @@ local function read_words(command, argv, at, flags)
   local words, sets, is_ours = {}, { FLAGS, command.flags }, true
   while argv[at] do
     local word = argv[at]
-    if
-      is_ours
-      and word:find("^%-.")
-      and (not command.has_options or arguments.is_flag(word, sets))
-    then
+    local is_flag = word:find("^%-.") and (not command.has_options or arguments.is_flag(word, sets))
+    if is_ours and word == "--" and not command.has_options then
+      is_ours, at = false, at + 1
+    elseif is_ours and is_flag then
       at = arguments.take_flag(argv, at, sets, flags)
     else
       words[#words + 1], at = word, at + 1
