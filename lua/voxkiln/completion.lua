@@ -1,8 +1,7 @@
--- Completes what is typed in the REPL: names, methods, options and paths. It follows names but
--- never calls anything.
+-- Completes what is typed in the REPL: names, methods, options, choices and paths. It follows
+-- names but never calls anything.
 local class = require("voxkiln.class")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
 local registry = require("voxkiln.registry")
 
 local completion = {}
@@ -57,17 +56,36 @@ local function members(value, separator)
   return keys_of(type(value) == "string" and string or value)
 end
 
--- The operation whose table of options is open at the end of `before`.
+-- The operation whose table of options is open at the end of `before`, and what it has so far.
 ---@param before string
 ---@return Declaration?
+---@return string
 local function open_call(before)
   local flat = before:gsub('"[^"]*"', "_"):gsub("'[^']*'", "_")
   repeat
     local previous = flat
     flat = flat:gsub("{[^{}]*}", "_"):gsub("%([^(){]*%)", "_")
   until flat == previous
-  local head = flat:match("^(.*){%s*$") or flat:match("^(.*){[^{}]*,%s*$")
-  return head and registry.find(head:match("([%w_]+)%s*$") or head:match("([%w_]+)%s*%([^()]*$"))
+  local head, given = flat:match("^(.*){([^{}]*)$")
+  local name = head and (head:match("([%w_]+)%s*$") or head:match("([%w_]+)%s*%([^()]*$"))
+  return name and registry.find(name), given
+end
+
+-- The values of the option whose `=` ends `before`, as Lua writes them.
+---@param before string
+---@param quote string that has been typed, if any
+---@return string[]
+local function choices_after(before, quote)
+  local declaration, given = open_call(before)
+  local option = declaration and declaration.options[given:match("([%w_]+)%s*=%s*$")]
+  local names = {}
+  for _, choice in ipairs(option and require("voxkiln.choices")(option) or {}) do
+    local is_word = type(choice) == "string"
+    names[#names + 1] = quote ~= "" and is_word and choice .. quote
+      or quote == "" and (is_word and '"' .. choice .. '"' or tostring(choice))
+      or nil
+  end
+  return names
 end
 
 ---@param before string
@@ -75,19 +93,19 @@ end
 ---@return string[]
 local function names_after(before, scope)
   local path, separator = before:match("([%w_.]*)([.:])$")
-  local declaration = open_call(before)
-  if before:find("^%s*%?%s*$") then
+  local declaration, given = open_call(before)
+  if before:find("^%s*%?%s*$") or before:find("^%s*help%s+$") then
     return registry.names()
   elseif path == "" then
     return separator == ":" and volume_methods() or {}
   elseif path then
     return members(resolve(path, scope), separator)
-  elseif not declaration then
+  elseif not (declaration and ("," .. given):find(",%s*$")) then
     return keys_of(scope)
   end
-  local options = errors.sorted_keys(declaration.options)
-  for i, name in ipairs(options) do
-    options[i] = name .. "="
+  local options = {}
+  for name in pairs(declaration.options) do
+    options[#options + 1] = not given:find("%f[%w_]" .. name .. "%s*=") and name .. "=" or nil
   end
   return options
 end
@@ -133,9 +151,18 @@ function completion.complete(typed, scope)
   if path and typed:find("help%s*%(?%s*.[%w_]*$") then
     names = registry.names()
   elseif path then
-    word, names = files_for(path)
+    names = choices_after(typed:sub(1, -#path - 2), typed:sub(-#path - 1, -#path - 1))
+    word = path
+    if not names[1] then
+      word, names = files_for(path)
+    end
   else
-    names = names_after(before, scope)
+    names = choices_after(before, "")
+    names = names[1] and (word == "" or names[1] == "true") and names or {}
+    if word ~= "" or not names[1] then
+      local others = names_after(before, scope)
+      table.move(others, 1, #others, #names + 1, names)
+    end
   end
 
   local candidates, common = {}, nil

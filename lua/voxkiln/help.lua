@@ -1,20 +1,22 @@
 -- Help text, made from the operations' declarations.
 local class = require("voxkiln.class")
+local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local registry = require("voxkiln.registry")
 local types = require("voxkiln.types")
 
 local help = {}
 
-local WIDTH = 96
+local WIDEST, NARROWEST = 96, 50
 
 ---@param text string
 ---@param first string what the first line starts with; the others are indented to match
 ---@return string
 local function wrap(text, first)
   local lines, line, is_fresh = {}, first, true
+  local width = math.max(math.min((core.terminal_size() or math.huge) - 1, WIDEST), NARROWEST)
   for word in text:gmatch("%S+") do
-    if not is_fresh and #line + 1 + #word > WIDTH then
+    if not is_fresh and #line + 1 + #word > width then
       lines[#lines + 1], line, is_fresh = line, (" "):rep(#first), true
     end
     line, is_fresh = line .. (is_fresh and "" or " ") .. word, false
@@ -128,13 +130,9 @@ function help.page(name)
   local declaration = registry.find((name:gsub("^.*[.:]", "")))
   if not declaration then
     local nearest = errors.nearest(name, registry.names())
-    errors.fail(
-      "there is no operation %s%s",
-      name,
-      nearest and ("; did you mean %s?"):format(nearest) or ""
-    )
+    local hint = nearest and ("; did you mean %s?"):format(nearest) or ""
+    return help.search(name) or error(errors.locate("there is no operation " .. name .. hint), 0)
   end
-  assert(declaration)
   local parts = { help.usage(declaration), help.prose(declaration) }
   local rows = help.parameters(declaration)
   rows[#rows + 1] = declaration.returns and { "returns", declaration.returns }
@@ -142,6 +140,48 @@ function help.page(name)
   parts[#parts + 1] = declaration.example
     and "Example:" .. ("\n" .. help.dedent(declaration.example)):gsub("\n", "\n  ")
   return table.concat(parts, "\n\n")
+end
+
+-- Their names and summaries.
+---@param declarations Declaration[]
+---@return string
+local function listing(declarations)
+  local rows = {}
+  for i, declaration in ipairs(declarations) do
+    rows[i] = { declaration.name, declaration.summary or "" }
+  end
+  return help.two_columns(rows)
+end
+
+-- The operations of a family, or else those whose help has a word that begins so.
+---@param word string
+---@return string?
+function help.search(word)
+  local found, start = help.families()[word] or {}, "%f[%w]" .. word:lower():gsub("%W", "%%%0")
+  for _, declaration in ipairs(not found[1] and #word >= 3 and registry.all() or {}) do
+    local text = ("%s %s %s"):format(
+      declaration.name,
+      declaration.summary or "",
+      declaration.description or ""
+    )
+    found[#found + 1] = text:lower():find(start) and declaration or nil
+  end
+  return found[1] and ("Operations about %s:\n%s"):format(word, listing(found))
+end
+
+-- What a value is, and what may follow its dot and its colon.
+---@param value any
+---@return string
+function help.about(value)
+  local meta, line = getmetatable(value), require("voxkiln.summary")(value)
+  if type(meta) ~= "table" or not meta.fields then
+    return line
+  end
+  local fields, methods = class.members(value)
+  local rows = {}
+  rows[1] = fields[1] and { "fields", table.concat(fields, " ") }
+  rows[#rows + 1] = methods[1] and { "methods", table.concat(methods, " ") }
+  return line .. "\n\n" .. help.two_columns(rows)
 end
 
 ---@return table<string, Declaration[]>
@@ -159,11 +199,7 @@ end
 function help.index()
   local families, parts = help.families(), {}
   for _, family in ipairs(errors.sorted_keys(families)) do
-    local rows = {}
-    for i, declaration in ipairs(families[family]) do
-      rows[i] = { declaration.name, declaration.summary or "" }
-    end
-    parts[#parts + 1] = family .. "\n" .. help.two_columns(rows)
+    parts[#parts + 1] = family .. "\n" .. listing(families[family])
   end
   return table.concat(parts, "\n\n")
 end

@@ -1,43 +1,19 @@
 -- What the REPL does with a line. engine/cli/repl.c does the editing.
+local class = require("voxkiln.class")
 local completion = require("voxkiln.completion")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
 local paths = require("voxkiln.paths")
+local summary = require("voxkiln.summary")
 local trouble = require("voxkiln.trouble")
 
 local repl = {}
 
-local MOST_ITEMS, DEEPEST = 24, 3
-
+-- A string and a table of results are shown whole, and anything else in one line.
 ---@param value any
----@param depth integer
 ---@return string
-local function show(value, depth)
-  local meta = getmetatable(value)
-  if type(value) == "string" then
-    return depth == 0 and value or ("%q"):format(value):gsub("\\\n", "\\n")
-  elseif type(value) ~= "table" or (type(meta) == "table" and meta.__tostring) then
-    return tostring(value)
-  elseif depth == DEEPEST then
-    return "{...}"
-  end
-  local length, items, named = rawlen(value), {}, {}
-  for i = 1, math.min(length, MOST_ITEMS) do
-    items[i] = show(value[i], depth + 1)
-  end
-  for key, item in pairs(value) do
-    if math.type(key) ~= "integer" or key < 1 or key > length then
-      local is_name = type(key) == "string" and key:find("^[%a_][%w_]*$")
-      named[is_name and key or "[" .. show(key, DEEPEST) .. "]"] = item
-    end
-  end
-  local names = errors.sorted_keys(named)
-  for i = 1, math.min(#names, MOST_ITEMS - #items) do
-    items[#items + 1] = names[i] .. " = " .. show(named[names[i]], depth + 1)
-  end
-  local hidden = length + #names - #items
-  items[#items + 1] = hidden > 0 and ("... %d more"):format(hidden) or nil
-  return "{" .. table.concat(items, ", ") .. "}"
+local function show(value)
+  local is_whole = type(value) == "string" or class.of(value) == "data table"
+  return is_whole and tostring(value) or summary(value)
 end
 
 ---@param ... any
@@ -46,7 +22,7 @@ local function print_values(...)
   if shown.n > 0 then
     _G._ = ...
     for i = 1, shown.n do
-      shown[i] = show(shown[i], 0)
+      shown[i] = show(shown[i])
     end
     print(table.concat(shown, "\t"))
   end
@@ -66,6 +42,14 @@ local function likelier_problem(text, as_expression, as_statement)
   return is_statement and not as_expression:find("<eof>$") and as_statement or as_expression
 end
 
+-- After `?`, an operation's name means the operation, and a variable's its value.
+---@param topic string
+---@return any
+local function subject(topic)
+  local value = not require("voxkiln.registry").find(topic) and rawget(_G, topic)
+  return type(value) ~= "string" and value or topic
+end
+
 -- An expression's values are printed. A `local` at the start is dropped: it would be gone by the
 -- next line, and people paste lines from scripts.
 ---@param text string
@@ -73,9 +57,14 @@ end
 ---@return string? problem
 local function compile(text)
   text = text:gsub("^\u{feff}", "")
-  local topic = text:match("^%s*%?%s*([%w_.:]*)%s*$") or text:match("^%s*help%s*()$") and ""
+  local topic = text:match("^%s*%?%s*([%w_.:]*)%s*$")
+    or text:match("^%s*([%w_.:]+)%?%s*$")
+    or text:match("^%s*help%s+([%w_.:]+)%s*$")
+    or text:match("^%s*help%s*()$") and ""
   if topic then
-    text = topic == "" and "vox.help()" or ("vox.help(%q)"):format(topic)
+    return function()
+      require("voxkiln").help(topic ~= "" and subject(topic) or nil)
+    end
   end
   text = text:gsub("^%s*local%s+(function%s)", "%1"):gsub("^%s*local%s+([%w_,%s]+=)", "%1")
   local chunk, as_expression = load("return " .. text, "=stdin", "t")
@@ -107,6 +96,9 @@ function repl.evaluate(text)
   io.stdout:flush()
   if not ok then
     io.stderr:write((tostring(problem):gsub("^stdin:1: ", "")), "\n")
+  end
+  if package.loaded["voxkiln.profile"] then
+    require("voxkiln.profile").report()
   end
   return ok and "done" or "failed"
 end

@@ -1,5 +1,4 @@
 -- The REPL, through a pipe and on a terminal.
-local core = require("voxkiln.core")
 local engine = require("support.engine")
 local t = require("support.testing")
 
@@ -22,6 +21,11 @@ t.once("values are printed, and statements may span lines", function()
     ["loop = {} loop[1] = loop\nloop"] = "{{{{...}}}}",
     ["{('x'):rep(30):byte(1, -1)}"] = "{" .. ("120, "):rep(24) .. "... 6 more}",
     ["vox.array{length=3}"] = "array of 3 f32",
+    ["{vox.table{{a = 1}, {a = 2, b = 'x'}}}"] = "{table of 2 rows: a, b}",
+    ["vox.flip"] = "operation volume:flip{axis=}",
+    ["print, function() end"] = "function\tfunction of stdin:1",
+    ["vox.texture(vox.volume{size={1, 1, 1}})"] = "texture",
+    ["{('x'):rep(300)}"] = '{"' .. ("x"):rep(200) .. '"... 300 bytes}',
     ["-- nothing\n[[a\nb]]"] = "a\nb",
   }) do
     t.equal({ pipe(input) }, { 0, printed .. "\n" }, input)
@@ -31,6 +35,29 @@ t.once("values are printed, and statements may span lines", function()
     "volume:with{",
     "volume:free(",
     "core\n"
+  )
+end)
+
+t.once("? explains an operation, a value, a family or a word", function()
+  for input, phrases in pairs({
+    ["flip?"] = { "volume:flip{axis=}", "Example:" },
+    ["help flip"] = { "volume:flip{axis=}" },
+    ["v = vox.volume{size={2, 3, 4}}\n?v"] = { "volume 2 x 3 x 4", "spacing", "h_maxima" },
+    ["flip = 3\n?flip"] = { "volume:flip{axis=}" },
+    ["?tomography"] = { "fbp", "sirt" },
+    ["?ring"] = { "remove_rings" },
+    ["?gausian"] = { "did you mean gaussian?" },
+  }) do
+    t.contains(select(2, pipe(input)), table.unpack(phrases))
+  end
+end)
+
+t.once("--profile reports after each statement", function()
+  local output =
+    select(2, pipe("g = vox.grid{size={1, 1, 1}}\n'between'\nn = vox.clock()", "--profile"))
+  assert(
+    output:find("  grid\n.*\nbetween\n.*  clock\n") and not output:find("between.*grid"),
+    output
   )
 end)
 
@@ -74,44 +101,8 @@ end)
 
 -- A terminal --------------------------------------------------------------------------------------
 
-local Terminal = {}
-Terminal.__index = Terminal
-
-local function tmux(...)
-  local words = { "tmux", "-u", "-f", "/dev/null", "-S", t.path("tmux"), ... }
-  for i, word in ipairs(words) do
-    words[i] = t.quote(word)
-  end
-  return select(2, t.shell(table.concat(words, " ")))
-end
-
--- Waits for the screen to match the pattern.
-function Terminal.expect(_, pattern)
-  local deadline, screen = core.seconds() + 30
-  repeat
-    screen = tmux("capture-pane", "-p", "-J"):gsub(" +\n", "\n"):gsub("%s+$", "")
-    assert(core.seconds() < deadline, ("no '%s' on the screen:\n%s"):format(pattern, screen))
-  until screen:find(pattern) or not t.shell("sleep 0.02")
-  return screen
-end
-
--- Each key is tmux's name for one, or else text.
-function Terminal:press(...)
-  tmux("send-keys", ...)
-  return self
-end
-
-function Terminal.__close()
-  tmux("kill-server")
-end
-
-local function open_terminal(words)
-  if t.shell("command -v tmux") ~= 0 then
-    t.skip("tmux is not installed")
-  end
-  local command = ("trap : INT; (%s); echo status $?; read line"):format(repl_command(words or {}))
-  tmux("new-session", "-d", "-x", "120", "-y", "200", "sh", "-c", command)
-  return setmetatable({}, Terminal)
+local function open_terminal(words, ...)
+  return require("support.terminal")(repl_command(words or {}), ...)
 end
 
 engine.plain("lines can be edited, continued and completed", function()
@@ -123,7 +114,17 @@ engine.plain("lines can be edited, continued and completed", function()
   terminal:press("print(i) end", "Enter"):expect("\n1\n2\n>$")
   terminal:press("vox.volum", "Tab", "{siz", "Tab", "{2, 3, 4}}", "Enter")
   terminal:expect("> vox.volume{size={2, 3, 4}}\nvolume 2 x 3 x 4 f32.*>$")
-  terminal:press("_.s", "Tab"):expect("\nsize +spacing\n> _.s$")
+  terminal:press("_.d", "Tab"):expect("\ndirection +dtype\n> _.d$")
+  terminal:press("C-u", "_:erode{radius=1, sh", "Tab", "Tab"):expect('shape="b$')
+  terminal:press("Tab"):expect('\nball" +box"\n')
+  terminal
+    :press("a", "Tab", ", ", "Tab")
+    :expect('\nborder= +value=\n> _:erode{radius=1, shape="ball",$')
+  terminal
+    :press("C-u", "_:distance{signed=t", "Tab")
+    :expect("\ntable +tonumber +tostring +true +type")
+  t.write("my scans/a.tif", "")
+  terminal:press("C-u", "vox.read('my", "Tab", "Tab"):expect("vox.read%('my scans/a.tif$")
   terminal:press("C-u", "C-d"):expect("status 0")
 end)
 
@@ -134,7 +135,6 @@ engine.plain("history outlives the run, and can be searched", function()
     terminal:press("'first \\\\ µ' .. 1", "Enter"):expect("\nfirst \\ µ1\n>$")
     terminal:press("20 + 2", "Enter"):expect("\n22\n>$")
   end
-  os.remove(t.path("tmux")) -- its server may not have gone yet
   local terminal <close> = open_terminal()
   terminal:expect(">$")
   terminal:press("Up", "Enter"):expect("\n22\n>$")
@@ -165,4 +165,38 @@ engine.plain("precompile shows its progress on a terminal", function()
   local terminal <close> = open_terminal({ "precompile", "f.cu", values, VOXKILN_CACHE = "cache" })
   terminal:expect("^compiling %[[= ]+%] %d+/1000, %d+ s left")
   terminal:press("C-c"):expect("^voxkiln: interrupted\nstatus 1$")
+end)
+
+-- Each stage waits for a file, so the work lasts until the test has seen what it should.
+engine.plain("long work is named, an outer bar outranks an inner, and both are erased", function()
+  t.write(
+    "wait.lua",
+    [[
+    local core, vox = require("voxkiln.core"), require("voxkiln")
+    local function wait(name, step)
+      repeat step() os.execute("sleep 0.02") until core.file_info(name)
+    end
+    vox.operation{name="dawdle", inputs={}, returns="nothing", run=function()
+      wait("1", os.time)
+      core.note("a note")
+      local outer <close> = core.progress("outer", 4)
+      local inner <close> = core.progress("inner", 9)
+      wait("2", function() core.progress_update(inner, 3) end)
+      wait("3", function() core.progress_update(outer, 1) core.progress_update(inner, 4) end)
+    end}
+    require("voxkiln.registry").find("dawdle").family = "core"
+    vox.dawdle()
+    print("done")
+  ]]
+  )
+  local terminal <close> = open_terminal({ "run", "wait.lua" }, 40)
+  for i, pattern in ipairs({
+    "^dawdle . %d+ s$",
+    "^voxkiln: a note\ninner %[======== +%] 3/9, %d+$",
+    "^voxkiln: a note\nouter %[====== +%] 1/4, %d+$",
+  }) do
+    terminal:expect(pattern)
+    t.write(tostring(i), "")
+  end
+  terminal:expect("^voxkiln: a note\ndone\nstatus 0$")
 end)

@@ -4,16 +4,18 @@ local vox = require("voxkiln")
 
 vox.operation({
   name = "help",
-  summary = "Explains an operation, or lists them all.",
-  inputs = { { name = "name", type = "string|function", optional = true } },
+  summary = "Explains an operation or a value, or lists the operations.",
+  description = "Given a family or any other word, it lists the operations that are about it.",
+  inputs = { { name = "name", type = "any", optional = true } },
   example = 'vox.help("h_maxima")',
-  ---@param topic? string|function
+  ---@param topic any
   run = function(topic)
-    for _, declaration in ipairs(type(topic) == "function" and registry.all() or {}) do
-      topic = declaration.call == topic and declaration.name or topic
+    local declaration = type(topic) == "function" and registry.of_function(topic)
+    topic = topic == vox.operation and "operation" or declaration and declaration.name or topic
+    if topic == nil or rawequal(topic, vox) then
+      print(help.index())
+    else
+      print(type(topic) == "string" and help.page(topic) or help.about(topic))
     end
-    print(
-      topic and help.page(topic == vox.operation and "operation" or tostring(topic)) or help.index()
-    )
   end,
 })
