@@ -20,8 +20,9 @@ local words = require("voxkiln.cli.words")
 ---@field writing table<Format, table> the options of write
 ---@field guard fun(output: string)
 
--- The options of read that choose among one file's volumes. The others suit a mask as well.
-local CHOOSES = { channel = true, time = true, series = true }
+-- The options of read that a mask needs too, if it is to match the input.
+local KEEPS_ALIGNED =
+  { from = true, size = true, step = true, spacing = true, unit = true, stream = true }
 
 -- Takes the inputs' words from the front of `positional`.
 ---@param form Form
@@ -97,6 +98,10 @@ local function take_file_options(form, named, input, output)
   end
   named.read, named.write = nil, nil
   local from, to = input and formats.of(input), output and formats.of(output)
+  if named.stream and forms.reads(form) then -- an operation that has it too needs both
+    reading.stream = reading.stream or named.stream
+    named.stream = form.declaration.options.stream and named.stream
+  end
   for name, given in pairs(named) do
     if not form.declaration.options[name] and not form.collector then
       local is_own = to and to.write_options and to.write_options[name]
@@ -206,7 +211,7 @@ return function(form, list, may_overwrite)
   for name, given in pairs(named) do
     if form.declaration.options[name].type:find("aligned") and core.file_info(given.text or "") then
       with_reading(given, reading, function(key)
-        return not CHOOSES[key] and require("voxkiln.io.source").options[key] or key == "stream"
+        return KEEPS_ALIGNED[key]
       end)
     end
   end
@@ -215,6 +220,11 @@ return function(form, list, may_overwrite)
     call.inputs[input.position] = prepare_input(input, taken[input], reading)
   end
 
+  local takes_several = form.inputs[1] and forms.item_type(form.inputs[1])
+  if takes_several and outputs[1] and core.file_info(outputs[1]) and not may_overwrite then
+    local problem = "the last name is the output, and %s exists; name a new file, or --overwrite"
+    arguments.misuse(problem, outputs[1])
+  end
   call.guard = may_overwrite and function() end or guard_inputs(call)
   for _, path in ipairs(outputs) do
     call.guard(path)

@@ -12,7 +12,7 @@ local vox = require("voxkiln")
 
 local results = {}
 
-local EXAMPLES = { volume = "out.tif", mesh = "out.stl", picture = "out.png" }
+local EXAMPLES = { volume = "out.tif", file = "out.tif", mesh = "out.stl", picture = "out.png" }
 
 ---@param slot {kind: string, of: string?}
 ---@return fun(format: Format?): any
@@ -43,7 +43,8 @@ function results.check_path(slot, path, phrase)
   local is_recipe = slot.kind == "recipe" or slot.kind == "unknown"
   if not (is_recipe and path:lower():find("%.txt$") or suits(slot)(formats.of(path))) then
     local problem = "cannot write %s: for %s, use one of %s"
-    arguments.misuse(problem, path, phrase:match("^[^,]*"), results.extensions(slot))
+    local slices = slot.kind == "volume" and ", or for slices a name such as out/z_%04d.tif" or ""
+    arguments.misuse(problem, path, phrase:match("^[^,]*"), results.extensions(slot) .. slices)
   elseif not require("voxkiln.io.slices").namer(path) then
     local _ <close> = core.output_open(path)
   end
@@ -52,7 +53,7 @@ end
 ---@param slot Slot
 ---@return string
 function results.example(slot)
-  return EXAMPLES[slot.kind] or "out" .. results.extensions(slot):match("%S*")
+  return EXAMPLES[slot.kind] or ("out" .. results.extensions(slot):match("%S*"))
 end
 
 -- The text that gives the value again, as an option of another command.

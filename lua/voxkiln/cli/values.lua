@@ -205,7 +205,7 @@ end
 ---@param label string
 ---@param text string
 ---@param parts table<string, Given>
----@return Pending
+---@return Pending? # nil if the text is not options
 local function made_by(maker, label, text, parts)
   local fields, problem = literal.items(text)
   if not fields then
@@ -222,7 +222,7 @@ local function made_by(maker, label, text, parts)
     end
   end
   if fields[1] ~= nil then
-    return false --[[@as Pending]]
+    return nil
   end
   local prepared = values.prepare_all(declared, parts, label .. ".")
   local function make()

@@ -63,9 +63,7 @@ local function read_flag(word, following, known)
   elseif not following or following:find("^%-%-") then
     arguments.misuse("%s needs a value", typed)
   end
-  return name,
-    following, --[[@as string]]
-    2
+  return name, assert(following), 2
 end
 
 -- After `--`, every word is an input. So is a file whose name only looks like an option.

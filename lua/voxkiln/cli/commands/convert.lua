@@ -1,5 +1,6 @@
 -- An operation that does nothing, between a read and a write.
-local command = require("voxkiln.cli.operate")({
+---@type table
+local declaration = {
   name = "convert",
   summary = "Changes a file's format, or takes a part of it.",
   family = "commands",
@@ -9,8 +10,9 @@ local command = require("voxkiln.cli.operate")({
   call = function(value)
     return value
   end,
-} --[[@as Declaration]])
+}
 
+local command = require("voxkiln.cli.operate")(declaration)
 command.usage = {
   {
     "convert IN OUT [NAME=VALUE...]",
