@@ -386,6 +386,25 @@ function vox.dilate(input, options) end
 ---@return Volume
 function vox.distance(input, options) end
 
+---@class vox.options.each
+--- a folder for the records of finished files: a path
+---@field resume? string
+
+--- Calls a function for each file of a batch, and goes on past those that fail.
+---
+--- The function gets the path and its place in the list. Each failure is reported at once. Under
+--- MPI the ranks take the files in turn, and all get the results. With resume=, a file that an
+--- earlier run finished is skipped unless it has changed, and its result is recalled; results must
+--- then be numbers, text, tables or lists of those.
+---
+--- `vox.each(files, work, {resume=})`
+---@param files string|table
+---@param work function
+---@param options? vox.options.each
+---@return any[] results
+---@return table[] failures
+function vox.each(files, work, options) end
+
 --- The volume inside a closed mesh, in world units.
 ---
 --- It is negative for a mesh that is inside out, and counts overlapping parts twice. For a mesh
@@ -705,10 +724,12 @@ function vox.h_maxima(input, options) end
 ---@return Volume
 function vox.h_minima(input, options) end
 
---- Explains an operation, or lists them all.
+--- Explains an operation or a value, or lists the operations.
+---
+--- Given a family or any other word, it lists the operations that are about it.
 ---
 --- `vox.help(name)`
----@param name? string|function
+---@param name? any
 function vox.help(name) end
 
 ---@class vox.options.histogram
@@ -816,6 +837,15 @@ function vox.kernel(options) end
 ---@return integer count
 function vox.label(input, options) end
 
+--- All of a streamed volume, in device memory.
+---
+--- A volume that is there already stays as it is.
+---
+--- `volume:load()`
+---@param input Volume
+---@return Volume
+function vox.load(input) end
+
 ---@class vox.options.local_maxima
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
@@ -864,6 +894,8 @@ function vox.local_thickness(input) end
 ---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
 --- the result's grid, where no input is a volume: a volume or a grid
 ---@field like? Grid|Volume
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 
 --- Evaluates an expression at every voxel, in one fused kernel.
 ---
@@ -877,7 +909,7 @@ function vox.local_thickness(input) end
 --- isfinite. Devices agree exactly on arithmetic and sqrt, and to a few units in the last place
 --- otherwise.
 ---
---- `vox.map(expression, inputs, {dtype="f32", like=})`
+--- `vox.map(expression, inputs, {dtype="f32", like=, stream=})`
 ---@param expression string
 ---@param inputs? table
 ---@param options? vox.options.map
@@ -1042,9 +1074,10 @@ function vox.opening(input, options) end
 
 --- Declares an operation, which gives it a function, a method, checking and help.
 ---
---- The fields are name, summary, description, inputs, options, returns, halo, example and run.
---- `run` gets the inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH
---- is loaded when NAME is first used. docs/workflows.md lists the types.
+--- The fields are name, summary, description, inputs, options, returns, halo, stream, memory,
+--- example and run. docs/streaming.md has the meaning of halo, stream and memory. `run` gets the
+--- inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH is loaded when
+--- NAME is first used. docs/workflows.md lists the types.
 ---
 --- `vox.operation(fields)`
 ---@param fields table
@@ -1289,6 +1322,8 @@ function vox.rank() end
 ---@field spacing? number|number[]|Vector
 --- takes every nth voxel: one whole number or three above 0
 ---@field step? integer|number[]|Vector
+--- leaves it on disk, to work in slabs: true or false
+---@field stream? boolean
 --- which time point, likewise: a whole number of at least 0
 ---@field time? integer
 --- converts to this, or names a missing one: m, mm, um, nm or angstrom
@@ -1304,7 +1339,7 @@ function vox.rank() end
 --- order of their positions. A region keeps its place in the world.
 ---
 --- `vox.read(path, {big_endian=, channel=, dataset=, dtype=, from=, offset=, series=, shape=,
---- size=, spacing=, step=, time=, unit=})`
+--- size=, spacing=, step=, stream=, time=, unit=})`
 ---@param path string|table
 ---@param options? vox.options.read
 ---@return any
@@ -1546,6 +1581,48 @@ function vox.select(input, options) end
 ---@return Volume|Array
 function vox.set(input, x, y, z, value) end
 
+---@class vox.options.show
+--- of the eye, in degrees; by default 30: a finite number
+---@field azimuth? number
+--- of a slice: one of diverging, fire, grey, inverted, ocean or a list
+---@field colormap? "diverging"|"fire"|"grey"|"inverted"|"ocean"|table
+--- the width in characters; by default what fits the window: a whole number from 1 to 1000
+---@field columns? integer
+--- of the eye, in degrees; by default 20: a finite number
+---@field elevation? number
+--- of a surface: a finite number
+---@field level? number
+--- a slice, or one of the modes of render: one of slice, volume, surface, max, xray
+---@field mode? "slice"|"volume"|"surface"|"max"|"xray"
+--- a mask or labels over the slice: a volume on the same grid
+---@field overlay? Volume
+--- the direction that is up; by default z: three numbers, {x, y, z}
+---@field up? number[]|Vector
+--- the values of black and white: two numbers, {low, high}
+---@field window? number[]
+--- the slice at this x: a whole number
+---@field x? integer
+--- the slice at this y: a whole number
+---@field y? integer
+--- the slice at this z: a whole number
+---@field z? integer
+
+--- Draws a volume, a mesh, a picture or a table in the terminal.
+---
+--- A volume shows its middle slice, with labels in colour, or with `mode` a view in 3D. A mesh
+--- keeps its colours. A table shows the spread of each column. For more control, show what
+--- `picture` or `render` gives.
+---
+--- Pixels go by kitty's protocol, iTerm2's or sixel, where the terminal has one, and else as
+--- coloured half-blocks. A pipe gets plain text. VOXKILN_GRAPHICS chooses: kitty, iterm, sixel,
+--- blocks or text.
+---
+--- `volume:show{azimuth=, colormap=, columns=, elevation=, level=, mode=, overlay=, up=, window=,
+--- x=, y=, z=}`
+---@param input Volume|Mesh|Picture|DataTable
+---@param options? vox.options.show
+function vox.show(input, options) end
+
 ---@class vox.options.silhouette
 --- of the grid, to look along: x, y or z
 ---@field axis? "x"|"y"|"z"
@@ -1702,6 +1779,15 @@ function vox.stats(options) end
 ---@param options? vox.options.std
 ---@return number
 function vox.std(input, options) end
+
+--- The same volume in the scratch folder, where its operations run in slabs.
+---
+--- A volume that is streamed already stays as it is.
+---
+--- `volume:stream()`
+---@param input Volume
+---@return Volume
+function vox.stream(input) end
 
 ---@class vox.options.sum
 --- only voxels where this is not 0 count: a volume on the same grid
@@ -1974,6 +2060,8 @@ function vox.tune(options) end
 ---@field size? number[]|Vector
 --- the size of a voxel: one number or three above 0
 ---@field spacing? number|number[]|Vector
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 --- of spacing and origin: m, mm, um, nm or angstrom
 ---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
 
@@ -1981,7 +2069,8 @@ function vox.tune(options) end
 ---
 --- It needs a size, or the grid of another. The type is not taken from `like`.
 ---
---- `vox.volume{data=, direction=, dtype="f32", fill=, like=, origin=, size=, spacing=, unit=}`
+--- `vox.volume{data=, direction=, dtype="f32", fill=, like=, origin=, size=, spacing=, stream=,
+--- unit=}`
 ---@param options? vox.options.volume
 ---@return Volume
 function vox.volume(options) end
@@ -2116,6 +2205,7 @@ function vox.write(input, path, options) end
 ---@field unit string?
 ---@field voxels integer
 ---@field grid Grid
+---@field streamed boolean
 ---@operator add(Volume|number): Volume
 ---@operator sub(Volume|number): Volume
 ---@operator mul(Volume|number): Volume
@@ -2152,6 +2242,7 @@ Volume.h_minima = vox.h_minima
 Volume.histogram = vox.histogram
 Volume.isosurface = vox.isosurface
 Volume.label = vox.label
+Volume.load = vox.load
 Volume.local_maxima = vox.local_maxima
 Volume.local_minima = vox.local_minima
 Volume.local_thickness = vox.local_thickness
@@ -2178,10 +2269,12 @@ Volume.replace_invalid = vox.replace_invalid
 Volume.resample = vox.resample
 Volume.select = vox.select
 Volume.set = vox.set
+Volume.show = vox.show
 Volume.sirt = vox.sirt
 Volume.slice = vox.slice
 Volume.split = vox.split
 Volume.std = vox.std
+Volume.stream = vox.stream
 Volume.sum = vox.sum
 Volume.suppress_maxima = vox.suppress_maxima
 Volume.suppress_minima = vox.suppress_minima
@@ -2209,6 +2302,7 @@ Mesh.color = vox.color
 Mesh.enclosed_volume = vox.enclosed_volume
 Mesh.is_closed = vox.is_closed
 Mesh.sample = vox.sample
+Mesh.show = vox.show
 Mesh.silhouette = vox.silhouette
 Mesh.smooth = vox.smooth
 Mesh.topology = vox.topology
@@ -2275,6 +2369,7 @@ Array.totable = vox.totable
 local DataTable = {}
 DataTable.column = vox.column
 DataTable.join = vox.join
+DataTable.show = vox.show
 DataTable.sort = vox.sort
 DataTable.where = vox.where
 DataTable.write = vox.write
@@ -2293,6 +2388,7 @@ function DataTable:with(given) end
 ---@field index integer
 ---@field processors integer
 ---@field memory integer
+---@field free_memory integer how much of that other programs had left at the start
 ---@field shared_memory integer
 
 ---@class Texture
@@ -2310,6 +2406,7 @@ Texture.free = vox.free
 ---@class Picture
 ---@field size integer[] width and height
 local Picture = {}
+Picture.show = vox.show
 Picture.write = vox.write
 
 -- Red, green and blue, from 0 to 255.

@@ -32,7 +32,7 @@ With no command it starts a REPL. The second form applies one operation to files
 runs a line of Lua.]=]
 
 local VARIABLES = {
-  { "VOXKILN_DEVICE, VOXKILN_MEMORY", "as --device and --memory, which outrank them" },
+  { "VOXKILN_DEVICE, VOXKILN_MEMORY, VOXKILN_SCRATCH", "as their options, which outrank them" },
   { "VOXKILN_PATH", "folders of your own operations, separated by colons" },
   { "VOXKILN_CACHE", "folders of compiled kernels; by default ~/.cache/voxkiln" },
   {

@@ -38,7 +38,8 @@ const char *voxkiln_version(void);
 const char *voxkiln_error(void);
 
 // A new session, or NULL. `settings` is NULL, or words that mean what the program's options do:
-// "device=cuda:1 memory=8G specialize no-compile quiet". The device opens on first use.
+// "device=cuda:1 memory=8G scratch=/data specialize no-compile quiet". A value cannot hold a space.
+// The device opens on first use.
 voxkiln *voxkiln_open(const char *settings);
 
 // Frees everything that the session holds. NULL is allowed.

@@ -11,7 +11,7 @@ local volume = require("voxkiln.volume")
 
 local embed = {}
 
-local SETTINGS = { "device=", "memory=", "specialize", "no-compile", "quiet" }
+local SETTINGS = { "device=", "memory=", "scratch=", "specialize", "no-compile", "quiet" }
 
 local check_setting = types.checker({ type = "choice", choices = SETTINGS }, "a setting")
 local check_dtype = types.checker({ type = "dtype" }, "dtype")
