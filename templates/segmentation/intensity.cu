@@ -112,15 +112,23 @@ struct HeightTally {
 };
 
 __global__ void __launch_bounds__(STACK_X, 16)
-    find_ranges(Row *table, const u32 *__restrict__ labels, int3 size, const u32 *present,
-                const u32 *before, const T *__restrict__ values) {
-  sum_regions(labels, {size.x, size.y, size.z}, {present, before}, RangeTally{table, values});
+    sum_ranges(Row *table, const u32 *__restrict__ labels, int3 size, int2 slab, const u32 *present,
+               const u32 *before, const T *__restrict__ values) {
+  sum_regions(labels, size, slab, {present, before}, RangeTally{table, values});
+}
+
+__global__ void merge_ranges(Row *table, const Row *other, i64 first, i64 count) {
+  merge_rows(table, other, first, count, [](Row &a, const Row &b) { a.range.merge(b.range); });
 }
 
 __global__ void __launch_bounds__(STACK_X, 16)
-    sum_heights(Row *table, const u32 *__restrict__ labels, int3 size, const u32 *present,
-                const u32 *before, const T *__restrict__ values) {
-  sum_regions(labels, {size.x, size.y, size.z}, {present, before}, HeightTally{table, values});
+    sum_heights(Row *table, const u32 *__restrict__ labels, int3 size, int2 slab,
+                const u32 *present, const u32 *before, const T *__restrict__ values) {
+  sum_regions(labels, size, slab, {present, before}, HeightTally{table, values});
+}
+
+__global__ void merge_heights(Row *table, const Row *other, i64 first, i64 count) {
+  merge_rows(table, other, first, count, [](Row &a, const Row &b) { a.heights.merge(b.heights); });
 }
 
 // The columns mean, std, min, max and sum, and then the last three again as integers, modulo 2^64.

@@ -8,6 +8,7 @@
 // %param CONN integer 1..3 = 3
 // %option one_thread
 // %precompile CONN=1,2,3
+#include "union_find.cuh"
 #include "words.cuh"
 
 constexpr int CONN = %(CONN)s;
@@ -42,27 +43,6 @@ struct Runs {
     return before[word.index] + __popcll(word.starts() & through) + starts_next - 1;
   }
 };
-
-// Halves the path on the way. Only roots are ever hooked, so this cannot undo a union.
-__device__ u32 find_root(u32 *parents, u32 run) {
-  u32 parent = __ldcg(&parents[run]);
-  while (parent != run) {
-    u32 grandparent = __ldcg(&parents[parent]);
-    if (grandparent != parent)
-      parents[run] = grandparent;
-    run = parent, parent = grandparent;
-  }
-  return run;
-}
-
-__device__ void unite(u32 *parents, u32 a, u32 b) {
-  while (true) {
-    a = find_root(parents, a), b = find_root(parents, b);
-    u32 high = max(a, b), low = min(a, b);
-    if (a == b || atomicCAS(&parents[high], high, low) == high)
-      return;
-  }
-}
 
 // Unites the runs of `own` with those that they touch in another row. Where a bit of `bridged` is
 // set, the two rows' voxels are joined through other rows. With `slants`, voxels that are one apart

@@ -23,6 +23,16 @@ __global__ void mark_present(u32 *present, i64 words, u32 *highest, const u32 *l
       labels);
 }
 
+__global__ void merge_present(u32 *present, const u32 *other, i64 first, i64 words) {
+  merge_rows(present, other, first, words, [](u32 &a, u32 b) { a |= b; });
+}
+
+__global__ void clear_absent(u32 *labels, i64 count, const u32 *present) {
+  transform(
+      count, labels, [&](u32 label) { return present[label / 32] >> label % 32 & 1 ? label : 0; },
+      labels);
+}
+
 __global__ void count_present(u32 *counts, const u32 *present, i64 words) {
   transform(
       words, counts, [](u32 bits) { return u32(__popc(bits)); }, present);
@@ -44,21 +54,23 @@ struct CountTally {
 };
 
 __global__ void __launch_bounds__(STACK_X)
-    count_voxels(u64 *counts, const u32 *__restrict__ labels, int3 size, const u32 *present,
-                 const u32 *before) {
-  sum_regions(labels, {size.x, size.y, size.z}, {present, before}, CountTally{counts});
+    sum_counts(u64 *counts, const u32 *__restrict__ labels, int3 size, int2 slab,
+               const u32 *present, const u32 *before) {
+  sum_regions(labels, size, slab, {present, before}, CountTally{counts});
 }
 
-// Sets the row of each region on the two faces across `axis` to 1.
+__global__ void merge_counts(u64 *counts, const u64 *other, i64 first, i64 count) {
+  merge_rows(counts, other, first, count, [](u64 &a, u64 b) { a += b; });
+}
+
+// Sets the row of each region in the two planes `at` across `axis` to 1.
 __global__ void mark_faces(u64 *touches, const u32 *labels, int3 extent, const u32 *present,
-                           const u32 *before, int axis) {
+                           const u32 *before, int axis, int2 at) {
   const Size size = {extent.x, extent.y, extent.z};
   const Size faces = {axis == 0 ? 2 : size.x, axis == 1 ? 2 : size.y, axis == 2 ? 2 : size.z};
+  auto along = [&](int own_axis, int i) { return own_axis != axis ? i : i ? at.y : at.x; };
   for_each_voxel(faces, [&](int x, int y, int z, i64) {
-    u32 label =
-        labels[size.index(axis == 0 ? x * (size.x - 1) : x, axis == 1 ? y * (size.y - 1) : y,
-                          axis == 2 ? z * (size.z - 1) : z)];
-    if (label)
+    if (u32 label = labels[size.index(along(0, x), along(1, y), along(2, z))])
       touches[Rows{present, before}.of(label)] = 1;
   });
 }

@@ -87,15 +87,24 @@ template <class Tally> struct RegionSums {
   }
 };
 
-// Launch a block of one warp for each stack: stacks differ widely in their work.
+// `slab` has the z of the labels in their volume, and how many planes count: one more may follow,
+// for their neighbours. Launch a block of one warp for each stack: stacks differ widely in their
+// work.
 template <class Tally>
-__device__ void sum_regions(const u32 *labels, Size size, Rows rows, Tally tally) {
+__device__ void sum_regions(const u32 *labels, int3 extent, int2 slab, Rows rows, Tally tally) {
+  const Size size = {extent.x, extent.y, extent.z};
   const u32 across = divide_up(size.x, STACK_X), down = divide_up(size.y, STACK_Y);
   const int x0 = blockIdx.x % across * STACK_X, y0 = blockIdx.x / across % down * STACK_Y;
   const int z0 = blockIdx.x / across / down * STACK_Z;
   RegionSums<Tally> sums = {tally, rows, 0};
-  for (int z = z0; z < min(z0 + STACK_Z, size.z); z++)
+  for (int z = z0; z < min(z0 + STACK_Z, slab.y); z++)
     for (int x = 0; x < STACK_X; x += WARP)
       sums.add_tile(labels, {size, x0 + x + int(threadIdx.x), y0 - 1, z});
   sums.hold(0);
+}
+
+// merge(row, other row) for `count` rows of another rank's table, which start at row `first`.
+template <class Row, class Merge>
+__device__ void merge_rows(Row *table, const Row *other, i64 first, i64 count, Merge merge) {
+  for_each_index(count, [&](i64 i) { merge(table[first + i], other[i]); });
 }

@@ -38,6 +38,7 @@ struct ShapeTally {
   Shape *table;
   const u32 *labels;
   const Crofton &crofton;
+  int first_z; // of the labels, in their volume
   u32 row;
   Shape sums;
 
@@ -78,7 +79,8 @@ struct ShapeTally {
 
   __device__ void add(u32 label, Column column, u32 matches) {
     sums.surface += surface(label, column, matches);
-    const u32 own = (matches & OWN_ROWS) >> 1, x = column.x, y = column.y + 1, z = column.z;
+    const u32 own = (matches & OWN_ROWS) >> 1, x = column.x, y = column.y + 1;
+    const u32 z = first_z + column.z;
     if (!own)
       return;
     // The sums of the bits' numbers and of their squares, digit by digit.
@@ -111,10 +113,13 @@ struct ShapeTally {
 };
 
 __global__ void __launch_bounds__(STACK_X, 16)
-    sum_shapes(Shape *table, const u32 *__restrict__ labels, int3 extent, const u32 *present,
-               const u32 *before, Crofton crofton) {
-  const Size size = {extent.x, extent.y, extent.z};
-  sum_regions(labels, size, {present, before}, ShapeTally{table, labels, crofton});
+    sum_shapes(Shape *table, const u32 *__restrict__ labels, int3 size, int2 slab,
+               const u32 *present, const u32 *before, Crofton crofton) {
+  sum_regions(labels, size, slab, {present, before}, ShapeTally{table, labels, crofton, slab.x});
+}
+
+__global__ void merge_shapes(Shape *table, const Shape *other, i64 first, i64 count) {
+  merge_rows(table, other, first, count, [](Shape &a, const Shape &b) { a.merge(b); });
 }
 
 // The variances along the principal axes, highest first, by Jacobi's rotations.

@@ -37,28 +37,48 @@ local SHAPE_COLUMNS = {
 }
 local INTENSITY_COLUMNS = { "mean", "std", "min", "max", "sum" }
 local FIRST_EXACT, EXACT_COLUMNS = 3, 3 -- these come again as integers
+local ROW_BYTES = 8 * (SHAPE_WORDS + #SHAPE_COLUMNS) -- the most that a region takes on the device
 
 ---@alias Reader fun(column: integer, row: integer, format?: string): number
 
--- Has `describe` fill columns of f64 on the device, and fetches them.
----@param count integer
+-- The cells of some rows, a column after another.
+---@class Batch
+---@field count integer
+---@field bytes string
+
+-- Has `sum` fill a table of `words`, and `describe` make columns of f64 from it, and fetches those.
+---@param found Regions
+---@param words integer
 ---@param columns integer
----@param describe fun(cells: Array)
----@return Reader
-local function fetch(count, columns, describe)
-  local bytes = ""
-  if count > 0 then
-    local cells <close> = array.empty("f64", count * columns)
-    describe(cells)
-    bytes = core.array_read(cells, 0, 8 * #cells)
+---@param sum fun(sums: Array)
+---@param describe fun(cells: Array, sums: Array)
+---@return Batch
+local function fetch(found, words, columns, sum, describe)
+  if found.count == 0 then
+    return { count = 0, bytes = "" }
   end
+  local sums <close> = found:table(words)
+  sum(sums)
+  local cells <close> = array.empty("f64", found.count * columns)
+  describe(cells, sums)
+  return { count = found.count, bytes = core.array_read(cells, 0, 8 * #cells) }
+end
+
+---@param batches Batch[]
+---@return Reader
+local function reader(batches)
   return function(column, row, format)
-    return (string.unpack(format or "<d", bytes, 8 * ((column - 1) * count + row - 1) + 1))
+    local i = 1
+    while row > batches[i].count do
+      row, i = row - batches[i].count, i + 1
+    end
+    local place = (column - 1) * batches[i].count + row - 1
+    return (string.unpack(format or "<d", batches[i].bytes, 8 * place + 1))
   end
 end
 
 ---@param found Regions
----@return Reader
+---@return Batch
 local function shapes(found)
   local labels, kernels = found.labels, kernel.builtin("segmentation/shape", {})
   local weights, surface_unit = crofton.weights(labels.spacing)
@@ -67,10 +87,11 @@ local function shapes(found)
     placement = placement .. string.pack("<ddd", table.unpack(three))
   end
   placement = placement .. string.pack("<d", surface_unit)
-  return fetch(found.count, #SHAPE_COLUMNS, function(cells)
-    local sums <close> = found:table(SHAPE_WORDS)
+  local function sum(sums)
+    found:sum(kernels, "shapes", sums, weights)
+  end
+  return fetch(found, SHAPE_WORDS, #SHAPE_COLUMNS, sum, function(cells, sums)
     local words, count = #found.present, found.count
-    found:sum(kernels.sum_shapes, sums, weights)
     kernels.list_labels:launch(launch.threads(words), cells, found.present, found.before, words)
     kernels.describe:launch(launch.threads(count), cells, sums, count, labels.size, placement)
   end)
@@ -78,13 +99,15 @@ end
 
 ---@param found Regions
 ---@param intensity Volume
----@return Reader
+---@return Batch
 local function intensities(found, intensity)
-  return fetch(found.count, #INTENSITY_COLUMNS + EXACT_COLUMNS, function(cells)
-    local kernels = kernel.builtin("segmentation/intensity", { T = intensity.dtype })
-    local sums <close> = found:table(INTENSITY_WORDS)
-    found:sum(kernels.find_ranges, sums, intensity)
-    found:sum(kernels.sum_heights, sums, intensity)
+  local kernels = kernel.builtin("segmentation/intensity", { T = intensity.dtype })
+  local function sum(sums)
+    found:sum(kernels, "ranges", sums, intensity)
+    found:sum(kernels, "heights", sums, intensity)
+  end
+  local columns = #INTENSITY_COLUMNS + EXACT_COLUMNS
+  return fetch(found, INTENSITY_WORDS, columns, sum, function(cells, sums)
     kernels.describe:launch(launch.elements(found.count), cells, sums, found.count)
   end)
 end
@@ -121,9 +144,14 @@ end
 ---@param o {intensity: Volume?}
 ---@return DataTable
 function measures.table(v, o)
-  local found <close> = regions.of(regions.as_labels(v, "labels"))
+  local found <close> = regions.find(v, o.intensity)
+  local of_shape, of_intensity = {}, {}
+  found:in_batches(ROW_BYTES, function(batch)
+    table.insert(of_shape, shapes(batch))
+    of_intensity[#of_shape] = o.intensity and intensities(batch, o.intensity)
+  end)
   local names, unit = table.move(SHAPE_COLUMNS, 1, #SHAPE_COLUMNS, 1, {}), v.unit
-  local columns, read = {}, shapes(found)
+  local columns, read = {}, reader(of_shape)
   for column, name in ipairs(SHAPE_COLUMNS) do
     columns[name] = shape_column(read, column)
   end
@@ -133,7 +161,7 @@ function measures.table(v, o)
   end)
   if o.intensity then
     local is_whole = not dtype.info[o.intensity.dtype].is_float
-    read = intensities(found, o.intensity)
+    read = reader(of_intensity)
     for column, name in ipairs(INTENSITY_COLUMNS) do
       names[#names + 1] = name
       columns[name] = intensity_column(read, column, is_whole and column >= FIRST_EXACT)

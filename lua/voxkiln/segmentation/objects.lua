@@ -21,15 +21,41 @@ function objects.options(others)
   return others
 end
 
--- The input's labels, or a mask's connected components.
+---@param found Regions
+---@param weigh Weigh
+---@param keeping Keeping
+---@return Volume
+local function keep(found, weigh, keeping)
+  local weights <close> = weigh(found)
+  return found:keep(weights, keeping)
+end
+
+-- A mask of the connected components whose row of the table from `weigh` lies in a range.
+---@param m Volume
+---@param o ComponentOptions
+---@param weigh Weigh
+---@param keeping Keeping
+---@return Volume
+function objects.sift_components(m, o, weigh, keeping)
+  if m.streamed then
+    return require("voxkiln.segmentation.pieces").sift(m, o, weigh, keeping)
+  end
+  local found <close> = regions.of((components.label(m, o)))
+  return keep(found, weigh, keeping)
+end
+
+-- The same for a mask, and for labels those that are kept.
 ---@param v Volume
 ---@param o ObjectOptions
----@return Regions
----@return boolean are_labels
-function objects.of(v, o)
-  local is_mask = o.as == "mask" or not o.as and (v.dtype == "u8" or dtype.info[v.dtype].is_float)
-  local labels = is_mask and components.label(v, o) or regions.as_labels(v, "labels")
-  return regions.of(labels), not is_mask
+---@param weigh Weigh
+---@param keeping Keeping
+---@return Volume
+function objects.sift(v, o, weigh, keeping)
+  if o.as == "mask" or not o.as and (v.dtype == "u8" or dtype.info[v.dtype].is_float) then
+    return objects.sift_components(v, o, weigh, keeping)
+  end
+  local found <close> = regions.find(v)
+  return keep(found, weigh, { least = keeping.least, most = keeping.most, as_labels = true })
 end
 
 return objects

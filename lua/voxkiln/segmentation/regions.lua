@@ -18,11 +18,9 @@ regions.HIGHEST_LABEL = (1 << 32) - 1
 local STACK = { 32, 30, 8 } -- the voxels of a warp
 local FIRST_GUESS = 1 << 22 -- labels; higher ones cost a second pass
 
--- `v` as u32. Close it when done.
 ---@param v Volume
 ---@param what string its name in a message
----@return Volume
-function regions.as_labels(v, what)
+function regions.check_labels(v, what)
   local info = dtype.info[v.dtype]
   if info.is_float then
     errors.fail(
@@ -37,6 +35,14 @@ function regions.as_labels(v, what)
       errors.fail("%s must be from 0 to %d, but one is %s", what, regions.HIGHEST_LABEL, found)
     end
   end
+end
+
+-- `v` as u32. Close it when done.
+---@param v Volume
+---@param what string its name in a message
+---@return Volume
+function regions.as_labels(v, what)
+  regions.check_labels(v, what)
   return v:astype({ dtype = "u32" })
 end
 
@@ -45,8 +51,11 @@ end
 ---@field present Array
 ---@field before Array
 ---@field count integer
+---@field z integer where the labels begin, if they are a slab
+---@field depth integer the planes that count; a slab may have one more
+---@field planes integer of the whole volume
 local Regions = {}
-Regions.__index = Regions
+Regions.__index, regions.Regions = Regions, Regions
 
 function Regions:__close()
   self.labels:free()
@@ -55,35 +64,81 @@ function Regions:__close()
 end
 
 ---@return table<string, Kernel>
-local function kernels()
+function regions.kernels()
   return kernel.builtin("segmentation/regions", {})
+end
+
+-- Sets the bit of each label. Returns the highest that has none, or 0.
+---@param present Array
+---@param labels Volume
+---@return integer
+function regions.mark_present(present, labels)
+  local beyond <close> = array.zeros("u32", 1)
+  local k, count = regions.kernels().mark_present, labels.voxels
+  k:launch(launch.elements(count), present, #present, beyond, labels, count)
+  return math.floor(core.array_get(beyond, 0))
 end
 
 ---@param labels Volume
 ---@param highest integer
 ---@return Array present
-local function mark_present(labels, highest)
-  local present, shape = array.zeros("u32", highest // 32 + 1), launch.elements(labels.voxels)
-  local beyond <close> = array.zeros("u32", 1)
-  kernels().mark_present:launch(shape, present, #present, beyond, labels, labels.voxels)
-  highest = math.floor(core.array_get(beyond, 0))
+local function find_present(labels, highest)
+  local present = array.zeros("u32", highest // 32 + 1)
+  highest = regions.mark_present(present, labels)
   if highest == 0 then
     return present
   end
   present:free()
-  return mark_present(labels, highest)
+  return find_present(labels, highest)
+end
+
+-- Takes over both.
+---@param labels Volume
+---@param present Array
+---@return Regions
+function regions.listed(labels, present)
+  local before, planes = array.empty("u32", #present), labels.size.z
+  regions.kernels().count_present:launch(launch.elements(#present), before, present, #present)
+  local self = { labels = labels, present = present, before = before }
+  self.count, self.z, self.depth, self.planes = scan.exclusive(before), 0, planes, planes
+  return setmetatable(self, Regions)
 end
 
 -- Takes over `labels`, which are u32. Close the result when done.
 ---@param labels Volume
 ---@return Regions
 function regions.of(labels)
-  local present = mark_present(labels, math.min(labels.voxels, FIRST_GUESS))
-  local before = array.empty("u32", #present)
-  kernels().count_present:launch(launch.elements(#present), before, present, #present)
-  local self = { labels = labels, present = present, before = before }
-  self.count = scan.exclusive(before)
-  return setmetatable(self, Regions)
+  return regions.listed(labels, find_present(labels, math.min(labels.voxels, FIRST_GUESS)))
+end
+
+-- The regions of a user's labels, which are read in slabs if they or `other` are streamed. Close
+-- the result when done.
+---@param v Volume
+---@param other? Volume
+---@return Regions
+function regions.find(v, other)
+  if v.streamed or (other and other.streamed) then
+    return require("voxkiln.segmentation.streamed_regions").of(v)
+  end
+  return regions.of(regions.as_labels(v, "labels"))
+end
+
+-- The same rows, for the labels of a slab. It owns nothing.
+---@param labels Volume
+---@param slab Slab
+---@param planes integer
+---@return Regions
+function Regions:in_slab(labels, slab, planes)
+  local part = { labels = labels, present = self.present, before = self.before, count = self.count }
+  part.z, part.depth, part.planes = slab.z, slab.depth, planes
+  return setmetatable(part, Regions)
+end
+
+-- In memory, they are all one batch.
+---@param _ integer
+---@param visit fun(batch: Regions)
+function Regions:in_batches(_, visit)
+  visit(self)
 end
 
 -- A zeroed table with a row of `words` u64 for each region.
@@ -93,37 +148,58 @@ function Regions:table(words)
   return array.zeros("u64", words * math.max(self.count, 1))
 end
 
--- Launches a kernel that calls sum_regions.
----@param k Kernel
+-- Launches the kernel sum_WHAT, which calls sum_regions. For ranks there must be a merge_WHAT too.
+---@param kernels table<string, Kernel>
+---@param what string
 ---@param sums Array
----@param ... any
-function Regions:sum(k, sums, ...)
-  local size = self.labels.size
-  local shape = { grid = worklist.count_tiles(size, STACK), block = STACK[1] }
-  k:launch(shape, sums, self.labels, size, self.present, self.before, ...)
+---@param ... any its last arguments
+function Regions:sum(kernels, what, sums, ...)
+  local k, size, depth = kernels["sum_" .. what], self.labels.size, self.depth
+  local shape = { grid = worklist.count_tiles({ size.x, size.y, depth }, STACK), block = STACK[1] }
+  k:launch(shape, sums, self.labels, size, { self.z, depth }, self.present, self.before, ...)
 end
 
 -- A table of each region's voxels.
 ---@return Array
 function Regions:sizes()
   local counts = self:table(1)
-  self:sum(kernels().count_voxels, counts)
+  self:sum(regions.kernels(), "counts", counts)
   return counts
 end
 
--- A table with 1 for each region that touches a face across one of `axes`. A 2D image has no faces
--- across z.
+-- Where the volume's faces across `axis` are among the labels: twice the same if a slab has one,
+-- and nil if it has none. A 2D image has no faces across z.
+---@param axis integer
+---@return integer[]?
+function Regions:faces(axis)
+  local last = self.labels.size[axis] - 1
+  local has_first, has_last = self.z == 0, self.z + last == self.planes - 1
+  if axis < 3 then
+    return { 0, last }
+  elseif self.planes > 1 and (has_first or has_last) then
+    return { has_first and 0 or last, has_last and last or 0 }
+  end
+end
+
+---@param touches Array
+---@param axes string
+function Regions:mark_faces(touches, axes)
+  local k, labels = regions.kernels().mark_faces, self.labels
+  for axis, name in ipairs({ "x", "y", "z" }) do
+    local faces = axes:find(name) and self:faces(axis)
+    if faces then
+      local shape = launch.elements(2 * labels.voxels // labels.size[axis])
+      k:launch(shape, touches, labels, labels.size, self.present, self.before, axis - 1, faces)
+    end
+  end
+end
+
+-- A table that is not 0 for each region that touches a face across one of `axes`.
 ---@param axes string such as "xy"
 ---@return Array
 function Regions:touching(axes)
-  local touches, labels = self:table(1), self.labels
-  local size = labels.size
-  for axis, name in ipairs({ "x", "y", "z" }) do
-    if axes:find(name) and (axis < 3 or size.z > 1) then
-      local shape = launch.elements(2 * labels.voxels // size[axis])
-      kernels().mark_faces:launch(shape, touches, labels, size, self.present, self.before, axis - 1)
-    end
-  end
+  local touches = self:table(1)
+  self:mark_faces(touches, axes)
   return touches
 end
 
@@ -140,7 +216,7 @@ end
 function Regions:keep(values, o)
   local labels = self.labels
   local out = volume.empty(labels.grid, o.as_labels and "u32" or "u8")
-  kernels().keep:launch(
+  regions.kernels().keep:launch(
     launch.elements(out.voxels),
     o.as_labels and out or false,
     not o.as_labels and out,
@@ -157,7 +233,7 @@ function Regions:keep(values, o)
 end
 
 -- Gives each voxel values[its label], or 0.
----@param labels Volume u32
+---@param labels Volume that have been checked
 ---@param values table<integer, number>
 ---@param name string the result's type
 ---@return Volume
@@ -172,9 +248,19 @@ function regions.paint(labels, values, name)
   end
   local sorted <close> = array.from_list("u32", keys)
   local colours <close> = array.from_list(name, list)
-  local out, k = volume.empty(labels.grid, name), kernel.builtin("segmentation/paint", { T = name })
-  k.paint:launch(launch.elements(out.voxels), out, labels, out.voxels, sorted, colours, #keys)
-  return out
+  local k = kernel.builtin("segmentation/paint", { T = name }).paint
+  local function paint(_, part)
+    local own <close> = part:astype({ dtype = "u32" })
+    local out = volume.empty(part.grid, name)
+    k:launch(launch.elements(out.voxels), out, own, out.voxels, sorted, colours, #keys)
+    return out
+  end
+  if not labels.streamed then
+    return paint(nil, labels)
+  end
+  local job = { label = "paint", inputs = { labels }, memory = 4 + dtype.info[name].size }
+  job.run = paint
+  return (require("voxkiln.stream.slabs").make(job))
 end
 
 ---@param label any

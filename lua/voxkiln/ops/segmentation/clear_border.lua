@@ -13,6 +13,7 @@ vox.operation({
     axes = { type = "string", default = "xyz", help = 'whose ends count; "xy" suits a thin stack' },
   }),
   returns = "a mask, or labels of u32",
+  stream = true,
   example = [[
     local m = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 0, 1, 1, 0}}
     assert(table.concat(m:clear_border{axes="x"}:totable(), " ") == "0 0 1 1 0")
@@ -24,8 +25,9 @@ vox.operation({
     if not o.axes:find("^[xyz]+$") then
       errors.fail("axes must be letters from xyz, such as xy, not '%s'", o.axes)
     end
-    local found <close>, are_labels = objects.of(v, o)
-    local touches <close> = found:touching(o.axes)
-    return found:keep(touches, { most = 0, as_labels = are_labels })
+    local function touching(found)
+      return found:touching(o.axes)
+    end
+    return objects.sift(v, o, touching, { most = 0 })
   end,
 })

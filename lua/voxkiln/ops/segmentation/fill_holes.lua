@@ -1,9 +1,9 @@
-local components = require("voxkiln.segmentation.components")
-local regions = require("voxkiln.segmentation.regions")
+local objects = require("voxkiln.segmentation.objects")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
 local SWAP_WITH_Z = { x = "zyx", y = "xzy" }
+local PLANAR_BYTES = 10 -- a voxel, at most, for results and scratch
 
 ---@param m Volume
 ---@param connectivity integer
@@ -11,9 +11,24 @@ local SWAP_WITH_Z = { x = "zyx", y = "xzy" }
 ---@return Volume
 local function fill(m, connectivity, is_planar)
   local o = { connectivity = connectivity, inverted = true, is_planar = is_planar }
-  local gaps <close> = regions.of((components.label(m, o)))
-  local is_open <close> = gaps:touching(is_planar and "xy" or "xyz")
-  return gaps:keep(is_open, { most = 0, background = 1 })
+  local function is_open(gaps)
+    return gaps:touching(is_planar and "xy" or "xyz")
+  end
+  return objects.sift_components(m, o, is_open, { most = 0, background = 1 })
+end
+
+---@param m Volume
+---@param connectivity integer
+---@return Volume
+local function fill_planes(m, connectivity)
+  if not m.streamed then
+    return fill(m, connectivity, true)
+  end
+  local job = { label = "fill_holes", inputs = { m }, memory = PLANAR_BYTES }
+  function job.run(_, slab)
+    return fill(slab, connectivity, true)
+  end
+  return (require("voxkiln.stream.slabs").make(job))
 end
 
 vox.operation({
@@ -25,6 +40,7 @@ vox.operation({
     axis = { type = "axis", optional = true, help = "fills each slice across it by itself" },
   },
   returns = "a mask",
+  stream = true,
   example = [[
     local ring = vox.volume{size={3, 3, 1}, dtype="u8", data={0, 1, 0, 1, 0, 1, 0, 1, 0}}
     assert(ring:fill_holes{}:count() == 5 and ring:fill_holes{connectivity=2}:count() == 4)
@@ -34,12 +50,14 @@ vox.operation({
   ---@return Volume
   run = function(m, o)
     local swap = { axes = SWAP_WITH_Z[o.axis] }
-    if not swap.axes then
-      return fill(m, o.connectivity, o.axis ~= nil)
+    if not o.axis then
+      return fill(m, o.connectivity, false)
+    elseif not swap.axes then
+      return fill_planes(m, o.connectivity)
     end
-    local mask <close> = volume.as_mask(m)
+    local mask <close> = m.streamed and volume.share(m) or volume.as_mask(m)
     local swapped <close> = vox.permute(mask, swap)
-    local filled <close> = fill(swapped, o.connectivity, true)
+    local filled <close> = fill_planes(swapped, o.connectivity)
     return filled:permute(swap)
   end,
 })

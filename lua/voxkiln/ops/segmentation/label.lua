@@ -8,6 +8,9 @@ vox.operation({
   description = "They are numbered from 1 by their first voxel in memory order, as in SciPy.",
   options = { connectivity = options.connectivity },
   returns = "labels of u32, and their count",
+  stream = function(m, o)
+    return require("voxkiln.segmentation.pieces").label(m, o)
+  end,
   example = [[
     local labels, n = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 0, 0, 1}}:label{}
     assert(n == 2 and table.concat(labels:totable(), " ") == "1 1 0 0 2")

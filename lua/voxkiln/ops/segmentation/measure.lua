@@ -18,6 +18,7 @@ vox.operation({
     },
   },
   returns = "a data table",
+  stream = true,
   example = [[
     local labels = vox.volume{size={4, 1, 1}, dtype="u32", spacing=2, data={0, 5, 5, 9}}
     local t = labels:measure{intensity=vox.volume{like=labels, data={1, 2, 3, 4}}}

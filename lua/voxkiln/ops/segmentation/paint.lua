@@ -31,6 +31,7 @@ vox.operation({
     dtype = { type = "dtype", default = "f32", help = "of the result" },
   },
   returns = "a volume",
+  stream = true,
   example = [[
     local labels = vox.volume{size={4, 1, 1}, dtype="u32", data={0, 5, 5, 9}}
     assert(labels:paint{values={[5]=0.5, [9]=7}}:sum() == 8)
@@ -49,7 +50,7 @@ vox.operation({
         errors.fail("the value %s of label %s does not fit dtype %s", value, label, o.dtype)
       end
     end
-    local labels <close> = regions.as_labels(v, "labels")
-    return regions.paint(labels, values, o.dtype)
+    regions.check_labels(v, "labels")
+    return regions.paint(v, values, o.dtype)
   end,
 })

@@ -9,6 +9,7 @@ vox.operation({
     min_voxels = { type = "integer", range = { 0, math.huge }, help = "the smallest that stays" },
   }),
   returns = "a mask, or labels of u32",
+  stream = true,
   example = [[
     local m = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 0, 1, 1, 0}}
     assert(table.concat(m:remove_small{min_voxels=2}:totable(), " ") == "0 0 1 1 0")
@@ -17,8 +18,9 @@ vox.operation({
   ---@param o ObjectOptions|{min_voxels: integer}
   ---@return Volume
   run = function(v, o)
-    local found <close>, are_labels = objects.of(v, o)
-    local sizes <close> = found:sizes()
-    return found:keep(sizes, { least = o.min_voxels, as_labels = are_labels })
+    local function sizes(found)
+      return found:sizes()
+    end
+    return objects.sift(v, o, sizes, { least = o.min_voxels })
   end,
 })

@@ -13,6 +13,7 @@ vox.operation({
     intensity = { type = "aligned", optional = true, help = "is measured for `where` too" },
   },
   returns = "labels of u32",
+  stream = true,
   example = [[
     local labels = vox.volume{size={4, 1, 1}, dtype="u32", data={3, 5, 5, 9}}
     local large = labels:select{where=function(row) return row.voxels > 1 end}
@@ -25,14 +26,14 @@ vox.operation({
     if (o.labels == nil) == (o.where == nil) then
       errors.fail("needs either labels={...} or where=function(row), and not both")
     end
-    local labels <close> = regions.as_labels(v, "labels")
-    local chosen = o.labels or labels:measure({ intensity = o.intensity }):where(o.where)
+    regions.check_labels(v, "labels")
+    local chosen = o.labels or v:measure({ intensity = o.intensity }):where(o.where)
     local list = class.of(chosen) == "data table" and datatable.column(chosen, "label") or chosen
     local kept = {}
     for i = 1, #chosen do
       local label = regions.check_label(list[i])
       kept[label] = label
     end
-    return regions.paint(labels, kept, "u32")
+    return regions.paint(v, kept, "u32")
   end,
 })
