@@ -2,6 +2,7 @@
 #include "io/mesh/mesh.h"
 
 #include "base/interrupt.h"
+#include "bind/fields.h"
 #include "bind/io.h"
 #include "io/mesh/binvox.h"
 
@@ -100,14 +101,18 @@ static int mesh_read(lua_State *L) {
   return 1;
 }
 
-static int output_mesh(lua_State *L) {
+static vk_mesh_writer *check_writer(lua_State *L, int index) {
   static const char *const NAMES[] = {"stl",      "stl text", "obj", "ply",
                                       "ply text", "off",      "glb", NULL};
   static vk_mesh_writer *const WRITERS[] = {vk_stl_write, vk_stl_write_text, vk_obj_write,
                                             vk_ply_write, vk_ply_write_text, vk_off_write,
                                             vk_glb_write};
+  return WRITERS[luaL_checkoption(L, index, NULL, NAMES)];
+}
+
+static int output_mesh(lua_State *L) {
   vk_output *output = vk_lua_check_output(L, 1);
-  vk_mesh_writer *writer = WRITERS[luaL_checkoption(L, 3, NULL, NAMES)];
+  vk_mesh_writer *writer = check_writer(L, 3);
   job *j = start_job(L);
   vk_error error;
   for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
@@ -118,7 +123,38 @@ static int output_mesh(lua_State *L) {
     for (size_t done = 0, size; (size = next_piece(L, done, total)) > 0; done += size)
       vk_lua_check(L, vk_array_read(array, done, bytes + done, size, &error), &error);
   }
-  vk_lua_check(L, vk_mesh_write(writer, &j->mesh, output, &error), &error);
+  vk_mesh_source source = {.whole = &j->mesh};
+  vk_lua_check(L, vk_mesh_write(writer, source, output, &error), &error);
+  return 0;
+}
+
+// Of the table at the top of the stack, which must outlast the result.
+static vk_mesh_piece to_piece(lua_State *L) {
+  int index = lua_gettop(L);
+  vk_mesh_piece piece = {.vertices = vk_lua_size_field(L, index, "vertex_count"),
+                         .borrowed = vk_lua_size_field(L, index, "borrowed"),
+                         .faces = vk_lua_size_field(L, index, "face_count")};
+  lua_getfield(L, index, "files");
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++)
+    if (lua_getfield(L, index + 1, PARTS[part].name) == LUA_TTABLE)
+      piece.paths[part] = vk_lua_string_field(L, lua_gettop(L), "path");
+  lua_settop(L, index);
+  return piece;
+}
+
+static int output_pieces(lua_State *L) {
+  vk_output *output = vk_lua_check_output(L, 1);
+  vk_mesh_writer *writer = check_writer(L, 3);
+  size_t count = (size_t)luaL_len(L, 2);
+  vk_mesh_piece *pieces = lua_newuserdatauv(L, count * sizeof *pieces, 0);
+  for (size_t i = 0; i < count; i++) {
+    lua_geti(L, 2, (lua_Integer)i + 1);
+    pieces[i] = to_piece(L);
+    lua_pop(L, 1);
+  }
+  vk_mesh_source source = {.pieces = pieces, .piece_count = count};
+  vk_error error;
+  vk_lua_check(L, vk_mesh_write(writer, source, output, &error), &error);
   return 0;
 }
 
@@ -163,11 +199,8 @@ static int output_runs(lua_State *L) {
 
 void vk_bind_mesh(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"mesh_read", mesh_read},
-      {"output_mesh", output_mesh},
-      {"binvox_read", binvox_read},
-      {"output_runs", output_runs},
-      {NULL, NULL},
+      {"mesh_read", mesh_read},     {"output_mesh", output_mesh}, {"output_pieces", output_pieces},
+      {"binvox_read", binvox_read}, {"output_runs", output_runs}, {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, JOB, "MeshJob", release);

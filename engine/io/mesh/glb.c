@@ -21,21 +21,21 @@ static const struct {
 };
 
 // glTF forbids empty views, and numbers that are not finite.
-static int list_parts(const vk_mesh *mesh, vk_mesh_part parts[VK_PART_COUNT]) {
+static int list_parts(vk_sink *sink, vk_mesh_part parts[VK_PART_COUNT]) {
   bool is_finite = true;
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_VALUES); i++)
-    is_finite &= isfinite(*(const float *)vk_mesh_item(mesh, VK_VALUES, i)) != 0;
+  for (vk_walk at = {VK_VERTICES}; sink->counts[VK_VALUES] && vk_sink_next(sink, &at);)
+    is_finite &= isfinite(*(const float *)vk_walk_item(&at, VK_VALUES)) != 0;
   int count = 0;
-  for (vk_mesh_part part = 0; part < VK_PART_COUNT && vk_mesh_has(mesh, VK_FACES); part++)
-    if (vk_mesh_has(mesh, part) && (part != VK_VALUES || is_finite))
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT && sink->counts[VK_FACES]; part++)
+    if (sink->counts[part] && (part != VK_VALUES || is_finite))
       parts[count++] = part;
   return count;
 }
 
-static void describe_bounds(const vk_mesh *mesh, vk_text *json) {
+static void describe_bounds(vk_sink *sink, vk_text *json) {
   float low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_VERTICES); i++) {
-    const float *p = vk_mesh_item(mesh, VK_VERTICES, i);
+  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
+    const float *p = vk_walk_item(&at, VK_VERTICES);
     for (int k = 0; k < 3; k++)
       low[k] = p[k] < low[k] ? p[k] : low[k], high[k] = p[k] > high[k] ? p[k] : high[k];
   }
@@ -44,7 +44,7 @@ static void describe_bounds(const vk_mesh *mesh, vk_text *json) {
 }
 
 // Returns the buffer's length. The faces are the second of the parts.
-static size_t describe(const vk_mesh *mesh, const vk_mesh_part *parts, int count, vk_text *json) {
+static size_t describe(vk_sink *sink, const vk_mesh_part *parts, int count, vk_text *json) {
   vk_text_puts(json, ",\"scene\":0,\"scenes\":[{\"nodes\":[0]}],\"nodes\":[{\"mesh\":0}],"
                      "\"materials\":[{\"pbrMetallicRoughness\":{\"metallicFactor\":0}}],"
                      "\"meshes\":[{\"primitives\":[{\"material\":0,\"indices\":1,\"attributes\":{");
@@ -55,15 +55,15 @@ static size_t describe(const vk_mesh *mesh, const vk_mesh_part *parts, int count
   for (int i = 0; i < count; i++) {
     vk_text_printf(json, "%s{\"bufferView\":%d,\"componentType\":%d,\"type\":\"%s\",\"count\":%zu",
                    i ? "," : "", i, VIEWS[parts[i]].component, VIEWS[parts[i]].type,
-                   vk_mesh_count(mesh, parts[i]) * (parts[i] == VK_FACES ? 3 : 1));
+                   sink->counts[parts[i]] * (parts[i] == VK_FACES ? 3 : 1));
     if (parts[i] == VK_VERTICES)
-      describe_bounds(mesh, json);
+      describe_bounds(sink, json);
     vk_text_puts(json, parts[i] == VK_COLORS ? ",\"normalized\":true}" : "}");
   }
   vk_text_puts(json, "],\"bufferViews\":[");
   size_t offset = 0;
   for (int i = 0; i < count; i++) {
-    size_t length = vk_mesh_count(mesh, parts[i]) * VIEWS[parts[i]].bytes;
+    size_t length = sink->counts[parts[i]] * VIEWS[parts[i]].bytes;
     vk_text_printf(json, "%s{\"buffer\":0,\"byteOffset\":%zu,\"byteLength\":%zu,\"target\":%d}",
                    i ? "," : "", offset, length,
                    parts[i] == VK_FACES ? ELEMENT_ARRAY_BUFFER : ARRAY_BUFFER);
@@ -74,29 +74,29 @@ static size_t describe(const vk_mesh *mesh, const vk_mesh_part *parts, int count
 }
 
 // glTF's colours are linear, and ours are sRGB.
-static void write_colors(const vk_mesh *mesh, vk_sink *sink) {
+static void write_colors(vk_sink *sink) {
   uint16_t linear[256];
   for (int i = 0; i < 256; i++) {
     double c = i / 255.;
     linear[i] =
         (uint16_t)lround(65535 * (c <= 0.04045 ? c / 12.92 : pow((c + 0.055) / 1.055, 2.4)));
   }
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_COLORS) && vk_sink_is_open(sink); i++) {
-    const uint8_t *color = vk_mesh_item(mesh, VK_COLORS, i);
+  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
+    const uint8_t *color = vk_walk_item(&at, VK_COLORS);
     uint16_t out[4] = {linear[color[0]], linear[color[1]], linear[color[2]], 65535};
     vk_text_add(&sink->pending, out, sizeof out);
   }
 }
 
-void vk_glb_write(const vk_mesh *mesh, vk_sink *sink) {
+void vk_glb_write(vk_sink *sink) {
   vk_mesh_part parts[VK_PART_COUNT];
-  int count = list_parts(mesh, parts);
+  int count = list_parts(sink, parts);
   vk_text json = {0};
   vk_text_puts(&json, "{\"asset\":{\"version\":\"2.0\",\"generator\":\"Voxkiln\"}");
-  size_t length = count ? describe(mesh, parts, count, &json) : 0;
+  size_t length = count ? describe(sink, parts, count, &json) : 0;
   vk_text_printf(&json, "}%*s", (int)(3 - json.size % 4), "");
   size_t total = 20 + json.size + (count ? 8 + length : 0);
-  sink->failed = !vk_text_check(&json, sink->error);
+  sink->failed = sink->failed || !vk_text_check(&json, sink->error);
   if (total > UINT32_MAX)
     sink->failed = !vk_fail(sink->error, "a GLB file holds at most 4 GiB; write a PLY file");
   uint32_t head[] = {MAGIC, 2, (uint32_t)total, (uint32_t)json.size, JSON_CHUNK};
@@ -107,9 +107,9 @@ void vk_glb_write(const vk_mesh *mesh, vk_sink *sink) {
     vk_text_add(&sink->pending, (uint32_t[]){(uint32_t)length, BINARY_CHUNK}, 8);
   for (int k = 0; k < count; k++) {
     if (parts[k] == VK_COLORS)
-      write_colors(mesh, sink);
+      write_colors(sink);
     else
-      for (size_t i = 0; i < vk_mesh_count(mesh, parts[k]) && vk_sink_is_open(sink); i++)
-        vk_sink_item(sink, mesh, parts[k], i);
+      for (vk_walk at = {parts[k] == VK_FACES ? VK_FACES : VK_VERTICES}; vk_sink_next(sink, &at);)
+        vk_sink_item(sink, &at, parts[k]);
   }
 }

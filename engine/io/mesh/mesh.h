@@ -44,9 +44,24 @@ void vk_mesh_free(vk_mesh *mesh);
 typedef bool vk_mesh_reader(vk_span file, vk_mesh *mesh, vk_error *error);
 vk_mesh_reader vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read;
 
+// Part of a mesh, in files that hold its parts as they lie in memory. Its faces count vertices from
+// its first, and may use copies of the next piece's, which come after its own.
+typedef struct {
+  const char *paths[VK_PART_COUNT]; // NULL for an empty part
+  size_t vertices, borrowed, faces;
+} vk_mesh_piece;
+
+// What is to be written: a whole mesh, or else pieces, which are read one at a time.
+typedef struct {
+  const vk_mesh *whole;
+  const vk_mesh_piece *pieces;
+  size_t piece_count;
+} vk_mesh_source;
+
 typedef struct vk_sink vk_sink;
-typedef void vk_mesh_writer(const vk_mesh *mesh, vk_sink *sink);
+typedef void vk_mesh_writer(vk_sink *sink);
 vk_mesh_writer vk_stl_write, vk_stl_write_text, vk_obj_write, vk_ply_write, vk_ply_write_text,
     vk_off_write, vk_glb_write;
 
-bool vk_mesh_write(vk_mesh_writer *writer, const vk_mesh *mesh, vk_output *output, vk_error *error);
+bool vk_mesh_write(vk_mesh_writer *writer, vk_mesh_source source, vk_output *output,
+                   vk_error *error);

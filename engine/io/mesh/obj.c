@@ -105,23 +105,23 @@ bool vk_obj_read(vk_span file, vk_mesh *mesh, vk_error *error) {
   return vk_mesh_finish(mesh, error);
 }
 
-void vk_obj_write(const vk_mesh *mesh, vk_sink *sink) {
+void vk_obj_write(vk_sink *sink) {
   vk_text *out = &sink->pending;
   vk_text_puts(out, "# From Voxkiln");
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_VERTICES) && vk_sink_is_open(sink); i++) {
+  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
     vk_text_puts(out, "\nv");
-    vk_sink_floats(sink, vk_mesh_item(mesh, VK_VERTICES, i));
-    if (vk_mesh_has(mesh, VK_COLORS))
-      vk_sink_color(sink, vk_mesh_item(mesh, VK_COLORS, i));
+    vk_sink_floats(sink, vk_walk_item(&at, VK_VERTICES));
+    if (sink->counts[VK_COLORS])
+      vk_sink_color(sink, vk_walk_item(&at, VK_COLORS));
   }
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_NORMALS) && vk_sink_is_open(sink); i++) {
+  for (vk_walk at = {VK_VERTICES}; sink->counts[VK_NORMALS] && vk_sink_next(sink, &at);) {
     vk_text_puts(out, "\nvn");
-    vk_sink_floats(sink, vk_mesh_item(mesh, VK_NORMALS, i));
+    vk_sink_floats(sink, vk_walk_item(&at, VK_NORMALS));
   }
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_FACES) && vk_sink_is_open(sink); i++) {
-    const uint32_t *face = vk_mesh_item(mesh, VK_FACES, i);
-    uint32_t a = face[0] + 1, b = face[1] + 1, c = face[2] + 1;
-    if (vk_mesh_has(mesh, VK_NORMALS))
+  for (vk_walk at = {VK_FACES}; vk_sink_next(sink, &at);) {
+    uint32_t a = vk_walk_corner(&at, 0) + 1, b = vk_walk_corner(&at, 1) + 1,
+             c = vk_walk_corner(&at, 2) + 1;
+    if (sink->counts[VK_NORMALS])
       vk_text_printf(out, "\nf %u//%u %u//%u %u//%u", a, a, b, b, c, c);
     else
       vk_text_printf(out, "\nf %u %u %u", a, b, c);

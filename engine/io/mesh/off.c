@@ -88,16 +88,15 @@ bool vk_off_read(vk_span file, vk_mesh *mesh, vk_error *error) {
   return read_lines(&s, mesh, error) ? vk_mesh_finish(mesh, error) : vk_fail_at_line(&s, error);
 }
 
-void vk_off_write(const vk_mesh *mesh, vk_sink *sink) {
-  bool has_colors = vk_mesh_has(mesh, VK_COLORS);
-  size_t vertices = vk_mesh_count(mesh, VK_VERTICES);
-  vk_text_printf(&sink->pending, "%sOFF\n%zu %zu 0\n", has_colors ? "C" : "", vertices,
-                 vk_mesh_count(mesh, VK_FACES));
-  for (size_t i = 0; i < vertices && vk_sink_is_open(sink); i++) {
-    vk_sink_floats(sink, vk_mesh_item(mesh, VK_VERTICES, i));
+void vk_off_write(vk_sink *sink) {
+  bool has_colors = sink->counts[VK_COLORS];
+  vk_text_printf(&sink->pending, "%sOFF\n%zu %zu 0\n", has_colors ? "C" : "",
+                 sink->counts[VK_VERTICES], sink->counts[VK_FACES]);
+  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
+    vk_sink_floats(sink, vk_walk_item(&at, VK_VERTICES));
     if (has_colors)
-      vk_sink_color(sink, vk_mesh_item(mesh, VK_COLORS, i));
+      vk_sink_color(sink, vk_walk_item(&at, VK_COLORS));
     vk_text_puts(&sink->pending, has_colors ? " 1.0\n" : "\n");
   }
-  vk_sink_face_lines(sink, mesh);
+  vk_sink_face_lines(sink);
 }

@@ -243,7 +243,7 @@ bool vk_ply_read(vk_span file, vk_mesh *mesh, vk_error *error) {
 // Writing ----------------------------------------------------------------------------------------
 
 // MeshLab shows a property named quality as a vertex's value.
-static void write_header(const vk_mesh *mesh, vk_sink *sink, const char *encoding) {
+static void write_header(vk_sink *sink, const char *encoding) {
   static const char *const PROPERTIES[VK_PART_COUNT] = {
       [VK_NORMALS] = "property float nx\nproperty float ny\nproperty float nz\n",
       [VK_VALUES] = "property float quality\n",
@@ -251,39 +251,39 @@ static void write_header(const vk_mesh *mesh, vk_sink *sink, const char *encodin
   vk_text_printf(&sink->pending,
                  "ply\nformat %s 1.0\ncomment From Voxkiln\nelement vertex %zu\n"
                  "property float x\nproperty float y\nproperty float z\n",
-                 encoding, vk_mesh_count(mesh, VK_VERTICES));
+                 encoding, sink->counts[VK_VERTICES]);
   for (vk_mesh_part part = VK_NORMALS; part < VK_PART_COUNT; part++)
-    vk_text_puts(&sink->pending, vk_mesh_has(mesh, part) ? PROPERTIES[part] : "");
+    vk_text_puts(&sink->pending, sink->counts[part] ? PROPERTIES[part] : "");
   vk_text_printf(&sink->pending,
                  "element face %zu\nproperty list uchar int vertex_indices\nend_header\n",
-                 vk_mesh_count(mesh, VK_FACES));
+                 sink->counts[VK_FACES]);
 }
 
-void vk_ply_write(const vk_mesh *mesh, vk_sink *sink) {
-  write_header(mesh, sink, "binary_little_endian");
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_VERTICES) && vk_sink_is_open(sink); i++)
+void vk_ply_write(vk_sink *sink) {
+  write_header(sink, "binary_little_endian");
+  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);)
     for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++)
-      if (part != VK_FACES && vk_mesh_has(mesh, part))
-        vk_sink_item(sink, mesh, part, i);
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_FACES) && vk_sink_is_open(sink); i++) {
+      if (part != VK_FACES && sink->counts[part])
+        vk_sink_item(sink, &at, part);
+  for (vk_walk at = {VK_FACES}; vk_sink_next(sink, &at);) {
     vk_text_add(&sink->pending, "\3", 1);
-    vk_sink_item(sink, mesh, VK_FACES, i);
+    vk_sink_item(sink, &at, VK_FACES);
   }
 }
 
-void vk_ply_write_text(const vk_mesh *mesh, vk_sink *sink) {
-  write_header(mesh, sink, "ascii");
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_VERTICES) && vk_sink_is_open(sink); i++) {
-    vk_sink_floats(sink, vk_mesh_item(mesh, VK_VERTICES, i));
-    if (vk_mesh_has(mesh, VK_NORMALS))
-      vk_sink_floats(sink, vk_mesh_item(mesh, VK_NORMALS, i));
-    if (vk_mesh_has(mesh, VK_VALUES))
-      vk_text_printf(&sink->pending, " %.9g", *(const float *)vk_mesh_item(mesh, VK_VALUES, i));
-    if (vk_mesh_has(mesh, VK_COLORS)) {
-      const uint8_t *color = vk_mesh_item(mesh, VK_COLORS, i);
+void vk_ply_write_text(vk_sink *sink) {
+  write_header(sink, "ascii");
+  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
+    vk_sink_floats(sink, vk_walk_item(&at, VK_VERTICES));
+    if (sink->counts[VK_NORMALS])
+      vk_sink_floats(sink, vk_walk_item(&at, VK_NORMALS));
+    if (sink->counts[VK_VALUES])
+      vk_text_printf(&sink->pending, " %.9g", *(const float *)vk_walk_item(&at, VK_VALUES));
+    if (sink->counts[VK_COLORS]) {
+      const uint8_t *color = vk_walk_item(&at, VK_COLORS);
       vk_text_printf(&sink->pending, " %d %d %d", color[0], color[1], color[2]);
     }
     vk_text_puts(&sink->pending, "\n");
   }
-  vk_sink_face_lines(sink, mesh);
+  vk_sink_face_lines(sink);
 }

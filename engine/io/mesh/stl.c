@@ -95,10 +95,10 @@ bool vk_stl_read(vk_span file, vk_mesh *mesh, vk_error *error) {
 }
 
 // The normal, and then the corners.
-static void get_facet(const vk_mesh *mesh, size_t index, float facet[4][3]) {
-  const uint32_t *face = vk_mesh_item(mesh, VK_FACES, index);
+static void get_facet(const vk_walk *at, float facet[4][3]) {
+  const uint32_t *face = vk_walk_item(at, VK_FACES);
   for (int k = 0; k < 3; k++)
-    memcpy(facet[k + 1], vk_mesh_item(mesh, VK_VERTICES, face[k]), sizeof facet[0]);
+    memcpy(facet[k + 1], vk_mesh_item(at->mesh, VK_VERTICES, face[k]), sizeof facet[0]);
   const float *a = facet[1], *b = facet[2], *c = facet[3];
   double n[3];
   for (int k = 0, u = 1, v = 2; k < 3; k++, u = v, v = (v + 1) % 3)
@@ -109,22 +109,22 @@ static void get_facet(const vk_mesh *mesh, size_t index, float facet[4][3]) {
     facet[0][k] = length > 0 ? (float)(n[k] / length) : 0;
 }
 
-void vk_stl_write(const vk_mesh *mesh, vk_sink *sink) {
-  uint32_t count = (uint32_t)vk_mesh_count(mesh, VK_FACES);
+void vk_stl_write(vk_sink *sink) {
+  uint32_t count = (uint32_t)sink->counts[VK_FACES];
   vk_text_printf(&sink->pending, "%-*s", TITLE, "Binary STL from Voxkiln");
   vk_text_add(&sink->pending, &count, sizeof count);
-  for (size_t i = 0; i < count && vk_sink_is_open(sink); i++) {
+  for (vk_walk at = {VK_FACES}; vk_sink_next(sink, &at);) {
     float record[5][3] = {0};
-    get_facet(mesh, i, record);
+    get_facet(&at, record);
     vk_text_add(&sink->pending, record, RECORD);
   }
 }
 
-void vk_stl_write_text(const vk_mesh *mesh, vk_sink *sink) {
+void vk_stl_write_text(vk_sink *sink) {
   vk_text_puts(&sink->pending, "solid mesh");
-  for (size_t i = 0; i < vk_mesh_count(mesh, VK_FACES) && vk_sink_is_open(sink); i++) {
+  for (vk_walk at = {VK_FACES}; vk_sink_next(sink, &at);) {
     float facet[4][3];
-    get_facet(mesh, i, facet);
+    get_facet(&at, facet);
     for (int k = 0; k < 4; k++) {
       vk_text_puts(&sink->pending, k == 0   ? "\nfacet normal"
                                    : k == 1 ? "\n outer loop\n  vertex"
