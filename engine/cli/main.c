@@ -8,6 +8,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -37,6 +38,28 @@ static void on_interrupt(int number) {
   }
 }
 
+static volatile sig_atomic_t stopped_by;
+
+// A scheduler or a launcher ends a job this way. The script gets a moment to unwind, which removes
+// its scratch files, and then the alarm ends it.
+static void on_stop(int number) {
+  enum { PATIENCE_SECONDS = 5 };
+  if (!stopped_by)
+    alarm(PATIENCE_SECONDS);
+  stopped_by = number;
+  vk_session_interrupt(session);
+}
+
+// One that was ignored from the start, as under nohup, stays ignored.
+static void handle_stops(void (*handler)(int)) {
+  const int numbers[] = {SIGTERM, SIGHUP};
+  for (int i = 0; i < VK_COUNT(numbers); i++) {
+    struct sigaction before;
+    if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+      sigaction(numbers[i], &(struct sigaction){.sa_handler = handler}, NULL);
+  }
+}
+
 static void set_up_process(void) {
   setlocale(LC_CTYPE, ""); // for the line editor; numbers keep their decimal point
   sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
@@ -56,11 +79,17 @@ int main(int argc, char **argv) {
     return 1;
   }
   set_up_process();
+  handle_stops(on_stop);
   int status = vk_session_command(session, argc, argv);
-  if (status == VK_WANTS_REPL)
+  handle_stops(SIG_DFL);
+  if (status == VK_WANTS_REPL && !stopped_by)
     status = vk_repl(session);
   signal(SIGINT, SIG_DFL);
   vk_session_close(session);
+  if (stopped_by) {
+    fprintf(stderr, "voxkiln: stopped by the signal %d (%s)\n", stopped_by, strsignal(stopped_by));
+    return 128 + stopped_by;
+  }
   if (fflush(stdout) != 0 || ferror(stdout)) {
     fputs("voxkiln: cannot write to standard output\n", stderr);
     return 1;

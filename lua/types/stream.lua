@@ -27,4 +27,7 @@
 ---@class MpiModule
 ---@field start fun(): integer, integer, integer the rank, the count, and the place on this machine
 ---@field exchange fun(text: string, patience?: number): string[]? every rank's, if they all came
+---@field alert fun() tells the other ranks that this one has failed
+---@field is_alerted fun(): boolean
+---@field take_alert fun(from: integer)
 ---@field finish fun()

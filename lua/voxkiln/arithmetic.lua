@@ -32,15 +32,17 @@ local function apply(symbol, left, right)
   assert(first and second)
   local real = dtype.real(first.dtype, second.dtype)
   if first.streamed or second.streamed then
-    return (require("voxkiln.stream.slabs").make({
-      label = symbol,
-      inputs = { a, b },
-      grid = first.grid,
-      memory = dtype.info[real].size,
-      run = function(_, part_a, part_b)
-        return apply(symbol, part_a or left, part_b or right)
-      end,
-    }))
+    return (
+      require("voxkiln.stream.slabs").make({
+        label = symbol,
+        inputs = { a, b },
+        grid = first.grid,
+        memory = dtype.info[real].size,
+        run = function(_, part_a, part_b)
+          return apply(symbol, part_a or left, part_b or right)
+        end,
+      })
+    )
   end
   local number = (not a and left) or (not b and right) or 0
   local kernels =

@@ -38,8 +38,19 @@ operation.on_call = nil
 ---@field method_of table<string, boolean> the classes of its first input
 ---@field call function
 
-local FIELDS =
-  { "name", "summary", "description", "inputs", "options", "returns", "halo", "stream", "memory", "example", "run" }
+local FIELDS = {
+  "name",
+  "summary",
+  "description",
+  "inputs",
+  "options",
+  "returns",
+  "halo",
+  "stream",
+  "memory",
+  "example",
+  "run",
+}
 local PARAMETER_FIELDS =
   { "name", "type", "default", "optional", "range", "above", "choices", "help" }
 

@@ -35,18 +35,20 @@ local function window_in_slabs(v, g, start, step, outside)
     end
     return { volume = v, from = from, size = size }, corner
   end
-  return (require("voxkiln.stream.slabs").make({
-    label = "copying",
-    grid = g,
-    memory = dtype.info[v.dtype].size,
-    reads = function(z, depth)
-      return { (seen(z, depth)) }
-    end,
-    run = function(slab, part)
-      local _, corner = seen(slab.z, slab.depth)
-      return rearrange.window(part, grid.planes(g, slab.z, slab.depth), corner, step, outside)
-    end,
-  }))
+  return (
+    require("voxkiln.stream.slabs").make({
+      label = "copying",
+      grid = g,
+      memory = dtype.info[v.dtype].size,
+      reads = function(z, depth)
+        return { (seen(z, depth)) }
+      end,
+      run = function(slab, part)
+        local _, corner = seen(slab.z, slab.depth)
+        return rearrange.window(part, grid.planes(g, slab.z, slab.depth), corner, step, outside)
+      end,
+    })
+  )
 end
 
 -- A volume on `g` whose voxel p is v's voxel start + step * p, or `outside`.
@@ -96,19 +98,21 @@ end
 ---@param order integer[]
 ---@return Volume
 local function permute_in_slabs(v, g, order)
-  return (require("voxkiln.stream.slabs").make({
-    label = "permute",
-    grid = g,
-    memory = dtype.info[v.dtype].size,
-    reads = function(z, depth)
-      local from, size = { 0, 0, 0 }, v.size
-      from[order[3]], size[order[3]] = z, depth
-      return { { volume = v, from = from, size = size } }
-    end,
-    run = function(slab, part)
-      return rearrange.permute(part, grid.planes(g, slab.z, slab.depth), order)
-    end,
-  }))
+  return (
+    require("voxkiln.stream.slabs").make({
+      label = "permute",
+      grid = g,
+      memory = dtype.info[v.dtype].size,
+      reads = function(z, depth)
+        local from, size = { 0, 0, 0 }, v.size
+        from[order[3]], size[order[3]] = z, depth
+        return { { volume = v, from = from, size = size } }
+      end,
+      run = function(slab, part)
+        return rearrange.permute(part, grid.planes(g, slab.z, slab.depth), order)
+      end,
+    })
+  )
 end
 
 -- A volume on `g` whose axis i is v's axis order[i].

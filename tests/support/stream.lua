@@ -29,7 +29,8 @@ function stream.command(ranks, words)
 end
 
 function stream.run(ranks, words)
-  return t.shell(stream.command(ranks, words) .. " </dev/null")
+  -- The shell must stay, to report a kill.
+  return t.shell(stream.command(ranks, words) .. " </dev/null; exit $?")
 end
 
 -- What runs left in the scratch folder and beside their outputs.

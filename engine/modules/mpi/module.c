@@ -83,14 +83,42 @@ static int exchange(lua_State *L) {
   return 1;
 }
 
+// An empty message to every other rank, each of which must take it later.
+static int alert(lua_State *L) {
+  for (int other = 0; other < size; other++) {
+    MPI_Request request;
+    MPI_Isend(NULL, 0, MPI_BYTE, other == rank ? MPI_PROC_NULL : other, 0, MPI_COMM_WORLD,
+              &request);
+    MPI_Request_free(&request);
+  }
+  return 0;
+}
+
+static int is_alerted(lua_State *L) {
+  int has_come;
+  MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &has_come, MPI_STATUS_IGNORE);
+  lua_pushboolean(L, has_come);
+  return 1;
+}
+
+static int take_alert(lua_State *L) {
+  MPI_Recv(NULL, 0, MPI_BYTE, (int)luaL_checkinteger(L, 1), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return 0;
+}
+
 static int finish(lua_State *L) {
   MPI_Finalize();
   return 0;
 }
 
 int luaopen_voxkiln_mpi(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"start", start}, {"exchange", exchange}, {"finish", finish}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"start", start},
+                                       {"exchange", exchange},
+                                       {"alert", alert},
+                                       {"is_alerted", is_alerted},
+                                       {"take_alert", take_alert},
+                                       {"finish", finish},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

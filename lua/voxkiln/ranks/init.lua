@@ -6,7 +6,9 @@ local errors = require("voxkiln.errors")
 local ranks = {}
 
 local LEAVING = "the end of the script"
-local PATIENCE = 3 -- seconds that a rank which has failed waits for the others to fail too
+local PATIENCE = 2 -- seconds that a rank which has failed waits for the others to fail too
+
+local GIVEN_UP = {} -- the error of a rank that stops because another has failed
 
 ---@type MpiModule?
 local mpi
@@ -45,9 +47,9 @@ function ranks.start()
   elseif not launched and (tonumber(os.getenv("PMI_SIZE") or "") or 1) > 1 then
     error("this launcher is not Open MPI's; use its mpirun, or srun --mpi=pmix", 0)
   elseif launched and launched > 1 then
-    local module, turn = require("voxkiln.io.formats").module("mpi"), nil
-    ranks.rank, ranks.count, turn = module.start()
-    mpi = module
+    mpi = require("voxkiln.io.formats").module("mpi") --[[@as MpiModule]]
+    local rank, count, turn = mpi.start()
+    ranks.rank, ranks.count = rank, count
     core.configure({ turn = turn })
     if ranks.rank > 0 then
       hush()
@@ -75,6 +77,11 @@ end
 ---@param messages Message[]
 local function check_agreement(messages)
   local own = messages[ranks.rank + 1]
+  for i, message in ipairs(messages) do
+    if message.problem and message.at ~= LEAVING and message ~= own then
+      assert(mpi).take_alert(i - 1)
+    end
+  end
   for i, message in ipairs(messages) do
     if message.at == LEAVING and message.problem then
       errors.fail("rank %d has failed", i - 1)
@@ -108,20 +115,32 @@ function ranks.gather(label, work)
     return wire.pack(own)
   end)
   is_alone = false
-  local messages = not core.is_interrupted()
-    and exchange({ at = label, [ok and "value" or "problem"] = tostring(outcome) })
+  local message = { at = label, value = ok and outcome or nil }
+  if not ok and outcome ~= GIVEN_UP then
+    message.problem = tostring(outcome)
+    assert(mpi).alert()
+  end
+  local messages = not core.is_interrupted() and exchange(message)
   if not messages then
     errors.fail("interrupted")
   end
   ---@cast messages Message[]
   check_agreement(messages)
   local results = { [rank + 1] = own }
-  for i, message in ipairs(messages) do
+  for i, other in ipairs(messages) do
     if i ~= rank + 1 then
-      results[i] = wire.unpack(assert(message.value))
+      results[i] = wire.unpack(assert(other.value))
     end
   end
   return results
+end
+
+-- Long work under gather calls this between its steps, with the count that it was given.
+---@param count integer
+function ranks.stop_if_another_failed(count)
+  if count > 1 and assert(mpi).is_alerted() then
+    error(GIVEN_UP)
+  end
 end
 
 -- The first rank runs `work` alone, and every rank gets its results.

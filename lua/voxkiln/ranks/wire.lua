@@ -73,12 +73,24 @@ CODECS.volume = {
   end,
 }
 
+CODECS.picture = {
+  take_apart = function(p)
+    return { p.size, p._array }
+  end,
+  rebuild = function(p)
+    local picture = require("voxkiln.picture").empty(table.unpack(p[1]))
+    core.array_copy(picture, 0, p[2], 0, #p[2])
+    return picture
+  end,
+}
+
 CODECS.mesh = {
   take_apart = function(m)
-    return m._parts
+    return m._parts or require("voxkiln.mesh.pieces").describe(m)
   end,
   rebuild = function(parts)
-    return require("voxkiln.mesh").wrap(parts)
+    return parts.pieces and require("voxkiln.mesh.pieces").adopt(parts)
+      or require("voxkiln.mesh").wrap(parts)
   end,
 }
 
@@ -142,7 +154,8 @@ function wire.unpack(bytes, at)
   elseif tag ~= "{" then
     return ({ t = true, f = false })[tag], after
   end
-  local items, key = {}, nil
+  local items = {}
+  local key
   key, after = wire.unpack(bytes, after)
   while key ~= nil do
     items[key], after = wire.unpack(bytes, after)

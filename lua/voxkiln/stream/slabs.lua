@@ -105,7 +105,8 @@ local function bytes_needed(job, z, depth, overlaps)
     local s = box and box.size
     read = read + (box and 1.0 * s[1] * s[2] * s[3] * dtype.info[box.volume.dtype].size or 0)
   end
-  local memory, work, results = job.memory, nil, nil
+  local memory = job.memory
+  local work, results
   if type(memory) == "function" then
     work, results = memory(depth)
   else
@@ -242,6 +243,7 @@ local function run_stretch(job, rank, count, keep)
   local progress <close> = core.progress(job.label, stop - first)
   local ahead = {}
   while left.first < left.stop do
+    ranks.stop_if_another_failed(count)
     local slab = table.remove(ahead) or plan(left)
     local ok, outcome = pcall(run_slab, left, slab, ahead)
     if ok then

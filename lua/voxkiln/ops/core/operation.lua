@@ -6,7 +6,8 @@ vox.operation({
   name = "operation",
   summary = "Declares an operation, which gives it a function, a method, checking and help.",
   description = [[
-    The fields are name, summary, description, inputs, options, returns, halo, example and run.
+    The fields are name, summary, description, inputs, options, returns, halo, stream, memory,
+    example and run. docs/streaming.md has the meaning of halo, stream and memory.
     `run` gets the inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH
     is loaded when NAME is first used. docs/workflows.md lists the types.
   ]],

@@ -6,26 +6,26 @@ local options = require("voxkiln.options")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
-  ---@param o table
-  ---@return Volume
-  local function make(o)
-    local g = grid.new(o, o.like)
-    if o.data and o.fill then
-      errors.fail("takes fill or data, not both")
-    elseif o.data and #o.data ~= g.voxels then
-      errors.fail(
-        "data has %d values, but the volume has %d voxels; it is one flat list",
-        #o.data,
-        g.voxels
-      )
-    end
-    local result = volume.empty(g, o.dtype)
-    if o.data then
-      core.array_from_list(result, o.data)
-    else
-      array.fill(result._array, o.fill or 0)
-    end
-    return result
+---@param o table
+---@return Volume
+local function make(o)
+  local g = grid.new(o, o.like)
+  if o.data and o.fill then
+    errors.fail("takes fill or data, not both")
+  elseif o.data and #o.data ~= g.voxels then
+    errors.fail(
+      "data has %d values, but the volume has %d voxels; it is one flat list",
+      #o.data,
+      g.voxels
+    )
+  end
+  local result = volume.empty(g, o.dtype)
+  if o.data then
+    core.array_from_list(result, o.data)
+  else
+    array.fill(result._array, o.fill or 0)
+  end
+  return result
 end
 
 vox.operation({
