@@ -3,14 +3,16 @@
 // them once. gather.cuh says why that is fast.
 //
 // %param UPRIGHT integer 0..1 -- every detector's columns run along z
+// %param PART integer 0..1 -- goes on from the sums in `out`, with some planes and rows
 // %param NX integer 1..1073741824 late
 // %param NY integer 1..1073741824 late
 // %param NZ integer 1..1073741824 late
 // %option one_thread
-// %precompile UPRIGHT=1,0
+// %precompile UPRIGHT=1,0 PART=0,1
 #include "gather.cuh"
 #include "rays.cuh"
 
+constexpr bool PART = %(PART)s;
 constexpr int SIDE = 16, DEPTH = 32;
 constexpr int RESIDENT = 3; // blocks on a multiprocessor; with more, registers spill
 
@@ -18,6 +20,7 @@ struct Views {
   const float *projections;
   const Camera *cameras;
   int2 detector;
+  Span rows;
   int steps, count;
   int3 corner;
 
@@ -32,9 +35,7 @@ struct Views {
     return {apply(c.u, x, y, z), apply(c.v, x, y, z), apply(c.w, x, y, z), c.u.z, c.v.z, c.w.z};
   }
 
-  __device__ Image image(int view) const {
-    return {projections + i64(view) * detector.x * detector.y, detector.x, detector.y, detector.x};
-  }
+  __device__ Image image(int view) const { return view_of(projections, detector, rows, view); }
 
   __device__ Footprint footprint(int view) const {
     Footprint footprint;
@@ -52,21 +53,32 @@ struct Views {
   __device__ Line line(int own, int view) const { return line_through(voxel(own), view); }
 };
 
-// `size` is that of the projections.
+// `out` has the volume's `planes`, and `projections` the detector's `rows` of `count` views.
 __global__ void __launch_bounds__(THREADS, RESIDENT)
-    backproject(float *out, const float *projections, int3 size, const Camera *cameras) {
+    backproject(float *out, Span planes, const float *projections, int2 detector, Span rows,
+                int count, const Camera *cameras) {
   Size volume = {%(NX)s, %(NY)s, %(NZ)s};
+  if (!PART)
+    planes = {0, volume.z}, rows = {0, detector.y};
   int3 block = split_block(divide_up(volume.x, SIDE), divide_up(volume.y, SIDE));
-  int3 corner = {block.x * SIDE, block.y * SIDE, block.z * DEPTH};
-  Views views = {projections, cameras, {size.x, size.y}, size.z, min(DEPTH, volume.z - corner.z),
+  int3 corner = {block.x * SIDE, block.y * SIDE, planes.first + block.z * DEPTH};
+  Views views = {projections, cameras, detector, rows, count, min(DEPTH, planes.stop() - corner.z),
                  corner};
   Sums<DEPTH, %(UPRIGHT)s, true> sums[OWN_LINES];
+  for (int own = 0; PART && own < OWN_LINES; own++) {
+    int2 voxel = views.voxel(own);
+    // Stepped, and not indexed as below: the compiler would keep all those addresses, and spill.
+    const float *sum = out + volume.index(voxel.x, voxel.y, block.z * DEPTH);
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++, sum += i64(volume.x) * volume.y)
+      sums[own].at[k] = k < views.count && views.has_line(own) ? *sum : 0;
+  }
   gather(views, sums);
   for (int own = 0; own < OWN_LINES; own++) {
     int2 voxel = views.voxel(own);
 #pragma unroll
     for (int k = 0; k < DEPTH; k++)
       if (k < views.count && views.has_line(own))
-        out[volume.index(voxel.x, voxel.y, corner.z + k)] = sums[own].at[k];
+        out[volume.index(voxel.x, voxel.y, block.z * DEPTH + k)] = sums[own].at[k];
   }
 }

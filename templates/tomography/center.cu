@@ -23,8 +23,9 @@ __global__ void resample(float *sinogram, int2 shape, const float *projections, 
     float sum = 0;
     for (int i = 0; i < 2 * rows; i++) {
       const Part &part = parts[2 * angle + i % 2];
-      sum += part.weight * part.warp.sample(view_of(projections, size, part.view),
-                                            column + part.shift, part.first_row + i / 2);
+      sum += part.weight *
+             part.warp.sample(view_of(projections, {size.x, size.y}, {0, size.y}, part.view),
+                              column + part.shift, part.first_row + i / 2);
     }
     sinogram[at] = sum;
   });
@@ -40,7 +41,7 @@ struct Moments {
 // interpolation removes the same for every column.
 __global__ void mismatch(f64 *scores, const float *sinogram, int2 shape, float arc, float slope,
                          float first, float step, int pairs) {
-  Image image = {sinogram, shape.x, shape.y, shape.x};
+  Image image = {sinogram, shape.x, shape.y, shape.x, {0, shape.y}};
   float axis = first + blockIdx.x * step, reach = fminf(axis, shape.x - 1 - axis);
   float per_radian = (shape.y - 1) / arc;
   Moments own = {};

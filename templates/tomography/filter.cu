@@ -27,7 +27,7 @@ struct Scan {
   float short_arc; // radians, or 0 if there are no Parker weights
   float overlap;   // how far the detector's shorter side reaches, with the sign of its longer side
   float blend;     // the width of the ramp at each end of the overlap, or 0 for a centred detector
-  int columns, rows; // of the upright detector
+  int columns;     // of the upright detector
   int margin, width; // the result has `margin` more columns before those, and `width` in all
 };
 
@@ -164,21 +164,24 @@ __device__ void load_rows(Signal x, Image image, const View &view, Scan scan, in
   });
 }
 
-// `scratch` has room for a signal for each block, or is null where shared memory has.
+// `out` has `rows` of the upright detector, and `projections` those that are `held` of the real
+// one, for `count` views. `scratch` has room for a signal for each block, or is null where shared
+// memory has.
 __global__ void __launch_bounds__(THREADS)
-    filter(float *out, const float *projections, int3 size, const View *views, Scan scan,
-           const float2 *twiddles, const float *response, int length, float2 *scratch) {
+    filter(float *out, Span rows, const float *projections, int2 detector, Span held, int count,
+           const View *views, Scan scan, const float2 *twiddles, const float *response, int length,
+           float2 *scratch) {
   extern __shared__ float2 nearby[];
   auto filter_rows = [&](Signal x) {
-    int pairs = divide_up(scan.rows, 2);
-    for (i64 job = blockIdx.x; job < i64(pairs) * size.z; job += gridDim.x) {
+    int pairs = divide_up(rows.count, 2);
+    for (i64 job = blockIdx.x; job < i64(pairs) * count; job += gridDim.x) {
       int view = job / pairs, row = 2 * (job - i64(view) * pairs);
-      load_rows(x, view_of(projections, size, view), views[view], scan, row);
+      load_rows(x, view_of(projections, detector, held, view), views[view], scan, rows.first + row);
       convolve(x, twiddles, response);
-      float *first = out + (i64(view) * scan.rows + row) * scan.width;
+      float *first = out + (i64(view) * rows.count + row) * scan.width;
       block_stride(scan.width, [&](int i) {
         first[i] = x[i].x;
-        if (row + 1 < scan.rows)
+        if (row + 1 < rows.count)
           first[scan.width + i] = x[i].y;
       });
     }

@@ -58,7 +58,8 @@ __device__ inline Window plan_window(Footprint f, Image image, int samples, bool
   constexpr Window in_place = {0, 0, 0, 0, 0, IN_PLACE};
   if (!f.is_bounded)
     return in_place;
-  if (f.right <= -1 || f.left >= image.width || f.bottom <= -1 || f.top >= image.height)
+  if (f.right <= -1 || f.left >= image.width || f.bottom <= image.held.first - 1 ||
+      f.top >= image.held.stop())
     return {};
   bool slides = may_slide && f.is_dense;
   float slack = 0.03f + 2e-6f * (image.width + image.height); // for rounding
@@ -87,8 +88,8 @@ __device__ inline Strip load_strip(Window window, Image image, int item) {
   Strip strip = {first * window.pitch + column, first, {}};
   if (u32(x) >= u32(image.width))
     return strip;
-  if (y >= 0 && y + STRIP < image.height) {
-    const float *pixel = image.pixels + y * image.stride + x;
+  if (int row = y - image.held.first; row >= 0 && row + STRIP < image.held.count) {
+    const float *pixel = image.pixels + row * image.stride + x;
 #pragma unroll
     for (int j = 0; j <= STRIP; j++)
       strip.values[j] = __ldg(pixel + j * image.stride);

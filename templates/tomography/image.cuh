@@ -4,23 +4,34 @@
 
 #include "types.cuh"
 
+// Some of a detector's rows, or of a volume's planes. A streamed scan is worked on in such parts,
+// which keep the coordinates of the whole, and so its rounding.
+struct Span {
+  int first, count;
+
+  __device__ int stop() const { return first + count; }
+};
+
+// `pixels` has only the rows that are `held`. The others are zero too.
 struct Image {
   const float *pixels;
   int width, height;
   i64 stride;
+  Span held;
 
   __device__ float at(int column, int row) const {
-    bool is_inside = (u32(column) < u32(width)) & (u32(row) < u32(height));
+    row -= held.first;
+    bool is_inside = (u32(column) < u32(width)) & (u32(row) < u32(held.count));
     return is_inside ? __ldg(pixels + row * stride + column) : 0;
   }
 
   // Bilinear. A coordinate that is NaN counts as outside. It has no branch, so that the loads of
   // several samples overlap.
   __device__ float sample(float u, float v) const {
-    bool is_inside = (u > -1) & (u < width) & (v > -1) & (v < height);
-    u = is_inside ? u : 0, v = is_inside ? v : 0;
+    bool is_inside = (u > -1) & (u < width) & (v > held.first - 1) & (v < held.stop());
+    u = is_inside ? u : 0, v = is_inside ? v : held.first;
     float left = floorf(u), top = floorf(v);
-    int column = left, row = top;
+    int column = left, row = int(top) - held.first;
     auto along_row = [&](int j, bool has_row) {
       const float *line = pixels + j * stride;
       float first = __ldg(line + max(column, 0)), second = __ldg(line + min(column + 1, width - 1));
@@ -28,10 +39,16 @@ struct Image {
       return has_row ? fmaf(u - left, second - first, first) : 0;
     };
     float upper = along_row(max(row, 0), row >= 0);
-    float lower = along_row(min(row + 1, height - 1), row + 1 < height);
+    float lower = along_row(min(row + 1, held.count - 1), row + 1 < held.count);
     return is_inside ? fmaf(v - top, lower - upper, upper) : 0;
   }
 };
+
+// `projections` has the rows `held` of each view.
+__device__ inline Image view_of(const float *projections, int2 detector, Span held, int view) {
+  return {projections + i64(view) * detector.x * held.count, detector.x, detector.y, detector.x,
+          held};
+}
 
 // An affine function of a place on the detector.
 struct Affine {

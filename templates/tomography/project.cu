@@ -40,6 +40,7 @@ __device__ Sheet sheet_of(const Fan &fan, float column, float row) {
 
 struct Slices {
   const float *voxels;
+  Span planes;
   const Fan *fans;
   float2 corner; // from the middle of the detector
   int columns, count, steps;
@@ -50,8 +51,12 @@ struct Slices {
     i64 area = i64(%(NX)s) * %(NY)s;
     int width = AXIS == 0 ? %(NY)s : %(NX)s;
     if (AXIS == 2)
-      return {voxels + slice * area, width, %(NY)s, width};
-    return {voxels + i64(slice) * width, width, %(NZ)s, area};
+      return {voxels + slice * area, width, %(NY)s, width, {0, %(NY)s}};
+    return {voxels + i64(slice) * width, width, %(NZ)s, area, planes};
+  }
+
+  __device__ float from_middle(int slice) const {
+    return AXIS == 2 ? planes.first + slice - middle(%(NZ)s) : slice - middle(steps);
   }
 
   __device__ Footprint footprint(int slice) const {
@@ -60,7 +65,7 @@ struct Slices {
     for (int i = 0; i < 2 * FANS; i++) {
       const Fan &fan = fans[i / 2];
       Sheet sheet = sheet_of(fan, corner.x + i % 2 * (columns - 1), corner.y);
-      Line line = sheet.in_slice(slice - middle(steps));
+      Line line = sheet.in_slice(from_middle(slice));
       footprint.include_line(line, DEPTH);
       // A fan's direction is scaled to about 1, and a ray near the slices' plane goes anywhere.
       float sign = copysignf(1, fan.w(corner.x, corner.y));
@@ -73,19 +78,20 @@ struct Slices {
     return is_wanted[own];
   }
   __device__ Line line(int own, int slice) const {
-    return sheets[own].in_slice(slice - middle(steps));
+    return sheets[own].in_slice(from_middle(slice));
   }
 };
 
-// Adds to `out`, whose size is `size`. `fans` holds `groups` blocks' worth.
+// Adds the shadow of the volume's `planes`, which `voxels` has, to `rows` of `out`, whose size is
+// `size`. `fans` holds `groups` blocks' worth.
 __global__ void __launch_bounds__(THREADS, RESIDENT)
-    project(float *out, int3 size, const float *voxels, const Fan *fans, int groups,
-            Metric metric) {
+    project(float *out, int3 size, Span rows, const float *voxels, Span planes, const Fan *fans,
+            int groups, Metric metric) {
   int3 block = split_block(divide_up(size.x, COLUMNS), groups);
-  int left = block.x * COLUMNS, top = block.z * DEPTH;
-  Slices slices = {voxels, fans + block.y * FANS};
-  slices.columns = min(COLUMNS, size.x - left), slices.count = min(DEPTH, size.y - top);
-  slices.steps = AXIS == 0 ? %(NX)s : AXIS == 1 ? %(NY)s : %(NZ)s;
+  int left = block.x * COLUMNS, top = rows.first + block.z * DEPTH;
+  Slices slices = {voxels, planes, fans + block.y * FANS};
+  slices.columns = min(COLUMNS, size.x - left), slices.count = min(DEPTH, rows.stop() - top);
+  slices.steps = AXIS == 0 ? %(NX)s : AXIS == 1 ? %(NY)s : planes.count;
 #pragma unroll 1
   for (int ray = 0; ray < RAYS * RAYS; ray++) {
     float2 offset = {ray_offset(ray % RAYS, RAYS), ray_offset(ray / RAYS, RAYS)};

@@ -17,13 +17,14 @@ constexpr int AHEAD = 4;                           // rays whose loads are in fl
 
 // Multiplies each pixel by the length of its ray's step, or by 0 if the ray has another axis.
 // `weighted` has a view for each fan. `ray` is the place of the ray among rays x rays in its pixel.
-__global__ void weigh(float *weighted, int3 size, const float *projections, const Fan *fans,
-                      Metric metric, int2 ray, int rays) {
-  Size all = {size.x, size.y, size.z};
+// Both hold only `rows` of the detector, whose height is size.y.
+__global__ void weigh(float *weighted, int3 size, Span rows, const float *projections,
+                      const Fan *fans, Metric metric, int2 ray, int rays) {
+  Size all = {size.x, rows.count, size.z};
   for_each_voxel(all, [&](int column, int row, int index, i64 at) {
     const Fan &fan = fans[index];
     Ray r = fan.ray(column - middle(size.x) + ray_offset(ray.x, rays),
-                    row - middle(size.y) + ray_offset(ray.y, rays));
+                    rows.first + row - middle(size.y) + ray_offset(ray.y, rays));
     weighted[at] = fan.view >= 0 && fan.claims(r)
                        ? projections[all.index(column, row, fan.view)] *
                              step_length<false>(r, metric) / (rays * rays)
@@ -39,7 +40,7 @@ struct Voxels {
 
 // The pixels whose rays may touch the line, as left, top, right and bottom. This camera takes
 // the coordinates of Voxels.
-__device__ int4 find_pixels(Camera camera, Voxels line, int2 detector, float2 offset) {
+__device__ int4 find_pixels(Camera camera, Voxels line, int columns, Span rows, float2 offset) {
   Extent extent;
   int in_front = 0;
 #pragma unroll
@@ -50,11 +51,11 @@ __device__ int4 find_pixels(Camera camera, Voxels line, int2 detector, float2 of
     in_front += (w > 0) - (w < 0);
   }
   if (abs(in_front) < 4)
-    return {0, 0, detector.x - 1, detector.y - 1};
-  return {int(ceilf(clamp<float>(extent.left - offset.x, 0, detector.x))),
-          int(ceilf(clamp<float>(extent.top - offset.y, 0, detector.y))),
-          int(floorf(clamp<float>(extent.right - offset.x, -1, detector.x - 1))),
-          int(floorf(clamp<float>(extent.bottom - offset.y, -1, detector.y - 1)))};
+    return {0, rows.first, columns - 1, rows.stop() - 1};
+  return {int(ceilf(clamp<float>(extent.left - offset.x, 0, columns))),
+          int(ceilf(clamp<float>(extent.top - offset.y, rows.first, rows.stop()))),
+          int(floorf(clamp<float>(extent.right - offset.x, -1, columns - 1))),
+          int(floorf(clamp<float>(extent.bottom - offset.y, rows.first - 1, rows.stop() - 1)))};
 }
 
 // `t` is the place among the sums, less a half.
@@ -90,10 +91,11 @@ __device__ void spread_column(float *sums, Voxels line, const Fan &fan, Ray firs
   }
 }
 
-// Adds to `out`. `shape` and `strides` are the volume's, in the order slice, u, v.
+// Adds to `out`. `shape` and `strides` are its own, in the order slice, u, v. It may be part of a
+// volume: `start` has its first slice and its first v, as Voxels counts them.
 __global__ void __launch_bounds__(THREADS)
-    spread(float *out, int3 shape, longlong3 strides, const float *weighted, int3 size,
-           const Fan *fans, const Camera *cameras, int2 ray, int rays) {
+    spread(float *out, int3 shape, longlong3 strides, float2 start, const float *weighted,
+           int3 size, Span rows, const Fan *fans, const Camera *cameras, int2 ray, int rays) {
   __shared__ float all_sums[SUMS * APART];
   float *sums = all_sums + threadIdx.x;
   int3 block = split_block(divide_up(shape.y, SIDE), divide_up(shape.x, SIDE));
@@ -104,15 +106,16 @@ __global__ void __launch_bounds__(THREADS)
     int slice = block.y * SIDE + thread / 8 % SIDE;
     if (u >= shape.y || slice >= shape.x)
       return;
-    Voxels line = {float(u), float(top), slice - middle(shape.x), min(DEPTH, shape.z - top)};
+    Voxels line = {float(u), top + start.y, slice + start.x, min(DEPTH, shape.z - top)};
     for (int k = 0; k < SUMS; k++)
       sums[k * APART] = 0;
     for (int index = 0; index < size.z; index++) {
       const Fan &fan = fans[index];
-      int4 box = find_pixels(cameras[index], line, {size.x, size.y}, offset);
+      int4 box = find_pixels(cameras[index], line, size.x, rows, offset);
       if (fan.view < 0 || box.y > box.w)
         continue;
-      const float *row = weighted + Size{size.x, size.y, size.z}.index(0, box.y, index);
+      const float *row =
+          weighted + Size{size.x, rows.count, size.z}.index(0, box.y - rows.first, index);
       for (int column = box.x; column <= box.z; column++) {
         Ray first = fan.ray(column - middle(size.x) + offset.x, box.y - middle(size.y) + offset.y);
         spread_column(sums, line, fan, first, row + column, size.x, box.w - box.y + 1);

@@ -13,7 +13,3 @@ struct Warp {
     return scale > 0 ? view.sample(u(column, row) * scale, v(column, row) * scale) : 0;
   }
 };
-
-__device__ inline Image view_of(const float *projections, int3 size, int view) {
-  return {projections + i64(view) * size.x * size.y, size.x, size.y, size.x};
-}

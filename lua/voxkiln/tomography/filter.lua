@@ -2,9 +2,11 @@
 local array = require("voxkiln.array")
 local coverage = require("voxkiln.tomography.coverage")
 local geometry = require("voxkiln.tomography.geometry")
+local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local orbit = require("voxkiln.tomography.orbit")
+local span = require("voxkiln.tomography.span")
 local vector = require("voxkiln.vector")
 local volume = require("voxkiln.volume")
 
@@ -87,7 +89,9 @@ end
 
 ---@class Filtering
 ---@field geometry Geometry of the filtered projections
----@field views string
+---@field detector integer[] the real one
+---@field orbit Orbit
+---@field views string[]
 ---@field scan string
 
 -- The ramp spreads each row beyond the detector's shorter side, and the backprojection needs that
@@ -120,10 +124,12 @@ local function plan_filtering(g)
       _unit = g._unit,
       _isocenter = g._isocenter,
     }),
-    views = table.concat(packed),
+    detector = g._detector,
+    orbit = o,
+    views = packed,
     scan = ("i4i4"):pack(g._beam == "cone" and 1 or 0, o.is_warped and 1 or 0)
       .. ("fff"):pack(weights.short_arc, reach.sign * reach.narrow, weights.blend)
-      .. ("i4i4i4i4"):pack(columns, rows, grows_before and extra or 0, columns + extra),
+      .. ("i4i4i4"):pack(columns, grows_before and extra or 0, columns + extra),
   }
 end
 
@@ -134,18 +140,54 @@ function filter.plan(g)
   return geometry.remember(g, "filtering", plan_filtering)
 end
 
+---@param filtering Filtering
+---@return integer
+local function transform_length(filtering)
+  local length = 16
+  while length < 2 * filtering.geometry._detector[1] do
+    length = 2 * length
+  end
+  return length
+end
+
+-- The most that `apply` allocates for so many rows in all, its result included.
+---@param filtering Filtering
+---@param rows integer
+---@return integer
+function filter.bytes(filtering, rows)
+  local length = transform_length(filtering)
+  local scratch = length > LONGEST_SHARED and math.min(rows * length, SCRATCH_VALUES) or 0
+  return 4 * filtering.geometry._detector[1] * rows + 21 * length + 9 * scratch
+end
+
+-- The rows to filter so as to have `wanted` of one view, and the real detector's that go into them.
+-- Rows share their transforms in pairs, and the same pairs give the same rounding.
+---@param filtering Filtering
+---@param view integer from 0
+---@param wanted Span
+---@return Span rows
+---@return Span held
+function filter.sources(filtering, view, wanted)
+  local o = filtering.orbit
+  local pairs_of_rows = span.aligned(wanted, 2, math.maxinteger)
+  local held = orbit.real_rows(o, o.views[view + 1], pairs_of_rows, filtering.detector[2])
+  return span.aligned(wanted, 2, o.detector[2]), held
+end
+
 -- `projections` are f32. The result is multiplied by `scale`.
 ---@param projections Volume
 ---@param filtering Filtering
 ---@param o {filter: string, cutoff: number}
 ---@param scale number
+---@param batch? ViewBatch what `projections` and the result have, if not all
 ---@return Volume
-function filter.apply(projections, filtering, o, scale)
-  local out = volume.empty(geometry.detector_grid(filtering.geometry), "f32")
-  local length, kind = 16, 0
-  while length < 2 * out.size.x do
-    length = 2 * length
-  end
+function filter.apply(projections, filtering, o, scale, batch)
+  local columns, height = table.unpack(filtering.geometry._detector)
+  local views = batch and batch.views or span.all(#filtering.views)
+  local rows = batch and batch.rows or span.all(height)
+  local held = batch and batch.held or span.all(filtering.detector[2])
+  local out = volume.empty(grid.new({ size = { columns, rows.count, views.count } }), "f32")
+  local length, kind = transform_length(filtering), 0
   while filter.NAMES[kind + 1] ~= o.filter do
     kind = kind + 1
   end
@@ -160,15 +202,18 @@ function filter.apply(projections, filtering, o, scale)
   local twiddles <close> = array.empty("f32", 2 * length)
   local response <close> = array.empty("f32", length)
   local scratch <close> = array.empty("f32", 2 * room * (is_shared and 1 or shape.grid))
-  local views <close> = array.from_bytes(filtering.views)
+  local packed <close> = array.from_bytes(span.concat(filtering.views, views))
   local one = { grid = 1, block = shape.block }
   kernels.prepare:launch(one, twiddles, response, scratch, length, kind, o.cutoff, scale)
   kernels.filter:launch(
     shape,
     out,
+    span.pack(rows),
     projections,
-    projections.size,
-    views,
+    filtering.detector,
+    span.pack(held),
+    views.count,
+    packed,
     filtering.scan,
     twiddles,
     response,

@@ -145,6 +145,22 @@ function geometry.shifted(g, columns)
   return geometry.new(state)
 end
 
+-- Some of the scan's views.
+---@param g Geometry
+---@param views Span
+---@return Geometry
+function geometry.part(g, views)
+  local function cut(list)
+    return list and table.move(list, views.first + 1, views.first + views.count, 1, {})
+  end
+  local state = {}
+  for key, value in pairs(g) do
+    state[key] = value
+  end
+  state._views, state._angles, state._known = cut(g._views), cut(g._angles), {}
+  return setmetatable(state, Geometry)
+end
+
 -- make(g), which is worked out once. With a grid, it is make(g, grid), and only the answer for the
 -- latest grid is kept.
 ---@generic T

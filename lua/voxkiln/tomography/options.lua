@@ -14,6 +14,8 @@ options.like = {
   help = "the result's grid; by default the field of view, at the detector's resolution",
 }
 
+options.stream = require("voxkiln.options").stream
+
 ---@type Parameter
 options.supersample = {
   type = "integer",

@@ -4,6 +4,7 @@
 local errors = require("voxkiln.errors")
 local geometry = require("voxkiln.tomography.geometry")
 local plan = require("voxkiln.tomography.plan")
+local span = require("voxkiln.tomography.span")
 local vector = require("voxkiln.vector")
 
 local orbit = {}
@@ -192,6 +193,28 @@ end
 ---@return Orbit
 function orbit.of(g)
   return geometry.remember(g, "orbit", find_orbit)
+end
+
+-- The rows of the real detector, which has `height`, that `rows` of the upright one are taken from.
+---@param o Orbit
+---@param view Upright
+---@param rows Span
+---@param height integer
+---@param shift? number columns by which those are moved
+---@return Span
+function orbit.real_rows(o, view, rows, height, shift)
+  local v1, v2, v3, w1, w2, w3 = ("ffffff"):unpack(view.warp, 13)
+  local low, high = math.huge, -math.huge
+  for corner = 0, 3 do
+    local column = (corner & 1) * (o.detector[1] - 1) + (shift or 0)
+    local row = rows.first + (corner >> 1) * (rows.count - 1)
+    local v, w = v1 * column + v2 * row + v3, w1 * column + w2 * row + w3
+    if w <= 0 then
+      return span.all(height)
+    end
+    low, high = math.min(low, v / w), math.max(high, v / w)
+  end
+  return span.sampled(low, high, height)
 end
 
 return orbit

@@ -2,6 +2,7 @@
 local errors = require("voxkiln.errors")
 local geometry = require("voxkiln.tomography.geometry")
 local grid = require("voxkiln.grid")
+local span = require("voxkiln.tomography.span")
 local vector = require("voxkiln.vector")
 
 local plan = {}
@@ -147,7 +148,7 @@ local function is_upright(view, axis)
 end
 
 ---@class Cameras
----@field packed string
+---@field packed string[] for each view
 ---@field is_upright boolean
 
 -- For the voxel-driven backprojection.
@@ -160,7 +161,37 @@ function plan.cameras(g, on)
     packed[i] = pack_camera(g, view, ORDERS[1], { 0, 0, 0 })
     all_upright = all_upright and is_upright(view, 3)
   end
-  return { packed = table.concat(packed), is_upright = all_upright }
+  return { packed = packed, is_upright = all_upright }
+end
+
+-- A function that gives the detector's rows whose rays, in a view counted from 0, pass within a
+-- voxel of the grid's `planes`.
+---@param g Geometry
+---@param on Grid
+---@param planes Span
+---@return fun(view: integer): Span
+function plan.shadow(g, on, planes)
+  local cameras, height = geometry.remember(g, "cameras", plan.cameras, on).packed, g._detector[2]
+  local size, corners = on._size, {}
+  for corner = 0, 7 do
+    corners[corner + 1] = {
+      ((corner & 1) - 0.5) * (size[1] + 1),
+      ((corner >> 1 & 1) - 0.5) * (size[2] + 1),
+      planes.first - 1 + (corner >> 2) * (planes.count + 1) - (size[3] - 1) / 2,
+    }
+  end
+  return function(view)
+    local v1, v2, v3, v4, w1, w2, w3, w4 = ("ffffffff"):unpack(cameras[view + 1], 17)
+    local low, high, in_front = math.huge, -math.huge, 0
+    for i = 1, 8 do
+      local x, y, z = corners[i][1], corners[i][2], corners[i][3]
+      local w = w1 * x + w2 * y + w3 * z + w4
+      local row = (v1 * x + v2 * y + v3 * z + v4) / w
+      low, high = row < low and row or low, row > high and row or high
+      in_front = in_front + (w > 0 and 1 or w < 0 and -1 or 0)
+    end
+    return math.abs(in_front) == 8 and span.sampled(low, high, height) or span.all(height)
+  end
 end
 
 -- The view's main axis, and whether all its rays keep to that, as Fan::claims decides it.

@@ -4,6 +4,7 @@ local geometry = require("voxkiln.tomography.geometry")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local plan = require("voxkiln.tomography.plan")
+local span = require("voxkiln.tomography.span")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
@@ -12,6 +13,22 @@ local projector = {}
 -- A block's share, as the templates have it.
 local SIDE, DEPTH = 16, 32
 local LONGEST_TEXTURE = 16384
+
+-- Planes, or rows, that a thread sums together. Parts that begin at a multiple round as the whole.
+projector.DEPTH = DEPTH
+
+-- The planes of a grid, and the rows of a detector, that one launch deals with.
+---@class ScanPart
+---@field on Grid
+---@field planes Span
+---@field rows Span
+
+---@param g Geometry
+---@param on Grid
+---@return ScanPart
+local function whole(g, on)
+  return { on = on, planes = span.all(on.size.z), rows = span.all(g._detector[2]) }
+end
 
 ---@param size integer[]
 ---@param share integer[]
@@ -39,22 +56,32 @@ local function in_order(numbers, march)
   return { numbers[march.order[1]], numbers[march.order[2]], numbers[march.order[3]] }
 end
 
+-- Adds to the part's rows of `out`. `v` is f32, and has the part's planes.
 ---@param out Volume
 ---@param v Volume
 ---@param march March
 ---@param rays integer
-local function project_windows(out, v, march, rays)
+---@param part ScanPart
+function projector.add_projection(out, v, march, rays, part)
   local slices <close> = march.order[1] == 1 and v:permute({ axes = "yxz" }) or volume.share(v)
   local fans <close> = array.from_bytes(march.fans)
-  local params = volume.sized(v, march_parameters(march, rays))
+  local params = volume.sized(part.on, march_parameters(march, rays))
   params.UPRIGHT = march.is_upright and 1 or 0
   local shape = blocks(
-    { out.size.x, out.size.y, march.count },
+    { out.size.x, part.rows.count, march.count },
     { plan.COLUMNS, plan.ROWS, plan.FANS }
   )
-  kernel
-    .builtin("tomography/project", params).project
-    :launch(shape, out, out.size, slices, fans, march.count // plan.FANS, march.metric)
+  kernel.builtin("tomography/project", params).project:launch(
+    shape,
+    out,
+    out.size,
+    span.pack(part.rows),
+    slices,
+    span.pack(part.planes),
+    fans,
+    march.count // plan.FANS,
+    march.metric
+  )
 end
 
 ---@param out Volume
@@ -83,7 +110,7 @@ function projector.project(v, g, rays, is_exact)
     and math.max(table.unpack(v.size)) <= LONGEST_TEXTURE
   for _, march in ipairs(marches) do
     if march.is_compact or is_exact or not has_textures then
-      project_windows(out, voxels, march, rays)
+      projector.add_projection(out, voxels, march, rays, whole(g, v.grid))
     else
       table.insert(apart, march)
     end
@@ -99,21 +126,50 @@ end
 
 ---@param out Volume
 ---@param projections Volume
+---@param height integer of the detector
 ---@param march March
 ---@param rays integer
-local function spread(out, projections, march, rays)
+---@param part ScanPart
+local function spread(out, projections, height, march, rays, part)
   local kernels = kernel.builtin("tomography/spread", { UPRIGHT = march.is_upright and 1 or 0 })
-  local size = { projections.size.x, projections.size.y, march.used }
+  local size = { projections.size.x, height, march.used }
   local fans <close> = array.from_bytes(march.fans)
   local cameras <close> = array.from_bytes(march.cameras)
-  local weighted <close> = array.empty("f32", size[1] * size[2] * size[3])
+  local weighted <close> = array.empty("f32", size[1] * part.rows.count * size[3])
   local shape = in_order(out.size, march)
   local strides = in_order({ 1, out.size.x, out.size.x * out.size.y }, march)
+  local first, rows = in_order({ 0, 0, part.planes.first }, march), span.pack(part.rows)
+  local start = { first[1] - (part.on.size[march.order[1]] - 1) / 2, first[3] }
   local samples, lines = launch.elements(#weighted), blocks(shape, { SIDE, SIDE, DEPTH })
   for index = 0, rays * rays - 1 do
     local ray = { index % rays, index // rays }
-    kernels.weigh:launch(samples, weighted, size, projections, fans, march.metric, ray, rays)
-    kernels.spread:launch(lines, out, shape, strides, weighted, size, fans, cameras, ray, rays)
+    kernels.weigh:launch(samples, weighted, size, rows, projections, fans, march.metric, ray, rays)
+    kernels.spread:launch(
+      lines,
+      out,
+      shape,
+      strides,
+      start,
+      weighted,
+      size,
+      rows,
+      fans,
+      cameras,
+      ray,
+      rays
+    )
+  end
+end
+
+-- Adds to `out`, which has the part's planes. `projections` are f32, and have its rows.
+---@param out Volume
+---@param projections Volume
+---@param g Geometry
+---@param rays integer
+---@param part ScanPart
+function projector.add_transpose(out, projections, g, rays, part)
+  for _, march in ipairs(geometry.remember(g, "marches", plan.marches, part.on)) do
+    spread(out, projections, g._detector[2], march, rays, part)
   end
 end
 
@@ -124,12 +180,37 @@ end
 ---@param rays integer
 ---@return Volume
 function projector.transpose(projections, g, on, rays)
-  local marches = geometry.remember(g, "marches", plan.marches, on)
+  geometry.remember(g, "marches", plan.marches, on) -- it may refuse, so it comes first
   local out = volume.zeros(on, "f32")
-  for _, march in ipairs(marches) do
-    spread(out, projections, march, rays)
-  end
+  projector.add_transpose(out, projections, g, rays, whole(g, on))
   return out
+end
+
+---@param out Volume
+---@param projections Volume
+---@param g Geometry
+---@param views Span
+---@param part ScanPart
+---@param adds boolean
+local function sum_views(out, projections, g, views, part, adds)
+  local planned = geometry.remember(g, "cameras", plan.cameras, part.on)
+  local cameras <close> = array.from_bytes(span.concat(planned.packed, views))
+  local params = { UPRIGHT = planned.is_upright and 1 or 0, PART = adds and 1 or 0 }
+  local shape, planes, rows =
+    blocks(out.size, { SIDE, SIDE, DEPTH }), span.pack(part.planes), span.pack(part.rows)
+  kernel
+    .builtin("tomography/backproject", volume.sized(part.on, params)).backproject
+    :launch(shape, out, planes, projections, g._detector, rows, views.count, cameras)
+end
+
+-- Adds to `out`, which has the part's planes. `projections` are f32, and have its rows of `views`.
+---@param out Volume
+---@param projections Volume
+---@param g Geometry
+---@param views Span
+---@param part ScanPart
+function projector.add_backprojection(out, projections, g, views, part)
+  sum_views(out, projections, g, views, part, true)
 end
 
 -- `projections` are f32.
@@ -138,13 +219,9 @@ end
 ---@param on Grid
 ---@return Volume
 function projector.backproject(projections, g, on)
-  local planned = geometry.remember(g, "cameras", plan.cameras, on)
-  local cameras <close> = array.from_bytes(planned.packed)
+  geometry.remember(g, "cameras", plan.cameras, on) -- it may refuse, so it comes first
   local out = volume.empty(on, "f32")
-  local params = volume.sized(on, { UPRIGHT = planned.is_upright and 1 or 0 })
-  kernel
-    .builtin("tomography/backproject", params).backproject
-    :launch(blocks(on.size, { SIDE, SIDE, DEPTH }), out, projections, projections.size, cameras)
+  sum_views(out, projections, g, span.all(g.views), whole(g, on), false)
   return out
 end
 

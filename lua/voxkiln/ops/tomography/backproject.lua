@@ -4,6 +4,16 @@ local options = require("voxkiln.tomography.options")
 local projector = require("voxkiln.tomography.projector")
 local vox = require("voxkiln")
 
+---@param projections Volume
+---@param o {geometry: Geometry, like: Grid?, matched: boolean, supersample: integer}
+---@return Grid
+local function checked_target(projections, o)
+  if o.supersample > 1 and not o.matched then
+    errors.fail("supersample needs matched=true, since only that follows the rays")
+  end
+  return geometry.target(projections, o)
+end
+
 vox.operation({
   name = "backproject",
   summary = "Smears projections back along their rays, with no filter.",
@@ -17,8 +27,16 @@ vox.operation({
     like = options.like,
     matched = { type = "boolean", default = false, help = "be the exact transpose of project" },
     supersample = options.supersample,
+    stream = options.stream,
   },
   returns = "an f32 volume",
+  stream = function(projections, o)
+    local streamed, on = require("voxkiln.tomography.streamed"), checked_target(projections, o)
+    if o.matched then
+      return streamed.transpose(projections, o.geometry, on, o.supersample)
+    end
+    return streamed.backproject(projections, o.geometry, on)
+  end,
   example = [[
     local g = vox.parallel{views=10, detector={16, 4}}
     local sum = vox.volume{size={16, 4, 10}, fill=1}:backproject{geometry=g}
@@ -28,10 +46,7 @@ vox.operation({
   ---@param o {geometry: Geometry, like: Grid?, matched: boolean, supersample: integer}
   ---@return Volume
   run = function(projections, o)
-    if o.supersample > 1 and not o.matched then
-      errors.fail("supersample needs matched=true, since only that follows the rays")
-    end
-    local on = geometry.target(projections, o)
+    local on = checked_target(projections, o)
     local values <close> = projections:astype({ dtype = "f32" })
     if o.matched then
       return projector.transpose(values, o.geometry, on, o.supersample)

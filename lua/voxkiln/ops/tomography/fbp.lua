@@ -16,6 +16,7 @@ vox.operation({
   options = {
     geometry = options.geometry,
     like = options.like,
+    stream = options.stream,
     filter = { choices = filter.NAMES, default = "ramp", help = "from sharpest to smoothest" },
     cutoff = {
       type = "finite",
@@ -26,6 +27,16 @@ vox.operation({
     },
   },
   returns = "an f32 volume of attenuation per unit length",
+  stream = function(projections, o)
+    geometry.check_fit(o.geometry, projections)
+    local filtering = filter.plan(o.geometry)
+    return require("voxkiln.tomography.streamed").fbp(
+      projections,
+      filtering,
+      geometry.target(projections, o),
+      o
+    )
+  end,
   example = [[
     local plane = vox.grid{size={32, 32}}
     local disc = vox.map("0.02 * (hypot(x - 15.5, y - 15.5) < 12)", {}, {like=plane})

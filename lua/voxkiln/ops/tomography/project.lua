@@ -13,6 +13,7 @@ vox.operation({
   options = {
     geometry = options.geometry,
     supersample = options.supersample,
+    stream = options.stream,
     matched = {
       type = "boolean",
       default = false,
@@ -20,6 +21,9 @@ vox.operation({
     },
   },
   returns = "an f32 volume, with x the detector's column, y its row and z the view",
+  stream = function(v, o)
+    return require("voxkiln.tomography.streamed").project(v, o.geometry, o.supersample)
+  end,
   example = [[
     local cube = vox.volume{size={8, 8, 8}, spacing=0.5, fill=2}
     local p = cube:project{geometry=vox.parallel{views=4, detector={16, 8}, pixel=0.5}}
