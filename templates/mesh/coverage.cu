@@ -51,17 +51,19 @@ struct Polygon {
   }
 };
 
-__device__ void add_piece(u32 *row, i64 stride, int length, const Polygon &piece) {
+// The first of `xs` gets all that the running sum would have brought from the voxels before it.
+__device__ void add_piece(u32 *row, i64 stride, Span xs, const Polygon &piece) {
   f64 low = INFINITY, high = -INFINITY;
   for (int i = 0; i < piece.count; i++)
     low = min(low, piece.corners[i].x), high = max(high, piece.corners[i].x);
   int first = max(int(floor(low + 0.5)), 0), last = max(int(floor(high + 0.5)) + 1, 0);
+  first = max(first, min(last, xs.first));
   f64 volume = piece.volume_up_to(first - 0.5);
-  for (int x = first, before = 0; x <= min(last, length - 1); x++) {
+  for (int x = first, before = 0; x <= min(last, xs.last); x++) {
     f64 through = piece.volume_up_to(x + 0.5);
     int share = rint((through - volume) * FULL);
     if (share != before)
-      atomicAdd(&row[x * stride], u32(share - before));
+      atomicAdd(&row[max(x - xs.first, 0) * stride], u32(share - before));
     volume = through, before = share;
   }
 }
@@ -69,15 +71,16 @@ __device__ void add_piece(u32 *row, i64 stride, int length, const Polygon &piece
 __global__ void add_faces(Frame frame, const Fixed *points, const Face *faces, const u64 *starts,
                           void *steps) {
   for_each_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
-    if (edge_function(t.a, t.b, t.c.y, t.c.z) == 0)
+    bool is_beyond = min(t.a.x, min(t.b.x, t.c.x)) >> frame.bits > frame.xs.last + 1;
+    if (is_beyond || edge_function(t.a, t.b, t.c.y, t.c.z) == 0)
       return;
     Polygon whole = {{frame.in_voxels(t.a), frame.in_voxels(t.b), frame.in_voxels(t.c)}, 3};
     Polygon strip = whole.slab(1, y);
     for (int z = zs.first; z <= zs.last; z++) {
       Polygon piece = strip.slab(2, z);
       if (piece.count > 2)
-        add_piece((u32 *)steps + i64(z) * frame.size.y + y, i64(frame.size.y) * frame.size.z,
-                  frame.size.x, piece);
+        add_piece((u32 *)steps + frame.row(y, z), i64(frame.size.y) * frame.size.z, frame.xs,
+                  piece);
     }
   });
 }

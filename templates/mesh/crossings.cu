@@ -25,7 +25,7 @@ __global__ void of_faces(Frame frame, const Fixed *points, const Face *faces, co
     f64 per_area = lists ? 1 / f64(edge_function(t.a, t.b, t.c.y, t.c.z)) : 0;
     for_each_pierced(frame, t, y, zs, [&](int z, Vec<i64> w) {
       int x = lists ? first_voxel_beyond(frame, t, w, per_area) : 0;
-      record(ends, lists, i64(z) * frame.size.y + y, x, per_area > 0);
+      record(ends, lists, frame.row(y, z), x, per_area > 0);
     });
   });
 }

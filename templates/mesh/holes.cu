@@ -69,9 +69,10 @@ __global__ void of_holes(Frame frame, const Fixed *points, const BoundaryEdge *e
                          float3 metric, i64 first_row, u8 *has_any, u32 *ends, u32 *lists) {
   block_stride(ROWS * WARP, [&](int thread) {
     i64 row = first_row + i64(blockIdx.x) * ROWS + thread / WARP;
-    if (row >= i64(frame.size.y) * frame.size.z || (lists && !has_any[row]))
+    if (row >= i64(frame.size.y) * frame.zs.count() || (lists && !has_any[row]))
       return;
-    Fixed eye = {0, int(row % frame.size.y) << frame.bits, int(row / frame.size.y) << frame.bits};
+    int y = row % frame.size.y, z = frame.zs.first + row / frame.size.y;
+    Fixed eye = {0, y << frame.bits, z << frame.bits};
     for (int x = 0, recorded = 0; x < frame.size.x;) {
       eye.x = x << frame.bits;
       Probe probe = probe_at(eye, points, edges, count, {metric.x, metric.y, metric.z});

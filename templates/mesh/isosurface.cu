@@ -83,6 +83,7 @@ struct Field {
 struct Placing {
   Affine to_world, of_normals;
   f64 level, margin, outward; // outward is 1 where values rise toward the outside, else -1
+  i64 z;                      // of the voxels' first plane, if they are a slab
 };
 
 // A cap, or an edge without a usable gradient, faces along the edge.
@@ -120,7 +121,8 @@ __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *o
     Real rise = ends.at[1] - ends.at[0];
     f64 t =
         isfinite(rise) && rise != 0 ? clamp((level - ends.at[0]) / rise, margin, 1 - margin) : 0.5f;
-    Exact at = {p.x + (step.x ? t : 0), p.y + (step.y ? t : 0), p.z + (step.z ? t : 0)};
+    int z = p.z + int(placing.z);
+    Exact at = {p.x + (step.x ? t : 0), p.y + (step.y ? t : 0), z + (step.z ? t : 0)};
     Exact world = placing.to_world(at);
     vertices[done + i] = world.as<f32>();
     if constexpr (WithNormals)

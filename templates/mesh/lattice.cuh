@@ -75,10 +75,10 @@ struct Divisor {
 };
 
 // lua/voxkiln/mesh/isosurface.lua packs this. With a `pad` of 1, a layer of outside voxels
-// surrounds the volume.
+// surrounds the volume. The words are those of whole planes, from `first_z` on.
 struct Lattice {
   Size size;
-  int pad;
+  int pad, first_z;
   Divisor row_words, rows; // these and `words` include the padding
   u32 words;
 
@@ -86,7 +86,7 @@ struct Lattice {
   __device__ Word word(const u32 *bits, u32 number) const {
     u32 row = row_words.quotient(number), slice = rows.quotient(row);
     int x = 32 * (number - row * row_words.value) - pad, y = row - slice * rows.value - pad,
-        z = slice - pad;
+        z = slice + first_z;
     Word word = {{x, y, z}};
     u64 present = ((u64(1) << min(size.x - x, 33)) - 1) & ~u64(x < 0), any = 0, all = ~u64(0);
     i64 first = size.index(x, y, z) + 32;

@@ -31,6 +31,7 @@ struct Batch {
   Size size;
   int root;
   i64 first_block;
+  int first_z; // of a slab; to_tree is the whole grid's
 
   // Stores f(index, position) for each of this thread's voxels. A warp calls f together, so lanes
   // beyond the volume repeat a voxel at its border.
@@ -47,7 +48,7 @@ struct Batch {
           break;
         Vec<int> at = lower<int>({x, y, z}, {size.x - 1, size.y - 1, size.z - 1});
         i64 index = size.index(at.x, at.y, at.z);
-        Exact p = to_tree(at.as<f64>());
+        Exact p = to_tree((at + Vec<int>{0, 0, first_z}).as<f64>());
         T value = f(index, p.as<f32>());
         if (exists)
           out[index] = value;

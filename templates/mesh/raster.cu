@@ -36,7 +36,7 @@ __global__ void count_strips(u64 *counts, Frame frame, const Fixed *points, cons
 __global__ void silhouette(Frame frame, const Fixed *points, const Face *faces, const u64 *starts,
                            u8 *out) {
   for_each_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
-    for_each_pierced(frame, t, y, zs, [&](int z, Vec<i64>) { out[i64(z) * frame.size.y + y] = 1; });
+    for_each_pierced(frame, t, y, zs, [&](int z, Vec<i64>) { out[frame.row(y, z)] = 1; });
   });
 }
 
@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(THREADS, 4)
     Limit back = Limit::beside(-tilt.z, offset, reach, true);
     for (int z = zs.first; z <= zs.last; z++) {
       auto [first, last] = back.narrow(front.narrow(from_above.narrow(xs, z), z), z);
-      if (i64 start = frame.size.index(first, y, z); first <= last)
+      if (i64 start = frame.row(y, z) * frame.size.x + first; first <= last)
         for_each_word_of_run(start & 31, (start & 31) + last - first + 1, [&](int word, u32 ones) {
           atomicOr(&bits[(start >> 5) + word], ones);
         });

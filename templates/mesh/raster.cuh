@@ -27,6 +27,7 @@ struct Frame {
   int bits;  // after the point; voxel centres are whole numbers
   int reach; // how far from its centre a triangle concerns a voxel
   u32 faces;
+  Span xs, zs; // the voxels that the result holds, if it is a slab of the grid
 
   __device__ f64 voxel() const { return 1 << bits; }
   __device__ Exact in_voxels(Fixed p) const {
@@ -37,7 +38,11 @@ struct Frame {
             min((max(a, max(b, c)) + reach) >> bits, side - 1)};
   }
   __device__ Span along_y(Corners t) const { return span(t.a.y, t.b.y, t.c.y, size.y); }
-  __device__ Span along_z(Corners t) const { return span(t.a.z, t.b.z, t.c.z, size.z); }
+  __device__ Span along_z(Corners t) const {
+    Span all = span(t.a.z, t.b.z, t.c.z, size.z);
+    return {max(all.first, zs.first), min(all.last, zs.last)};
+  }
+  __device__ i64 row(int y, int z) const { return i64(z - zs.first) * size.y + y; }
 };
 
 __device__ inline Corners corners_of(const Fixed *points, Face face) {

@@ -24,6 +24,12 @@ __global__ void reverse_faces(Face *out, const Face *in, i64 count) {
     out[i] = {in[i].z, in[i].y, in[i].x};
 }
 
+// For a piece of a mesh that is joined to those before it.
+__global__ void shift_corners(u32 *corners, i64 first, i64 count, u32 shift) {
+  if (i64 i = thread_number(); i < count)
+    corners[first + i] += shift;
+}
+
 // The stops lie evenly from `low` to `high`. NaN is grey.
 __global__ void color(Vec<u8> *out, const f32 *values, i64 count, const Point *stops,
                       int stop_count, f64 low, f64 high) {

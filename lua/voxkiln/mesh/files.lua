@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local grid = require("voxkiln.grid")
 local mesh = require("voxkiln.mesh")
+local paths = require("voxkiln.paths")
 
 local files = {}
 
@@ -17,8 +18,15 @@ end
 ---@param path string
 ---@param name string of a writer in engine/bind/mesh.c
 function files.write(m, path, name)
+  if m.streamed then
+    core.sweep_folder(paths.folder(path)) -- what a killed run left there may be as large as this
+  end
   local output <close> = core.output_open(path)
-  core.output_mesh(output, m._parts, name)
+  if m.streamed then
+    core.output_pieces(output, require("voxkiln.mesh.pieces").of(m), name)
+  else
+    core.output_mesh(output, m._parts, name)
+  end
   core.output_commit(output)
 end
 

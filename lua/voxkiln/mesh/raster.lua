@@ -63,19 +63,23 @@ end
 
 ---@param m Mesh
 ---@param measures Measures
----@param g Grid
+---@param w Window
 ---@param view View
 ---@return Raster
-function raster.new(m, measures, g, view)
-  local whole, to_voxels, size = affine.to_voxels(g), {}, {}
+function raster.new(m, measures, w, view)
+  local whole, to_voxels, size, first, last = affine.to_voxels(w.whole), {}, {}, {}, {}
   for i, axis in ipairs(view.axes or { 1, 2, 3 }) do
-    to_voxels[i], size[i] = whole[axis], g._size[axis]
+    to_voxels[i], size[i] = whole[axis], w.whole._size[axis]
+    first[i] = axis == 3 and w.z or 0
+    last[i] = first[i] + w.grid._size[axis] - 1
   end
   to_voxels[1] = view.is_flat and { 0, 0, 0, 0 } or to_voxels[1]
   local bits, faces, vertices =
     fraction_bits(measures, to_voxels, size), m.face_count, m.vertex_count
   local reach = view.whole_voxels and 1 << bits - 1 or 0
   local frame = ("<i4i4i4i4i4I4"):pack(size[1], size[2], size[3], bits, reach, faces)
+    .. ("<i4i4i4i4"):pack(first[1], last[1], first[3], last[3])
+  local rows = size[2] * (last[3] - first[3] + 1)
 
   local kernels, parts = kernel.builtin("mesh/raster", {}), m._parts
   local points, starts = array.empty("i32", 3 * vertices), array.empty("u64", faces + 1)
@@ -93,7 +97,7 @@ function raster.new(m, measures, g, view)
     bits = bits,
     frame = frame,
     -- Enough threads for many small triangles, and for a few that span the grid.
-    shape = { over = math.min(2 * faces + size[2] * size[3] // 4, 1 << 26), block = 128 },
+    shape = { over = math.min(2 * faces + rows // 4, 1 << 26), block = 128 },
     points = points,
     faces = parts.faces,
     starts = starts,

@@ -85,13 +85,14 @@ function Solid:cross(r, g, at_holes, ends, lists)
   end
 end
 
----@param g Grid
+---@param w Window
 ---@return Volume
-function Solid:fill_rows(g)
+function Solid:fill_rows(w)
+  local g = w.grid
   local rows, fill = g._size[2] * g._size[3], kernel.builtin("mesh/rows", {}).fill
   local ends <close> = array.zeros("u32", rows)
   local at_holes <close> = self.boundary and array.zeros("u8", rows) or nil
-  local r <close> = raster.new(self.mesh, self.measures, g, {})
+  local r <close> = raster.new(self.mesh, self.measures, w, {})
   self:cross(r, g, at_holes, ends, false)
   local total = scan.exclusive(ends)
   if total >= 1 << 32 then
@@ -104,19 +105,27 @@ function Solid:fill_rows(g)
   return out
 end
 
----@param g Grid
----@return Volume
-function Solid:mask(g)
+-- Makes now what `mask` needs, so that slabs can be fitted to the room that is left.
+function Solid:prepare()
   if self.rule == "winding" and not self.measures.is_closed and self.boundary == nil then
     self.boundary = select(2, edges.survey(self.mesh, solid.MOST_BOUNDARY)) or false
   end
+  if self.rule == "vote" or self.boundary == false then
+    self:tree()
+  end
+end
+
+---@param w Window
+---@return Volume
+function Solid:mask(w)
+  self:prepare()
   if self.rule == "vote" then
     local rays <close> = directions(self.samples)
-    return self:tree():ask("vote", volume.empty(g, "u8"), rays, self.samples)
+    return self:tree():ask("vote", w, "u8", rays, self.samples)
   elseif self.boundary == false then
-    return self:tree():ask("wind", volume.empty(g, "u8"), self:tree().strengths)
+    return self:tree():ask("wind", w, "u8", self:tree().strengths)
   end
-  return self:fill_rows(g)
+  return self:fill_rows(w)
 end
 
 ---@param m Mesh

@@ -7,11 +7,15 @@ local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local scan = require("voxkiln.scan")
 local vector = require("voxkiln.vector")
+local volume = require("voxkiln.volume")
 
 local tree = {}
 
 local SORT_RUN, DIGIT_BITS = 64, 5
 local BATCH_BLOCKS = 1 << 14
+
+-- The planes that a block takes. A distance's last bit may depend on the other voxels of its block.
+tree.BLOCK_DEPTH = 16
 
 ---@class Tree
 ---@field to_tree Affine from the world
@@ -29,19 +33,23 @@ function Tree:__close()
   end
 end
 
--- Runs a kernel of templates/mesh/queries.cu for each voxel of `out`.
+-- Runs a kernel of templates/mesh/queries.cu for each voxel of a window.
 ---@param entry string
----@param out Volume
+---@param w Window
+---@param dtype string
 ---@param ... any the kernel's further arguments
----@return Volume out
-function Tree:ask(entry, out, ...)
+---@return Volume
+function Tree:ask(entry, w, dtype, ...)
+  local out = volume.empty(w.grid, dtype)
   local k, more = kernel.builtin("mesh/queries", {})[entry], { ... }
   local x, y, z = table.unpack(out.size)
-  local head = affine.pack(affine.compose(self.to_tree, affine.to_world(out.grid)))
+  local head = affine.pack(affine.compose(self.to_tree, affine.to_world(w.whole)))
     .. ("<i4i4i4i4"):pack(x, y, z, self.root)
-  local blocks = launch.divide_up(x, 8) * launch.divide_up(y, 8) * launch.divide_up(z, 16)
+  local blocks = launch.divide_up(x, 8)
+    * launch.divide_up(y, 8)
+    * launch.divide_up(z, tree.BLOCK_DEPTH)
   batches("voxelize", blocks, BATCH_BLOCKS, function(first, count)
-    local shape, batch = { grid = count, block = 128 }, head .. ("<i8"):pack(first)
+    local shape, batch = { grid = count, block = 128 }, head .. ("<i8i4xxxx"):pack(first, w.z)
     k:launch(shape, batch, self.branches, self.discs, self.triangles, out, table.unpack(more))
   end)
   return out

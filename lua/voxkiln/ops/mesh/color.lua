@@ -12,17 +12,34 @@ local vox = require("voxkiln")
 local SIGNED = { { 0.15, 0.3, 0.8 }, { 0.95, 0.95, 0.95 }, { 0.8, 0.1, 0.1 } }
 local RISING = { { 0.2, 0.05, 0.4 }, { 0.1, 0.55, 0.55 }, { 1, 0.9, 0.15 } }
 
----@param values Array
----@return number low
----@return number high
-local function range_of(values)
+---@param m Mesh
+---@return Array
+local function values_of(m)
+  return m._parts.values
+    or errors.fail("the mesh has no values to show; sample{volume=} gives it some")
+    or {}
+end
+
+---@param m Mesh
+---@return number[] its lowest and highest value, unless all are NaN
+local function extremes(m)
+  local values = values_of(m)
   local summary = #values > 0
     and statistics.summarize(volume.wrap(values, grid.new({ size = { #values, 1, 1 } })))
-  if not summary or summary.valid == 0 then
-    return 0, 0
+  return summary and summary.valid > 0 and { summary.min, summary.max } or {}
+end
+
+---@param m Mesh
+---@return number low
+---@return number high
+local function range_of(m)
+  local low, high = math.huge, -math.huge
+  for _, found in ipairs(mesh.gather(m, "color", extremes)) do
+    low, high = math.min(low, found[1] or low), math.max(high, found[2] or high)
   end
-  local low, high = summary.min, summary.max
-  if high - low == math.huge then
+  if low > high then
+    return 0, 0
+  elseif high - low == math.huge then
     errors.fail("some values are infinite, so it needs range=")
   elseif low < 0 and high > 0 then
     return math.min(low, -high), math.max(high, -low)
@@ -73,15 +90,13 @@ vox.operation({
   ---@param o {range: number[]?, colors: number[][]?}
   ---@return Mesh
   run = function(m, o)
-    local values = m._parts.values
-    if not values then
-      errors.fail("the mesh has no values to show; sample{volume=} gives it some")
-    end
-    ---@cast values Array
-    local low, high = table.unpack(o.range or { range_of(values) })
+    local low, high = table.unpack(o.range or { range_of(m) })
     local stops <close> = upload(o.colors or low < 0 and high > 0 and SIGNED or RISING)
-    local colors, paint = array.empty("u8", 3 * #values), kernel.builtin("mesh/vertices", {}).color
-    paint:launch({ over = #values }, colors, values, #values, stops, #stops // 3, low, high)
-    return mesh.with(m, { colors = colors })
+    return mesh.change(m, "color", function(piece)
+      local values, paint = values_of(piece), kernel.builtin("mesh/vertices", {}).color
+      local colors = array.empty("u8", 3 * #values)
+      paint:launch({ over = #values }, colors, values, #values, stops, #stops // 3, low, high)
+      return { colors = colors }
+    end)
   end,
 })

@@ -7,6 +7,7 @@ vox.operation({
   description = [[
     The mesh is manifold, its faces point outward, and its vertices are shared and in world
     coordinates. A voxel that equals the level, or is NaN, is outside. For a mask use level 0.5.
+    A streamed volume gives the same mesh, streamed.
   ]],
   options = {
     level = { type = "finite", help = "the value on the surface" },
@@ -15,11 +16,14 @@ vox.operation({
     normals = { type = "boolean", default = false, help = "add normals, from the gradient" },
   },
   returns = "a mesh",
+  stream = function(v, o)
+    return require("voxkiln.mesh.isosurface_slabs").run(v, o)
+  end,
   example = [[
     local v = vox.volume{size={8, 8, 8}}
     v:set(4, 4, 4, 1)
     local m = v:isosurface{level=0.5}
     assert(m.face_count == 8 and m:is_closed())
   ]],
-  run = isosurface,
+  run = isosurface.run,
 })

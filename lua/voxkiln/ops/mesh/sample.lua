@@ -1,9 +1,82 @@
 local affine = require("voxkiln.mesh.affine")
 local array = require("voxkiln.array")
+local core = require("voxkiln.core")
 local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local mesh = require("voxkiln.mesh")
+local ranks = require("voxkiln.ranks")
 local vox = require("voxkiln")
+
+---@alias Sampling {volume: Volume, method: string, outside: number?}
+
+-- Launches a kernel of templates/mesh/sample.cu.
+---@param entry string
+---@param out Array
+---@param m Mesh
+---@param o Sampling
+---@param ... any
+local function for_each_vertex(entry, out, m, o, ...)
+  local v, count = o.volume, m.vertex_count
+  local k, map = kernel.builtin("mesh/sample", { T = v.dtype })[entry], affine.to_voxels(v.grid)
+  local is_nearest = o.method == "nearest"
+  k:launch(
+    { over = count },
+    out,
+    m._parts.vertices,
+    count,
+    v.size,
+    affine.pack(map),
+    is_nearest,
+    ...
+  )
+end
+
+-- The first plane in which a vertex lies, and how many there are up to the last.
+---@param m Mesh
+---@param o Sampling
+---@return integer
+---@return integer
+local function planes_needed(m, o)
+  local marks <close> = array.zeros("u8", o.volume.size.z)
+  for_each_vertex("mark_planes", marks, m, o)
+  local first, last = core.array_read(marks, 0, #marks):find("\1.*%f[\0]")
+  return assert(first) - 1, last - first + 1
+end
+
+---@param m Mesh
+---@param o Sampling
+---@return Array
+local function values_in_slabs(m, o)
+  local v, values = o.volume, array.empty("f32", m.vertex_count)
+  local size, first, planes = v.size, planes_needed(m, o)
+  require("voxkiln.stream.slabs").gather({
+    label = "sample",
+    grid = grid.planes(v.grid, first, planes),
+    memory = 0,
+    reads = function(z, depth)
+      local box = { size.x, size.y, math.min(depth + 1, size.z - first - z) }
+      return { { volume = v, from = { 0, 0, first + z }, size = box } }
+    end,
+    run = function(slab, part)
+      for_each_vertex("sample", values, m, o, part, first + slab.z, slab.depth, o.outside)
+    end,
+  })
+  return values
+end
+
+---@param m Mesh
+---@param o Sampling
+---@return Array
+local function values_of(m, o)
+  if o.volume.streamed and m.vertex_count > 0 then
+    return ranks.first("sample", values_in_slabs, m, o)
+  end
+  local values = array.empty("f32", m.vertex_count)
+  if #values > 0 then
+    for_each_vertex("sample", values, m, o, o.volume, 0, o.volume.size.z, o.outside)
+  end
+  return values
+end
 
 vox.operation({
   name = "sample",
@@ -16,30 +89,19 @@ vox.operation({
     outside = { type = "value", optional = true, help = "beyond the volume; by default NaN" },
   },
   returns = "a mesh",
+  stream = true,
   example = [[
     local m = vox.mesh{vertices={{0.25, 0, 0}, {1, 0, 0}, {0, 9, 0}}, faces={{0, 1, 2}}}
     assert(m:sample{volume=vox.volume{size={2, 1, 1}, data={0, 8}}}.values:get(0) == 2)
   ]],
   ---@param m Mesh
-  ---@param o {volume: Volume, method: string, outside: number?}
+  ---@param o Sampling
   ---@return Mesh
   run = function(m, o)
-    local v, count = o.volume, m.vertex_count
-    grid.check_units(m.unit, v.unit)
-    local values, map = array.empty("f32", count), affine.pack(affine.to_voxels(v.grid))
-    local sample, outside =
-      kernel.builtin("mesh/sample", { T = v.dtype }).sample, o.outside or (0 / 0)
-    sample:launch(
-      { over = count },
-      values,
-      m._parts.vertices,
-      count,
-      v,
-      v.size,
-      map,
-      o.method == "nearest",
-      outside
-    )
-    return mesh.with(m, { values = values, colors = false })
+    grid.check_units(m.unit, o.volume.unit)
+    o.outside = o.outside or (0 / 0)
+    return mesh.change(m, "sample", function(piece)
+      return { values = values_of(piece, o), colors = false }
+    end)
   end,
 })

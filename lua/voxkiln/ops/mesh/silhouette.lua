@@ -5,6 +5,7 @@ local mesh = require("voxkiln.mesh")
 local raster = require("voxkiln.mesh.raster")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
+local window = require("voxkiln.mesh.window")
 
 -- The image's x and y, and the axis that is looked along.
 local ORDERS = { x = { 2, 3, 1 }, y = { 1, 3, 2 }, z = { 1, 2, 3 } }
@@ -37,14 +38,14 @@ vox.operation({
   ---@param m Mesh
   ---@param o table
   ---@return Volume
-  run = function(m, o)
+  run = mesh.whole(16, function(m, o)
     local order, measures = ORDERS[o.axis], mesh.measure(m)
     local g = image_grid(fit.grid(m, measures, o, order[3]), order)
     local out = volume.zeros(g, "u8")
     if m.face_count > 0 then
-      local r <close> = raster.new(m, measures, g, { axes = { 3, 1, 2 }, is_flat = true })
+      local r <close> = raster.new(m, measures, window(g), { axes = { 3, 1, 2 }, is_flat = true })
       r:draw(kernel.builtin("mesh/raster", {}).silhouette, out)
     end
     return out
-  end,
+  end),
 })

@@ -110,8 +110,8 @@ vox.operation({
   ---@param m Mesh
   ---@param o {iterations: integer}
   ---@return Mesh
-  run = function(m, o)
+  run = mesh.whole(64, function(m, o)
     local extent = mesh.measure(m).extent
     return (extent == 0 or o.iterations == 0) and m:copy() or smooth(m, extent, o.iterations)
-  end,
+  end),
 })

@@ -1,19 +1,58 @@
 local batches = require("voxkiln.mesh.batches")
+local dtype = require("voxkiln.dtype")
 local isosurface = require("voxkiln.mesh.isosurface")
 local vector = require("voxkiln.vector")
 local vox = require("voxkiln")
 
+local BOX_WORK = 2 -- bytes a voxel, for a label's mask and the marching
+
 -- Only the label's own box is looked at.
----@param labels Volume
 ---@param row table of `measure`
----@param normals boolean
----@return Mesh
-local function surface_of(labels, row, normals)
+---@return {from: Vector, size: Vector}
+local function box_of(row)
   local from = vector.new(row.min_x, row.min_y, row.min_z)
-  local size = { row.max_x - from.x + 1, row.max_y - from.y + 1, row.max_z - from.z + 1 }
-  local box <close> = labels:crop({ from = from, size = size })
-  local own <close> = vox.map("box == label", { box = box, label = row.label }, { dtype = "u8" })
-  return isosurface(own, { level = 0.5, closed = true, normals = normals })
+  local size = vector.new(row.max_x - from.x + 1, row.max_y - from.y + 1, row.max_z - from.z + 1)
+  return { from = from, size = size }
+end
+
+---@param box Volume is freed
+---@param label integer
+---@return Volume
+local function mask_of(box, label)
+  local _ <close> = box
+  return (vox.map("box == label", { box = box, label = label }, { dtype = "u8" }))
+end
+
+-- Most labels have a small box, which is read at once.
+---@param labels Volume
+---@param row table
+---@param o table the options of isosurface
+---@return Mesh|false
+local function streamed_surface(labels, row, o)
+  local in_slabs, box = require("voxkiln.mesh.isosurface_slabs"), box_of(row)
+  local size, limit = box.size, require("voxkiln.mesh.pieces").limit()
+  local bytes = size.x * size.y * size.z * (dtype.info[labels.dtype].size + BOX_WORK)
+  if bytes > require("voxkiln.stream.slabs").room() / 2 then
+    local own <close> = mask_of(labels:crop(box), row.label)
+    return in_slabs.run(own, o)
+  end
+  local own <close> =
+    mask_of(require("voxkiln.stream.store").box(labels, box.from, size), row.label)
+  return in_slabs.part(own, own.grid, 0, { z = 0, depth = size.z }, o, limit)
+end
+
+---@param labels Volume
+---@param o {normals: boolean}
+---@return table<integer, Mesh>
+local function streamed_surfaces(labels, o)
+  local rows, meshes = labels:measure({}), {}
+  local made = require("voxkiln.mesh.pieces").share_out("surfaces", #rows, function(i)
+    return streamed_surface(labels, rows[i], { level = 0.5, closed = true, normals = o.normals })
+  end)
+  for i, m in ipairs(made) do
+    meshes[rows[i].label] = m
+  end
+  return meshes
 end
 
 vox.operation({
@@ -25,6 +64,7 @@ vox.operation({
   ]],
   options = { normals = { type = "boolean", default = false, help = "add normals" } },
   returns = "a Lua table from each label that is present to its mesh",
+  stream = streamed_surfaces,
   example = [[
     local meshes = vox.volume{size={3, 1, 1}, dtype="u32", data={7, 0, 9}}:surfaces{}
     assert(meshes[7]:is_closed() and meshes[9].face_count == 8)
@@ -36,7 +76,8 @@ vox.operation({
     local rows, meshes = labels:measure({}), {}
     batches("surfaces", #rows, 1, function(done)
       local row = rows[done + 1]
-      meshes[row.label] = surface_of(labels, row, o.normals)
+      local own <close> = mask_of(labels:crop(box_of(row)), row.label)
+      meshes[row.label] = isosurface.run(own, { level = 0.5, closed = true, normals = o.normals })
     end)
     return meshes
   end,

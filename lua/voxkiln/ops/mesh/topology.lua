@@ -1,4 +1,5 @@
 local edges = require("voxkiln.mesh.edges")
+local mesh = require("voxkiln.mesh")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -18,7 +19,7 @@ vox.operation({
   ]],
   ---@param m Mesh
   ---@return Topology
-  run = function(m)
+  run = mesh.whole(68, function(m)
     return (edges.survey(m, -1))
-  end,
+  end),
 })

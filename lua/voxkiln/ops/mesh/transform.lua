@@ -50,6 +50,34 @@ local function from_matrix(rows)
   end)
 end
 
+---@param m Mesh
+---@param map Affine
+---@return table
+local function moved_parts(m, map)
+  local kernels, from, count = kernel.builtin("mesh/vertices", {}), m._parts, m.vertex_count
+  local parts, each = { vertices = array.empty("f32", 3 * count) }, { over = count }
+  local overflowed <close> = array.zeros("u32", 1)
+  kernels.move:launch(each, parts.vertices, from.vertices, count, affine.pack(map), overflowed)
+  if core.array_get(overflowed, 0) ~= 0 then
+    errors.fail("a vertex would lie beyond 3.4e38, the limit of f32")
+  end
+  if from.normals then
+    parts.normals = array.empty("f32", 3 * count)
+    kernels.turn_normals:launch(
+      each,
+      parts.normals,
+      from.normals,
+      count,
+      affine.pack(affine.of_normals(map))
+    )
+  end
+  if affine.determinant(map) < 0 then
+    parts.faces = array.empty("u32", #from.faces)
+    kernels.reverse_faces:launch({ over = m.face_count }, parts.faces, from.faces, m.face_count)
+  end
+  return parts
+end
+
 vox.operation({
   name = "transform",
   summary = "Scales, turns and moves a mesh.",
@@ -78,31 +106,11 @@ vox.operation({
       errors.fail("takes matrix, or else scale, rotate and translate")
     end
     local map = o.matrix and from_matrix(o.matrix) or from_steps(o)
-    local determinant = affine.determinant(map)
-    if determinant == 0 then
+    if affine.determinant(map) == 0 then
       errors.fail("this would flatten the mesh: a scale or the matrix's determinant is 0")
     end
-    local kernels, from, count = kernel.builtin("mesh/vertices", {}), m._parts, m.vertex_count
-    local parts, each = { vertices = array.empty("f32", 3 * count) }, { over = count }
-    local overflowed <close> = array.zeros("u32", 1)
-    kernels.move:launch(each, parts.vertices, from.vertices, count, affine.pack(map), overflowed)
-    if core.array_get(overflowed, 0) ~= 0 then
-      errors.fail("a vertex would lie beyond 3.4e38, the limit of f32")
-    end
-    if from.normals then
-      parts.normals = array.empty("f32", 3 * count)
-      kernels.turn_normals:launch(
-        each,
-        parts.normals,
-        from.normals,
-        count,
-        affine.pack(affine.of_normals(map))
-      )
-    end
-    if determinant < 0 then
-      parts.faces = array.empty("u32", #from.faces)
-      kernels.reverse_faces:launch({ over = m.face_count }, parts.faces, from.faces, m.face_count)
-    end
-    return mesh.with(m, parts)
+    return mesh.change(m, "transform", function(piece)
+      return moved_parts(piece, map)
+    end)
   end,
 })

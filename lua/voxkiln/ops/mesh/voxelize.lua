@@ -1,100 +1,136 @@
 local array = require("voxkiln.array")
 local core = require("voxkiln.core")
+local coverage = require("voxkiln.mesh.coverage")
 local errors = require("voxkiln.errors")
 local fit = require("voxkiln.mesh.fit")
-local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local mesh = require("voxkiln.mesh")
+local options = require("voxkiln.options")
+local ranks = require("voxkiln.ranks")
 local raster = require("voxkiln.mesh.raster")
 local solid = require("voxkiln.mesh.solid")
+local tree = require("voxkiln.mesh.tree")
 local vector = require("voxkiln.vector")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
+local window = require("voxkiln.mesh.window")
 
 local RAYS = 11
 local UNPACKED = 1 << 14 -- voxels for each block
 local BYTES = { solid = 1, surface = 1.125, coverage = 4, distance = 5 } -- for each voxel
+local ROW_BYTES = 64 -- for a row's crossings; a guess, which a thinner slab mends
+local FACE_BYTES = 16 -- for the raster; a tree takes more
 
--- Points of a voxel for sampled coverage. Point i is at i times the steps, modulo their number, so
--- each axis sees 64 different places.
-local POINTS, STEPS = 64, { 1, 19, 27 }
+-- The result, from a function that gives any window of it: for all planes, or slab by slab.
+---@alias Draw fun(run: (fun(w: Window): Volume), multiple?: integer): Volume
 
--- There is none where parts overlap.
 ---@param s Solid
----@param g Grid
+---@param w Window
+---@return Volume
+local function touched(s, w)
+  local r <close> = raster.new(s.mesh, s.measures, w, { whole_voxels = true })
+  local bits <close> = array.zeros("u32", launch.divide_up(w.grid.voxels, 32))
+  r:draw(kernel.builtin("mesh/raster", {}).touch, bits)
+  local out = volume.empty(w.grid, "u8")
+  local shape = { grid = launch.divide_up(out.voxels, UNPACKED), block = launch.THREADS }
+  kernel.builtin("mesh/rows", {}).unpack:launch(shape, out, bits, out.voxels)
+  return out
+end
+
+-- There is none where parts overlap, in whichever slab.
+---@param s Solid
+---@param draw Draw
 ---@return Volume?
-local function exact_coverage(s, g)
-  local kernels, out = kernel.builtin("mesh/coverage", {}), volume.zeros(g, "f32")
-  local r <close> = raster.new(s.mesh, s.measures, g, { axes = { 3, 1, 2 }, whole_voxels = true })
-  local signs <close> = array.zeros("u32", 1)
-  local rows = g._size[1] * g._size[2]
-  r:draw(kernels.add_faces, out)
-  kernels.sum_rows:launch({ over = rows }, out, rows, g._size[3], signs)
-  if core.array_get(signs, 0) == 3 then
+local function exact_coverage(s, draw)
+  local signs = 0
+  local out = draw(function(w)
+    local part, seen = coverage.exact(s, w)
+    signs = signs | seen
+    return part
+  end)
+  local function own_signs()
+    return signs
+  end
+  for _, seen in ipairs(out.streamed and ranks.gather("voxelize", own_signs) or {}) do
+    signs = signs | seen
+  end
+  if signs == coverage.OVERLAPPING then
     return out:free()
   end
   return out
 end
 
----@param s Solid
----@param g Grid
----@return Volume
-local function sampled_coverage(s, g)
-  local add, out = kernel.builtin("mesh/coverage", {}).add_sample, volume.zeros(g, "f32")
-  for i = 0, POINTS - 1 do
-    local point = vector.build(function(axis)
-      return (i * STEPS[axis] % POINTS + 0.5) / POINTS - 0.5
-    end)
-    local inside <close> = s:mask(grid.new({ origin = grid.to_world(g, point) }, g))
-    add:launch({ over = g.voxels }, out, inside, g.voxels, 1 / POINTS)
-  end
-  return out
-end
-
----@type table<string, fun(s: Solid, g: Grid): Volume>
+---@type table<string, fun(s: Solid, draw: Draw): Volume>
 local modes = {}
 
-function modes.solid(s, g)
-  return s:mask(g)
+function modes.solid(s, draw)
+  s:prepare()
+  return draw(function(w)
+    return s:mask(w)
+  end)
 end
 
-function modes.surface(s, g)
-  local r <close> = raster.new(s.mesh, s.measures, g, { whole_voxels = true })
-  local bits <close> = array.zeros("u32", launch.divide_up(g.voxels, 32))
-  r:draw(kernel.builtin("mesh/raster", {}).touch, bits)
-  local out = volume.empty(g, "u8")
-  kernel.builtin("mesh/rows", {}).unpack:launch(
-    { grid = launch.divide_up(g.voxels, UNPACKED), block = launch.THREADS },
-    out,
-    bits,
-    g.voxels
-  )
-  return out
+function modes.surface(s, draw)
+  return draw(function(w)
+    return touched(s, w)
+  end)
 end
 
-function modes.coverage(s, g)
-  local may_be_exact = s.rule == "winding" and s.measures.is_closed
-  return may_be_exact and exact_coverage(s, g) or sampled_coverage(s, g)
+function modes.coverage(s, draw)
+  s:prepare()
+  return coverage.may_be_exact(s) and exact_coverage(s, draw)
+    or draw(function(w)
+      return coverage.sampled(s, w)
+    end)
 end
 
-function modes.distance(s, g)
-  local inside <close> = s:mask(g)
-  return s:tree():ask("distance", volume.empty(g, "f32"), inside, s.measures.extent)
+function modes.distance(s, draw)
+  s:prepare()
+  local built = s:tree()
+  return draw(function(w)
+    local inside <close> = s:mask(w)
+    return built:ask("distance", w, "f32", inside, s.measures.extent)
+  end, tree.BLOCK_DEPTH)
 end
 
 -- The result is allocated last, and a hopeless grid should be refused before the work.
 ---@param g Grid
 ---@param mode string
-local function check_memory(g, mode)
+---@return Draw
+local function at_once(g, mode)
   local needed, limit = g.voxels * BYTES[mode], core.device().memory
   if needed > limit then
     errors.fail(
-      "a grid of %s needs %s of memory, but the device has %s; use fewer, larger voxels",
+      "a grid of %s needs %s of memory, but the device has %s; use fewer, larger voxels, "
+        .. "or stream=true",
       vector.join(g.size, " x "),
       core.format_size(needed),
       core.format_size(limit)
     )
+  end
+  return function(run)
+    return run(window(g))
+  end
+end
+
+---@param m Mesh
+---@param g Grid
+---@param mode string
+---@return Draw
+local function in_slabs(m, g, mode)
+  local size = g.size
+  local function memory(depth)
+    local results = BYTES[mode] * size.x * size.y * depth
+    local mask = mode == "coverage" and size.x * size.y * depth or 0
+    return results + mask + ROW_BYTES * size.y * depth + FACE_BYTES * m.face_count, results
+  end
+  return function(run, multiple)
+    local job = { label = "voxelize", grid = g, memory = memory, multiple = multiple }
+    function job.run(slab)
+      return run(window(g, slab))
+    end
+    return (require("voxkiln.stream.slabs").make(job))
   end
 end
 
@@ -128,8 +164,10 @@ vox.operation({
       range = { 1, 255 },
       help = "directions that vote, by default " .. RAYS,
     },
+    stream = options.stream,
   }),
   returns = "a mask, or an f32 volume for coverage and distance",
+  stream = true,
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                        faces={{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {2, 0, 3}}}
@@ -138,19 +176,23 @@ vox.operation({
   ---@param m Mesh
   ---@param o table
   ---@return Volume
-  run = function(m, o)
+  run = mesh.whole(FACE_BYTES, function(m, o)
     if o.samples and o.rule ~= "vote" then
       errors.fail('samples is for rule="vote", but the rule is %s', o.rule)
     end
     local measures = mesh.measure(m)
     local g = fit.grid(m, measures, o)
-    check_memory(g, o.mode)
+    local draw = o.stream and in_slabs(m, g, o.mode) or at_once(g, o.mode)
     if m.face_count == 0 and o.mode == "distance" then
       errors.fail("the mesh has no faces to measure a distance to")
     elseif m.face_count == 0 then
-      return volume.zeros(g, o.mode == "coverage" and "f32" or "u8")
+      return vox.volume({
+        like = g,
+        dtype = o.mode == "coverage" and "f32" or "u8",
+        stream = o.stream,
+      })
     end
     local s <close> = solid.new(m, measures, o.rule, o.samples or RAYS)
-    return modes[o.mode](s, g)
-  end,
+    return modes[o.mode](s, draw)
+  end),
 })

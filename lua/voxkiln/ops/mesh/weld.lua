@@ -1,4 +1,5 @@
 local edges = require("voxkiln.mesh.edges")
+local mesh = require("voxkiln.mesh")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -13,7 +14,7 @@ vox.operation({
   ]],
   ---@param m Mesh
   ---@return Mesh
-  run = function(m)
+  run = mesh.whole(32, function(m)
     return edges.weld(m._parts)
-  end,
+  end),
 })
