@@ -29,7 +29,8 @@ __global__ void diffuse(float *__restrict__ out, const T *__restrict__ in) {
     return;
 
   // At the border a voxel is its own neighbour, so nothing flows out of the volume.
-  const int left = -(x > 0), right = x<nx - 1, back = y> 0 ? -nx : 0, front = y < ny - 1 ? nx : 0;
+  const int left = x > 0 ? -1 : 0, right = x < nx - 1 ? 1 : 0;
+  const int back = y > 0 ? -nx : 0, front = y < ny - 1 ? nx : 0;
   const long long plane = (long long)nx * ny;
   long long i = first * plane + (long long)y * nx + x;
   float below = in[first > 0 ? i - plane : i], here = in[i];
