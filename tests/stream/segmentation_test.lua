@@ -1,5 +1,6 @@
 local stream = require("support.stream")
 local t = require("support.testing")
+local vox = require("voxkiln")
 
 -- Long, so that an eighth of a mask's bytes holds a few planes of labels.
 local SIZE = { 23, 13, 601 }
@@ -75,4 +76,64 @@ t.case("labels are sifted, selected and painted", function()
       sizes = labels:paint{values=labels:measure{}, column="voxels", dtype="u16"},
     }]],
   })
+end)
+
+t.scan("slices across x and y are filled, and volumes in memory mix with streamed ones", function()
+  local field = stream.field({ 24, 22, 26 }, 1)
+  stream.compare({
+    inputs = { m = field:threshold({ above = -0.3 }), a = field },
+    memory = 150000,
+    ranks = { math.min(2, #stream.rank_counts()) },
+    code = [[
+      local held = m:load()
+      return {
+        x = m:fill_holes{axis="x"},
+        y = a:threshold{at_most=0.5}:astype{dtype="f32"}:fill_holes{axis="y"},
+        rows = held:measure{intensity=a},
+        peaks = held:h_maxima{h=1, mask=m},
+      }
+    ]],
+  })
+end)
+
+t.case("an object that winds through every seam is one, as is a volume of one slice", function()
+  local comb = t.volume({ 21, 16, 500 }, "u8", function(x, y, z)
+    return y == 2 and (x % 2 == 0 or z == (x % 4 == 1 and 499 or 0)) and 1 or 0
+  end)
+  t.equal(select(2, comb:label()), 1)
+  stream.compare({
+    inputs = { comb = comb, slice = noise({ 20, 20, 1 }, 0.5) },
+    ranks = { #stream.rank_counts() },
+    code = ([[return {
+      labels = comb:label{},
+      kept = comb:remove_small{min_voxels=%d},
+      gone = comb:remove_small{min_voxels=%d},
+      flat = slice:label{connectivity=1},
+      inner = slice:clear_border{connectivity=1},
+    }]]):format(comb:count(), comb:count() + 1),
+  })
+end)
+
+local UNITS = { KiB = 1 << 10, MiB = 1 << 20 }
+
+t.scan("what cannot stream says how much memory it needs, and runs in that much", function()
+  local a = stream.field({ 60, 56, 52 }, 3):astype({ dtype = "f64" })
+  a:write(t.path("a.nrrd"))
+  a:threshold({ above = 0 }):write(t.path("m.nrrd"))
+  vox.volume({ like = a, dtype = "u8" }):set(5, 5, 5, 1):write(t.path("seeds.nrrd"))
+  local reads = [[local function read(name) return vox.read(name .. ".nrrd", {stream=true}) end ]]
+  for _, call in ipairs({
+    'read("a"):watershed{markers=read("seeds"), mask=read("a")}',
+    'read("m"):split{h=1}',
+    'read("m"):local_thickness{}',
+  }) do
+    local status, output = stream.run(1, { "--memory=1M", "-e", reads .. call })
+    t.equal(status, 1, output)
+    t.contains(output, "cannot stream", "raise --memory")
+    local amount, unit = output:match("needs about ([%d.]+) (%a+)")
+    local memory = math.ceil(1.02 * amount * UNITS[unit]) -- the message rounds
+    status, output = stream.run(1, { "--memory=" .. memory, "-e", reads .. call })
+    t.equal(status, 0, output)
+    t.contains(output, "loads the whole volume")
+  end
 end)

@@ -13,6 +13,7 @@ vox.operation({
   ]],
   options = options.with_h("peaks of this or less are ignored"),
   returns = "a mask",
+  stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 9, 8, 9, 0}}
     assert(table.concat(v:extended_maxima{h=3}:totable(), " ") == "0 1 1 1 0")

@@ -12,6 +12,7 @@ vox.operation({
   ]],
   options = options.with_h("the least height of a peak"),
   returns = "a mask",
+  stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 5, 4, 9, 0}}
     assert(table.concat(v:h_maxima{h=2}:totable(), " ") == "0 0 0 1 0")

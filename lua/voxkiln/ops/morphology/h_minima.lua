@@ -11,6 +11,7 @@ vox.operation({
   ]],
   options = options.with_h("the least depth of a pit"),
   returns = "a mask",
+  stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={9, 4, 5, 0, 9}}
     assert(table.concat(v:h_minima{h=2}:totable(), " ") == "0 0 0 1 0")

@@ -10,6 +10,7 @@ vox.operation({
   ]],
   options = options.neighbourhood(),
   returns = "a mask",
+  stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={3, 3, 1, 2, 5}}
     assert(table.concat(v:local_maxima():totable(), " ") == "1 1 0 0 1")

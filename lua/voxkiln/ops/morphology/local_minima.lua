@@ -10,6 +10,7 @@ vox.operation({
   ]],
   options = options.neighbourhood(),
   returns = "a mask",
+  stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 3, 2, 0}}
     assert(table.concat(v:local_minima():totable(), " ") == "1 1 0 0 1")

@@ -1,4 +1,3 @@
-local dtype = require("voxkiln.dtype")
 local options = require("voxkiln.morphology.options")
 local reconstruction = require("voxkiln.morphology.reconstruction")
 local vox = require("voxkiln")
@@ -20,6 +19,7 @@ vox.operation({
     },
   }),
   returns = "a volume of the narrowest type that holds both",
+  stream = true,
   example = [[
     local limit = vox.volume{size={5, 1, 1}, dtype="u8", data={4, 9, 2, 8, 1}}
     local seed = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 6, 0, 0, 0}}
@@ -29,9 +29,6 @@ vox.operation({
   ---@param o {limit: Volume, method: string, connectivity: integer, mask: Volume?}
   ---@return Volume
   run = function(f, o)
-    local common = { dtype = dtype.common(f.dtype, o.limit.dtype) }
-    local seed <close> = f:astype(common)
-    local limit <close> = o.limit:astype(common)
-    return reconstruction.reconstruct(seed, limit, o)
+    return reconstruction.reconstruct(f, o.limit, o)
   end,
 })

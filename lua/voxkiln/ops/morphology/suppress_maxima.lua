@@ -11,6 +11,7 @@ vox.operation({
   ]],
   options = options.with_h("how much each peak loses"),
   returns = "a volume of the same type",
+  stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 5, 4, 9, 0}}
     assert(table.concat(v:suppress_maxima{h=2}:totable(), " ") == "0 4 4 7 0")

@@ -11,6 +11,7 @@ vox.operation({
   ]],
   options = options.with_h("how much each pit is filled"),
   returns = "a volume of the same type",
+  stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={9, 4, 5, 0, 9}}
     assert(table.concat(v:suppress_minima{h=2}:totable(), " ") == "9 5 5 2 9")

@@ -17,6 +17,9 @@ vox.operation({
     },
   },
   returns = "a volume of f32",
+  stream = function(m, o)
+    return require("voxkiln.segmentation.streamed_distance")(m, o)
+  end,
   example = [[
     local m = vox.volume{size={4, 1, 1}, dtype="u8", spacing=2, data={0, 0, 1, 1}}
     assert(m:distance{}:max() == 4 and m:distance{signed=true}:min() == -4)

@@ -10,6 +10,7 @@ vox.operation({
     outside the mask.
   ]],
   returns = "a volume of f32",
+  memory = 13,
   example = [[
     local m = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 1, 1, 1, 0, 1, 0}}
     local thickness = m:local_thickness{}

@@ -17,6 +17,7 @@ vox.operation({
     connectivity = options.connectivity,
   },
   returns = "labels of u32, and their count",
+  memory = 25,
   example = [[
     local two_discs = vox.map("min(hypot(x - 10, y - 10), hypot(x - 24, y - 10)) < 8", {},
       {like=vox.grid{size={35, 21}}, dtype="u8"})

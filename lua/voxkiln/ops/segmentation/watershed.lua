@@ -18,6 +18,7 @@ vox.operation({
     lines = { type = "boolean", default = false, help = "leaves 0 between different labels" },
   },
   returns = "labels of u32",
+  memory = 30, -- with levels of 64 bits; most reliefs take 21
   example = [[
     local relief = vox.volume{size={6, 1, 1}, data={0, 2, 9, 3, 2, 1}}
     local markers = vox.volume{size={6, 1, 1}, dtype="u32", data={7, 0, 0, 0, 0, 8}}

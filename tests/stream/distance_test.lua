@@ -1,0 +1,28 @@
+local stream = require("support.stream")
+local t = require("support.testing")
+local vox = require("voxkiln")
+
+-- An eighth of it must hold a plane, and also a row of every plane.
+local SIZE = { 11, 70, 67 }
+
+local function masks(spacing)
+  local near = stream.field(SIZE):threshold({ above = 0 }):astype({ dtype = "f32" })
+  local far = vox.volume({ size = SIZE, fill = 1 }):set(2, 3, 60, 0):set(9, 1, 50, 0)
+  return { near = near:with({ spacing = spacing }), far = far:with({ spacing = spacing }) }
+end
+
+-- Outside `far` the search succeeds, and inside it gives up.
+local CODE = [[return {
+  near = near:distance{},
+  signed = near:distance{signed=true},
+  far = far:distance{signed=true},
+  endless = far:copy():fill{value=1}:distance{},
+}]]
+
+t.case("distances have the same bits with cubic voxels", function()
+  stream.compare({ inputs = masks(0.3), code = CODE })
+end)
+
+t.case("distances have the same bits with uneven spacing", function()
+  stream.compare({ inputs = masks({ 0.37, 0.3, 0.53 }), code = CODE })
+end)
