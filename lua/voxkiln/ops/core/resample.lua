@@ -1,8 +1,7 @@
-local dtype = require("voxkiln.dtype")
 local errors = require("voxkiln.errors")
 local grid = require("voxkiln.grid")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
+local options = require("voxkiln.options")
+local resampling = require("voxkiln.resampling")
 local vector = require("voxkiln.vector")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
@@ -24,23 +23,6 @@ local function rescaled(from, o)
     return (from.size[axis] - 1 - (size[axis] - 1) * spacing[axis] / from.spacing[axis]) / 2
   end)
   return grid.new({ size = size, spacing = spacing, origin = grid.to_world(from, first) }, from)
-end
-
--- The template's Mapping. Steps are found from the origin 0, where they lose no digits.
----@param to Grid
----@param from Grid
----@return string
-local function mapping(to, from)
-  local zero = { origin = { 0, 0, 0 } }
-  local to_steps, from_steps, columns, rows = grid.new(zero, to), grid.new(zero, from), {}, ""
-  for axis, step in ipairs({ { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }) do
-    columns[axis] = grid.to_voxel(from_steps, grid.to_world(to_steps, step))
-  end
-  local start = grid.to_voxel(from, to.origin)
-  for axis = 1, 3 do
-    rows = rows .. ("<dddd"):pack(columns[1][axis], columns[2][axis], columns[3][axis], start[axis])
-  end
-  return rows
 end
 
 vox.operation({
@@ -65,14 +47,16 @@ vox.operation({
       optional = true,
       help = "beyond the volume; by default its minimum",
     },
+    stream = options.stream,
   },
   returns = "a volume",
+  stream = true,
   example = [[
     local thick = vox.volume{size={8, 8, 2}, spacing={1, 1, 4}}
     assert(thick:resample{spacing=1}.size.z == 8)
   ]],
   ---@param v Volume
-  ---@param o {like: Grid?, spacing: Vector?, size: Vector?, method: string?, outside: number?}
+  ---@param o table
   ---@return Volume
   run = function(v, o)
     if (o.like and 1 or 0) + (o.spacing and 1 or 0) + (o.size and 1 or 0) ~= 1 then
@@ -82,9 +66,6 @@ vox.operation({
     grid.check_units(v.unit, g.unit)
     local method = o.method or (volume.is_mask_or_labels(v) and "nearest" or "linear")
     local outside = o.outside or (o.like and v:min() or 0) -- only `like` can reach outside
-    local result = volume.empty(g, method == "linear" and dtype.real(v.dtype) or v.dtype)
-    local sample = kernel.builtin("core/resample", { T = v.dtype })[method]
-    sample:launch(launch.elements(g.voxels), result, g.size, v, v.size, mapping(g, v.grid), outside)
-    return result
+    return (o.stream and resampling.streamed or resampling.whole)(v, g, method, outside)
   end,
 })
