@@ -1,6 +1,6 @@
 // Finds the axis of rotation. A line through the object is measured from both its ends, and the two
-// values agree only if the axis is in the right column. `resample` makes one sinogram at even
-// angles, and `mismatch` gives a block to each column that is tried.
+// values agree only if the axis is in the right column. `sum_rows` and `resample` make one sinogram
+// at even angles, and `mismatch` gives a block to each column that is tried.
 //
 // %option one_thread
 // %precompile
@@ -10,24 +10,37 @@
 
 constexpr float PI = M_PI;
 
-// One of the two views that make up an angle of the sinogram.
-struct Part {
+// Where a view's rows lie on its upright detector.
+struct Band {
   Warp warp;
-  float weight, shift, first_row;
-  int view;
+  float shift, first_row;
 };
 
-__global__ void resample(float *sinogram, int2 shape, const float *projections, int3 size,
-                         const Part *parts, int rows) {
-  for_each_voxel({shape.x, shape.y, 1}, [&](int column, int angle, int, i64 at) {
+// `lines` gets a row for each view: the sum of `rows` rows. `projections` has those that are
+// `held`.
+__global__ void sum_rows(float *lines, int2 shape, const float *projections, int2 detector,
+                         Span held, const Band *bands, int rows) {
+  for_each_voxel({shape.x, shape.y, 1}, [&](int column, int view, int, i64 at) {
+    const Band &band = bands[view];
+    Image image = view_of(projections, detector, held, view);
     float sum = 0;
-    for (int i = 0; i < 2 * rows; i++) {
-      const Part &part = parts[2 * angle + i % 2];
-      sum += part.weight *
-             part.warp.sample(view_of(projections, {size.x, size.y}, {0, size.y}, part.view),
-                              column + part.shift, part.first_row + i / 2);
-    }
-    sinogram[at] = sum;
+    for (int i = 0; i < rows; i++)
+      sum += band.warp.sample(image, column + band.shift, band.first_row + i);
+    lines[at] = sum;
+  });
+}
+
+// The two views that make up an angle of the sinogram.
+struct Blend {
+  int before, after;
+  float share; // of the second
+};
+
+__global__ void resample(float *sinogram, int2 shape, const float *lines, const Blend *blends) {
+  for_each_voxel({shape.x, shape.y, 1}, [&](int column, int angle, int, i64 at) {
+    Blend blend = blends[angle];
+    sinogram[at] = (1 - blend.share) * lines[i64(blend.before) * shape.x + column] +
+                   blend.share * lines[i64(blend.after) * shape.x + column];
   });
 }
 

@@ -45,11 +45,12 @@ __device__ f64 many_photons(Random &random, f64 mean) {
 constexpr f64 NOISELESS = 1e13; // beyond this, the noise is lost in an f32
 
 // A pixel that counts nothing is taken to have half a photon, so that its logarithm is finite.
-__global__ void add_noise(float *out, const float *in, i64 length, f64 photons, i64 seed,
+// `first` is the index of in[0] in the whole scan.
+__global__ void add_noise(float *out, const float *in, i64 first, i64 length, f64 photons, i64 seed,
                           bool as_counts) {
   u64 stream = Random{u64(seed)}.bits();
   for_each_index(length, [&](i64 i) {
-    Random random = {Random{stream + u64(i)}.bits()};
+    Random random = {Random{stream + u64(first + i)}.bits()};
     f64 mean = photons * exp(-f64(in[i]));
     if (!(mean < NOISELESS)) {
       out[i] = as_counts ? saturate<float>(mean) : in[i];

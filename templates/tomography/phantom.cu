@@ -18,13 +18,14 @@ struct Ellipsoid {
   }
 };
 
-__global__ void phantom(float *out, int3 size, const Ellipsoid *ellipsoids, int count,
-                        int samples) {
+// `out` has `depth` of the volume's planes, from `first`.
+__global__ void phantom(float *out, int3 size, int first, int depth, const Ellipsoid *ellipsoids,
+                        int count, int samples) {
   float3 half = {1.f / size.x, 1.f / size.y, 1.f / size.z}; // of a voxel
   float reach = sqrtf(half.x * half.x + half.y * half.y + half.z * half.z);
-  for_each_voxel({size.x, size.y, size.z}, [&](int i, int j, int k, i64 at) {
+  for_each_voxel({size.x, size.y, depth}, [&](int i, int j, int k, i64 at) {
     float x = (2 * i + 1 - size.x) * half.x, y = (2 * j + 1 - size.y) * half.y;
-    float z = (2 * k + 1 - size.z) * half.z, sum = 0;
+    float z = (2 * (first + k) + 1 - size.z) * half.z, sum = 0;
     auto offset = [&](int n) { return float(2 * (n % samples) + 1 - samples) / samples; };
     for (const Ellipsoid *e = ellipsoids; e < ellipsoids + count; e++) {
       float distance = e->distance(x, y, z), share = distance <= 1;

@@ -1,5 +1,6 @@
 local stream = require("support.stream")
 local t = require("support.testing")
+local vox = require("voxkiln")
 
 -- Tall, so that an eighth of it still holds a few planes and views.
 local SIZE, DETECTOR = { 20, 18, 200 }, { 26, 105 }
@@ -117,4 +118,109 @@ t.scan("the projectors stream any path and any grid", function()
     ]],
     tolerances = ROUNDING,
   })
+end)
+
+t.scan("a scan is simulated and prepared with the same values", function()
+  local scan = { views = 90, arc = 360, detector = { 32, 41 }, offset = 2.3, tilt = 3 }
+  local p = vox.phantom({ size = { 22, 22, 40 } }):project({ geometry = vox.parallel(scan) }) / 8
+  stream.compare({
+    inputs = {
+      p = vox.map("x == 9 && y % 3 == 0 ? 1 : p + 0.1 * (x == y)", { p = p }),
+      flat = (noise({ 32, 41, 40 }) * 500 + 20000):astype({ dtype = "u16" }),
+    },
+    code = [[
+      local counts = p:add_noise{photons=20000, seed=5, counts=true}:astype{dtype="u16"}
+      local clean = counts:normalize{flat=flat, dark=3}:remove_rings{radius=3}
+      local nominal = vox.parallel{views=90, arc=360, detector={32, 41}, tilt=3}
+      local g, column = clean:find_center{geometry=nominal, row=17, rows=5}
+      assert(math.abs(column - 13.2) < 0.5)
+      return {
+        head = vox.phantom{like=p, supersample=2},
+        clean = clean,
+        integers = counts:remove_rings{radius=2},
+        found = {column, g.offset[1]},
+      }
+    ]],
+  })
+end)
+
+t.scan("sirt and cgls iterate on disk", function()
+  stream.compare({
+    inputs = inputs(8, { 26, 40 }),
+    memory = ROOM_FOR_32_PLANES,
+    ranks = { 1, stream.rank_counts()[2] },
+    code = SCANS .. [[
+      local g = cone{pixel={2, 11}}
+      local sirt, slowly = p:sirt{geometry=g, like=v, iterations=2, min=0, matched=true}
+      local cgls, quickly = p:cgls{geometry=g, initial=v, iterations=2}
+      return {sirt=sirt, cgls=cgls, residuals={slowly, quickly}}
+    ]],
+    tolerances = { sirt = 1e-5, cgls = 1e-4, residuals = 1e-5 },
+  })
+end)
+
+t.case("stream=true sends the result of a scan in memory to disk", function()
+  local v, g = noise({ 12, 10, 9 }), vox.parallel({ views = 8, detector = { 16, 9 } })
+  local p = v:project({ geometry = g, matched = true })
+  local function check(input, name, o)
+    local whole = vox[name](input, o)
+    o.stream = true
+    local result = vox[name](input, o)
+    assert(result.streamed and result.grid == whole.grid, name)
+    t.near(result:load(), whole, 1e-4, name)
+  end
+  check(v, "project", { geometry = g, matched = true })
+  check(v, "resample", { spacing = 0.7 })
+  check(p, "fbp", { geometry = g })
+  check(p, "cgls", { geometry = g, iterations = 2 })
+  t.fails(function()
+    p:stream():fbp({ geometry = vox.parallel({ views = 8, detector = { 9, 16 } }) })
+  end, "the geometry has 9 columns")
+end)
+
+t.case("resample gives the same voxels, on an oblique grid too", function()
+  stream.compare({
+    inputs = { v = noise({ 24, 30, 100 }):with({ spacing = { 1, 1, 0.5 }, origin = { 5, 0, 3 } }) },
+    ranks = { 1, stream.rank_counts()[3] },
+    code = [[
+      local direction = {{0.8, 0, 0.6}, {0.36, 0.8, -0.48}, {-0.48, 0.6, 0.64}}
+      local oblique = vox.grid{size={30, 28, 20}, origin={4, -3, 6}, direction=direction}
+      local mask = v:threshold{above=0.2}
+      return {
+        finer = v:resample{size={31, 20, 163}},
+        coarser = v:resample{spacing={2, 2, 11}},
+        oblique = v:resample{like=oblique},
+        mask = mask:resample{like=oblique},
+        halved = mask:resample{size={12, 15, 50}},
+      }
+    ]],
+  })
+end)
+
+t.case("read_scan leaves a scanner's images on disk", function()
+  local counts = (noise({ 16, 12, 60 }) * 400 + 500):astype({ dtype = "u16" })
+  counts:write(t.path("pin/pin_%04d.tif"))
+  local folder = t.write(
+    "pin/pin.xtekct",
+    "[XTekCT]\nName=pin\nProjections=60\nAngularStep=6\nSrcToObject=20\nSrcToDetector=80\n"
+      .. "WhiteLevel=1000\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
+  )
+  local function reconstruct(s)
+    return s.projections:normalize({ flat = s.flat, dark = s.dark }):fbp({ geometry = s.geometry })
+  end
+  local result = reconstruct(vox.read_scan(folder, { stream = true }))
+  assert(result.streamed)
+  t.equal(result:load(), reconstruct(vox.read_scan(folder)))
+end)
+
+t.case("read_scan streams any views of an NXtomo file", function()
+  local path = t.data("formats/hdf5/gen_nxtomo.nxs")
+  local whole, streamed = vox.read_scan(path), vox.read_scan(path, { stream = true })
+  for name, z in pairs({ dark = 1, flat = 1, projections = 5 }) do
+    assert(streamed[name].streamed)
+    t.equal(
+      streamed[name]:crop({ from = { 2, 3, z } }):load(),
+      whole[name]:crop({ from = { 2, 3, z } })
+    )
+  end
 end)

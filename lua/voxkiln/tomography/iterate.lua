@@ -15,6 +15,15 @@ function iterate.norm(v)
   return math.sqrt(v.voxels * (deviation ^ 2 + mean ^ 2))
 end
 
+-- `v` as f32, and on disk if the method is streamed.
+---@param v Volume
+---@param o table
+---@return Volume
+local function working_copy(v, o)
+  local kept <close> = o.stream and v:stream() or volume.share(v)
+  return kept.dtype == "f32" and volume.share(kept) or kept:astype({ dtype = "f32" })
+end
+
 -- The projections as f32 on the grid that `project` gives, and the first estimate.
 ---@param projections Volume
 ---@param o table
@@ -28,7 +37,7 @@ function iterate.start(projections, o)
   if o.initial then
     grid.check_same(on, o.initial.grid, "like and initial")
   end
-  local given <close> = projections:astype({ dtype = "f32" })
+  local given <close> = working_copy(projections, o)
   local broken <close> = vox.map("!isfinite(p)", { p = given }, { dtype = "u8" })
   if broken:count() > 0 then
     errors.fail(
@@ -37,7 +46,8 @@ function iterate.start(projections, o)
     )
   end
   local measured = volume.share(given, geometry.detector_grid(o.geometry, on.unit))
-  return measured, o.initial and o.initial:astype({ dtype = "f32" }) or volume.zeros(on, "f32")
+  return measured,
+    o.initial and working_copy(o.initial, o) or vox.volume({ like = on, stream = o.stream })
 end
 
 -- Calls `step`, which returns the new estimate and the norm of its residual, until it is time to

@@ -44,6 +44,7 @@ end
 function options.iterative(others)
   others.geometry, others.like, others.supersample =
     options.geometry, options.like, options.supersample
+  others.stream = options.stream
   others.iterations = { type = "integer", range = { 1, math.huge }, help = "the most to make" }
   others.initial = {
     type = "volume",

@@ -195,6 +195,13 @@ function orbit.of(g)
   return geometry.remember(g, "orbit", find_orbit)
 end
 
+-- Where an Upright's places are 0: the axis's column, or the row of the orbit's plane.
+---@param places number[]
+---@return number
+function orbit.zero_of(places)
+  return -places[1] / places[2]
+end
+
 -- The rows of the real detector, which has `height`, that `rows` of the upright one are taken from.
 ---@param o Orbit
 ---@param view Upright

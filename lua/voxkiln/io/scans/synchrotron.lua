@@ -90,18 +90,22 @@ end
 ---@return Header?
 ---@return number[]
 local function with_key(h, keys, key, angles)
-  local runs, own = {}, {}
+  local images, own = {}, {}
   for i = 1, #keys do
     if keys[i] == key then
-      runs[#runs + 1] = keys[i - 1] ~= key
-          and { first = i - 1, count = 0, step = 1, channel = 0, time = 0 }
-        or nil
-      runs[#runs].count, own[#own + 1] = runs[#runs].count + 1, angles[i]
+      images[#images + 1], own[#own + 1] = i - 1, angles[i]
     end
   end
-  local function queue(loader) -- a scan is always read whole
-    for _, run in ipairs(runs) do
-      h.queue(loader, run)
+  local function queue(loader, planes) -- in runs of neighbours; read_scan has no step
+    local first, last = planes.first + 1, planes.first + planes.count
+    for i = first, last do
+      if i == last or images[i + 1] ~= images[i] + 1 then
+        h.queue(
+          loader,
+          { first = images[first], count = i - first + 1, step = 1, channel = 0, time = 0 }
+        )
+        first = i + 1
+      end
     end
   end
   return own[1] and { size = { h.size[1], h.size[2], #own }, dtype = h.dtype, queue = queue }, own

@@ -79,8 +79,10 @@ vox.operation({
       range = { 0, math.huge },
       help = "which scan, from 0, if there are several",
     },
+    stream = { type = "boolean", optional = true, help = "leaves the images on disk" },
   },
   returns = "a table of projections, flat, dark, geometry and angles",
+  stream = true,
   example = [[
     vox.volume{size={8, 4, 90}, dtype="u16", fill=500}:write("pin/pin_%04d.tif")
     assert(io.open("pin/pin.xtekct", "w")):write("[XTekCT]\nName=pin\nProjections=90\n",
@@ -90,7 +92,7 @@ vox.operation({
     assert(s.geometry.views == 90 and s.flat == 1000 and s.projections.size.x == 8)
   ]],
   ---@param path string
-  ---@param o {series: integer?}
+  ---@param o {series: integer?, stream: boolean?}
   ---@return table
   run = function(path, o)
     local found = plan(path, o.series)
@@ -102,7 +104,7 @@ vox.operation({
       local place =
         { size = h.size, dtype = h.dtype, queue = h.queue, times = h.times, channels = h.channels }
       place.spacing, place.unit = { g.pixel[1], g.pixel[2], 1 }, g.unit
-      return header.read(path, place, {})
+      return header.read(path, place, { stream = o.stream })
     end
     if not found.flat then
       core.note(("%s has no flat images, so the flat is 1"):format(paths.name(path)))

@@ -1,3 +1,4 @@
+local frames = require("voxkiln.tomography.frames")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local volume = require("voxkiln.volume")
@@ -17,6 +18,7 @@ vox.operation({
     counts = { type = "boolean", default = false, help = "give the counts, as a detector would" },
   },
   returns = "an f32 volume",
+  stream = true,
   example = [[
     local noisy = vox.volume{size={64, 64, 4}}:add_noise{photons=10000, seed=1}
     assert(math.abs(noisy:std() - 0.01) < 0.001)
@@ -25,11 +27,22 @@ vox.operation({
   ---@param o {photons: number, seed: integer, counts: boolean}
   ---@return Volume
   run = function(projections, o)
-    local values <close> = projections:astype({ dtype = "f32" })
-    local out = volume.empty(projections.grid, "f32")
-    kernel
-      .builtin("tomography/noise", {}).add_noise
-      :launch(launch.elements(out.voxels), out, values, out.voxels, o.photons, o.seed, o.counts)
-    return out
+    local kernels, pixels =
+      kernel.builtin("tomography/noise", {}), projections.size.x * projections.size.y
+    return frames.by_views("add_noise", projections, function(views, first)
+      local values <close> = views:astype({ dtype = "f32" })
+      local out, shape = volume.empty(views.grid, "f32"), launch.elements(views.voxels)
+      kernels.add_noise:launch(
+        shape,
+        out,
+        values,
+        first * pixels,
+        out.voxels,
+        o.photons,
+        o.seed,
+        o.counts
+      )
+      return out
+    end)
   end,
 })

@@ -28,6 +28,7 @@ vox.operation({
   ]],
   options = options.iterative({}),
   returns = "an f32 volume, and a list of |p - A x| / |p| after each iteration",
+  stream = true,
   example = [[
     local g = vox.parallel{views=12, detector={24, 1}}
     local p = vox.phantom{size={16, 16, 1}}:project{geometry=g}
@@ -50,7 +51,7 @@ vox.operation({
 
     local simulated = forward(x)
     local residual = iterate.replace(simulated, add(measured, -1, simulated))
-    local direction, last_slope = vox.volume({ like = on }), 0
+    local direction, last_slope = vox.volume({ like = x }), 0
     local result, residuals = iterate.run("cgls", measured, o, function()
       local gradient = backward(residual)
       local slope = iterate.norm(gradient)

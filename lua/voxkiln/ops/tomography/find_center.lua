@@ -7,6 +7,7 @@ local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local options = require("voxkiln.tomography.options")
 local orbit = require("voxkiln.tomography.orbit")
+local sinogram = require("voxkiln.tomography.sinogram")
 local vector = require("voxkiln.vector")
 local vox = require("voxkiln")
 
@@ -15,54 +16,20 @@ local COARSE = { step = 0.5, pairs = 1 << 12 } -- over the whole detector
 local FINE = { step = 0.02, pairs = 1 << 16, reach = 2 } -- about the best of those
 local POOR = 0.5 -- a mismatch; unrelated rays score 1
 
--- Where an Upright's places are 0: the axis's column, or the row of the orbit's plane.
----@param places number[]
----@return number
-local function zero_of(places)
-  return -places[1] / places[2]
-end
-
--- The Parts of center.cu, for even angles from one end of the arc to the other. The ends lie half a
--- step beyond the views, and are extrapolated: over 180 degrees they are all there is to compare.
----@param o Orbit
----@param covered Coverage
----@param rows integer
----@param row number?
----@return string
-local function pack_parts(o, covered, rows, row)
-  local stops, parts, at = covered.stops, {}, 1
-  local function part(stop, weight)
-    local view = o.views[stop.views[1]]
-    local first = math.floor((row or zero_of(view.up)) - (rows - 1) / 2 + 0.5)
-    first = math.max(math.min(first, o.detector[2] - rows), 0)
-    local shift = zero_of(view.across) - zero_of(o.views[1].across)
-    return view.warp .. ("fffi4"):pack(weight, shift, first, stop.views[1] - 1)
-  end
-  for i = 0, #stops do
-    local angle = i * covered.arc / #stops
-    while at + 1 < #stops and stops[at + 1].angle < angle do
-      at = at + 1
-    end
-    local share = math.min(math.max((angle - stops[at].angle) / stops[at].gap, -1), 2)
-    parts[i + 1] = part(stops[at], 1 - share) .. part(stops[at + 1], share)
-  end
-  return table.concat(parts)
-end
-
 -- A function that gives the best column of the upright detector in a range, and its mismatch.
----@param sinogram Array
----@param shape integer[]
+---@param even Volume a sinogram
 ---@param arc number
 ---@param slope number
 ---@return fun(first: number, last: number, search: table): number, number
-local function searcher(sinogram, shape, arc, slope)
+local function searcher(even, arc, slope)
+  local shape = { even.size.x, even.size.y }
   local mismatch = kernel.builtin("tomography/center", {}).mismatch
   return function(first, last, search)
     local count = math.floor((last - first) / search.step) + 1
     local scores <close> = array.empty("f64", count)
     local blocks, samples =
-      { grid = count, block = launch.THREADS }, math.min(search.pairs, 8 * #sinogram)
-    mismatch:launch(blocks, scores, sinogram, shape, arc, slope, first, search.step, samples)
+      { grid = count, block = launch.THREADS }, math.min(search.pairs, 8 * even.voxels)
+    mismatch:launch(blocks, scores, even, shape, arc, slope, first, search.step, samples)
     local best, least = 1, math.huge
     for i, score in ipairs(core.array_to_list(scores)) do
       if score < least then
@@ -91,6 +58,7 @@ vox.operation({
     rows = { type = "integer", default = 8, above = 0, help = "how many to average" },
   },
   returns = "the corrected geometry, and the axis's column, where pixel centres are whole numbers",
+  stream = true,
   example = [[
     local scan = {views=60, arc=360, detector={48, 1}}
     local nominal = vox.parallel(scan)
@@ -117,15 +85,8 @@ vox.operation({
       errors.fail("row must be from 0 to %d, not %g", o.detector[2] - 1, given.row)
     end
 
-    local shape = { columns, #covered.stops + 1 }
-    local values <close> = projections:astype({ dtype = "f32" })
-    local parts <close> = array.from_bytes(pack_parts(o, covered, rows, given.row))
-    local sinogram <close> = array.empty("f32", shape[1] * shape[2])
-    kernel
-      .builtin("tomography/center", {}).resample
-      :launch(launch.elements(#sinogram), sinogram, shape, values, values.size, parts, rows)
-
-    local best = searcher(sinogram, shape, covered.arc, g.beam == "cone" and view.across[2] or 0)
+    local even <close> = sinogram.of(projections, o, covered, rows, given.row)
+    local best = searcher(even, covered.arc, g.beam == "cone" and view.across[2] or 0)
     local rough = best(EDGE * (columns - 1), (1 - EDGE) * (columns - 1), COARSE)
     local column, mismatch = best(rough - FINE.reach, rough + FINE.reach, FINE)
     if mismatch > POOR then
@@ -137,7 +98,7 @@ vox.operation({
     -- A tilted detector's own columns are not quite the upright one's.
     local per_column = vector.dot(view.u, view.u) / vector.dot(view.u, g._views[1].u)
     local middle = (columns - 1) / 2
-    return geometry.shifted(g, (zero_of(view.across) - column) * per_column),
+    return geometry.shifted(g, (orbit.zero_of(view.across) - column) * per_column),
       middle + (column - middle) * per_column
   end,
 })

@@ -1,4 +1,5 @@
 local errors = require("voxkiln.errors")
+local frames = require("voxkiln.tomography.frames")
 local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
@@ -6,29 +7,34 @@ local vector = require("voxkiln.vector")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
+---@param stack Volume
+---@return Volume
+local function average(stack)
+  local mean = volume.empty(grid.new({ size = { stack.size.x, stack.size.y, 1 } }), "f32")
+  kernel
+    .builtin("tomography/normalize", { T = stack.dtype }).average
+    :launch(launch.elements(mean.voxels), mean, stack, mean.voxels, stack.size.z)
+  return mean
+end
+
 -- One f32 frame: the mean of a stack, or a number everywhere.
----@param frames Volume|number
+---@param stack Volume|number
 ---@param name string
 ---@param size Vector of the projections
 ---@return Volume
-local function mean_frame(frames, name, size)
-  local one = grid.new({ size = { size.x, size.y, 1 } })
-  if type(frames) == "number" then
-    return vox.volume({ like = one, fill = frames })
-  elseif frames.size.x ~= size.x or frames.size.y ~= size.y then
+local function mean_frame(stack, name, size)
+  if type(stack) == "number" then
+    return vox.volume({ size = { size.x, size.y, 1 }, fill = stack })
+  elseif stack.size.x ~= size.x or stack.size.y ~= size.y then
     errors.fail(
       "%s is %s, but the projections have %d columns and %d rows",
       name,
-      vector.join(frames.size, " x "),
+      vector.join(stack.size, " x "),
       size.x,
       size.y
     )
   end
-  local mean = volume.empty(one, "f32")
-  kernel
-    .builtin("tomography/normalize", { T = frames.dtype }).average
-    :launch(launch.elements(mean.voxels), mean, frames, mean.voxels, frames.size.z)
-  return mean
+  return frames.by_rows("normalize", stack, 4, average)
 end
 
 vox.operation({
@@ -49,6 +55,7 @@ vox.operation({
     },
   },
   returns = "an f32 volume",
+  stream = true,
   example = [[
     local counts = vox.volume{size={2, 1, 1}, dtype="u16", data={1100, 600}}
     local p = counts:normalize{flat=1100, dark=100}
@@ -67,10 +74,12 @@ vox.operation({
         dark:mean()
       )
     end
-    local out = volume.empty(counts.grid, "f32")
-    kernel
-      .builtin("tomography/normalize", { T = counts.dtype }).normalize
-      :launch(launch.elements(out.voxels), out, counts, out.size, flat, dark, o.min_transmission)
-    return out
+    return frames.by_views("normalize", counts, function(views)
+      local out = volume.empty(views.grid, "f32")
+      kernel
+        .builtin("tomography/normalize", { T = views.dtype }).normalize
+        :launch(launch.elements(out.voxels), out, views, out.size, flat, dark, o.min_transmission)
+      return out
+    end)
   end,
 })

@@ -21,6 +21,27 @@ local ELLIPSOIDS = {
   { 0.1, 0.01, 0.023, 0.046, 0.02, 0.06, -0.605, 0, 0 },
 }
 
+-- `depth` planes, from `z`, of the phantom that fills `g`.
+---@param g Grid
+---@param z integer
+---@param depth integer
+---@param o table
+---@return Volume
+local function draw(g, z, depth, o)
+  local packed = {}
+  for i, row in ipairs(ELLIPSOIDS) do
+    packed[i] = ("f"):pack(row[o.contrast == "modified" and 1 or 2])
+      .. ("ffffff"):pack(table.unpack(row, 3, 8))
+      .. ("ff"):pack(math.cos(math.rad(row[9])), math.sin(math.rad(row[9])))
+  end
+  local ellipsoids <close> = array.from_bytes(table.concat(packed))
+  local out = volume.empty(grid.planes(g, z, depth), "f32")
+  kernel
+    .builtin("tomography/phantom", {}).phantom
+    :launch(launch.elements(out.voxels), out, g.size, z, depth, ellipsoids, #packed, o.supersample)
+  return out
+end
+
 vox.operation({
   name = "phantom",
   summary = "Makes the 3D Shepp-Logan head phantom.",
@@ -28,6 +49,7 @@ vox.operation({
   inputs = {},
   options = options.grid({
     size = options.size,
+    stream = options.stream,
     contrast = {
       choices = { "modified", "original" },
       default = "modified",
@@ -41,6 +63,17 @@ vox.operation({
     },
   }),
   returns = "an f32 volume",
+  stream = function(o)
+    local g = grid.new(o, o.like)
+    return require("voxkiln.stream.slabs").make({
+      label = "phantom",
+      grid = g,
+      memory = 4,
+      run = function(slab)
+        return draw(g, slab.z, slab.depth, o)
+      end,
+    })
+  end,
   example = [[
     local head = vox.phantom{size={32, 32, 32}, spacing=0.5, unit="mm"}
     assert(head:max() == 1 and math.abs(head:get(16, 8, 16) - 0.2) < 1e-6)
@@ -48,16 +81,7 @@ vox.operation({
   ---@param o table
   ---@return Volume
   run = function(o)
-    local out, packed = volume.empty(grid.new(o, o.like), "f32"), {}
-    for i, row in ipairs(ELLIPSOIDS) do
-      packed[i] = ("f"):pack(row[o.contrast == "modified" and 1 or 2])
-        .. ("ffffff"):pack(table.unpack(row, 3, 8))
-        .. ("ff"):pack(math.cos(math.rad(row[9])), math.sin(math.rad(row[9])))
-    end
-    local ellipsoids <close> = array.from_bytes(table.concat(packed))
-    kernel
-      .builtin("tomography/phantom", {}).phantom
-      :launch(launch.elements(out.voxels), out, out.size, ellipsoids, #packed, o.supersample)
-    return out
+    local g = grid.new(o, o.like)
+    return draw(g, 0, g.size.z, o)
   end,
 })

@@ -1,10 +1,31 @@
 local array = require("voxkiln.array")
+local frames = require("voxkiln.tomography.frames")
+local grid = require("voxkiln.grid")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
 local GROUPS = 24 -- of consecutive views, each averaged
+
+-- A frame with each pixel's excess, which is NaN for one that is stuck.
+---@param projections Volume
+---@param radius integer
+---@return Volume
+local function find_stripes(projections, radius)
+  local kernels, size = kernel.builtin("tomography/rings", {}), projections.size
+  local pixels, groups = size.x * size.y, math.min(launch.divide_up(size.z, 2), GROUPS)
+  local values <close> = projections:astype({ dtype = "f32" })
+  local means <close> = array.empty("f32", pixels * groups)
+  local activity <close> = array.empty("f32", pixels)
+  local excess <close> = array.empty("f32", pixels)
+  local stripes = volume.empty(grid.new({ size = { size.x, size.y, 1 } }), "f32")
+  local shape = launch.elements(pixels)
+  kernels.profile:launch(shape, means, activity, values, pixels, size.z, groups)
+  kernels.diagnose:launch(shape, excess, means, activity, { size.x, size.y, groups }, radius)
+  kernels.refine:launch(shape, stripes, excess, { size.x, size.y }, radius)
+  return stripes
+end
 
 vox.operation({
   name = "remove_rings",
@@ -24,6 +45,7 @@ vox.operation({
     },
   },
   returns = "an f32 volume",
+  stream = true,
   example = [[
     local striped = vox.map("z + 0.5 * (x == 9)", {}, {like=vox.grid{size={20, 1, 8}}})
     assert(striped:remove_rings():get(9, 0, 3) == 3)
@@ -32,25 +54,17 @@ vox.operation({
   ---@param o {radius: integer}
   ---@return Volume
   run = function(projections, o)
-    local kernels, size = kernel.builtin("tomography/rings", {}), projections.size
-    local pixels, groups = size.x * size.y, math.min(launch.divide_up(size.z, 2), GROUPS)
-    local values <close> = projections:astype({ dtype = "f32" })
-    local means <close> = array.empty("f32", pixels * groups)
-    local activity <close> = array.empty("f32", pixels)
-    local excess <close> = array.empty("f32", pixels)
-    local stripes <close> = array.empty("f32", pixels)
-    local out = volume.empty(projections.grid, "f32")
-    kernels.profile:launch(launch.elements(pixels), means, activity, values, pixels, size.z, groups)
-    kernels.diagnose:launch(
-      launch.elements(pixels),
-      excess,
-      means,
-      activity,
-      { size.x, size.y, groups },
-      o.radius
-    )
-    kernels.refine:launch(launch.elements(pixels), stripes, excess, { size.x, size.y }, o.radius)
-    kernels.correct:launch(launch.elements(out.voxels), out, values, size, stripes, o.radius)
-    return out
+    local memory = 4 * (GROUPS + 3 + (projections.dtype == "f32" and 0 or projections.size.z))
+    local stripes <close> = frames.by_rows("remove_rings", projections, memory, function(rows)
+      return find_stripes(rows, o.radius)
+    end)
+    return frames.by_views("remove_rings", projections, function(views)
+      local values <close> = views:astype({ dtype = "f32" })
+      local out = volume.empty(views.grid, "f32")
+      kernel
+        .builtin("tomography/rings", {}).correct
+        :launch(launch.elements(out.voxels), out, values, out.size, stripes, o.radius)
+      return out
+    end)
   end,
 })

@@ -28,6 +28,7 @@ vox.operation({
     matched = { type = "boolean", default = false, help = "use the exact transpose of project" },
   }),
   returns = "an f32 volume, and a list of |p - A x| / |p| after each iteration",
+  stream = true,
   example = [[
     local g = vox.parallel{views=12, arc=120, detector={24, 1}}
     local p = vox.phantom{size={16, 16, 1}}:project{geometry=g}
