@@ -24,7 +24,8 @@ operation.on_call = nil
 ---@field halo? integer|integer[]|fun(options: table): any, boolean? voxels read around each, and
 --- whether that wraps round the volume
 ---@field stream? true|function `run` takes streamed volumes too; or what takes them in its place
----@field memory? number bytes a voxel for its results and scratch
+---@field memory? number|function bytes a voxel for its results and scratch, or what finds that
+--- from the arguments of `run`
 ---@field example? string runnable, with `vox` in scope
 ---@field run function takes the inputs, then the options
 
@@ -178,10 +179,11 @@ end
 local function invoke(declaration, ...)
   local arguments, inputs = { ... }, declaration.inputs
   local count = #inputs
-  if
+  if rawequal(arguments[1], package.loaded.voxkiln) then
+    errors.fail("is called with a dot, as in vox.%s(...)", declaration.name)
+  elseif
     next(declaration.method_of)
-    and class.of(arguments[1]) == "table"
-    and select("#", ...) <= count
+    and (class.of(arguments[1]) == "table" and select("#", ...) <= count or select("#", ...) == 0)
   then
     errors.fail(
       "needs %s first; a method is called with a colon, as in v:%s{...}",
@@ -222,7 +224,7 @@ local function check_streaming(declaration)
   if declaration.halo ~= nil and type(declaration.halo) ~= "function" then
     types.checker({ type = "integers", range = { 0 } }, "the halo of " .. name)(declaration.halo)
   end
-  if declaration.memory ~= nil then
+  if declaration.memory ~= nil and type(declaration.memory) ~= "function" then
     types.checker({ type = "finite", range = { 0 } }, "the memory of " .. name)(declaration.memory)
   end
   if stream and stream ~= true and type(stream) ~= "function" then

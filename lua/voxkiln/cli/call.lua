@@ -98,7 +98,8 @@ local function take_file_options(form, named, input, output)
   end
   named.read, named.write = nil, nil
   local from, to = input and formats.of(input), output and formats.of(output)
-  if named.stream and forms.reads(form) then -- an operation that has it too needs both
+  -- An operation that has `stream` too needs both, unless it reads a mesh, which cannot take it.
+  if named.stream and forms.reads(form) and not form.declaration.method_of.mesh then
     reading.stream = reading.stream or named.stream
     named.stream = form.declaration.options.stream and named.stream
   end

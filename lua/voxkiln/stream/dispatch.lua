@@ -14,6 +14,18 @@ local dispatch = {}
 local USUAL_MEMORY = 16 -- bytes a voxel: 4 for a result and 12 for scratch
 
 local check_reach = types.checker({ type = "integers", range = { 0 } }, "its halo")
+local check_memory = types.checker({ type = "finite", range = { 0 } }, "its memory")
+
+---@param declaration Declaration
+---@param arguments table
+---@return number bytes a voxel
+local function memory_of(declaration, arguments)
+  local memory = declaration.memory or USUAL_MEMORY
+  if type(memory) == "function" then
+    return check_memory(memory(table.unpack(arguments, 1, arguments.n)))
+  end
+  return memory
+end
 
 -- The volumes among the arguments, and in tables of named ones such as the options.
 ---@param arguments table
@@ -76,7 +88,7 @@ local function run_in_slabs(declaration, arguments, volumes)
     inputs = volumes,
     reach = check_reach(reach),
     wraps = wraps,
-    memory = declaration.memory or USUAL_MEMORY,
+    memory = memory_of(declaration, arguments),
     run = function(...)
       return run_with(declaration.run, arguments, volumes, { ... })
     end,
@@ -94,7 +106,7 @@ local function run_whole(declaration, arguments, volumes)
     voxels = math.max(voxels, v.voxels)
     bytes = bytes + (v._store and store.plane_bytes(v) * v.size.z or 0)
   end
-  bytes = bytes + voxels * (declaration.memory or USUAL_MEMORY)
+  bytes = bytes + voxels * memory_of(declaration, arguments)
   collectgarbage()
   if bytes > slabs.room() then
     local is_users = declaration.family == "yours"
@@ -131,7 +143,7 @@ function dispatch.run(declaration, arguments, like)
     has_streamed = has_streamed or is_streamed(v)
   end
   if declaration.options.stream and o.stream == nil then
-    o.stream = has_streamed or is_streamed(like)
+    o.stream = has_streamed or is_streamed(like) or nil -- read refuses even false for a mesh
   elseif declaration.options.stream and has_streamed and not o.stream then
     errors.fail("a streamed volume gives a streamed result; load() that, or leave out stream=false")
   end
