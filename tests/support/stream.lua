@@ -70,7 +70,11 @@ file:write(wire.pack(results))
 
 local function plain(value)
   if class.of(value) == "mesh" then
-    return { value.vertices:totable(), value.faces:totable() }
+    local parts = {}
+    for i, name in ipairs({ "vertices", "faces", "normals", "values", "colors" }) do
+      parts[i] = value[name] and value[name]:totable() or {}
+    end
+    return parts
   elseif class.of(value) == "data table" then
     local columns = { value.columns }
     for i, name in ipairs(value.columns) do
@@ -85,7 +89,9 @@ local function agree(actual, expected, tolerance, what)
   if type(expected) == "table" and class.of(expected) ~= "volume" then
     t.equal(#actual, #expected, what)
     for i = 1, #expected do
-      agree(actual[i], expected[i], tolerance, what .. ", item " .. i)
+      if type(expected[i]) ~= "number" or actual[i] ~= expected[i] then -- meshes have many
+        agree(actual[i], expected[i], tolerance, what .. ", item " .. i)
+      end
     end
   elseif class.of(expected) == "volume" then
     t.equal(actual.dtype, expected.dtype, what)
