@@ -35,6 +35,9 @@ function class.describe(value)
     for i, item in ipairs(value) do
       items[i] = type(item) == "table" and "{...}" or class.describe(item)
     end
+    for key in next, value do
+      items[#items + 1] = type(key) == "string" and #items < 6 and key .. "=..." or nil
+    end
     return "{" .. table.concat(items, ", ") .. "}"
   elseif kind == "table" and #value > 0 then
     return ("a list of %d"):format(#value)
@@ -58,11 +61,20 @@ function class.members(value)
   return errors.sorted_keys(meta.fields), errors.sorted_keys(methods)
 end
 
+-- What other tools call things.
+local OUR_NAMES = { save = "write", shape = "size", type = "dtype" }
+
 ---@param value any
 ---@param key any
 local function no_such_member(value, key)
+  local elsewhere = errors.sorted_keys((registry.find(key) or {}).method_of or {})
+  if elsewhere[1] then
+    local problem = "%s has no method %s, which is for a %s"
+    errors.fail(problem, class.describe(value), key, table.concat(elsewhere, " or a "))
+  end
   local fields, methods = class.members(value)
-  local nearest = errors.nearest(key, table.move(fields, 1, #fields, #methods + 1, methods))
+  local names = table.move(fields, 1, #fields, #methods + 1, methods)
+  local nearest = errors.nearest(OUR_NAMES[key] or key, names)
   local hint = nearest and ("did you mean %s?"):format(nearest)
     or ("its fields are %s, and vox.help() lists the operations"):format(table.concat(fields, ", "))
   errors.fail("%s has no field or method %s; %s", class.describe(value), tostring(key), hint)

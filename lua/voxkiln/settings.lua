@@ -65,6 +65,9 @@ end
 function settings.apply(choices)
   chosen = choices or chosen
   local memory = chosen.memory or variable("VOXKILN_MEMORY")
+  if memory and memory:find("^[1-9]%d?%d?$") then
+    error(("a memory cap of %s is in bytes; did you mean %sG?"):format(memory, memory), 0)
+  end
   local device = settings.device()
   local is_known = ({ auto = true, cuda = true, cpu = true, emulate = true })[device]
   if not is_known and not device:find("^cuda:%d+$") then

@@ -102,6 +102,9 @@ local TYPES = {
     wants = "a list",
     convert = function(value)
       local is_table = class.of(value) == "table" or class.of(value) == "vector"
+      for key in next, is_table and value or {} do -- a named item would be passed over in silence
+        is_table = is_table and math.type(key) == "integer"
+      end
       return is_table and (#value > 0 or next(value) == nil) and value or nil
     end,
   },

@@ -85,7 +85,7 @@ t.once("values refuse what they lack, and their fields cannot be set", function(
   end, "a volume has no field or method porbe; did you mean probe?")
   t.fails(function()
     return engine.array("u8", 1):probe()
-  end, "an array has no field or method probe")
+  end, "an array has no method probe, which is for a volume")
   t.fails(function()
     v.spacing = 2
   end, "cannot set the field spacing of a volume; use with{")

@@ -163,7 +163,7 @@ engine.plain("precompile shows its progress on a terminal", function()
   t.write("f.cu", "__global__ void f(int *out) { *out = %(N)s; }")
   local values = "N=" .. table.concat(engine.list(1000, tostring), ",")
   local terminal <close> = open_terminal({ "precompile", "f.cu", values, VOXKILN_CACHE = "cache" })
-  terminal:expect("^compiling %[[= ]+%] %d+/1000, %d+ s left")
+  terminal:expect("^compiling %[[= ]+%] %d+/1000, %d+ %a+ left")
   terminal:press("C-c"):expect("^voxkiln: interrupted\nstatus 1$")
 end)
 

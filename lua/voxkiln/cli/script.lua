@@ -5,8 +5,19 @@ local trouble = require("voxkiln.trouble")
 
 local script = {}
 
+-- Python's words would be nil here, and an option that is nil takes its default without a word.
+local function refuse_pythons_words()
+  local ours = { True = "true", False = "false", None = "nil" }
+  setmetatable(_G, {
+    __index = function(_, name)
+      return ours[name] and error(("Lua writes %s as %s"):format(name, ours[name]), 2) or nil
+    end,
+  })
+end
+
 -- What the REPL and -e have without asking.
 function script.add_globals()
+  refuse_pythons_words()
   local vox = require("voxkiln")
   _G.vox = vox
   function _G.help(...)
@@ -22,6 +33,7 @@ function script.run(words, chunk, problem)
   if not chunk then
     error(trouble.explain_syntax(tostring(problem)), 0)
   end
+  refuse_pythons_words()
   table.move(words, 1, #words, 0, arg)
   chunk(table.unpack(words, 2))
   core.sync() -- a kernel that fails after the last line still fails the run

@@ -47,6 +47,8 @@ function source.is_read(format)
   return format and (format.open or format.read)
 end
 
+local CAD_SOLIDS = { step = true, stp = true, iges = true, igs = true, sldprt = true }
+
 ---@param path string
 ---@return Format
 local function format_of(path)
@@ -57,7 +59,9 @@ local function format_of(path)
     formats.fail(path, "it is not a regular file")
   end
   local format = formats.of_file(path)
-  if not source.is_read(format) then
+  if CAD_SOLIDS[path:lower():match("%.(%w+)$")] then
+    formats.fail(path, "it is a CAD model and not a mesh; export it as STL")
+  elseif not source.is_read(format) then
     formats.fail(path, "its name must end in one of %s", formats.list(source.is_read))
   end
   return assert(format)

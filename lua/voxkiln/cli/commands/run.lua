@@ -12,6 +12,10 @@ return {
     end
     -- A workflow's own modules lie beside it.
     package.path = ("%s;%s/?.lua"):format(package.path, paths.folder(words[1]))
-    script.run(words, loadfile(words[1] ~= "-" and words[1] or nil, "t"))
+    local chunk, problem = loadfile(words[1] ~= "-" and words[1] or nil, "t")
+    if not chunk and require("voxkiln.io.formats").of(words[1]) then
+      arguments.misuse("%s is not a script; write: voxkiln run SCRIPT.lua %s", words[1], words[1])
+    end
+    script.run(words, chunk, problem)
   end,
 }
