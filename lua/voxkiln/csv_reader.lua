@@ -1,9 +1,18 @@
 -- Reads comma-separated values (RFC 4180) into a table. What is in quotes stays text.
+local core = require("voxkiln.core")
 local datatable = require("voxkiln.datatable")
 local formats = require("voxkiln.io.formats")
 
 local WORDS = { ["true"] = true, ["false"] = false, inf = math.huge, ["-inf"] = -math.huge }
 WORDS.nan, WORDS["-nan"] = 0 / 0, 0 / 0
+
+local SEPARATORS = { [";"] = "semicolons", ["\t"] = "tabs" }
+
+---@param word string
+---@return string
+local function trimmed(word)
+  return word:find("%S") and word:match(".*%S", word:find("%S")) or ""
+end
 
 ---@param word string
 ---@return Cell
@@ -40,11 +49,12 @@ local function read_record(text, at, convert)
   local cells = { n = 0 }
   repeat
     cells.n = cells.n + 1
-    if text:sub(at, at) == '"' then
-      cells[cells.n], at = quoted_cell(text, at)
+    local quote = text:match('^ *()"', at)
+    if quote then
+      cells[cells.n], at = quoted_cell(text, quote)
     else
       local word = text:match("^[^,\r\n]*", at)
-      cells[cells.n], at = convert(word), at + #word
+      cells[cells.n], at = convert(trimmed(word)), at + #word
     end
     local ending = at and text:sub(at, at)
     if not (ending and ending:find("^[,\r\n]?$")) then
@@ -52,7 +62,49 @@ local function read_record(text, at, convert)
     end
     at = at + 1
   until ending ~= ","
-  return cells, text:match("^[\r\n]*()", at) or at
+  return cells, text:match("^%s*[\r\n]()", at) or at
+end
+
+---@param path string
+---@param text string
+---@return string[] names
+---@return table<string, Cell[]> columns
+---@return integer after
+local function read_names(path, text)
+  local header, at = read_record(text, assert(text:find("%S")), tostring)
+  local other = text:match("%S[^\r\n]*"):gsub('"[^"]*"', ""):match("^[^,]-([;\t])[^,]*$")
+  if other then
+    local advice = "save it with commas, and with points for decimals"
+    formats.fail(path, "it has %s between its fields; %s", SEPARATORS[other], advice)
+  end
+  local names, columns = {}, {}
+  datatable.add_names(names, columns, header or formats.fail(path, "its names have a stray quote"))
+  if header and #names < header.n then
+    formats.fail(path, "two of its columns have the same name; the names must be its first line")
+  end
+  return names, columns, at
+end
+
+-- Such text would sort and compare as text, which is seldom what was meant.
+---@param path string
+---@param t DataTable
+local function warn_of_stray_text(path, t)
+  local has_numbers, numeral = false, nil
+  for _, name in ipairs(t.columns) do
+    local cells, first = datatable.column(t, name), {}
+    for row = #t, 1, -1 do
+      first[type(cells[row])] = row
+    end
+    has_numbers = has_numbers or first.number ~= nil
+    numeral = numeral or first.string and tonumber(cells[first.string]) and name
+    if first.number and first.string then
+      local problem = "%s: the column %s has text among its numbers, first in row %d"
+      core.warn(problem:format(path, name, first.string))
+    end
+  end
+  if numeral and not has_numbers then
+    core.warn(("%s: the numbers of %s are in quotes, so they stay text"):format(path, numeral))
+  end
 end
 
 ---@param path string
@@ -63,23 +115,21 @@ return function(path)
   if text:find("\0") or not text:find("%S") then
     formats.fail(path, text:find("\0") and "it is not UTF-8 text" or "it is empty")
   end
-  local header, at = read_record(text, text:match("^[\r\n]*()"), tostring)
-  local names, columns, length = {}, {}, 0
-  datatable.add_names(names, columns, header or formats.fail(path, "its names have a stray quote"))
-  if header and #names < header.n then
-    formats.fail(path, "two of its columns have the same name")
-  end
-  while at <= #text do
+  local names, columns, at = read_names(path, text)
+  local length = 0
+  while text:find("%S", at) do
     local cells
     length, cells, at = length + 1, read_record(text, at, bare_cell)
     if not cells or cells.n ~= #names then
-      local fault = cells and ("%d fields, not %d"):format(cells.n, #names) or "a stray quote"
-      formats.fail(path, "row %d has %s", length, fault)
+      local fault = cells and ("%d fields, but the first line names %d"):format(cells.n, #names)
+      formats.fail(path, "row %d has %s", length, fault or "a stray quote")
     end
     ---@cast cells table
     for i, name in ipairs(names) do
       columns[name][length] = cells[i]
     end
   end
-  return datatable.new(names, columns, length)
+  local t = datatable.new(names, columns, length)
+  warn_of_stray_text(path, t)
+  return t
 end
