@@ -51,6 +51,10 @@ local function run_page(page, is_large)
     page,
     is_large and "--large" or nil,
     PATH = ("%s:%s/docs/bin:%s"):format(paths.folder(t.program), t.tests, os.getenv("PATH")),
+    OMPI_ALLOW_RUN_AS_ROOT = "1", -- as CI does
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM = "1",
+    OMPI_MCA_pml = "ob1",
+    OMPI_MCA_btl = "self,vader",
     ARCH = vox.device().target, -- the host that a page precompiles for is this one
     VOXKILN_TEST_PREFIX = has("installed") and install.prefix() or nil,
   })
