@@ -5,8 +5,10 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <malloc.h>
 #include <omp.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -37,7 +39,18 @@ static bool allocate(vk_device *device, size_t bytes, void **address, vk_error *
   return true;
 }
 
+// Slabs of many sizes leave holes in malloc's heap, whose pages would add up to many times a cap.
+static void give_back_pages(char *address) {
+  const size_t page = (size_t)sysconf(_SC_PAGESIZE), least = 1 << 17;
+  size_t size = malloc_usable_size(address), skipped = -(uintptr_t)address % page;
+  if (size >= least)
+    madvise(address + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+}
+
 static void release(vk_device *device, void *address) {
+  bool has_cap = device->memory_free == device->memory_limit;
+  if (has_cap)
+    give_back_pages(address);
   free(address);
 }
 
