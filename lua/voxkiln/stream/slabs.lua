@@ -25,6 +25,8 @@ local ENOUGH_SLABS, THIN_BYTES, PLANES_A_HALO = 8, 1 << 26, 16
 ---@field from integer[]
 ---@field size integer[]
 
+---@alias Boxes (Box|false)[]
+
 -- `run` gets the slab and what was read for it, which is freed when it returns. If it runs out of
 -- memory it is called again with a thinner slab, so it must change nothing before its last
 -- allocation.
@@ -32,13 +34,13 @@ local ENOUGH_SLABS, THIN_BYTES, PLANES_A_HALO = 8, 1 << 26, 16
 ---@field label string
 ---@field inputs? (Volume|false)[] of one depth, each read with the halo
 ---@field halo? integer planes to each side, as far as there are any
----@field reads? fun(z: integer, depth: integer): (Box|false)[] in place of inputs
+---@field reads? fun(z: integer, depth: integer): Boxes in place of inputs
 ---@field grid? Grid what the slabs divide; by default the first input's
 ---@field memory number|fun(depth: integer): number, number? bytes a voxel for results and
 --- scratch; or all those bytes, and how many of them are results
 ---@field multiple? integer of which each slab's z is one
 ---@field is_backward? boolean
----@field run fun(slab: Slab, ...: Volume|false): ...
+---@field run fun(slab: Slab, ...: any): ...
 
 -- The bytes that may still be allocated.
 ---@return integer
