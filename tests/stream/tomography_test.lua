@@ -213,14 +213,18 @@ t.case("read_scan leaves a scanner's images on disk", function()
   t.equal(result:load(), reconstruct(vox.read_scan(folder)))
 end)
 
-t.case("read_scan streams any views of an NXtomo file", function()
-  local path = t.data("formats/hdf5/gen_nxtomo.nxs")
-  local whole, streamed = vox.read_scan(path), vox.read_scan(path, { stream = true })
-  for name, z in pairs({ dark = 1, flat = 1, projections = 5 }) do
-    assert(streamed[name].streamed)
-    t.equal(
-      streamed[name]:crop({ from = { 2, 3, z } }):load(),
-      whole[name]:crop({ from = { 2, 3, z } })
-    )
+t.case("read_scan streams any views of an NXtomo file, past an image that is no view", function()
+  local function keys(...)
+    return ("<" .. ("i8"):rep(8)):pack(2, 2, 1, 1, ...)
+  end
+  local bytes = t.read(t.data("formats/hdf5/gen_nxtomo.nxs"))
+  local first, last = assert(bytes:find(keys(0, 0, 0, 0), 1, true))
+  local path =
+    t.write("gap.nxs", bytes:sub(1, first - 1) .. keys(0, 0, 0, 3) .. bytes:sub(last + 1))
+  local images, s = vox.read(path), vox.read_scan(path, { stream = true })
+  assert(s.projections.streamed and s.flat.streamed)
+  local views = s.projections:crop({ from = { 0, 0, 1 }, size = { 37, 22, 4 } }):load()
+  for z, image in ipairs({ 5, 6, 8, 9 }) do
+    t.equal(views:slice({ z = z - 1 }), images:slice({ z = image }))
   end
 end)

@@ -20,7 +20,6 @@ local streamed = {}
 local BATCH_SAMPLES = 1 << 25
 local PART_VOXELS = 1 << 27 -- more, since blocks that straddle two parts run for both
 local VIEW_BYTES = 128 -- for what is packed of each
-local NOTHING = span.all(0)
 
 -- For each sample: the box in use, the one being read, and a copy in f32.
 ---@param v Volume
@@ -29,11 +28,20 @@ local function passing_bytes(v)
   return 2 * dtype.info[v.dtype].size + 4
 end
 
+-- For the boxes that pass by a slab. Some is left over, because a thinner slab would not mend an
+-- estimate that is too low: the boxes would grow to fill its place.
+---@return integer
+local function room_for_boxes()
+  return slabs.room() // 10 * 9
+end
+
 -- Some rows of consecutive views.
----@class ViewBatch: Box
+---@class ViewBatch
 ---@field views Span
 ---@field rows Span those to backproject
 ---@field held Span those to read, which differ if they are filtered first
+---@field from? integer[] the same as a box of the projections
+---@field size? integer[]
 
 ---@class Backprojecting
 ---@field label string
@@ -71,26 +79,35 @@ local function for_each_view(work, planes, visit)
   end
 end
 
+---@param a ViewBatch
+---@param b ViewBatch
+---@return ViewBatch
+local function joined(a, b)
+  local union = span.union
+  return {
+    views = union(a.views, b.views),
+    rows = union(a.rows, b.rows),
+    held = union(a.held, b.held),
+  }
+end
+
 -- Batches grow a view at a time, for as long as they fit.
 ---@param work Backprojecting
 ---@param planes Span
 ---@return ViewBatch[]
 local function plan_batches(work, planes)
-  local batches, room, columns = {}, slabs.room(), work.projections.size.x
+  local batches, room, columns = {}, room_for_boxes(), work.projections.size.x
+  local function fits(batch)
+    local views, rows = batch.views.count, math.max(batch.rows.count, batch.held.count)
+    return views * rows * columns <= BATCH_SAMPLES and batch_bytes(work, views, rows) <= room
+  end
   for_each_view(work, planes, function(view, rows, held)
-    local last = batches[#batches]
-      or { views = span.between(view, view), rows = NOTHING, held = NOTHING }
-    local views = span.between(last.views.first, view + 1)
-    local grown =
-      { views = views, rows = span.union(last.rows, rows), held = span.union(last.held, held) }
-    local height = math.max(grown.rows.count, grown.held.count)
-    if
-      views.count * height * columns <= BATCH_SAMPLES
-      and batch_bytes(work, views.count, height) <= room
-    then
-      batches[math.max(#batches, 1)] = grown
+    local own = { views = span.between(view, view + 1), rows = rows, held = held }
+    local grown = #batches > 0 and joined(batches[#batches], own)
+    if grown and fits(grown) then
+      batches[#batches] = grown
     else
-      batches[#batches + 1] = { views = span.between(view, view + 1), rows = rows, held = held }
+      batches[#batches + 1] = own
     end
   end)
   for _, batch in ipairs(batches) do
@@ -211,7 +228,7 @@ end
 local function parts_seen(v, g, views, depth)
   local parts, size = {}, v.size
   for z = 0, size.z - 1, depth do
-    local planes, rows = span.between(z, math.min(z + depth, size.z)), NOTHING
+    local planes, rows = span.between(z, math.min(z + depth, size.z)), span.all(0)
     local shadow = plan.shadow(g, v.grid, planes)
     for view = views.first, views.first + views.count - 1 do
       rows = span.union(rows, shadow(view))
@@ -232,7 +249,8 @@ end
 function streamed.project(v, g, rays)
   geometry.remember(g, "cameras", plan.cameras, v.grid) -- a refusal comes from every rank
   local detector, area = geometry.detector_grid(g, v.unit), v.size.x * v.size.y
-  local plane = area * (passing_bytes(v) + 4) -- with a copy that has x and y exchanged
+  -- The copy that has x and y exchanged is a second one only after a change of type.
+  local plane = area * (passing_bytes(v) + (v.dtype == "f32" and 0 or 4))
   local function fans(views)
     return (views + plan.FANS) * VIEW_BYTES
   end
@@ -248,7 +266,7 @@ function streamed.project(v, g, rays)
         local views = span.between(slab.z, slab.z + slab.depth)
         local marches = plan.marches(geometry.part(g, views), v.grid)
         local out <close> = volume.zeros(grid.planes(detector, slab.z, slab.depth), "f32")
-        local depth = math.min((slabs.room() - fans(slab.depth)) // plane, PART_VOXELS // area)
+        local depth = math.min((room_for_boxes() - fans(slab.depth)) // plane, PART_VOXELS // area)
         for part, read in boxes.each(v, parts_seen(v, g, views, math.max(depth, 1))) do
           local voxels <close> = read:astype({ dtype = "f32" })
           for _, march in ipairs(marches) do

@@ -7,8 +7,8 @@ vox.operation({
   summary = "Simulates a scan: the integral of the volume along each ray, in world units.",
   description = [[
     This is Joseph's method: one bilinear sample in each slice, with zero outside the volume. Where
-    the views lie far apart, a GPU interpolates with 8-bit weights unless `matched` is set. Devices
-    then agree to 6e-3 (relative L2) on white noise, and otherwise to 3e-5.
+    the views lie far apart, a GPU interpolates with 8-bit weights, unless `matched` is set or it
+    streams. Devices then agree to 6e-3 (relative L2) on white noise, and otherwise to 3e-5.
   ]],
   options = {
     geometry = options.geometry,
