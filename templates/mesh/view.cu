@@ -1,7 +1,8 @@
 // A quick picture of a mesh, in parallel projection with the light at the eye. A thread takes a
 // face and visits the samples under it. Each sample keeps the largest of nearness and face number
-// in one integer, so the order of the threads does not matter. Then a thread takes a pixel and
-// shades its samples.
+// in one integer, so the order of the threads does not matter. Then a thread takes a sample and
+// shades it. A streamed mesh is drawn a piece at a time, with its faces numbered from
+// `first`, and each piece recolours the samples that it has won.
 //
 // %precompile
 #include "geometry.cuh"
@@ -40,7 +41,7 @@ __global__ void frame(i32 *box, const Point *vertices, const Face *faces, i64 co
 
 // `view` gives samples along x and y, and along z a nearness above 0.
 __global__ void cover(u64 *nearest, int2 size, const Point *vertices, const Face *faces, i64 count,
-                      Affine view) {
+                      i64 first, Affine view) {
   i64 i = thread_number();
   if (i >= count)
     return;
@@ -51,31 +52,38 @@ __global__ void cover(u64 *nearest, int2 size, const Point *vertices, const Face
     for (int x = max(int(low.x), 0); x <= min(int(high.x), width - 1); x++)
       if (Exact w = t.weights(x, y); w.x >= 0 && w.y >= 0 && w.z >= 0 && w.x + w.y + w.z < 2) {
         u64 nearness = bit_cast<u32>(f32(dot(w, Exact{t.a.z, t.b.z, t.c.z})));
-        atomicMax(&nearest[i64(y) * width + x], nearness << 32 | u64(i + 1));
+        atomicMax(&nearest[i64(y) * width + x], nearness << 32 | u64(first + i + 1));
       }
 }
 
-// `colors` may be null. The background is black.
-__global__ void shade(Vec<u8> *rgb, int2 size, const u64 *nearest, const Point *vertices,
-                      const Face *faces, const Vec<u8> *colors, Affine view) {
+__device__ Vec<u8> to_bytes(Exact color) {
+  return {saturate<u8>(color.x), saturate<u8>(color.y), saturate<u8>(color.z)};
+}
+
+// `colors` may be null.
+__global__ void shade(Vec<u8> *samples, int2 size, const u64 *nearest, const Point *vertices,
+                      const Face *faces, const Vec<u8> *colors, i64 first, Affine view) {
+  i64 i = thread_number(), width = SAMPLES * size.x;
+  if (i >= width * SAMPLES * size.y || u32(nearest[i]) <= first)
+    return;
+  Face face = faces[u32(nearest[i]) - first - 1];
+  Corners t(vertices, face, view);
+  Exact w = t.weights(i % width, i / width), color{242, 227, 199};
+  if (colors)
+    color = colors[face.x].as<f64>() * w.x + colors[face.y].as<f64>() * w.y +
+            colors[face.z].as<f64>() * w.z;
+  f64 facing = fabs(normalized(cross(t.b - t.a, t.c - t.a)).z);
+  samples[i] = to_bytes(color * (AMBIENT + (1 - AMBIENT) * facing));
+}
+
+__global__ void average(Vec<u8> *rgb, int2 size, const Vec<u8> *samples) {
   i64 i = thread_number();
   if (i >= i64(size.x) * size.y)
     return;
   Exact sum{};
   for (int k = 0; k < SAMPLES * SAMPLES; k++) {
     int x = SAMPLES * (i % size.x) + k % SAMPLES, y = SAMPLES * (i / size.x) + k / SAMPLES;
-    u32 number = nearest[i64(y) * SAMPLES * size.x + x];
-    if (number == 0)
-      continue;
-    Face face = faces[number - 1];
-    Corners t(vertices, face, view);
-    Exact w = t.weights(x, y), color{242, 227, 199};
-    if (colors)
-      color = colors[face.x].as<f64>() * w.x + colors[face.y].as<f64>() * w.y +
-              colors[face.z].as<f64>() * w.z;
-    f64 facing = fabs(normalized(cross(t.b - t.a, t.c - t.a)).z);
-    sum = sum + color * (AMBIENT + (1 - AMBIENT) * facing);
+    sum = sum + samples[i64(y) * SAMPLES * size.x + x].as<f64>();
   }
-  sum = sum * (1.0 / (SAMPLES * SAMPLES));
-  rgb[i] = {saturate<u8>(sum.x), saturate<u8>(sum.y), saturate<u8>(sum.z)};
+  rgb[i] = to_bytes(sum * (1.0 / (SAMPLES * SAMPLES)));
 }

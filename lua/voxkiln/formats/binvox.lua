@@ -5,6 +5,7 @@ local errors = require("voxkiln.errors")
 local grid = require("voxkiln.grid")
 local rearrange = require("voxkiln.rearrange")
 local volume = require("voxkiln.volume")
+local vox = require("voxkiln")
 
 ---@param path string
 ---@param o {unit: string?}
@@ -32,13 +33,26 @@ local function check(v)
   end
 end
 
+---@param output Output
+---@param stored Volume
+local function write_runs(output, stored)
+  if not stored.streamed then
+    return core.output_runs(output, stored)
+  end
+  for slab in require("voxkiln.stream.output").slabs(stored) do
+    local _ <close> = slab
+    core.output_runs(output, slab)
+  end
+end
+
 ---@param v Volume
 ---@param path string
 ---@param o {cube: boolean}
 local function write(v, path, o)
   check(v)
   local side = math.max(table.unpack(v.size))
-  local mask <close> = volume.as_mask(v) --[[@as Volume]]
+  local mask <close> = v.streamed and vox.map("v != 0", { v = v }, { dtype = "u8" })
+    or volume.as_mask(v) --[[@as Volume]]
   local padded <close> = o.cube and rearrange.box(mask, { 0, 0, 0 }, { side, side, side }, 0) or nil
   local size, order = (padded or mask).size, { 2, 3, 1 }
   local stored <close> =
@@ -51,7 +65,7 @@ local function write(v, path, o)
     ("translate %s %s %s\n"):format(number(corner.x), number(corner.y), number(corner.z))
   )
   core.output_write(output, ("scale %s\ndata\n"):format(number(side * v.spacing.x)))
-  core.output_runs(output, stored)
+  write_runs(output, stored)
   core.output_commit(output)
 end
 

@@ -2,6 +2,7 @@
 local array = require("voxkiln.array")
 local bricks = require("voxkiln.light.bricks")
 local core = require("voxkiln.core")
+local dtype = require("voxkiln.dtype")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local medium = require("voxkiln.light.medium")
@@ -11,6 +12,17 @@ local occlusion = {}
 
 local MARGIN, LINES = 2, 64 -- lines beyond each side, and to a block
 local RAYS_A_LAUNCH = 4 -- so that no launch outlasts Ctrl-C or a display's watchdog
+local BRICK_BYTES = 0.1 -- for each voxel
+
+-- Bytes a voxel beside the volume: a copy of it, the light, and a sweep's depths with their margin.
+---@param v Volume
+---@param method string
+---@return number
+function occlusion.memory(v, method)
+  local size, extra = v.size, 2 * MARGIN
+  local depths = 4.0 * (size.x + extra) * (size.y + extra) * (size.z + extra) / v.voxels
+  return dtype.info[v.dtype].size + 4 + (method == "sweep" and depths or BRICK_BYTES)
+end
 
 ---@class Lighting
 ---@field transfer Transfer

@@ -25,6 +25,37 @@ local function affine(axes, scale, centre, place)
   return table.concat(rows) .. ("<ddd"):pack(table.unpack(shift))
 end
 
+-- Calls `run` with the parts of the mesh, or of each piece, and the faces that came before.
+---@param m Mesh
+---@param run fun(parts: MeshParts, count: integer, first: integer)
+local function for_each_piece(m, run)
+  if not m.streamed then
+    return run(m._parts, m.face_count, 0)
+  end
+  local pieces, first = require("voxkiln.mesh.pieces"), 0
+  for _, piece in ipairs(pieces.of(m)) do
+    local loaded <close> = pieces.read({ piece })
+    run(loaded._parts, piece.face_count, first)
+    first = first + piece.face_count
+  end
+end
+
+---@param m Mesh
+---@param view string
+---@param result Picture
+local function draw(m, view, result)
+  local kernels, size = kernel.builtin("mesh/view", {}), result.size
+  local nearest <close> = array.zeros("u64", SAMPLES * SAMPLES * size[1] * size[2])
+  local samples <close> = array.zeros("u8", 3 * #nearest) -- the background is black
+  for_each_piece(m, function(parts, count, first)
+    local vertices, faces, colors = parts.vertices, parts.faces, parts.colors or false
+    kernels.cover:launch(launch.threads(count), nearest, size, vertices, faces, count, first, view)
+    local each_sample = launch.threads(#nearest)
+    kernels.shade:launch(each_sample, samples, size, nearest, vertices, faces, colors, first, view)
+  end)
+  kernels.average:launch(launch.threads(size[1] * size[2]), result, size, samples)
+end
+
 -- The largest picture that fits, with no margin. The mesh must have faces.
 ---@param m Mesh
 ---@param most_width integer
@@ -32,34 +63,26 @@ end
 ---@param eye {azimuth: number, elevation: number, up: Vector} as for render
 ---@return Picture
 return function(m, most_width, most_height, eye)
-  local kernels, parts, count = kernel.builtin("mesh/view", {}), m._parts, m.face_count
   local measures, across, up, forward = mesh.measure(m), camera.axes(eye)
   local axes = { across, vector.scale(up, -1), vector.scale(forward, -1) }
   local centre = vector.scale(vector.add(measures.low, measures.high), 0.5)
   local step = measures.extent > 0 and measures.extent / FRAME_STEPS or 1
-  local each_face = launch.threads(count)
 
   local box <close> =
     array.from_list("i32", { 2 * FRAME_STEPS, 2 * FRAME_STEPS, -2 * FRAME_STEPS, -2 * FRAME_STEPS })
-  kernels.frame:launch(
-    each_face,
-    box,
-    parts.vertices,
-    parts.faces,
-    count,
-    affine(axes, 1 / step, centre, { 0, 0, 0 })
-  )
+  local frame, centred =
+    kernel.builtin("mesh/view", {}).frame, affine(axes, 1 / step, centre, { 0, 0, 0 })
+  for_each_piece(m, function(parts, count)
+    frame:launch(launch.threads(count), box, parts.vertices, parts.faces, count, centred)
+  end)
   local left, top, right, bottom = table.unpack(box:totable())
   local wide, high = math.max(right - left, 1), math.max(bottom - top, 1)
   local zoom = math.min(most_width / wide, most_height / high)
   local result = picture.empty(math.max(wide * zoom + 0.5, 1), math.max(high * zoom + 0.5, 1))
 
-  local size, scale = result.size, SAMPLES * zoom
+  local scale = SAMPLES * zoom
   local view =
     affine(axes, scale / step, centre, { -left * scale, -top * scale, FRAME_STEPS * scale })
-  local nearest <close> = array.zeros("u64", SAMPLES * SAMPLES * size[1] * size[2])
-  kernels.cover:launch(each_face, nearest, size, parts.vertices, parts.faces, count, view)
-  local each_pixel, colors = launch.threads(size[1] * size[2]), parts.colors or false
-  kernels.shade:launch(each_pixel, result, size, nearest, parts.vertices, parts.faces, colors, view)
+  draw(m, view, result)
   return result
 end

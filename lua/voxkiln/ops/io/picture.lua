@@ -62,6 +62,18 @@ local function choose_cut(v, o)
   return { axis = axis, index = index, right = right, down = down }
 end
 
+-- What holds the slice in memory, and the cut through that. Close it.
+---@param v Volume
+---@param cut Cut
+---@return Volume
+---@return Cut
+local function in_memory(v, cut)
+  if v.streamed then
+    return v:slice({ [cut.axis] = cut.index }), { axis = "z", index = 0, right = "x", down = "y" }
+  end
+  return volume.share(v), cut
+end
+
 ---@param v Volume
 ---@param cut Cut
 ---@param finite_only boolean
@@ -85,6 +97,14 @@ local function take_slice(v, cut, finite_only)
     finite_only
   )
   return plane
+end
+
+---@param overlay Volume
+---@param cut Cut
+---@return Volume
+local function take_overlay(overlay, cut)
+  local held <close>, through = in_memory(overlay, cut)
+  return take_slice(held, through, false)
 end
 
 -- The range of the slice's finite values. A slice of one value is white if that is above 0.
@@ -177,6 +197,7 @@ vox.operation({
     zoom = { type = "finite", default = 1, above = 0, help = "pixels on a voxel's shorter side" },
   },
   returns = "a picture",
+  stream = true,
   example = [[
     local v = vox.volume{size={2, 1, 1}, dtype="u16", spacing={1, 2, 1}, data={100, 900}}
     local p = v:picture{zoom=8}
@@ -196,9 +217,10 @@ vox.operation({
       return math.max((v.size[axis] * v.spacing[axis] / pixel + 0.5) // 1, 1)
     end
     local result = picture.empty(pixels(cut.right), pixels(cut.down))
-    local low, high = table.unpack(o.window or { find_window(v, cut) })
-    local plane <close> = take_slice(v, cut, false)
-    local overlay <close> = o.overlay and take_slice(o.overlay, cut, false) or false
+    local held <close>, through = in_memory(v, cut)
+    local low, high = table.unpack(o.window or { find_window(held, through) })
+    local plane <close> = take_slice(held, through, false)
+    local overlay <close> = o.overlay and take_overlay(o.overlay, cut) or false
     local width, height = table.unpack(result.size)
     local map <close> = upload_map(o.colormap)
     local kernels = kernel.builtin("io/picture", { T = v.dtype })

@@ -73,6 +73,9 @@ vox.operation({
     },
   },
   returns = "an f32 volume",
+  memory = function(v, o)
+    return occlusion.memory(v, o.method)
+  end,
   example = [[
     local floor = vox.map("z < 4", {}, {like=vox.grid{size={16, 16, 8}}})
     local light = floor:ambient_occlusion{transfer=vox.transfer{opacities={0, 1}}, rays=64}

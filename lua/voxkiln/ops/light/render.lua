@@ -1,7 +1,21 @@
+local dtype = require("voxkiln.dtype")
 local errors = require("voxkiln.errors")
+local occlusion = require("voxkiln.light.occlusion")
 local render = require("voxkiln.light.render")
 local scene = require("voxkiln.light.scene")
 local vox = require("voxkiln")
+
+local PIXEL_BYTES = 19 -- its light, its place in the list of edges, and its colour
+
+-- Bytes a voxel: a copy of the volume, a mask of it, the occlusion and the picture.
+---@param v Volume
+---@param o table
+---@return number
+local function memory(v, o)
+  local own = dtype.info[v.dtype].size + 1 + (o.occlusion and 4 or 0)
+  local lighting = o.occlusion == true and occlusion.memory(v, "sweep") or 0
+  return math.max(own, lighting) + PIXEL_BYTES * o.size.x * o.size.y / v.voxels
+end
 
 ---@param help string
 ---@param default number
@@ -87,6 +101,7 @@ vox.operation({
     },
   },
   returns = "a picture",
+  memory = memory,
   example = [[
     local grid = vox.grid{size={33, 33, 33}}
     local ball = vox.map("12 - hypot(hypot(x - 16, y - 16), z - 16)", {}, {like=grid})
