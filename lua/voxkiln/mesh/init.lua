@@ -189,7 +189,7 @@ end
 ---@return Mesh
 function mesh.with(m, parts)
   if m._stored then
-    return assert(pieces().wrap(pieces().of(m), parts.unit or m.unit))
+    return pieces().wrap(pieces().of(m), parts.unit or m.unit) --[[@as Mesh]]
   end
   for name in pairs(mesh.PARTS) do
     if parts[name] == nil then

@@ -11,7 +11,7 @@ local WORD_BYTES = 21 -- for 32 voxels: their bits, their edges' numbers and the
 
 -- Adds the pieces of the planes from `first` to before `stop`. A surface that is too large for one
 -- is shared among several, down to a plane each.
----@param list Piece[]
+---@param list MeshPiece[]
 ---@param marching Marching
 ---@param first integer
 ---@param stop integer
@@ -61,6 +61,7 @@ function isosurface_slabs.run(v, o)
     label = "isosurface",
     grid = v.grid,
     -- The next plane's vertices are numbered by their edges, which reach the plane after that.
+    ---@return (Box|false)[]
     reads = function(z, depth)
       local first, stop = math.max(z - behind, 0), math.min(z + depth + 2, size.z)
       return { { volume = v, from = { 0, 0, first }, size = { size.x, size.y, stop - first } } }

@@ -15,14 +15,14 @@ local pieces = {}
 local LARGEST, READ_BYTES = 1 << 28, 1 << 22
 local SHARE = 6 -- of the room; a piece must fit beside its successor, and beside a slab
 
----@class Piece
+---@class MeshPiece
 ---@field vertex_count integer its own, at least one
 ---@field borrowed integer
 ---@field face_count integer
 ---@field files table<string, ScratchFile> for each part that is not empty
 
 ---@class StoredMesh
----@field pieces Piece[]? at least one, until the mesh is freed
+---@field pieces MeshPiece[]? at least one, until the mesh is freed
 ---@field vertex_count integer
 ---@field face_count integer
 ---@field unit string?
@@ -58,14 +58,14 @@ end
 -- The caller must hold scratch.pass.
 ---@param m Mesh in memory
 ---@param own integer how many of its vertices are not borrowed
----@return Piece
+---@return MeshPiece
 function pieces.save(m, own)
   local files, borrowed = save(m._parts, {}), m.vertex_count - own
   return { vertex_count = own, borrowed = borrowed, face_count = m.face_count, files = files }
 end
 
 -- False if there are none.
----@param list Piece[]
+---@param list MeshPiece[]
 ---@param unit string?
 ---@return Mesh|false
 function pieces.wrap(list, unit)
@@ -79,7 +79,7 @@ function pieces.wrap(list, unit)
 end
 
 ---@param m Mesh
----@return Piece[]
+---@return MeshPiece[]
 function pieces.of(m)
   return m._stored.pieces or errors.fail("the mesh was freed") or {}
 end
@@ -117,7 +117,7 @@ local function read_file(to, at, file, size)
 end
 
 -- One part of a run of pieces. Only the last keeps what it has borrowed.
----@param list Piece[]
+---@param list MeshPiece[]
 ---@param name string
 ---@return Array?
 function pieces.read_part(list, name)
@@ -142,10 +142,11 @@ function pieces.read_part(list, name)
   return result
 end
 
----@param list Piece[]
+---@param list MeshPiece[]
 ---@param unit string?
 ---@return Mesh
 function pieces.read(list, unit)
+  ---@type table<string, any>
   local parts = { unit = unit }
   for name in pairs(mesh.PARTS) do
     parts[name] = pieces.read_part(list, name)
@@ -193,7 +194,7 @@ end
 ---@generic T
 ---@param m Mesh
 ---@param label string
----@param run fun(loaded: Mesh, piece: Piece): T
+---@param run fun(loaded: Mesh, piece: MeshPiece): T
 ---@return T[]
 function pieces.gather(m, label, run)
   local list = pieces.of(m)
@@ -203,9 +204,9 @@ function pieces.gather(m, label, run)
   end)
 end
 
----@param piece Piece
+---@param piece MeshPiece
 ---@param convert fun(file: any): any
----@return Piece
+---@return MeshPiece
 local function copy(piece, convert)
   local files = {}
   for name, file in pairs(piece.files) do
@@ -229,7 +230,7 @@ function pieces.change(m, label, new_parts)
     save(made._parts, successor.files)
     return pieces.wrap({ successor })
   end)
-  return assert(pieces.join(changed, m.unit))
+  return pieces.join(changed, m.unit) --[[@as Mesh]]
 end
 
 -- What another rank needs to use the mesh.
@@ -250,7 +251,7 @@ function pieces.adopt(described)
   for i, piece in ipairs(described.pieces) do
     list[i] = copy(piece, scratch.adopt)
   end
-  return assert(pieces.wrap(list, described.unit))
+  return pieces.wrap(list, described.unit) --[[@as Mesh]]
 end
 
 return pieces
