@@ -37,7 +37,7 @@
 
 ---@class Progress
 
----@alias Elements Array|Volume
+---@alias Elements Array|Volume|Picture
 
 ---@class Core
 ---@field version string

@@ -143,7 +143,7 @@ end
 ---@return integer
 function embed.get_integer(expression)
   local value = embed.get_number(expression)
-  return math.tointeger(value) or refuse(expression, value, "a whole number of 64 bits")
+  return assert(math.tointeger(value) or refuse(expression, value, "a whole number of 64 bits"))
 end
 
 ---@param expression string

@@ -204,7 +204,7 @@ local function invoke(declaration, ...)
   local _ <close> = operation.on_call and operation.on_call(declaration)
   -- A tail call would drop this frame.
   if volume.has_streamed or (declaration.options.stream and arguments[count + 1].stream) then
-    arguments.n = count + 1
+    rawset(arguments, "n", count + 1)
     local like = given and given.like
     return pass(require("voxkiln.stream.dispatch").run(declaration, arguments, like))
   end

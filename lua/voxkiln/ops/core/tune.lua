@@ -74,7 +74,7 @@ local function find_winner(origin, o, contest)
   for _, trial in ipairs(trials) do
     if trial.problem then
       core.note(("tune: skipped %s: %s"):format(trial.choice, trial.problem))
-      is_partial = is_partial or trial.problem:find("is not in the cache", 1, true) ~= nil
+      is_partial = is_partial or tostring(trial.problem):find("is not in the cache", 1, true) ~= nil
     end
   end
   local problem = choices.keep(contest, winner, is_partial)
