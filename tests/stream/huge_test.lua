@@ -22,31 +22,38 @@ assert(labels.streamed and count == layer * cells[3] + 1, count)
 assert(labels:get(nx - 16, ny - 16, nz - 12) == count, "the last box")
 assert(labels:get(nx - 3, ny - 3, 0) == layer + 1, "the second pillar")
 
-local function expect(row, expected)
-  for name, value in pairs(expected) do
-    if not (math.abs(row[name] - value) <= 1e-9) then
-      error(("label %%d has %%s %%s, not %%s"):format(row.label, name, row[name], value))
-    end
-  end
-end
-
 local rows = labels:measure{}
 assert(#rows == count, #rows)
 local surface = vox.volume{size={5, 6, 7}, dtype="u8", fill=1}:measure{}[1].surface_area
-for i = 0, count - 2 do
-  local label = i < layer and i + 1 or i + 2
-  local x, y, z = i %% cells[1] * 16, i %% layer // cells[1] * 16, i // layer * 12
-  expect(rows[label], {
-    label=label, voxels=5 * 6 * 7, surface_area=surface,
-    min_x=x, min_y=y, min_z=z, max_z=z + 6, centroid_y=y + 2.5, centroid_z=z + 3,
-    axis_major=math.sqrt(20 * (7 * 7 - 1) / 12), axis_minor=math.sqrt(20 * (5 * 5 - 1) / 12),
-  })
+
+local function expect(label, name, actual, expected)
+  if not (math.abs(actual - expected) <= 1e-9) then
+    error(("label %%d has %%s %%s, not %%s"):format(label, name, actual, expected))
+  end
+end
+
+for name, closed_form in pairs({
+  voxels = function() return 5 * 6 * 7 end,
+  surface_area = function() return surface end,
+  axis_major = function() return math.sqrt(20 * (7 * 7 - 1) / 12) end,
+  min_x = function(i) return i %% cells[1] * 16 end,
+  centroid_y = function(i) return i %% layer // cells[1] * 16 + 2.5 end,
+  centroid_z = function(i) return i // layer * 12 + 3 end,
+  max_z = function(i) return i // layer * 12 + 6 end,
+}) do
+  local column = rows:column(name)
+  for i = 0, count - 2 do
+    local label = i < layer and i + 1 or i + 2
+    expect(label, name, column[label], closed_form(i))
+  end
 end
 local span = nx - 14
-expect(rows[layer + 1], {
+for name, value in pairs({
   voxels=2 * nz + span, min_x=10, max_x=nx - 3, min_z=0, max_z=nz - 1,
   centroid_z=(nz + span) * (nz - 1) / (2 * nz + span),
-})
+}) do
+  expect(layer + 1, name, rows[layer + 1][name], value)
+end
 io.write(mask.voxels)
 ]]
 

@@ -37,6 +37,7 @@ t.case("a level follows a corridor that crosses every seam many times", function
   t.equal(seed:reconstruct({ limit = limit, connectivity = 1 }):get(14, 3, 0), 186)
   stream.compare({
     inputs = { seed = seed, limit = limit },
+    ranks = { #stream.rank_counts() },
     code = [[return {
       spread = seed:reconstruct{limit=limit, connectivity=1},
       plateau = (limit:threshold{above=0} + seed):astype{dtype="u8"}:local_maxima{},

@@ -1,3 +1,4 @@
+local noise = require("support.segmentation").noise
 local stream = require("support.stream")
 local t = require("support.testing")
 local vox = require("voxkiln")
@@ -5,12 +6,6 @@ local vox = require("voxkiln")
 -- Long, so that an eighth of a mask's bytes holds a few planes of labels.
 local SIZE = { 23, 13, 601 }
 local PLACE = { spacing = { 0.5, 0.25, 2 }, origin = { 3, -4, 5.5 }, unit = "mm" }
-
-local function noise(size, density)
-  return (t.volume(size, "u8", function()
-    return math.random() < density and 1 or 0
-  end))
-end
 
 t.case("label gives the same numbers at each connectivity", function()
   stream.compare({
@@ -51,68 +46,23 @@ t.scan("measure takes more objects than its tables have room for", function()
   })
 end)
 
-t.case("masks are sifted and filled", function()
-  stream.compare({
-    inputs = { m = noise(SIZE, 0.28), solid = noise(SIZE, 0.72) },
-    code = [[return {
-      large = m:remove_small{min_voxels=25, connectivity=1},
-      inner = m:clear_border{connectivity=1},
-      between = m:clear_border{axes="z", connectivity=1},
-      filled = solid:fill_holes{},
-      slices = solid:fill_holes{axis="z", connectivity=2},
-    }]],
-  })
-end)
-
-t.case("labels are sifted, selected and painted", function()
-  local field = stream.field(SIZE)
-  stream.compare({
-    inputs = { labels = (field:threshold({ above = 1 }):label()), a = field },
-    code = [[return {
-      large = labels:remove_small{min_voxels=30},
-      inner = labels:clear_border{axes="yz"},
-      some = labels:select{labels={2, 50, 51, 99999}},
-      bright = labels:select{intensity=a, where=function(row) return row.max > 2 end},
-      sizes = labels:paint{values=labels:measure{}, column="voxels", dtype="u16"},
-    }]],
-  })
-end)
-
-t.scan("slices across x and y are filled, and volumes in memory mix with streamed ones", function()
-  local field = stream.field({ 24, 22, 26 }, 1)
-  stream.compare({
-    inputs = { m = field:threshold({ above = -0.3 }), a = field },
-    memory = 150000,
-    ranks = { math.min(2, #stream.rank_counts()) },
-    code = [[
-      local held = m:load()
-      return {
-        x = m:fill_holes{axis="x"},
-        y = a:threshold{at_most=0.5}:astype{dtype="f32"}:fill_holes{axis="y"},
-        rows = held:measure{intensity=a},
-        peaks = held:h_maxima{h=1, mask=m},
-      }
-    ]],
-  })
-end)
-
-t.case("an object that winds through every seam is one, as is a volume of one slice", function()
-  local comb = t.volume({ 21, 16, 500 }, "u8", function(x, y, z)
-    return y == 2 and (x % 2 == 0 or z == (x % 4 == 1 and 499 or 0)) and 1 or 0
+if not t.is_sanitized and vox.device().kind == "cpu" then
+  t.case("host memory is the cap and a constant while labels are made and measured", function()
+    local function peak(side)
+      local code = [[
+        local like = vox.grid{size={%d, 300, 300}}
+        local a = vox.map("sin(x / 2) + sin(y / 3) + sin(z / 2)", {}, {like=like, stream=true})
+        a:threshold{above=1.2}:label{}:measure{intensity=a}
+        print(io.open("/proc/self/status"):read("a"):match("VmHWM:%%s*(%%d+)") * 1024)]]
+      local status, output = stream.run(1, { "--memory=16M", "-e", code:format(side) })
+      t.equal(status, 0, output)
+      return tonumber(output)
+    end
+    peak(1) -- compiles
+    local excess = peak(300) - peak(1)
+    assert(excess < (16 + 24) << 20, excess)
   end)
-  t.equal(select(2, comb:label()), 1)
-  stream.compare({
-    inputs = { comb = comb, slice = noise({ 20, 20, 1 }, 0.5) },
-    ranks = { #stream.rank_counts() },
-    code = ([[return {
-      labels = comb:label{},
-      kept = comb:remove_small{min_voxels=%d},
-      gone = comb:remove_small{min_voxels=%d},
-      flat = slice:label{connectivity=1},
-      inner = slice:clear_border{connectivity=1},
-    }]]):format(comb:count(), comb:count() + 1),
-  })
-end)
+end
 
 local UNITS = { KiB = 1 << 10, MiB = 1 << 20 }
 

@@ -13,13 +13,13 @@ local WARP_JOB = { 1, 4, 8 } -- half-words, rows and planes
 local FLOOD_TILE = { 1, 16, 16 } -- words, rows and planes
 
 -- The voxels that have no better neighbour, as bits.
----@class Candidates
+---@class Summits
 ---@field bits Array
 ---@field leaks Array the runs of them that touch an equal voxel which has one
 ---@field sloped Array not 0 if any voxel has one
-local Candidates = {}
+local Summits = {}
 
-function Candidates:__close()
+function Summits:__close()
   self.bits:free()
   self.leaks:free()
   self.sloped:free()
@@ -42,7 +42,7 @@ end
 ---@param f Volume
 ---@param extrema Extrema
 ---@param o {connectivity: integer, mask: Volume?}
----@return Candidates
+---@return Summits
 function regional.candidates(f, extrema, o)
   local params = volume.sized(f, { T = f.dtype, CONN = o.connectivity, EXTREMA = extrema })
   local kernels, words = kernel.builtin("morphology/regional_maxima", params), words_of(f)
@@ -52,7 +52,7 @@ function regional.candidates(f, extrema, o)
   local sloped, warps = array.zeros("u32", 1), 2 * worklist.count_tiles(words, WARP_JOB)
   kernels.find_candidates:launch(launch.threads(32 * warps), candidates, sloped, f, mask)
   kernels.find_leaks:launch(launch.threads(count), leaks, candidates, f, mask)
-  return setmetatable({ bits = candidates, leaks = leaks, sloped = sloped }, Candidates)
+  return setmetatable({ bits = candidates, leaks = leaks, sloped = sloped }, Summits)
 end
 
 -- A mask like `f` of the bits of `candidates` that `leaks` does not have.

@@ -33,7 +33,7 @@ local Closing = {
 ---@param task Task
 ---@return (Volume|false)[]
 local function inputs_of(task)
-  local inputs = { table.unpack(task.volumes) }
+  local inputs = { table.unpack(task.volumes) } ---@type (Volume|false)[]
   inputs[#inputs + 1] = task.mask or false
   return inputs
 end
@@ -200,6 +200,7 @@ return function(task)
       label = "reconstruction",
       inputs = { levels, table.unpack(inputs_of(task)) },
       memory = scratch_bytes(task),
+      ---@param own_levels Volume
       run = function(slab, own_levels, ...)
         local work <close> = open(task, { ... }, slab.z, own_levels)
         return work:finish()

@@ -60,6 +60,7 @@ local function find_present(v)
     label = "finding labels",
     inputs = { v },
     memory = LABEL_BYTES,
+    ---@param slab Volume
     run = function(_, slab)
       local labels <close> = slab:astype({ dtype = "u32" })
       local beyond = regions.mark_present(present, labels)
@@ -146,6 +147,7 @@ function Streamed:each_slab(other, add)
     grid = self.labels.grid,
     reads = even.through_seam({ self.labels, other }),
     memory = LABEL_BYTES,
+    ---@param part Volume
     run = function(slab, part, other_part)
       local labels <close> = self:own_labels(part)
       add(self:in_slab(labels, slab, self.planes), other_part or nil)
@@ -183,6 +185,7 @@ function Streamed:keep(values, o)
       label = "sifting",
       inputs = { self.labels },
       memory = 2 * LABEL_BYTES,
+      ---@param part Volume
       run = function(slab, part)
         local labels <close> = self:own_labels(part)
         return self:in_slab(labels, slab, self.planes):keep(values, o)

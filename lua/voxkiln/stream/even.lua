@@ -36,7 +36,7 @@ end
 
 -- A job's `reads`: the slab and the plane after it, which is the first of the next.
 ---@param volumes (Volume|false)[]
----@return fun(z: integer, depth: integer): (Box|false)[]
+---@return function
 function even.through_seam(volumes)
   return function(z, depth)
     local boxes = {}
