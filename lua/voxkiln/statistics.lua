@@ -135,6 +135,7 @@ function statistics.count_bins(whole, whole_mask, entry, bins, ...)
   statistics.by_slab("histogram", whole, whole_mask, function(v, mask)
     local inside <close> = volume.as_mask(mask)
     count:launch(launch.reduction(v.voxels), counts, bins, v, inside, v.voxels, table.unpack(own))
+    return true
   end)
   local sums = core.array_to_list(counts)
   if whole.streamed or (whole_mask and whole_mask.streamed) then

@@ -178,5 +178,5 @@ return function(item)
     counts, edges = count(numbers_of(item), item)
   end
   local name = item.label or item.column or "value"
-  return html.figure(draw(counts, edges, name, item.log), item.caption)
+  return html.figure(draw(assert(counts), assert(edges), name, item.log), item.caption)
 end

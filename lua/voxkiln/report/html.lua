@@ -38,7 +38,7 @@ end
 
 ---@param tag string
 ---@param text string?
----@return string nothing, if there is no text
+---@return string markup none if there is no text
 function html.element(tag, text)
   return text and ("<%s>%s</%s>"):format(tag, html.text(text), tag) or ""
 end

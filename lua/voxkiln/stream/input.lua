@@ -13,7 +13,8 @@ local input = {}
 -- the square of its size. So it is decoded once, into a scratch file.
 ---@param h Header
 local function unpack(h)
-  local data, file, is_shared = assert(h.encoded), nil, select(2, ranks.place()) > 1
+  local data = h.encoded --[[@as RawData]]
+  local file, is_shared = nil, select(2, ranks.place()) > 1
   local path = ranks.first("unpacking " .. data.path, function()
     file = scratch.file()
     local output <close> = core.output_open(file.path)

@@ -132,7 +132,7 @@ function scratch.collect()
   if select(2, ranks.place()) > 1 then
     local paths = unused
     unused = {}
-    ranks.gather("the start of a streamed operation", function() end)
+    ranks.first("the start of a streamed operation", function() end)
     for _, path in ipairs(paths) do
       os.remove(path)
     end

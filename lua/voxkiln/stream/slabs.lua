@@ -104,8 +104,10 @@ end
 local function bytes_needed(job, z, depth, overlaps)
   local read, size = 0.0, grid_of(job).size
   for _, box in ipairs((boxes_of(job, z, depth))) do
-    local s = box and box.size
-    read = read + (box and 1.0 * s[1] * s[2] * s[3] * dtype.info[box.volume.dtype].size or 0)
+    if box then
+      local s = box.size
+      read = read + 1.0 * s[1] * s[2] * s[3] * dtype.info[box.volume.dtype].size
+    end
   end
   local memory = job.memory
   local work, results

@@ -103,7 +103,7 @@ local function queue_runs(v, from, size)
     if scratch.is_saving(run.file) then
       scratch.settle()
     end
-    local data = { path = run.file.path, offset = 0 } --[[@as RawData]]
+    local data = { path = run.file.path, offset = 0, dtype = v.dtype, axes = {} }
     core.queue_raw(loader, data, (z - run.z) * plane, (first - run.z) * plane, strides, z - first)
   end
   return { stored = stored, loader = loader }
