@@ -129,6 +129,8 @@ function vox.astype(input, options) end
 ---@field like? Grid|Volume
 --- be the exact transpose of project: true or false
 ---@field matched? boolean
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 --- rays along each side of a pixel: a whole number from 1 to 16
 ---@field supersample? integer
 
@@ -138,7 +140,7 @@ function vox.astype(input, options) end
 --- covers there. That is ASTRA's scale, and close to the transpose of project. With `matched` it is
 --- the exact transpose, which is slower. Devices agree to 3e-5 (relative L2).
 ---
---- `volume:backproject{geometry=, like=, matched=false, supersample=1}`
+--- `volume:backproject{geometry=, like=, matched=false, stream=, supersample=1}`
 ---@param input Volume
 ---@param options vox.options.backproject
 ---@return Volume
@@ -164,6 +166,8 @@ function vox.bounds(input) end
 --- the result's grid; by default the field of view, at the detector's resolution: a volume or a
 --- grid
 ---@field like? Grid|Volume
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 --- rays along each side of a pixel: a whole number from 1 to 16
 ---@field supersample? integer
 --- stop once the relative residual is this small: a number from 0 to 1
@@ -174,7 +178,8 @@ function vox.bounds(input) end
 --- It minimises |p - A x| with the matched pair of project and backproject, in far fewer iterations
 --- than sirt. It takes no bounds, and on noisy data it goes on to fit the noise, so stop early.
 ---
---- `volume:cgls{geometry=, iterations=, callback=, initial=, like=, supersample=1, tolerance=0}`
+--- `volume:cgls{geometry=, iterations=, callback=, initial=, like=, stream=, supersample=1,
+--- tolerance=0}`
 ---@param input Volume
 ---@param options vox.options.cgls
 ---@return Volume
@@ -387,7 +392,7 @@ function vox.dilate(input, options) end
 function vox.distance(input, options) end
 
 ---@class vox.options.each
---- a folder for the records of finished files: a path
+--- a folder for records of finished files: a path
 ---@field resume? string
 
 --- Calls a function for each file of a batch, and goes on past those that fail.
@@ -497,6 +502,8 @@ function vox.extended_minima(input, options) end
 --- the result's grid; by default the field of view, at the detector's resolution: a volume or a
 --- grid
 ---@field like? Grid|Volume
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 
 --- Reconstructs a circular scan by filtered backprojection: FDK, for a cone beam.
 ---
@@ -504,7 +511,7 @@ function vox.extended_minima(input, options) end
 --- short scan and an offset detector come from the geometry. A helix, any other path or too short
 --- an arc is refused; sirt and cgls take those. Devices agree to 1e-4 (relative L2).
 ---
---- `volume:fbp{geometry=, cutoff=1, filter="ramp", like=}`
+--- `volume:fbp{geometry=, cutoff=1, filter="ramp", like=, stream=}`
 ---@param input Volume
 ---@param options vox.options.fbp
 ---@return Volume
@@ -775,7 +782,8 @@ function vox.is_closed(input) end
 --- The surface on which a volume crosses a level, by marching cubes.
 ---
 --- The mesh is manifold, its faces point outward, and its vertices are shared and in world
---- coordinates. A voxel that equals the level, or is NaN, is outside. For a mask use level 0.5.
+--- coordinates. A voxel that equals the level, or is NaN, is outside. For a mask use level 0.5. A
+--- streamed volume gives the same mesh, streamed.
 ---
 --- `volume:isosurface{level=, closed=false, inside="above", normals=false}`
 ---@param input Volume
@@ -1217,6 +1225,8 @@ function vox.permute(input, options) end
 ---@field size? number[]|Vector
 --- the size of a voxel: one number or three above 0
 ---@field spacing? number|number[]|Vector
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 --- samples along each side of a voxel: a whole number from 1 to 16
 ---@field supersample? integer
 --- of spacing and origin: m, mm, um, nm or angstrom
@@ -1226,8 +1236,8 @@ function vox.permute(input, options) end
 ---
 --- It is stretched to fill the grid. With one slice, it is the 2D phantom.
 ---
---- `vox.phantom{contrast="modified", direction=, like=, origin=, size=, spacing=, supersample=1,
---- unit=}`
+--- `vox.phantom{contrast="modified", direction=, like=, origin=, size=, spacing=, stream=,
+--- supersample=1, unit=}`
 ---@param options? vox.options.phantom
 ---@return Volume
 function vox.phantom(options) end
@@ -1274,16 +1284,18 @@ function vox.picture(input, options) end
 ---@field geometry Geometry
 --- be the exact transpose of backproject{matched=true}: true or false
 ---@field matched? boolean
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 --- rays along each side of a pixel: a whole number from 1 to 16
 ---@field supersample? integer
 
 --- Simulates a scan: the integral of the volume along each ray, in world units.
 ---
 --- This is Joseph's method: one bilinear sample in each slice, with zero outside the volume. Where
---- the views lie far apart, a GPU interpolates with 8-bit weights unless `matched` is set. Devices
---- then agree to 6e-3 (relative L2) on white noise, and otherwise to 3e-5.
+--- the views lie far apart, a GPU interpolates with 8-bit weights, unless `matched` is set or it
+--- streams. Devices then agree to 6e-3 (relative L2) on white noise, and otherwise to 3e-5.
 ---
---- `volume:project{geometry=, matched=false, supersample=1}`
+--- `volume:project{geometry=, matched=false, stream=, supersample=1}`
 ---@param input Volume
 ---@param options vox.options.project
 ---@return Volume
@@ -1348,6 +1360,8 @@ function vox.read(path, options) end
 ---@class vox.options.read_scan
 --- which scan, from 0, if there are several: a whole number of at least 0
 ---@field series? integer
+--- leaves the images on disk: true or false
+---@field stream? boolean
 
 --- Reads a CT scan: its projections, flats, darks and geometry.
 ---
@@ -1355,7 +1369,7 @@ function vox.read(path, options) end
 --- holds one. The projections are counts, ready for normalize{flat=s.flat, dark=s.dark}. A flat or
 --- a dark is a stack of images, or one number; they are 1 and 0 if the scan has none.
 ---
---- `vox.read_scan(path, {series=})`
+--- `vox.read_scan(path, {series=, stream=})`
 ---@param path string
 ---@param options? vox.options.read_scan
 ---@return table
@@ -1521,6 +1535,8 @@ function vox.report(options) end
 ---@field size? number[]|Vector
 --- the new voxel size: one number or three above 0
 ---@field spacing? number|number[]|Vector
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 
 --- Samples a volume on another grid.
 ---
@@ -1528,7 +1544,7 @@ function vox.report(options) end
 --- smoothed first, so blur before shrinking a lot. `linear` gives f32, or f64 from f64 and from 32-
 --- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
 ---
---- `volume:resample{like=, method=, outside=, size=, spacing=}`
+--- `volume:resample{like=, method=, outside=, size=, spacing=, stream=}`
 ---@param input Volume
 ---@param options? vox.options.resample
 ---@return Volume
@@ -1642,7 +1658,7 @@ function vox.show(input, options) end
 --- `mesh:silhouette{axis="z", like=, margin=0, resolution=, spacing=}`
 ---@param input Mesh
 ---@param options? vox.options.silhouette
----@return Volume
+---@return any
 function vox.silhouette(input, options) end
 
 ---@class vox.options.sirt
@@ -1665,6 +1681,8 @@ function vox.silhouette(input, options) end
 ---@field min? number
 --- scales each update: a finite number from 0 to 2
 ---@field relaxation? number
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 --- rays along each side of a pixel: a whole number from 1 to 16
 ---@field supersample? integer
 --- stop once the relative residual is this small: a number from 0 to 1
@@ -1677,7 +1695,7 @@ function vox.silhouette(input, options) end
 --- noisy, sparse and limited-angle scans, most of all with min=0.
 ---
 --- `volume:sirt{geometry=, iterations=, callback=, initial=, like=, matched=false, max=math.huge,
---- min=-inf, relaxation=1, supersample=1, tolerance=0}`
+--- min=-inf, relaxation=1, stream=, supersample=1, tolerance=0}`
 ---@param input Volume
 ---@param options vox.options.sirt
 ---@return Volume
@@ -1715,7 +1733,7 @@ function vox.slice(input, options) end
 --- `mesh:smooth{iterations=10}`
 ---@param input Mesh
 ---@param options? vox.options.smooth
----@return Mesh
+---@return any
 function vox.smooth(input, options) end
 
 ---@class vox.options.sort
@@ -1950,7 +1968,7 @@ function vox.top_hat(input, options) end
 ---
 --- `mesh:topology()`
 ---@param input Mesh
----@return Topology
+---@return any
 function vox.topology(input) end
 
 --- Every voxel, as one flat Lua list with x fastest.
@@ -2090,6 +2108,8 @@ function vox.volume(options) end
 ---@field samples? integer
 --- the size of a voxel: one number or three above 0
 ---@field spacing? number|number[]|Vector
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
 
 --- Turns a mesh into a volume.
 ---
@@ -2101,10 +2121,11 @@ function vox.volume(options) end
 --- that is inside out. `parity` counts crossings along x. `vote` takes the majority of that count
 --- over several directions, for faces that point any way. `double` is for walls modelled twice.
 ---
---- `mesh:voxelize{like=, margin=0, mode="solid", resolution=, rule="winding", samples=, spacing=}`
+--- `mesh:voxelize{like=, margin=0, mode="solid", resolution=, rule="winding", samples=, spacing=,
+--- stream=}`
 ---@param input Mesh
 ---@param options? vox.options.voxelize
----@return Volume
+---@return any
 function vox.voxelize(input, options) end
 
 ---@class vox.options.watershed
@@ -2135,7 +2156,7 @@ function vox.watershed(input, options) end
 ---
 --- `mesh:weld()`
 ---@param input Mesh
----@return Mesh
+---@return any
 function vox.weld(input) end
 
 --- The rows of a table that pass a test.
@@ -2295,6 +2316,7 @@ Volume.write = vox.write
 ---@field vertex_count integer
 ---@field face_count integer
 ---@field unit string?
+---@field streamed boolean
 local Mesh = {}
 Mesh.area = vox.area
 Mesh.bounds = vox.bounds
@@ -2313,6 +2335,10 @@ Mesh.write = vox.write
 
 ---@return any
 function Mesh:free(...) end
+
+-- All of a streamed mesh, in device memory.
+---@return any
+function Mesh:load() end
 
 ---@return any
 function Mesh:copy() end
@@ -2433,15 +2459,6 @@ function Report:add(...) end
 ---@field launches integer
 ---@field bytes_in_use integer
 ---@field peak_bytes integer
-
----@class Topology
----@field vertices integer
----@field edges integer
----@field faces integer
----@field boundary_edges integer
----@field flipped_edges integer
----@field nonmanifold_edges integer
----@field euler integer
 
 ---@alias Choice table<string, any> one value for each name
 
