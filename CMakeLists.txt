@@ -71,7 +71,7 @@ target_include_directories(internals INTERFACE engine)
 # -iquote, because the prelude has a cuda.h of its own.
 target_compile_options(internals INTERFACE -iquote${PROJECT_SOURCE_DIR}/templates/prelude)
 target_compile_definitions(internals INTERFACE _GNU_SOURCE VK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(internals INTERFACE PkgConfig::LIBRARIES ${CMAKE_DL_LIBS} m)
+target_link_libraries(internals INTERFACE PkgConfig::LIBRARIES ${CMAKE_DL_LIBS} m resolv)
 
 add_library(engine SHARED ${sources})
 set(exports ${PROJECT_SOURCE_DIR}/engine/embed/exports.map)

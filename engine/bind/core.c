@@ -4,6 +4,7 @@
 #include "bind/fields.h"
 
 #include <omp.h>
+#include <resolv.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -130,6 +131,16 @@ static int slip_distance(lua_State *L) {
   return distance >= 0;
 }
 
+static int base64(lua_State *L) {
+  size_t size;
+  const unsigned char *bytes = (const unsigned char *)luaL_checklstring(L, 1, &size);
+  size_t length = (size + 2) / 3 * 4;
+  luaL_Buffer text;
+  b64_ntop(bytes, size, luaL_buffinitsize(L, &text, length + 1), length + 1);
+  luaL_pushresultsize(&text, length);
+  return 1;
+}
+
 static int format_size(lua_State *L) {
   lua_pushstring(L, vk_format_size(luaL_checknumber(L, 1)).text);
   return 1;
@@ -195,6 +206,7 @@ int luaopen_voxkiln_core(lua_State *L) {
       {"note", note},
       {"warn", warn},
       {"slip_distance", slip_distance},
+      {"base64", base64},
       {"format_size", format_size},
       {"format_number", format_number},
       {"progress", progress},

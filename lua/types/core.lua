@@ -55,6 +55,7 @@
 ---@field anchor fun(f: function): function the same, but a tail call to it keeps its caller's frame
 ---@field note fun(text: string)
 ---@field warn fun(text: string)
+---@field base64 fun(bytes: string): string
 ---@field slip_distance fun(typed: string, name: string): integer?
 ---@field format_size fun(bytes: number): string
 ---@field format_number fun(number: number, as_f32?: boolean): string
