@@ -32,6 +32,10 @@ local function apply(symbol, left, right)
   assert(first and second)
   local real = dtype.real(first.dtype, second.dtype)
   if first.streamed or second.streamed then
+    local _ <close> = require("voxkiln.ranks").expect_alike({
+      ["the left of " .. symbol] = left,
+      ["the right of " .. symbol] = right,
+    })
     return (
       require("voxkiln.stream.slabs").make({
         label = symbol,

@@ -107,6 +107,41 @@ engine.plain("ranks that part ways end the job", function()
   t.equal(stream.leftovers(), "")
 end)
 
+engine.plain("ranks have one order of pairs, and the same random numbers", function()
+  local output = run(3, true, RAMP .. [[
+    local sizes = {e=5, d=4, c=3, b=2, a=1, [7]=0, gone=9}
+    for name, size in pairs(sizes) do
+      sizes.gone = nil
+      io.write(("%s=%d "):format(name, (v + size):min()))
+    end
+    local random = v * 0 + math.random(1 << 20)
+    print(random:min() == random:max())]])
+  t.equal(output, "7=0 a=1 b=2 c=3 d=4 e=5 true\n")
+end)
+
+engine.plain("a shared call is refused if its arguments differ between ranks", function()
+  local output = run(2, true, RAMP .. [[
+    local rank = vox.rank()
+    print(pcall(v.threshold, v, {above=rank + 0.5}))
+    print(pcall(vox.map, "a + k", {a=v, k=rank}))
+    print(pcall(function() return v * rank end))
+    print(pcall(vox.each, {"a", "b" .. rank}, print))
+    print(v:threshold{above=269.5 + rank * 1e-6}:count(), v:get(rank, 0, 0))]])
+  t.contains(
+    output,
+    "above is 0.5 on rank 0, but 1.5 on rank 1",
+    "inputs.k is 0",
+    "right of * is 0"
+  )
+  t.contains(output, "files.2 is b0 on rank 0", "\n32\t0.0\n")
+end)
+
+engine.plain("several ranks refuse the REPL, and a freed result", function()
+  t.contains(select(2, stream.run(2, {})), "the REPL cannot run on several ranks")
+  local freed = "vox.each({'a'}, function() local w <close> = v + 1 return w end)"
+  t.contains(run(2, false, RAMP .. freed), "each: the volume was freed")
+end)
+
 engine.plain("a killed process or rank ends the job, and the next run cleans up", function()
   for ranks = 1, 2 do
     local output = run(ranks, false, acting(killing("KILL")))

@@ -197,7 +197,9 @@ local function dispatch(argv)
     return 0
   end
   apply(flags)
-  if not command then
+  if not command and ranks.count > 1 then
+    arguments.misuse("the REPL cannot run on several ranks; write: mpirun voxkiln run SCRIPT")
+  elseif not command then
     require("voxkiln.cli.script").add_globals()
     return nil
   end

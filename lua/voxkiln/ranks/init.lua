@@ -1,5 +1,6 @@
 -- The processes of an MPI job. Every rank runs the whole script. Where they share out work they
 -- meet afterwards, and all go on with the same values or the same error.
+local alike = require("voxkiln.ranks.alike")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 
@@ -38,6 +39,25 @@ local function hush()
   core.configure({ quiet = true })
 end
 
+---@type table<string, any>?
+local shared_arguments
+
+-- Until the result is closed, ranks that meet must have been given the same `arguments`.
+---@param arguments table<string, any>
+---@return table?
+function ranks.expect_alike(arguments)
+  if select(2, ranks.place()) == 1 then
+    return nil
+  end
+  local outer = shared_arguments
+  shared_arguments = alike.flatten(arguments)
+  return setmetatable({}, {
+    __close = function()
+      shared_arguments = outer
+    end,
+  })
+end
+
 -- Joins the job, if a launcher started this process.
 function ranks.start()
   local launched = tonumber(os.getenv("OMPI_COMM_WORLD_SIZE") or "")
@@ -54,11 +74,14 @@ function ranks.start()
     if ranks.rank > 0 then
       hush()
     end
+    alike.order_pairs()
+    math.randomseed(ranks.first("the start of the script", math.random, 0))
   end
 end
 
 ---@class Message
 ---@field at string where its rank is
+---@field arguments? table<string, any> of the call that it is in
 ---@field problem? string
 ---@field value? string packed
 
@@ -72,6 +95,19 @@ local function exchange(message, patience)
     assert(messages)[i] = wire.unpack(bytes)
   end
   return messages
+end
+
+---@param messages Message[]
+local function check_arguments(messages)
+  local first = messages[1].arguments or {}
+  for i = 2, #messages do
+    local other = messages[i].arguments or {}
+    local name = alike.difference(first, other)
+    if name then
+      local problem = "%s is %s on rank 0, but %s on rank %d; every rank must make the same calls"
+      errors.fail(problem, name, tostring(first[name]), tostring(other[name]), i - 1)
+    end
+  end
 end
 
 ---@param messages Message[]
@@ -91,6 +127,7 @@ local function check_agreement(messages)
       errors.fail(problem, ranks.rank, own.at, i - 1, message.at)
     end
   end
+  check_arguments(messages)
   for i, message in ipairs(messages) do
     if message.problem then
       error(i == 1 and message.problem or ("%s (on rank %d)"):format(message.problem, i - 1), 0)
@@ -115,7 +152,7 @@ function ranks.gather(label, work)
     return wire.pack(own)
   end)
   is_alone = false
-  local message = { at = label, value = ok and outcome or nil }
+  local message = { at = label, arguments = shared_arguments, value = ok and outcome or nil }
   if not ok and outcome ~= GIVEN_UP then
     message.problem = tostring(outcome)
     assert(mpi).alert()

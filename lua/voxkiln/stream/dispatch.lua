@@ -5,9 +5,11 @@ local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
 local grid = require("voxkiln.grid")
 local halo = require("voxkiln.stream.halo")
+local ranks = require("voxkiln.ranks")
 local slabs = require("voxkiln.stream.slabs")
 local store = require("voxkiln.stream.store")
 local types = require("voxkiln.types")
+local volume = require("voxkiln.volume")
 
 local dispatch = {}
 
@@ -102,6 +104,7 @@ end
 local function run_whole(declaration, arguments, volumes)
   local streamed, loaded, voxels, bytes = {}, {}, 0, 0.0
   for _, v in ipairs(volumes) do
+    volume.check_alive(v)
     streamed[#streamed + 1] = v._store and v or nil
     voxels = math.max(voxels, v.voxels)
     bytes = bytes + (v._store and store.plane_bytes(v) * v.size.z or 0)
@@ -131,6 +134,20 @@ local function is_streamed(value)
   return class.of(value) == "volume" and value._store ~= nil
 end
 
+---@param declaration Declaration
+---@param arguments table
+---@return table<string, any>
+local function by_name(declaration, arguments)
+  local named = {}
+  for i, input in ipairs(declaration.inputs) do
+    named[input.name] = arguments[i]
+  end
+  for name, value in pairs(arguments[arguments.n]) do
+    named[name] = value
+  end
+  return named
+end
+
 -- `arguments` have been checked, and end in the options. `like` is that option as it was given.
 ---@param declaration Declaration
 ---@param arguments table
@@ -148,6 +165,8 @@ function dispatch.run(declaration, arguments, like)
     errors.fail("a streamed volume gives a streamed result; load() that, or leave out stream=false")
   end
   local streams = has_streamed or (declaration.options.stream and o.stream)
+  local is_shared = streams or (class.of(arguments[1]) == "mesh" and arguments[1].streamed)
+  local _ <close> = is_shared and ranks.expect_alike(by_name(declaration, arguments))
   if not streams or declaration.stream == true or (not has_streamed and not declaration.stream) then
     return declaration.run(table.unpack(arguments, 1, arguments.n))
   elseif declaration.stream then

@@ -165,6 +165,7 @@ end
 ---@param v Volume
 ---@return table
 function store.describe(v)
+  volume.check_alive(v)
   local own = assert(v._store)
   if own.input and not own.runs then
     own.runs = require("voxkiln.stream.slabs").spill(v)._store.runs
