@@ -101,12 +101,41 @@ t.once("an operation that cannot stream says what it needs, and runs if that fit
   t.contains(run(1, "1K", thin), "gaussian: even its thinnest slab needs about", "--memory")
 end)
 
+t.once("help loads nothing, and totable only the voxels", function()
+  sample():write(t.path("a.nrrd"))
+  local start = "local v = vox.read('a.nrrd', {stream=true}) "
+  t.contains(run(0, "15K", start .. "help(v)"), "u16, spacing 0.5 x 0.5 x 2 mm, streamed")
+  t.contains(run(0, "125K", start .. "print(#v:totable())"), tostring(23 * 17 * 160))
+end)
+
+t.once("the shell's stream=true is for convert too, and for volumes among the options", function()
+  local v = sample()
+  v:write(t.path("a.nrrd"))
+  local ball = v:isosurface({ level = 65500 })
+  ball:write(t.path("a.ply"))
+  for _, words in ipairs({
+    { "convert", "a.nrrd", "b.tif" },
+    { "normalize", "a.nrrd", "c.nrrd", "flat=b.tif", "dark=0" },
+    { "sample", "a.ply", "b.ply", "volume=a.nrrd" },
+  }) do
+    engine.run(
+      0,
+      table.move(words, 1, #words, 3, { "--memory", "60K", [#words + 3] = "stream=true" })
+    )
+  end
+  t.equal(vox.read(t.path("b.tif")), v)
+  t.near(vox.read(t.path("c.nrrd")), v:normalize({ flat = v }), 1e-5)
+  t.equal(vox.read(t.path("b.ply")).values:totable(), ball:sample({ volume = v }).values:totable())
+end)
+
 t.once("misuse of a streamed volume is named", function()
   sample():write(t.path("a.nrrd"))
   local start = "local v = vox.read('a.nrrd', {stream=true}) "
   for code, message in pairs({
     ["vox.kernel{source='__global__ void k(void *v) {}'}:launch({grid=1, block=1}, v)"] = "load()",
     ["v:free() v:sum()"] = "the volume was freed",
+    ["v:free() v:fill{value=1}"] = "the volume was freed",
+    ["v:free() v:render()"] = "the volume was freed",
     ["v:get(0, 0, 160)"] = "is outside the volume",
     ["v:gaussian{sigma=1, value=2}"] = 'value is for border="constant"',
     ["vox.operation{name='n', halo=1, run=function() return 1 end}(v)"] = "must return volumes",

@@ -131,6 +131,26 @@ local function with_reading(given, reading, takes)
   return given
 end
 
+-- stream= is for the volumes among the options too, such as a flat field. A mesh cannot take it.
+---@param form Form
+---@param named table<string, Given>
+local function stream_options(form, named)
+  local streaming = { stream = named.stream }
+  for name, option in pairs(form.declaration.options) do
+    local given = option.type:find("^volume") and named[name]
+    if given and core.file_info(given.text or "") then
+      with_reading(given, streaming, tostring)
+      if
+        form.inputs[1]
+        and form.inputs[1].type == "mesh"
+        and not form.declaration.options.stream
+      then
+        named.stream = nil
+      end
+    end
+  end
+end
+
 ---@param input Input
 ---@param list Given[]
 ---@param reading table<string, Given>
@@ -194,6 +214,7 @@ return function(form, list, may_overwrite)
   local source = first and first.text or nil
   check_outputs(form, outputs, source)
 
+  stream_options(form, named)
   local reading, writing = take_file_options(form, named, source, outputs[1])
   if next(reading) and not forms.reads(form) then
     words.unknown(next(reading) --[[@as string]], errors.sorted_keys(form.declaration.options))

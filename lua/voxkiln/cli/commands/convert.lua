@@ -6,6 +6,7 @@ local declaration = {
   family = "commands",
   inputs = { { name = "input", type = "volume|mesh|data table" } },
   options = {},
+  method_of = {},
   returns = "a volume, or a mesh, or a table",
   call = function(value)
     return value

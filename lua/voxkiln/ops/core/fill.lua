@@ -1,4 +1,5 @@
 local array = require("voxkiln.array")
+local volume = require("voxkiln.volume")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -8,6 +9,7 @@ vox.operation({
   options = { value = { type = "value", help = "it must fit the type" } },
   returns = "the same volume",
   stream = function(v, o)
+    volume.check_alive(v)
     local filled = vox.volume({ like = v, dtype = v.dtype, fill = o.value })
     v._store = filled._store
     return v

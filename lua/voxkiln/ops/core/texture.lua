@@ -1,5 +1,6 @@
 local class = require("voxkiln.class")
 local core = require("voxkiln.core")
+local dtype = require("voxkiln.dtype")
 local vox = require("voxkiln")
 
 ---@class Texture
@@ -39,6 +40,9 @@ vox.operation({
     normalized = { type = "boolean", default = false, help = "coordinates run from 0 to 1" },
   },
   returns = "a texture",
+  memory = function(v)
+    return dtype.info[v.dtype].size
+  end,
   example = [==[
     local t = vox.texture(vox.volume{size={2, 1, 1}, data={10, 20}})
     local out = vox.array{length=1}
