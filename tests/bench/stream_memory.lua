@@ -51,6 +51,12 @@ local function make_inputs(side)
   field:threshold({ above = 1.5 }):write(args.folder .. "/mask.nrrd")
 end
 
+local function remove(names)
+  for _, name in ipairs(names) do
+    os.remove(args.folder .. "/" .. name)
+  end
+end
+
 core.make_folders(args.folder)
 local cap = args.size * args.size * args.size // 2
 make_inputs(64)
@@ -60,9 +66,8 @@ end
 make_inputs(args.size)
 print(("%s, %d voxels a side, a cap of %d MiB"):format(vox.device().name, args.size, cap >> 20))
 for _, row in ipairs(ROWS) do
+  remove({ "out.nrrd", "out.csv", "out.ply" }) -- to replace a file, ext4 waits for the disk
   local line = "%-12s %7.2f s, device %4.0f MiB, host %4.0f MiB"
   print(line:format(row[1], run(CHILD:format(row[2]), cap)))
 end
-for _, name in ipairs({ "field.nrrd", "mask.nrrd", "out.nrrd", "out.csv", "out.ply", "" }) do
-  os.remove(args.folder .. "/" .. name)
-end
+remove({ "field.nrrd", "mask.nrrd", "out.ply", "" })

@@ -1,12 +1,12 @@
 -- Times streamed work from file to file, to be run with several numbers of ranks:
 --
---   OMP_NUM_THREADS=1 mpirun -n N voxkiln --device cpu --memory 16M run stream_ranks.lua
+--   OMP_NUM_THREADS=1 mpirun -n N voxkiln --device cpu --memory 32M run stream_ranks.lua
 local vox = require("voxkiln")
 
 local args = vox.arguments({
   summary = "Times streamed work on the ranks of this job.",
   options = {
-    size = { type = "integer", default = 320, range = { 32, 4096 }, help = "voxels a side" },
+    size = { type = "integer", default = 256, range = { 32, 4096 }, help = "voxels a side" },
   },
 })
 
@@ -22,13 +22,13 @@ local function median(side)
 end
 
 local function fbp(side)
-  local like = cube(side // 2)
+  local like = cube(side)
   local geometry = vox.cone({
-    views = side // 2,
-    detector = { side // 2, side // 2 },
+    views = side,
+    detector = { side, side },
     pixel = 2,
-    source_to_axis = side,
-    axis_to_detector = side,
+    source_to_axis = 2 * side,
+    axis_to_detector = 2 * side,
   })
   vox.map("sin(x / 9) + sin(y / 7)", {}, { like = like, stream = true }):write("input.nrrd")
   return function(input)
@@ -38,6 +38,7 @@ end
 
 local function seconds(prepare, side)
   local work = prepare(side)
+  os.remove("output.nrrd") -- to replace a file, ext4 waits for the disk
   local started = vox.clock()
   work(vox.read("input.nrrd", { stream = true })):write("output.nrrd")
   return vox.clock() - started

@@ -103,4 +103,13 @@ function window.apply(out, v, op, taps, o, keeps_out)
   k:launch(shape, out, v, size, offsets, weights, count, mode, constant, keeps_out or false)
 end
 
+-- A declaration's `memory`, for a filter that holds so many volumes of its input's type.
+---@param count integer
+---@return fun(v: Volume): integer
+function window.holding(count)
+  return function(v)
+    return count * dtype.info[v.dtype].size
+  end
+end
+
 return window

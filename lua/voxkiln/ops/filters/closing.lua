@@ -1,5 +1,6 @@
 local extremes = require("voxkiln.filters.extremes")
 local vox = require("voxkiln")
+local window = require("voxkiln.filters.window")
 
 vox.operation({
   name = "closing",
@@ -8,6 +9,7 @@ vox.operation({
   options = extremes.options(),
   returns = "a volume of the same type",
   halo = extremes.double_halo,
+  memory = window.holding(4),
   example = [[
     local v = vox.volume{size={7, 1, 1}, dtype="u8", data={4, 0, 4, 0, 0, 0, 4}}
     assert(table.concat(v:closing{radius=1}:totable(), " ") == "4 4 4 0 0 0 4")

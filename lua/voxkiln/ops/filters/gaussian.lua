@@ -1,3 +1,4 @@
+local dtype = require("voxkiln.dtype")
 local separable = require("voxkiln.filters.separable")
 local vector = require("voxkiln.vector")
 local vox = require("voxkiln")
@@ -20,6 +21,9 @@ vox.operation({
       return separable.gaussian_radius(o.sigma[axis], o.truncate)
     end)
     return reach, o.border == "wrap"
+  end,
+  memory = function(v)
+    return 2 * dtype.info[dtype.real(v.dtype)].size
   end,
   example = [[
     local spot = vox.volume{size={9, 9, 9}}

@@ -57,6 +57,7 @@ vox.operation({
   halo = function(o)
     return o.radius, o.border == "wrap"
   end,
+  memory = window.holding(1),
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 90, 2, 3, 4}}
     assert(table.concat(v:median{radius=1}:totable(), " ") == "1 2 3 3 4")

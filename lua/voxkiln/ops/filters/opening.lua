@@ -1,5 +1,6 @@
 local extremes = require("voxkiln.filters.extremes")
 local vox = require("voxkiln")
+local window = require("voxkiln.filters.window")
 
 vox.operation({
   name = "opening",
@@ -8,6 +9,7 @@ vox.operation({
   options = extremes.options(),
   returns = "a volume of the same type",
   halo = extremes.double_halo,
+  memory = window.holding(4),
   example = [[
     local v = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 9, 0, 4, 4, 4, 0}}
     assert(table.concat(v:opening{radius=1}:totable(), " ") == "0 0 0 4 4 4 0")

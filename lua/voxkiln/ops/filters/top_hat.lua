@@ -2,6 +2,7 @@ local extremes = require("voxkiln.filters.extremes")
 local kernel = require("voxkiln.kernel")
 local launch = require("voxkiln.launch")
 local vox = require("voxkiln")
+local window = require("voxkiln.filters.window")
 
 vox.operation({
   name = "top_hat",
@@ -12,6 +13,7 @@ vox.operation({
   }),
   returns = "a volume of the same type",
   halo = extremes.double_halo,
+  memory = window.holding(4),
   example = [[
     local v = vox.volume{size={7, 1, 1}, dtype="u8", data={1, 9, 1, 4, 4, 4, 1}}
     assert(table.concat(v:top_hat{radius=1}:totable(), " ") == "0 8 0 0 0 0 0")
