@@ -98,7 +98,11 @@ t.once("an operation that cannot stream says what it needs, and runs if that fit
   t.contains(run(1, "100K", code), "mine: cannot stream unless it declares halo=", bytes)
   t.contains(run(0, "1M", code), "mine cannot stream, so it loads", "false")
   local thin = "vox.read('a.nrrd', {stream=true}):gaussian{sigma=3}"
-  t.contains(run(1, "1K", thin), "gaussian: even its thinnest slab needs about", "--memory")
+  t.contains(run(1, "1K", thin), "gaussian: even its thinnest slab needs at least", "--memory")
+  local greedy = code:gsub("memory=8", "halo=0"):gsub("v.streamed", "v:pad{width=99}")
+  t.contains(run(1, "100K", greedy), "thinnest slab needs more than 100.0 KiB")
+  local whole = "vox.read('a.nrrd', {stream=true}):load()"
+  t.contains(run(1, "1K", whole), "load: the whole volume needs about 122.2 KiB")
 end)
 
 t.once("help loads nothing, and totable only the voxels", function()

@@ -252,6 +252,25 @@ engine.plain("a batch that is killed or interrupted stops, and resumes where it 
   end
 end)
 
+t.once("a batch does an input again when any of its files has changed", function()
+  local v = vox.volume({ size = { 2, 2, 2 }, dtype = "u8", fill = 1 })
+  v:write(t.path("stack/%01d.npy"))
+  v:write(t.path("a.mhd"))
+  local calls = 0
+  local function batch()
+    return vox.each({ t.path("stack"), t.path("stack/*.npy"), t.path("a.mhd") }, function(path)
+      calls = calls + 1
+      return vox.read(path):sum()
+    end, { resume = t.path("done") })
+  end
+  t.equal({ batch(), batch(), calls }, { { 8, 8, 8 }, { 8, 8, 8 }, 3 })
+  local slice = assert(io.open(t.path("stack/1.npy"), "r+b")) -- in place, unseen by its folder
+  assert(slice:seek("end", -1) and slice:write("\3") and slice:close())
+  t.write("a.raw", ("\2"):rep(8))
+  t.shell(("cd %s && touch -t 200001010000 a.raw stack/1.npy"):format(t.quote(t.path())))
+  t.equal((batch()), { 10, 10, 16 })
+end)
+
 local function refuse()
   error("it was done again")
 end

@@ -182,7 +182,7 @@ local function converge_or_refuse(task)
   elseif slabs.is_out_of_memory(levels) then
     collectgarbage()
     local thinnest = (1 + EXTRA_PLANES) * store.plane_bytes(task.volumes[1], "u8")
-    slabs.fail_for_memory("even its thinnest slab", thinnest * voxel_bytes(task))
+    slabs.fail_for_thinnest(thinnest * voxel_bytes(task))
   end
   error(levels, 0)
 end

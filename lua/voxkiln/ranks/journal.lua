@@ -3,13 +3,17 @@
 -- {path, stamp, result}.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.errors")
+local header = require("voxkiln.io.header")
 local paths = require("voxkiln.paths")
+local source = require("voxkiln.io.source")
+local vox = require("voxkiln")
 local wire = require("voxkiln.ranks.wire")
 
 local journal = {}
 
 local VERSION = 1
 local HEADER = "voxkiln each %d\n"
+local IS_DETACHED = { mhd = true, nhdr = true, hdr = true } -- headers whose voxels lie elsewhere
 
 ---@class Record
 ---@field path string
@@ -21,6 +25,34 @@ local HEADER = "voxkiln each %d\n"
 ---@return string
 local function file_of(folder, path)
   return paths.join(folder, core.hash_text(path) .. ".done")
+end
+
+-- The files of a folder or a pattern, or those that a header points to.
+---@param path string
+---@return string[]
+local function parts_of(path)
+  if core.file_info(path) ~= "file" then
+    return vox.files(path)
+  elseif not IS_DETACHED[path:lower():match("%.(%a+)$")] then
+    return {}
+  end
+  local h = assert(source.open(path, {}))
+  return errors.sorted_keys(header.files(header.region(path, h, {})))
+end
+
+-- What an input is like now, with all its files.
+---@param path string
+---@return string?
+function journal.stamp(path)
+  local is_sound, parts = pcall(parts_of, path) -- the work reports one that is not
+  if not is_sound or #parts == 0 then
+    return core.file_stamp(path)
+  end
+  local lines = { core.file_info(path) == "file" and core.file_stamp(path) or "" }
+  for i, part in ipairs(parts) do
+    lines[i + 1] = ("%s %s"):format(part, core.file_stamp(part))
+  end
+  return core.hash_text(table.concat(lines, "\n"))
 end
 
 ---@param folder string
@@ -51,7 +83,7 @@ function journal.find(folder, path)
     return nil
   end
   local record = wire.unpack(rest, 33)
-  return record.stamp == core.file_stamp(path) and record or nil
+  return record.stamp == journal.stamp(path) and record or nil
 end
 
 return journal

@@ -71,6 +71,19 @@ function slabs.fail_for_memory(what, bytes)
   )
 end
 
+-- After a slab has run out of memory, its estimate is only a lower bound.
+---@param estimate number
+function slabs.fail_for_thinnest(estimate)
+  local free = math.max(slabs.room(), 0)
+  errors.fail(
+    "even its thinnest slab needs %s of device memory, and %s is free; raise --memory, or crop "
+      .. "the volume",
+    estimate > free and "at least " .. core.format_size(estimate)
+      or "more than " .. core.format_size(free),
+    core.format_size(free)
+  )
+end
+
 ---@param job Job
 ---@return Grid
 local function grid_of(job)
@@ -263,7 +276,7 @@ local function run_stretch(job, rank, count, keep)
       collectgarbage()
       local needed = bytes_needed(job, slab.z, slab.depth, slab.overlaps)
       if slab.depth <= unit and not slab.overlaps then
-        slabs.fail_for_memory("even its thinnest slab", math.max(needed, 2 * slabs.room()))
+        slabs.fail_for_thinnest(needed)
       end
       left.room = math.min(left.room, needed) * 0.6
     end

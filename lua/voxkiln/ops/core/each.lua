@@ -62,7 +62,7 @@ end
 ---@param folder string?
 ---@return Outcome
 local function attempt(work, file, index, folder)
-  local stamp = core.file_stamp(file)
+  local stamp = folder and journal.stamp(file)
   local ok, result = pcall(function()
     local value = work(file, index)
     core.sync() -- so that a kernel's failure counts against its own file

@@ -13,6 +13,11 @@ vox.operation({
   ---@param v Volume
   ---@return Volume
   run = function(v)
-    return require("voxkiln.stream.store").load(v)
+    local slabs, store = require("voxkiln.stream.slabs"), require("voxkiln.stream.store")
+    local ok, outcome = pcall(store.load, v)
+    if not ok and slabs.is_out_of_memory(outcome) then
+      slabs.fail_for_memory("the whole volume", store.plane_bytes(v) * v.size.z)
+    end
+    return ok and outcome or error(outcome, 0)
   end,
 })
