@@ -136,6 +136,24 @@ engine.plain("a shared call is refused if its arguments differ between ranks", f
   t.contains(output, "files.2 is b0 on rank 0", "\n32\t0.0\n")
 end)
 
+engine.plain("nothing is written until the slowest rank has read what it replaces", function()
+  vox.volume({ size = { 1, 1, 1 }, fill = 1 }):write(t.path("n.npy"))
+  run(
+    2,
+    true,
+    [[
+    local function read_late()
+      os.execute("sleep " .. 0.3 * vox.rank())
+      return vox.read("n.npy")
+    end
+    local one = read_late()
+    vox.volume{like=one, fill=2}:write("n.npy")
+    local two = read_late()
+    vox.each({"n.npy"}, function(path) vox.volume{like=one, fill=3}:write(path) end)
+    assert(one:get(0) == 1 and two:get(0) == 2 and vox.read("n.npy"):get(0) == 3)]]
+  )
+end)
+
 engine.plain("several ranks refuse the REPL, and a freed result", function()
   t.contains(select(2, stream.run(2, {})), "the REPL cannot run on several ranks")
   local freed = "vox.each({'a'}, function() local w <close> = v + 1 return w end)"

@@ -172,6 +172,12 @@ function ranks.gather(label, work)
   return results
 end
 
+-- Waits for every rank. Files may be changed only then, as a slower rank may have yet to read them.
+---@param label string
+function ranks.meet(label)
+  ranks.gather(label, function() end)
+end
+
 -- Long work under gather calls this between its steps, with the count that it was given.
 ---@param count integer
 function ranks.stop_if_another_failed(count)

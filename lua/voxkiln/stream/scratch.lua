@@ -132,7 +132,7 @@ function scratch.collect()
   if select(2, ranks.place()) > 1 then
     local paths = unused
     unused = {}
-    ranks.first("the start of a streamed operation", function() end)
+    ranks.meet("the start of a streamed operation")
     for _, path in ipairs(paths) do
       os.remove(path)
     end

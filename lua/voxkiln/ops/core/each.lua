@@ -115,6 +115,7 @@ vox.operation({
   run = function(given, work, o)
     local files, waiting = list_files(given), {}
     local _ <close> = ranks.expect_alike({ files = files })
+    ranks.meet("each")
     local outcomes = o.resume and ranks.first("resuming", recall, o.resume, files, work) or {}
     for i = 1, #files do
       waiting[#waiting + 1] = not outcomes[i] and i or nil

@@ -64,6 +64,7 @@ vox.operation({
       errors.fail(problem, path, class.describe(value), formats.list(writer_of))
     end
     o = formats.check_options(assert(format), "write_options", o, OPTIONS)
+    ranks.meet("writing " .. path)
     ranks.first("writing " .. path, function()
       local writer = kind == "volume" and write_volume or write
       writer(value, path, o, write)
