@@ -175,7 +175,9 @@ end
 -- Waits for every rank. Files may be changed only then, as a slower rank may have yet to read them.
 ---@param label string
 function ranks.meet(label)
-  ranks.gather(label, function() end)
+  ranks.gather(label, function()
+    return true
+  end)
 end
 
 -- Long work under gather calls this between its steps, with the count that it was given.
