@@ -19,6 +19,8 @@ local counts = { passed = 0, failed = 0, skipped = 0 }
 local function is_wanted(case)
   if case.kind == "large" and (not flags["--large"] or t.is_sanitized) then
     return false
+  elseif case.kind == "slow" and not flags["--large"] and (pass == "emulate" or t.is_sanitized) then
+    return false
   end
   -- The sanitizers see these too, as they do much of the engine's parsing.
   local runs_once = vox.device().kind == "cpu" or t.is_sanitized

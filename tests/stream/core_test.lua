@@ -4,7 +4,7 @@ local vox = require("voxkiln")
 
 local SIZE = { 21, 26, 403 }
 
-t.case("map, arithmetic and rearranging give the same voxels", function()
+t.slow("map, arithmetic and rearranging give the same voxels", function()
   local place = { spacing = { 0.5, 0.25, 2 }, origin = { 3, -4, 5.5 }, unit = "mm" }
   stream.compare({
     inputs = { a = stream.field(SIZE):with(place), b = stream.field(SIZE):with(place) },
@@ -35,7 +35,7 @@ t.case("map, arithmetic and rearranging give the same voxels", function()
   })
 end)
 
-t.case("reductions and histograms give the same numbers", function()
+t.slow("reductions and histograms give the same numbers", function()
   local field = stream.field({ 40, 32, 300 })
   field:set(1, 2, 3, 0 / 0)
   stream.compare({
@@ -58,7 +58,7 @@ t.case("reductions and histograms give the same numbers", function()
   })
 end)
 
-t.case("filters agree at the seams and at each kind of border", function()
+t.slow("filters agree at the seams and at each kind of border", function()
   stream.compare({
     inputs = { a = stream.field(SIZE) },
     code = [[
@@ -88,7 +88,7 @@ t.scan("a slab that cannot hold its halo is cut into bands of rows", function()
   })
 end)
 
-t.case("users' operations stream by their declarations", function()
+t.slow("users' operations stream by their declarations", function()
   stream.compare({
     inputs = { a = stream.field(SIZE), b = stream.field(SIZE) },
     code = [=[

@@ -19,10 +19,10 @@ local CODE = [[return {
   endless = far:copy():fill{value=1}:distance{},
 }]]
 
-t.case("distances have the same bits with cubic voxels", function()
+t.slow("distances have the same bits with cubic voxels", function()
   stream.compare({ inputs = masks(0.3), code = CODE })
 end)
 
-t.case("distances have the same bits with uneven spacing", function()
+t.slow("distances have the same bits with uneven spacing", function()
   stream.compare({ inputs = masks({ 0.37, 0.3, 0.53 }), code = CODE })
 end)

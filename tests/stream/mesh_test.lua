@@ -16,7 +16,7 @@ local function run(memory, code)
   return output
 end
 
-t.case("isosurface gives the same vertices and faces, in the same order", function()
+t.slow("isosurface gives the same vertices and faces, in the same order", function()
   local field = stream.field({ 33, 7, 230 })
   field:set(5, 5, 100, 0 / 0)
   stream.compare({
@@ -43,7 +43,7 @@ t.case("isosurface gives the same vertices and faces, in the same order", functi
   })
 end)
 
-t.case("a streamed mesh larger than the cap writes the same bytes in every format", function()
+t.slow("a streamed mesh larger than the cap writes the same bytes in every format", function()
   stream.field({ 14, 12, 200 }):write(t.path("a.nrrd"))
   local code = PLACE
     .. [[
@@ -65,7 +65,7 @@ t.case("a streamed mesh larger than the cap writes the same bytes in every forma
   t.equal(stream.leftovers(), "")
 end)
 
-t.case("a streamed mesh is loaded where it must be, if there is room", function()
+t.slow("a streamed mesh is loaded where it must be, if there is room", function()
   local field = stream.field({ 20, 20, 100 })
   field:write(t.path("a.nrrd"))
   field:isosurface({ level = 1, normals = true }):write(t.path("whole.ply"))
@@ -107,7 +107,7 @@ local function write_models()
   )
 end
 
-t.case("voxelize gives the same voxels in every mode and by every rule", function()
+t.slow("voxelize gives the same voxels in every mode and by every rule", function()
   stream.compare({
     inputs = {
       like = vox.volume({ size = { 30, 28, 421 }, spacing = 0.47, origin = { -2, 1.7, -3 } }),
@@ -157,7 +157,7 @@ t.scan("voxelize gives the same voxels where it searches a tree or takes samples
   })
 end)
 
-t.case("sample gives the same values, and surfaces the same meshes", function()
+t.slow("sample gives the same values, and surfaces the same meshes", function()
   local field = stream.field({ 30, 28, 210 }):with({ spacing = { 0.4, 0.5, 0.7 } })
   local expression = "z > 20 && x > 24 ? 9 : x < 5 && y < 4 && a > 0 ? 1 + (int)(z / 80) : 0"
   stream.compare({
@@ -178,7 +178,7 @@ t.case("sample gives the same values, and surfaces the same meshes", function()
   })
 end)
 
-t.case("pictures of streamed volumes and meshes are those of the whole ones", function()
+t.slow("pictures of streamed volumes and meshes are those of the whole ones", function()
   local field = stream.field({ 14, 12, 300 })
   stream.compare({
     inputs = { a = field },
@@ -211,7 +211,7 @@ t.case("pictures of streamed volumes and meshes are those of the whole ones", fu
   t.equal(vox.read(t.path("a.binvox")):totable(), field:threshold({ above = 0 }):totable())
 end)
 
-t.case("the shell streams the volumes of an operation that reads a mesh", function()
+t.slow("the shell streams the volumes of an operation that reads a mesh", function()
   write_models()
   for _, words in ipairs({
     "voxelize closed.ply solid.nrrd resolution=700 stream=true",
@@ -230,7 +230,7 @@ t.case("the shell streams the volumes of an operation that reads a mesh", functi
   t.equal(vox.read(t.path("again.ply")).face_count, solid:isosurface({ level = 0.5 }).face_count)
 end)
 
-t.case("light runs in the memory that it asks for", function()
+t.slow("light runs in the memory that it asks for", function()
   meshes.ball(24, 9):write(t.path("a.nrrd"))
   for _, call in ipairs({ "ambient_occlusion{rays=6}", "render{size={9, 9}, occlusion=true}" }) do
     local code = 'vox.read("a.nrrd", {stream=true}):' .. call

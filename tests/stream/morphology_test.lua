@@ -14,7 +14,7 @@ local function serpentine(turns, planes)
   )
 end
 
-t.case("reconstruct gives the same values, both ways and at each connectivity", function()
+t.slow("reconstruct gives the same values, both ways and at each connectivity", function()
   local a = stream.field(SIZE)
   a:set(4, 4, 100, 0 / 0)
   stream.compare({
@@ -31,7 +31,7 @@ t.case("reconstruct gives the same values, both ways and at each connectivity", 
   })
 end)
 
-t.case("a level follows a corridor that crosses every seam many times", function()
+t.slow("a level follows a corridor that crosses every seam many times", function()
   local limit = serpentine(7, 240)
   local seed = vox.volume({ like = limit, dtype = "u8" }):set(0, 3, 0, 200)
   t.equal(seed:reconstruct({ limit = limit, connectivity = 1 }):get(14, 3, 0), 186)
@@ -45,7 +45,7 @@ t.case("a level follows a corridor that crosses every seam many times", function
   })
 end)
 
-t.case("peaks and pits are the same", function()
+t.slow("peaks and pits are the same", function()
   local a = stream.field(SIZE)
   stream.compare({
     inputs = {
@@ -65,7 +65,7 @@ t.case("peaks and pits are the same", function()
   })
 end)
 
-t.case("plateaus are the same, and a flat image has none", function()
+t.slow("plateaus are the same, and a flat image has none", function()
   local steps = (stream.field(SIZE, 2.5) * 1.5):astype({ dtype = "i32" })
   stream.compare({
     inputs = { steps = steps, mask = stream.field(SIZE):threshold({ above = -0.5 }) },
@@ -81,7 +81,7 @@ t.case("plateaus are the same, and a flat image has none", function()
   })
 end)
 
-t.case("a seed beyond its limit is reported at its place in the volume", function()
+t.slow("a seed beyond its limit is reported at its place in the volume", function()
   local status, output = stream.run(#stream.rank_counts(), {
     "--memory=40K",
     "-e",

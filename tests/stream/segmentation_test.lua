@@ -7,7 +7,7 @@ local vox = require("voxkiln")
 local SIZE = { 23, 13, 601 }
 local PLACE = { spacing = { 0.5, 0.25, 2 }, origin = { 3, -4, 5.5 }, unit = "mm" }
 
-t.case("label gives the same numbers at each connectivity", function()
+t.slow("label gives the same numbers at each connectivity", function()
   stream.compare({
     inputs = { sparse = noise(SIZE, 0.12):with(PLACE), dense = noise(SIZE, 0.32) },
     code = [[
@@ -20,7 +20,7 @@ t.case("label gives the same numbers at each connectivity", function()
   })
 end)
 
-t.case("measure gives the same table", function()
+t.slow("measure gives the same table", function()
   local field = stream.field(SIZE):with(PLACE)
   local labels = field:threshold({ above = 0.8 }):label()
   field:set(5, 5, 300, 0 / 0)
@@ -47,7 +47,7 @@ t.scan("measure takes more objects than its tables have room for", function()
 end)
 
 if not t.is_sanitized and vox.device().kind == "cpu" then
-  t.case("host memory is the cap and a constant while labels are made and measured", function()
+  t.slow("host memory is the cap and a constant while labels are made and measured", function()
     local function peak(side)
       local code = [[
         local like = vox.grid{size={%d, 300, 300}}

@@ -18,7 +18,7 @@ t.scan("masks are sifted and filled", function()
   })
 end)
 
-t.case("labels are sifted, selected and painted", function()
+t.slow("labels are sifted, selected and painted", function()
   local field = stream.field(SIZE)
   stream.compare({
     inputs = { labels = (field:threshold({ above = 1 }):label()), a = field },
@@ -50,7 +50,7 @@ t.scan("slices across x and y are filled, and volumes in memory mix with streame
   })
 end)
 
-t.case("an object that winds through every seam is one, as is a volume of one slice", function()
+t.slow("an object that winds through every seam is one, as is a volume of one slice", function()
   local comb = t.volume({ 21, 16, 500 }, "u8", function(x, y, z)
     return y == 2 and (x % 2 == 0 or z == (x % 4 == 1 and 499 or 0)) and 1 or 0
   end)

@@ -21,6 +21,7 @@ end
 
 t.case = declarer("case") -- runs on every device
 t.once = declarer("once") -- has nothing to do with the device: runs on cpu only
+t.slow = declarer("slow") -- many launches: the passes emulate and sanitize need --large
 t.large = declarer("large") -- only with --large, on every device
 
 -- Billions of voxels: only with --large, and not under emulate, where it would take an hour.

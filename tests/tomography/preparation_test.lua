@@ -79,13 +79,13 @@ local function check_center(make, fields, offset, tolerance)
   t.near(corrected.vectors, actual.vectors, tolerance)
 end
 
-t.case("find_center, in a parallel beam", function()
+t.slow("find_center, in a parallel beam", function()
   check_center(vox.parallel, { views = 90 }, 6.3, 0.25)
   check_center(vox.parallel, { views = 61, step = -3 }, -11.75, 0.25)
   check_center(vox.parallel, { views = 75, arc = 360, offset = -9 }, 33.4, 0.15)
 end)
 
-t.case("find_center, in a cone beam", function()
+t.slow("find_center, in a cone beam", function()
   check_center(reference.cone, { views = 90 }, -4.6, 0.15)
   check_center(reference.cone, { views = 90, arc = -360 }, 30.2, 0.15)
   check_center(reference.cone, { views = 70, arc = 210 }, 3.3, 0.25)
