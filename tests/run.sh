@@ -42,6 +42,10 @@ run_one() {
     [[ $pass == cpu || $pass == sanitize ]] || return 0
     command=("$binary-unit-tests")
   fi
+  # Two huge cases at once would exhaust the memory, so their files take turns.
+  if [[ $large && $device != emulate ]] && grep -q 't\.huge(' "$file"; then
+    command=(flock "$logs/huge.lock" "${command[@]}")
+  fi
   log=$(mktemp "$logs/XXXXXXXX.log")
   # A crash leaves no count of its own, and a leak is reported after it.
   if ! VOXKILN_TEST_PASS=$pass VOXKILN_THREAD_ORDER=$order \

@@ -196,7 +196,7 @@ t.case("a file cut at any byte is refused, or else has lost nothing", function()
   end
 end)
 
-t.large("a volume of over 4 GB makes the round trip", function()
+t.huge("a volume of over 4 GB makes the round trip", function()
   local v <close> = vox.volume({ size = { 1024, 1024, 4100 }, dtype = "u8", fill = 1 })
   v:set(1023, 1023, 4099, 200)
   for _, name in ipairs({ "a.tif", "a.nrrd", "a.nii", "a.h5" }) do

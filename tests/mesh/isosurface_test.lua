@@ -224,7 +224,7 @@ t.scan("the bone scan at 84 is closed and manifold after an STL round trip", fun
   t.equal({ found.boundary_edges, found.flipped_edges, found.nonmanifold_edges }, { 0, 0, 0 })
 end)
 
-t.large("a surface beyond 2^32 voxels comes back as the same solid", function()
+t.huge("a surface beyond 2^32 voxels comes back as the same solid", function()
   if vox.device().kind ~= "cuda" then
     t.skip("it needs 12 GiB")
   end

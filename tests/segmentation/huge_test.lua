@@ -25,7 +25,7 @@ local function check(size, calls)
   end
 end
 
-t.large("filters, labels, distances and measurements beyond voxel 2^32", function()
+t.huge("filters, labels, distances and measurements beyond voxel 2^32", function()
   local size = { 2051, 2049, 1031 }
   check(size, {
     { "gaussian", { sigma = 1 } },
@@ -44,7 +44,7 @@ t.large("filters, labels, distances and measurements beyond voxel 2^32", functio
   t.equal({ row.axis_major, row.surface_area }, { expected.axis_major, expected.surface_area })
 end)
 
-t.large("split and far distances beyond voxel 2^31", function()
+t.huge("split and far distances beyond voxel 2^31", function()
   local size = { 1301, 1300, 1299 }
   check(size, { { "split", { h = 1 } } })
   local m <close> = balls(size)

@@ -203,7 +203,7 @@ t.case("a sheared grid has the right step length", function()
   t.near(sheared:project({ geometry = g }):get(0), 6 * 0.8 * math.sqrt(1.13), 1e-5)
 end)
 
-t.large("over 2^32 voxels, and over 2^32 detector samples", function()
+t.huge("over 2^32 voxels, and over 2^32 detector samples", function()
   if vox.device().memory < 70 << 30 or vox.device().kind ~= "cuda" then
     t.skip("needs a GPU with 70 GiB")
   end
