@@ -1658,7 +1658,7 @@ function vox.show(input, options) end
 --- `mesh:silhouette{axis="z", like=, margin=0, resolution=, spacing=}`
 ---@param input Mesh
 ---@param options? vox.options.silhouette
----@return any
+---@return Volume
 function vox.silhouette(input, options) end
 
 ---@class vox.options.sirt
@@ -1733,7 +1733,7 @@ function vox.slice(input, options) end
 --- `mesh:smooth{iterations=10}`
 ---@param input Mesh
 ---@param options? vox.options.smooth
----@return any
+---@return Mesh
 function vox.smooth(input, options) end
 
 ---@class vox.options.sort
@@ -1968,7 +1968,7 @@ function vox.top_hat(input, options) end
 ---
 --- `mesh:topology()`
 ---@param input Mesh
----@return any
+---@return Topology
 function vox.topology(input) end
 
 --- Every voxel, as one flat Lua list with x fastest.
@@ -2125,7 +2125,7 @@ function vox.volume(options) end
 --- stream=}`
 ---@param input Mesh
 ---@param options? vox.options.voxelize
----@return any
+---@return Volume
 function vox.voxelize(input, options) end
 
 ---@class vox.options.watershed
@@ -2156,7 +2156,7 @@ function vox.watershed(input, options) end
 ---
 --- `mesh:weld()`
 ---@param input Mesh
----@return any
+---@return Mesh
 function vox.weld(input) end
 
 --- The rows of a table that pass a test.
@@ -2337,7 +2337,7 @@ Mesh.write = vox.write
 function Mesh:free(...) end
 
 -- All of a streamed mesh, in device memory.
----@return any
+---@return Mesh
 function Mesh:load() end
 
 ---@return any
@@ -2459,6 +2459,15 @@ function Report:add(...) end
 ---@field launches integer
 ---@field bytes_in_use integer
 ---@field peak_bytes integer
+
+---@class Topology
+---@field vertices integer
+---@field edges integer
+---@field faces integer
+---@field boundary_edges integer
+---@field flipped_edges integer
+---@field nonmanifold_edges integer
+---@field euler integer
 
 ---@alias Choice table<string, any> one value for each name
 

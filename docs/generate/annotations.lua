@@ -131,9 +131,7 @@ local function add_operation(out, declaration)
   for _, line in ipairs(sources.comment_of(declaration.run)) do
     out[#out + 1] = line:find("^%-%-%-@return") and mention(line) or nil
   end
-  if #out == before and declaration.returns then
-    out:add("---@return any")
-  end
+  assert(#out > before or not declaration.returns, declaration.name .. "'s run lacks a @return")
   out:add("function vox.%s(%s) end\n", declaration.name, table.concat(names, ", "))
 end
 

@@ -112,6 +112,7 @@ end
 
 -- All of a streamed mesh, in device memory.
 ---@param self Mesh
+---@return Mesh
 function Mesh.methods.load(self)
   if not self._stored then
     return self:copy()
