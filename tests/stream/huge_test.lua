@@ -33,10 +33,14 @@ local function expect(label, name, actual, expected)
 end
 
 for name, closed_form in pairs({
+  label = function(i) return i < layer and i + 1 or i + 2 end,
   voxels = function() return 5 * 6 * 7 end,
   surface_area = function() return surface end,
   axis_major = function() return math.sqrt(20 * (7 * 7 - 1) / 12) end,
+  axis_minor = function() return math.sqrt(20 * (5 * 5 - 1) / 12) end,
   min_x = function(i) return i %% cells[1] * 16 end,
+  min_y = function(i) return i %% layer // cells[1] * 16 end,
+  min_z = function(i) return i // layer * 12 end,
   centroid_y = function(i) return i %% layer // cells[1] * 16 + 2.5 end,
   centroid_z = function(i) return i // layer * 12 + 3 end,
   max_z = function(i) return i // layer * 12 + 6 end,
