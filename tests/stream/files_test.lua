@@ -168,10 +168,6 @@ t.once("scratch files go when their volumes do", function()
   )
 end)
 
--- The kernel's count of the most that the process has had resident.
-local PEAK = [[
-  print(io.open("/proc/self/status"):read("a"):match("VmHWM:%s*(%d+)") * 1024)]]
-
 local function peak_host_bytes(depth, memory)
   local code = ([[
     local v = vox.map("sin(x / 5) + sin(y / 7) + sin(z / 9)", {},
@@ -179,7 +175,7 @@ local function peak_host_bytes(depth, memory)
     v:write("a.nrrd")
     vox.read("a.nrrd", {stream=true}):gaussian{sigma=1}:threshold{above=1}:write("b.tif")
   ]]):format(depth)
-  return math.tointeger(tonumber(run(0, tostring(memory), code .. PEAK)))
+  return stream.peak_host_bytes(memory, code)
 end
 
 if not t.is_sanitized and vox.device().kind ~= "emulate" then

@@ -251,9 +251,8 @@ if not t.is_sanitized and vox.device().kind ~= "emulate" then
         local m = v:isosurface{level=0, normals=true}
         m:write("a.ply")
         m:write("a.stl")
-        print(io.open("/proc/self/status"):read("a"):match("VmHWM:%%s*(%%d+)") * 1024)
       ]]
-      return tonumber(run("16M", code:format(depth)))
+      return stream.peak_host_bytes("16M", code:format(depth))
     end
     peak(4) -- compiles
     local constant, full = peak(4), peak(512) -- whose mesh takes over 400 MiB

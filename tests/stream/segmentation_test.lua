@@ -52,11 +52,8 @@ if not t.is_sanitized and vox.device().kind == "cpu" then
       local code = [[
         local like = vox.grid{size={%d, 300, 300}}
         local a = vox.map("sin(x / 2) + sin(y / 3) + sin(z / 2)", {}, {like=like, stream=true})
-        a:threshold{above=1.2}:label{}:measure{intensity=a}
-        print(io.open("/proc/self/status"):read("a"):match("VmHWM:%%s*(%%d+)") * 1024)]]
-      local status, output = stream.run(1, { "--memory=16M", "-e", code:format(side) })
-      t.equal(status, 0, output)
-      return tonumber(output)
+        a:threshold{above=1.2}:label{}:measure{intensity=a}]]
+      return stream.peak_host_bytes("16M", code:format(side))
     end
     peak(1) -- compiles
     local excess = peak(300) - peak(1)

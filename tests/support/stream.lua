@@ -33,6 +33,15 @@ function stream.run(ranks, words)
   return t.shell(stream.command(ranks, words) .. " </dev/null; exit $?")
 end
 
+-- The kernel's count of the most bytes that a process has resident while it runs `code`.
+function stream.peak_host_bytes(memory, code)
+  local report = [[ print(io.open("/proc/self/status"):read("a"):match("VmHWM:%s*(%d+)") * 1024)]]
+  local status, output = stream.run(1, { "--memory", tostring(memory), "-e", code .. report })
+  t.equal(status, 0, output)
+  t.equal(stream.leftovers(), "", "files left behind")
+  return assert(tonumber(output), output)
+end
+
 -- What runs left in the scratch folder and beside their outputs.
 function stream.leftovers()
   return (select(2, t.shell(("find %s -name '.voxkiln-*'"):format(t.quote(t.path())))))
