@@ -135,16 +135,13 @@ end
 ---@param form Form
 ---@param named table<string, Given>
 local function stream_options(form, named)
-  local streaming = { stream = named.stream }
+  local streaming, first = { stream = named.stream }, form.inputs[1]
+  local is_only_theirs = first and first.type == "mesh" and not form.declaration.options.stream
   for name, option in pairs(form.declaration.options) do
     local given = option.type:find("^volume") and named[name]
     if given and core.file_info(given.text or "") then
       with_reading(given, streaming, tostring)
-      if
-        form.inputs[1]
-        and form.inputs[1].type == "mesh"
-        and not form.declaration.options.stream
-      then
+      if is_only_theirs then
         named.stream = nil
       end
     end

@@ -61,7 +61,7 @@ function isosurface_slabs.run(v, o)
     label = "isosurface",
     grid = v.grid,
     -- The next plane's vertices are numbered by their edges, which reach the plane after that.
-    ---@return (Box|false)[]
+    ---@return Boxes
     reads = function(z, depth)
       local first, stop = math.max(z - behind, 0), math.min(z + depth + 2, size.z)
       return { { volume = v, from = { 0, 0, first }, size = { size.x, size.y, stop - first } } }

@@ -93,7 +93,7 @@ end
 ---@param job Job
 ---@param z integer
 ---@param depth integer
----@return (Box|false)[]
+---@return Boxes
 ---@return integer skip
 local function boxes_of(job, z, depth)
   if job.reads then
@@ -143,7 +143,7 @@ end
 
 ---@class Planned: Slab
 ---@field overlaps boolean
----@field boxes (Box|false)[]
+---@field boxes Boxes
 ---@field requests (Request|false)[]?
 
 -- The next slab between `first` and `stop`: as deep as fits, but all about equal.

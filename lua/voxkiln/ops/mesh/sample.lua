@@ -53,7 +53,7 @@ local function values_in_slabs(m, o)
     label = "sample",
     grid = grid.planes(v.grid, first, planes),
     memory = 0,
-    ---@return (Box|false)[]
+    ---@return Boxes
     reads = function(z, depth)
       local box = { size.x, size.y, math.min(depth + 1, size.z - first - z) }
       return { { volume = v, from = { 0, 0, first + z }, size = box } }
