@@ -172,11 +172,11 @@ install(TARGETS lua_module LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/lua/5.4)
 install(FILES engine/embed/voxkiln.h TYPE INCLUDE)
 install(DIRECTORY lua templates examples docs/annotations DESTINATION ${data_folder})
 install(FILES docs/voxkiln.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES lua/voxkiln/cli/shells/bash RENAME voxkiln
+install(FILES lua/voxkiln/front/cli/shells/bash RENAME voxkiln
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES lua/voxkiln/cli/shells/zsh RENAME _voxkiln
+install(FILES lua/voxkiln/front/cli/shells/zsh RENAME _voxkiln
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
-install(FILES lua/voxkiln/cli/shells/fish RENAME voxkiln.fish
+install(FILES lua/voxkiln/front/cli/shells/fish RENAME voxkiln.fish
         DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png

@@ -1,11 +1,11 @@
 -- docs/annotations/voxkiln.lua: the module `voxkiln` as the Lua language server should see it.
 -- Arguments come from the declarations. Results and classes come from our own annotations.
-local errors = require("voxkiln.errors")
-local help = require("voxkiln.help")
-local registry = require("voxkiln.registry")
+local errors = require("voxkiln.base.errors")
+local help = require("voxkiln.front.help")
+local registry = require("voxkiln.declare.registry")
 local sources = require("sources")
 local text = require("text")
-local types = require("voxkiln.types")
+local types = require("voxkiln.declare.types")
 
 local OPENING = [[
 ---@meta voxkiln

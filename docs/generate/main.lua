@@ -2,7 +2,7 @@
 --
 -- Writes the files of docs/ that come from declarations, or with --check fails if any is stale.
 local core = require("voxkiln.core")
-local paths = require("voxkiln.paths")
+local paths = require("voxkiln.base.paths")
 
 local GENERATORS = {
   { "reference.md", "reference" },

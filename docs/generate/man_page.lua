@@ -1,7 +1,7 @@
 -- docs/voxkiln.1, from the commands' own tables.
-local cli = require("voxkiln.cli")
-local errors = require("voxkiln.errors")
-local help = require("voxkiln.help")
+local cli = require("voxkiln.front.cli")
+local errors = require("voxkiln.base.errors")
+local help = require("voxkiln.front.help")
 local text = require("text")
 local vox = require("voxkiln")
 

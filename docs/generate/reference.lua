@@ -1,6 +1,6 @@
 -- docs/reference.md: what `voxkiln help` says of each operation, as Markdown.
-local errors = require("voxkiln.errors")
-local help = require("voxkiln.help")
+local errors = require("voxkiln.base.errors")
+local help = require("voxkiln.front.help")
 local text = require("text")
 
 local OPENING = [[

@@ -1,6 +1,6 @@
 -- The LuaLS annotations in Voxkiln's own Lua, which the lint keeps true.
 local core = require("voxkiln.core")
-local paths = require("voxkiln.paths")
+local paths = require("voxkiln.base.paths")
 
 -- By a type's name: the lines of its public fields, what it stands for, and its own methods.
 local sources = { classes = {}, aliases = {}, methods = {} }

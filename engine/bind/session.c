@@ -163,7 +163,7 @@ static bool call_function(lua_State *L, call c) {
 
 int vk_session_command(vk_session *session, int argc, char **argv) {
   lua_State *L = vk_session_state(session);
-  if (!call_function(L, (call){"voxkiln.cli", "main", argc, (const char *const *)argv}))
+  if (!call_function(L, (call){"voxkiln.front.cli", "main", argc, (const char *const *)argv}))
     return 1;
   return lua_isinteger(L, -1) ? (int)lua_tointeger(L, -1) : VK_WANTS_REPL;
 }

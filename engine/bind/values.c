@@ -17,7 +17,7 @@ void vk_lua_fail(lua_State *L, const char *format, ...) {
 void vk_lua_raise(lua_State *L, const vk_error *error) {
   luaL_checkstack(L, 4, NULL);
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  bool has_locator = lua_getfield(L, -1, "voxkiln.errors") == LUA_TTABLE &&
+  bool has_locator = lua_getfield(L, -1, "voxkiln.base.errors") == LUA_TTABLE &&
                      lua_getfield(L, -1, "locate") == LUA_TFUNCTION;
   lua_pushstring(L, error->message);
   if (has_locator)

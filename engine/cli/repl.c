@@ -20,7 +20,7 @@ typedef struct {
 } repl;
 
 static bool ask(repl *r, const char *function, const char *argument, vk_text *answer) {
-  return vk_session_call(r->session, "voxkiln.repl", function, argument, answer);
+  return vk_session_call(r->session, "voxkiln.front.repl", function, argument, answer);
 }
 
 // Runs the statement once its lines are all there.
@@ -170,5 +170,5 @@ int vk_repl(vk_session *session) {
   repl r = {.session = session};
   int status = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? converse(&r) : read_pipe(&r);
   vk_text_free(&r.pending);
-  return vk_session_call(session, "voxkiln.cli", "finish", "", NULL) ? status : 1;
+  return vk_session_call(session, "voxkiln.front.cli", "finish", "", NULL) ? status : 1;
 }

@@ -26,7 +26,7 @@ const char *voxkiln_error(void) {
 
 void vk_embed_push_function(lua_State *L, const char *name) {
   lua_getglobal(L, "require");
-  lua_pushliteral(L, "voxkiln.embed");
+  lua_pushliteral(L, "voxkiln.front.embed");
   lua_call(L, 1, 1);
   lua_getfield(L, -1, name);
   lua_remove(L, -2);

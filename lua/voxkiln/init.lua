@@ -1,14 +1,14 @@
 -- The module that scripts require. Every function in it is an operation, loaded on first use.
-local registry = require("voxkiln.registry")
+local registry = require("voxkiln.declare.registry")
 
-require("voxkiln.settings").apply()
+require("voxkiln.base.settings").apply()
 
 ---@class Vox
 ---@field version string
 ---@field [string] function
 local vox = {
   version = require("voxkiln.core").version,
-  operation = require("voxkiln.operation").declare,
+  operation = require("voxkiln.declare.operation").declare,
 }
 
 return setmetatable(vox, {

@@ -11,7 +11,7 @@
 using T = %(T)s;
 using Wide = Choose<is_float<T>, f64, Choose<is_signed<T>, i64, u64>>;
 
-// lua/voxkiln/statistics.lua unpacks this. Integers are summed exactly, as high * 2^32 + low.
+// lua/voxkiln/kit/statistics.lua unpacks this. Integers are summed exactly, as high * 2^32 + low.
 struct Summary {
   i64 valid, nonzero;
   Wide min, max;

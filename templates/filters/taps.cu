@@ -19,7 +19,7 @@ using T = %(T)s;
 using Filter = Combine<T, %(OP)s>;
 using Value = Filter::Value;
 
-constexpr int STRETCH = 256, ROWS = 8; // of a block, as in lua/voxkiln/filters/window.lua
+constexpr int STRETCH = 256, ROWS = 8; // of a block, as in lua/voxkiln/ops/filters/lib/window.lua
 constexpr int OWN = STRETCH / WARP;
 
 // Adds the voxels of `row` from `first` on. There is no row where the constant stands for it.

@@ -5,7 +5,7 @@
 #include "types.cuh"
 
 constexpr int THREADS = 256;
-constexpr int CHUNK = 4096; // the same number is in lua/voxkiln/launch.lua
+constexpr int CHUNK = 4096; // the same number is in lua/voxkiln/kit/launch.lua
 
 struct Size {
   int x, y, z;

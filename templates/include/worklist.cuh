@@ -1,5 +1,5 @@
 // Iterates tiles to a fixed point without the host. Each launch is one round: the first visits
-// every tile, and later ones only the tiles that a neighbour woke. lua/voxkiln/worklist.lua
+// every tile, and later ones only the tiles that a neighbour woke. lua/voxkiln/kit/worklist.lua
 // launches rounds in batches, and looks only now and then whether anything is left.
 //
 // Tiles run side by side and read each other's borders as they change, so the values must move one

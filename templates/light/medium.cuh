@@ -53,7 +53,7 @@ template <class T, bool LABELS> struct Field {
 };
 
 // The same through the texture units, which for rays that cross rows is several times faster. Their
-// weights have 8 bits. lua/voxkiln/light/medium.lua says when it is used.
+// weights have 8 bits. lua/voxkiln/ops/light/lib/medium.lua says when it is used.
 template <class T> struct TextureField {
   cudaTextureObject_t texture;
   Size size;
@@ -70,7 +70,7 @@ template <class T, bool TEXTURED> using SourceOf = Choose<TEXTURED, cudaTextureO
 template <class T, bool LABELS, bool TEXTURED>
 using FieldOf = Choose<TEXTURED, TextureField<T>, Field<T, LABELS>>;
 
-// One linear piece, as lua/voxkiln/light/transfer.lua writes them. The first and the last hold the
+// One linear piece, as lua/voxkiln/ops/light/lib/transfer.lua writes them. The first and the last hold the
 // ends, and have no width.
 struct alignas(16) Piece {
   float start, per_width, opacity, opacity_rise;

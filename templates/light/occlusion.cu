@@ -29,7 +29,7 @@ using Source = SourceOf<T, %(TEXTURED)s>;
 constexpr int FIRST_STEP = 3; // so that a voxel does not shade itself
 constexpr float DARK = 10;    // a march may stop at this depth, which lets 0.1% through
 constexpr int LINES = 64; // to a block: there are few in all, and small blocks spread them evenly
-constexpr int MARGIN = 2; // lines beyond each side; lua/voxkiln/light/occlusion.lua agrees
+constexpr int MARGIN = 2; // lines beyond each side; lua/voxkiln/ops/light/lib/occlusion.lua agrees
 
 __device__ Size size() {
   return {%(NX)s, %(NY)s, %(NZ)s};

@@ -8,7 +8,7 @@
 // %precompile
 #include "lattice.cuh"
 
-// lua/voxkiln/mesh/cases.lua makes these. A triangle is three edges of five bits each.
+// lua/voxkiln/ops/mesh/lib/cases.lua makes these. A triangle is three edges of five bits each.
 struct alignas(16) Case {
   u16 triangles[7], count;
 };

@@ -57,7 +57,7 @@ template <class T> __device__ void exchange(T &a, T &b) {
   a = b, b = was;
 }
 
-// lua/voxkiln/mesh/affine.lua packs this.
+// lua/voxkiln/values/affine.lua packs this.
 struct Affine {
   Exact rows[3], shift;
 

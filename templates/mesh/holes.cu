@@ -8,7 +8,7 @@
 #include "block.cuh"
 #include "raster.cuh"
 
-constexpr int ROWS = 4; // for each block; the same number is in lua/voxkiln/mesh/solid.lua
+constexpr int ROWS = 4; // for each block; the same number is in lua/voxkiln/ops/mesh/lib/solid.lua
 
 // Angles are added as integers, so the order of the edges does not matter.
 constexpr int TURN = 1 << 24;

@@ -79,7 +79,7 @@ struct Field {
   }
 };
 
-// lua/voxkiln/mesh/isosurface.lua packs this.
+// lua/voxkiln/ops/mesh/lib/isosurface.lua packs this.
 struct Placing {
   Affine to_world, of_normals;
   f64 level, margin, outward; // outward is 1 where values rise toward the outside, else -1

@@ -10,7 +10,7 @@
 #include "geometry.cuh"
 #include "loops.cuh"
 
-// lua/voxkiln/mesh/init.lua unpacks this.
+// lua/voxkiln/values/mesh.lua unpacks this.
 struct Measures {
   Point low, high;
   f64 area, volume;

@@ -25,7 +25,7 @@ __device__ bool any_lane(bool vote) {
 #endif
 }
 
-// lua/voxkiln/mesh/tree.lua packs this. A block of 128 threads takes 8 x 8 x 16 voxels.
+// lua/voxkiln/ops/mesh/lib/tree.lua packs this. A block of 128 threads takes 8 x 8 x 16 voxels.
 struct Batch {
   Affine to_tree;
   Size size;

@@ -7,7 +7,7 @@
 #include "geometry.cuh"
 #include "runs.cuh"
 
-constexpr int ROWS = 128; // a multiple of 16; the same number is in lua/voxkiln/mesh/solid.lua
+constexpr int ROWS = 128; // a multiple of 16; the same number is in lua/voxkiln/ops/mesh/lib/solid.lua
 constexpr int WINDOW = 1 << 17; // voxels that a block draws at a time
 constexpr int STAGED = 2560;    // crossings that fit shared memory; more are sorted where they lie
 

@@ -5,7 +5,7 @@
 // %precompile
 #include "tree.cuh"
 
-constexpr int SORT_RUN = 64, DIGITS = 32; // the same numbers are in lua/voxkiln/mesh/tree.lua
+constexpr int SORT_RUN = 64, DIGITS = 32; // the same numbers are in lua/voxkiln/ops/mesh/lib/tree.lua
 
 struct Corners {
   Exact a, b, c;

@@ -12,7 +12,7 @@
 #include "worklist.cuh"
 
 constexpr int CONN = %(CONN)s;
-constexpr int SIDE = 16, ROW = SIDE + 2; // lua/voxkiln/morphology/regional.lua counts tiles by SIDE
+constexpr int SIDE = 16, ROW = SIDE + 2; // lua/voxkiln/ops/morphology/lib/regional.lua counts tiles by SIDE
 
 __device__ BitGrid bit_grid() {
   return {{%(NX)s, %(NY)s, %(NZ)s}};

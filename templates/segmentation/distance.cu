@@ -16,7 +16,7 @@ constexpr int REACH = 40;     // in shortest sides; it costs about as much as an
 constexpr int RUN = 8;        // voxels of a thread along the line
 constexpr int NONE = 1 << 30; // steps to a site that was not found
 
-// The lines of a block in `search` and in `envelope`, as in lua/voxkiln/segmentation/distance.lua.
+// The lines of a block in `search` and in `envelope`, as in lua/voxkiln/ops/segmentation/lib/distance.lua.
 constexpr int ACROSS = 32, LINES = 64;
 
 // How far the nearest site lies before or after a row's word w, looking at `words` words at most.

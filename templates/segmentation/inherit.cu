@@ -9,7 +9,7 @@
 // %precompile
 #include "worklist.cuh"
 
-constexpr int SIDE = 16; // as in lua/voxkiln/segmentation/watershed.lua
+constexpr int SIDE = 16; // as in lua/voxkiln/ops/segmentation/lib/watershed.lua
 constexpr int ROW = SIDE + 2, PLANE = ROW * ROW, CELLS = PLANE * ROW;
 
 // Here values are one less, so that none is the highest. Both arrays have a halo of one voxel.

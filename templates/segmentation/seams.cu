@@ -1,4 +1,4 @@
-// Joins the components of slabs into those of their volume: see lua/voxkiln/segmentation/seams.lua.
+// Joins the components of slabs into those of their volume: see lua/voxkiln/ops/segmentation/streamed/seams.lua.
 // Pieces and sections count from 0, so each is its label less one. A thread takes one of them.
 //
 // %option one_thread

@@ -169,7 +169,7 @@ struct Placement {
   f64 surface_unit;
 };
 
-// Writes the columns one after another, as lua/voxkiln/segmentation/measures.lua lists them.
+// Writes the columns one after another, as lua/voxkiln/ops/segmentation/lib/measures.lua lists them.
 __global__ void describe(f64 *columns, const Shape *table, i64 count, int3 size, Placement place) {
   block_stride(THREADS, [&](int thread) {
     i64 row = i64(blockIdx.x) * THREADS + thread, column = 1;

@@ -12,7 +12,7 @@
 #include "block.cuh"
 #include "neighbours.cuh"
 
-constexpr int CELL = 8;   // as in lua/voxkiln/segmentation/thickness.lua
+constexpr int CELL = 8;   // as in lua/voxkiln/ops/segmentation/lib/thickness.lua
 constexpr int SLANTS = 7; // directions, as the set of axes that they step along, less one
 
 constexpr int LAST_BAND = CELL * CELL / 2; // smaller squares are not worth a search of their own

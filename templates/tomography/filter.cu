@@ -21,7 +21,7 @@ struct View {
   float gain;
 };
 
-// lua/voxkiln/tomography/filter.lua packs this.
+// lua/voxkiln/ops/tomography/lib/filter.lua packs this.
 struct Scan {
   int is_cone, is_warped;
   float short_arc; // radians, or 0 if there are no Parker weights

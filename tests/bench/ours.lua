@@ -1,8 +1,8 @@
 -- Voxkiln's side of the benchmark: voxkiln run ours.lua FOLDER FAMILY ROW...
 -- Inputs are files in FOLDER. For each row it leaves the result there, and prints a line of the
 -- row's name, the median milliseconds, the peak bytes beyond the inputs, and the result's bytes.
-local class = require("voxkiln.class")
-local dtype = require("voxkiln.dtype")
+local class = require("voxkiln.base.class")
+local dtype = require("voxkiln.base.dtype")
 local vox = require("voxkiln")
 
 local folder, family = ...

@@ -1,5 +1,5 @@
 -- The example in each operation's declaration runs, in a scratch folder.
-local registry = require("voxkiln.registry")
+local registry = require("voxkiln.declare.registry")
 local t = require("support.testing")
 
 for _, name in ipairs(registry.names()) do

@@ -1,4 +1,4 @@
-local scan = require("voxkiln.scan")
+local scan = require("voxkiln.kit.scan")
 local t = require("support.testing")
 local vox = require("voxkiln")
 

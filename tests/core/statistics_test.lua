@@ -1,5 +1,5 @@
 -- Reductions, against loops in Lua.
-local dtype = require("voxkiln.dtype")
+local dtype = require("voxkiln.base.dtype")
 local t = require("support.testing")
 local vox = require("voxkiln")
 

@@ -1,5 +1,5 @@
 -- Making volumes, their elements, conversion and arithmetic.
-local dtype = require("voxkiln.dtype")
+local dtype = require("voxkiln.base.dtype")
 local t = require("support.testing")
 local vox = require("voxkiln")
 

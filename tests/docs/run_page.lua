@@ -8,7 +8,7 @@ package.path = arg[0]:gsub("[^/]*$", "../?.lua;") .. package.path
 local core = require("voxkiln.core")
 local install = require("support.install")
 local markdown = require("docs.markdown")
-local paths = require("voxkiln.paths")
+local paths = require("voxkiln.base.paths")
 local t = require("support.testing")
 local vox = require("voxkiln")
 

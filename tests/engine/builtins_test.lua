@@ -1,10 +1,10 @@
 -- Every built-in template compiles with NVRTC, for the oldest GPU and for the H100.
 local core = require("voxkiln.core")
 local engine = require("support.engine")
-local kernel = require("voxkiln.kernel")
+local kernel = require("voxkiln.kit.kernel")
 local t = require("support.testing")
-local variant_list = require("voxkiln.variant_list")
-local variants = require("voxkiln.variants")
+local variant_list = require("voxkiln.front.precompile.variant_list")
+local variants = require("voxkiln.front.precompile.variants")
 local vox = require("voxkiln")
 
 local TARGETS = { "sm_75", "sm_90" }

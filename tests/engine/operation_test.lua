@@ -1,7 +1,7 @@
 -- vox.operation, and what follows from a declaration.
-local completion = require("voxkiln.completion")
+local completion = require("voxkiln.front.repl.completion")
 local engine = require("support.engine")
-local help = require("voxkiln.help")
+local help = require("voxkiln.front.help")
 local t = require("support.testing")
 local vox = require("voxkiln")
 

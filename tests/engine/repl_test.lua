@@ -184,7 +184,7 @@ engine.plain("long work is named, an outer bar outranks an inner, and both are e
       wait("2", function() core.progress_update(inner, 3) end)
       wait("3", function() core.progress_update(outer, 1) core.progress_update(inner, 4) end)
     end}
-    require("voxkiln.registry").find("dawdle").family = "core"
+    require("voxkiln.declare.registry").find("dawdle").family = "core"
     vox.dawdle()
     print("done")
   ]]

@@ -64,7 +64,7 @@ t.case("DICOM files with wrong values", function()
       values = { 1, 2, 3, 4 },
       [pick({ "rows", "columns", "bits_stored", "signed" })] = pick({ 0, 1, 2, 16, 65535 }),
     }
-    for _, name in ipairs(require("voxkiln.errors").sorted_keys(good)) do
+    for _, name in ipairs(require("voxkiln.base.errors").sorted_keys(good)) do
       fields[name] = math.random(4) == 1 and damage(good[name]) or good[name]
     end
     local is_read, problem = pcall(files.read, "a.dcm", files.dicom(fields))

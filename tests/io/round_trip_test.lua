@@ -1,5 +1,5 @@
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
+local dtype = require("voxkiln.base.dtype")
 local files = require("io.files")
 local t = require("support.testing")
 local vox = require("voxkiln")

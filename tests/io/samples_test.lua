@@ -1,5 +1,5 @@
 -- Public files, against what each format's reference reader sees in them.
-local dtype = require("voxkiln.dtype")
+local dtype = require("voxkiln.base.dtype")
 local t = require("support.testing")
 local vox = require("voxkiln")
 

@@ -1,5 +1,5 @@
 local t = require("support.testing")
-local vector = require("voxkiln.vector")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 local NIKON = [[

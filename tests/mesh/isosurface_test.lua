@@ -1,7 +1,7 @@
-local cases = require("voxkiln.mesh.cases")
+local cases = require("voxkiln.ops.mesh.lib.cases")
 local meshes = require("support.meshes")
 local t = require("support.testing")
-local vector = require("voxkiln.vector")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 local function noise(size, name)
@@ -157,7 +157,7 @@ t.case("a ball has its area and volume, and outward normals, on any grid", funct
     t.near(m:enclosed_volume() / (4 / 3 * math.pi * r ^ 3), 1, 0.01)
     t.equal(m.unit, "mm")
     local centre, lists =
-      require("voxkiln.grid").to_world(v.grid, { 11.5, 11.5, 11.5 }), m:totable()
+      require("voxkiln.values.grid").to_world(v.grid, { 11.5, 11.5, 11.5 }), m:totable()
     local radii = direction == mirrored and { r, 2 * r, r / 2 } or { 2 * r, r, r / 2 }
     for i, p in ipairs(lists.vertices) do
       local d = meshes.minus(p, centre)

@@ -1,6 +1,6 @@
 local meshes = require("support.meshes")
 local t = require("support.testing")
-local vector = require("voxkiln.vector")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 local BOX = { { 1, 2, 3 }, { 2, 4, 6 } }

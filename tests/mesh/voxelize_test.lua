@@ -1,7 +1,7 @@
 local meshes = require("support.meshes")
-local solid = require("voxkiln.mesh.solid")
+local solid = require("voxkiln.ops.mesh.lib.solid")
 local t = require("support.testing")
-local vector = require("voxkiln.vector")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 local minus, dot, cross = meshes.minus, vector.dot, vector.cross

@@ -1,5 +1,5 @@
 -- Seeded random volumes against the slow, obvious versions.
-local dtype = require("voxkiln.dtype")
+local dtype = require("voxkiln.base.dtype")
 local reference = require("support.morphology")
 local t = require("support.testing")
 local vox = require("voxkiln")

@@ -1,6 +1,6 @@
 -- vox.arguments, and the reading of values from text.
 local engine = require("support.engine")
-local literal = require("voxkiln.cli.literal")
+local literal = require("voxkiln.front.cli.literal")
 local t = require("support.testing")
 local vox = require("voxkiln")
 

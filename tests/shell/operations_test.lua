@@ -1,7 +1,7 @@
 -- `voxkiln OP INPUT OUTPUT`.
 local engine = require("support.engine")
-local forms = require("voxkiln.cli.forms")
-local registry = require("voxkiln.registry")
+local forms = require("voxkiln.front.cli.forms")
+local registry = require("voxkiln.declare.registry")
 local t = require("support.testing")
 local vox = require("voxkiln")
 
@@ -132,11 +132,11 @@ engine.plain("every operation works from the shell, or says why not", function()
   for _, declaration in ipairs(registry.all()) do
     local name, form, outputs = declaration.name, forms.of(declaration), {}
     for k, slot in ipairs(form.slots) do
-      local example = slot.required and require("voxkiln.cli.results").example(slot)
+      local example = slot.required and require("voxkiln.front.cli.results").example(slot)
       outputs[#outputs + 1] = example and name .. k .. (slot.kind == "file" and ".tif" or example)
         or nil
     end
-    if require("voxkiln.cli").find_command(name).usage[1] and name ~= "help" then
+    if require("voxkiln.front.cli").find_command(name).usage[1] and name ~= "help" then
       t.contains(run(0, name .. " --help"), "voxkiln " .. name) -- a command has taken the name
     elseif forms.obstacle(declaration) then
       t.contains(
@@ -154,7 +154,7 @@ engine.plain("every operation works from the shell, or says why not", function()
       for _, output in ipairs(outputs) do
         assert(#t.read(t.path(output)) > 0, output)
       end
-      t.contains(require("voxkiln.cli.usage").operation(form), "Usage: voxkiln " .. name)
+      t.contains(require("voxkiln.front.cli.usage").operation(form), "Usage: voxkiln " .. name)
       worked = worked + 1
     end
   end

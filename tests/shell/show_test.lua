@@ -1,9 +1,9 @@
 -- x:show(). Each protocol is decoded again, and a real terminal gets the half-blocks.
 local core = require("voxkiln.core")
-local draw = require("voxkiln.terminal.draw")
+local draw = require("voxkiln.front.terminal.draw")
 local engine = require("support.engine")
 local open_terminal = require("support.terminal")
-local picture = require("voxkiln.picture")
+local picture = require("voxkiln.values.picture")
 local t = require("support.testing")
 local vox = require("voxkiln")
 
@@ -106,7 +106,7 @@ t.once("a picture that is too large is averaged", function()
 end)
 
 t.case("a mesh is seen as from render's eye, nearest face first, in its own colours", function()
-  local view = require("voxkiln.mesh.view")
+  local view = require("voxkiln.front.terminal.mesh_view")
   local red, green = { 255, 0, 0 }, { 0, 255, 0 }
   -- A red triangle with its right angle at low x and z, and behind it a green square.
   local m = vox.mesh({
@@ -195,10 +195,10 @@ engine.plain("the terminal's answers choose the protocol, and typing ahead is ke
     print("real", (core.terminal_ask(""):gsub("\27", "^")))
     local answers = {"\27_Gi=31;OK\27\\\27[?62;c", "\27[6;20;10t\27[?63;1;4;6c", "\27[?4;14c"}
     for _, answer in ipairs(answers) do
-      package.loaded["voxkiln.terminal"] = nil
+      package.loaded["voxkiln.front.terminal"] = nil
       local ask = core.terminal_ask
       core.terminal_ask = function() return answer end
-      local screen = require("voxkiln.terminal").screen(10)
+      local screen = require("voxkiln.front.terminal").screen(10)
       print(screen.method, screen.method == "sixel" and screen.width or "")
       core.terminal_ask = ask
     end

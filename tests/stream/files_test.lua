@@ -1,7 +1,7 @@
 -- Streamed volumes, in and out of every format, and the limits of streaming.
 local core = require("voxkiln.core")
 local engine = require("support.engine")
-local paths = require("voxkiln.paths")
+local paths = require("voxkiln.base.paths")
 local stream = require("support.stream")
 local t = require("support.testing")
 local vox = require("voxkiln")

@@ -141,7 +141,7 @@ t.scan("voxelize gives the same voxels where it searches a tree or takes samples
     inputs = { like = vox.volume(place) },
     memory = 224 << 10, -- most of it is for the tree
     code = write_models() .. [[
-      local open, solid = model("open"), require "voxkiln.mesh.solid"
+      local open, solid = model("open"), require "voxkiln.ops.mesh.lib.solid"
       local results = {
         distance = model("closed"):voxelize{like=like, mode="distance"},
         overlap = model("overlap"):voxelize{like=like, mode="coverage"},
@@ -191,7 +191,7 @@ t.slow("pictures of streamed volumes and meshes are those of the whole ones", fu
       return {
         top = bytes(a:picture{z=200, overlay=a:threshold{above=1}}),
         side = bytes(a:picture{x=3}),
-        mesh = bytes(require("voxkiln.mesh.view")(m, 60, 20, eye)),
+        mesh = bytes(require("voxkiln.front.terminal.mesh_view")(m, 60, 20, eye)),
       }
     ]],
   })

@@ -1,6 +1,6 @@
 -- Installations and checkouts, for the tests of packaging and of the manual.
 local core = require("voxkiln.core")
-local paths = require("voxkiln.paths")
+local paths = require("voxkiln.base.paths")
 local t = require("support.testing")
 
 local install = {}

@@ -1,6 +1,6 @@
 -- Meshes to test with, and slow, obvious answers about them.
 local t = require("support.testing")
-local vector = require("voxkiln.vector")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 local meshes = {}
@@ -89,7 +89,7 @@ end
 
 -- f(voxel, world point, value) for each voxel.
 function meshes.each_voxel(v, f)
-  local size, values, to_world = v.size, v:totable(), require("voxkiln.grid").to_world
+  local size, values, to_world = v.size, v:totable(), require("voxkiln.values.grid").to_world
   for i = 0, #values - 1 do
     local at = { i % size.x, i // size.x % size.y, i // size.x // size.y }
     f(at, to_world(v.grid, at), values[i + 1])

@@ -1,12 +1,12 @@
 -- Runs the same Lua on whole volumes here and streamed in another process, under a memory cap and
 -- on several ranks, and compares what the two return.
-local class = require("voxkiln.class")
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
-local paths = require("voxkiln.paths")
+local dtype = require("voxkiln.base.dtype")
+local paths = require("voxkiln.base.paths")
 local t = require("support.testing")
 local vox = require("voxkiln")
-local wire = require("voxkiln.ranks.wire")
+local wire = require("voxkiln.stream.ranks.wire")
 
 local stream = {}
 
@@ -53,8 +53,8 @@ function stream.rank_counts()
 end
 
 local SCRIPT = [[
-local vox, wire = require "voxkiln", require "voxkiln.ranks.wire"
-local class = require "voxkiln.class"
+local vox, wire = require "voxkiln", require "voxkiln.stream.ranks.wire"
+local class = require "voxkiln.base.class"
 local function read(name) return vox.read(name .. ".nrrd", {stream=true}) end
 local function work(%s) %s end
 local results = work(%s)
@@ -62,7 +62,7 @@ for name, value in pairs(results) do
   assert(type(name) == "string", "the results must be named")
   results[name] = class.of(value) == "mesh" and {mesh=value} or value
 end
-for _, name in ipairs(require("voxkiln.errors").sorted_keys(results)) do
+for _, name in ipairs(require("voxkiln.base.errors").sorted_keys(results)) do
   local value = results[name]
   if class.of(value) == "volume" then
     value:write("result " .. name .. ".nrrd")

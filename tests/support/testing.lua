@@ -1,7 +1,7 @@
 -- What test files are written with. tests/run.lua runs the cases that they declare.
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
-local paths = require("voxkiln.paths")
+local dtype = require("voxkiln.base.dtype")
+local paths = require("voxkiln.base.paths")
 local vox = require("voxkiln")
 
 local t = { cases = {} }

@@ -1,7 +1,7 @@
 -- Slow, obvious versions in f64 that the tomography tests compare with. They read only a
 -- geometry's vectors.
 local t = require("support.testing")
-local vector = require("voxkiln.vector")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 local reference = {}

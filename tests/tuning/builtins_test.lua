@@ -1,6 +1,6 @@
 local engine = require("support.engine")
 local t = require("support.testing")
-local tuning = require("voxkiln.tuning")
+local tuning = require("voxkiln.kit.tuning")
 local vox = require("voxkiln")
 
 -- Each is of a size that the candidates divide in different ways.
@@ -43,7 +43,7 @@ engine.plain("a built-in takes the winner of voxkiln tune, and never searches it
   t.equal(run("-e", use), kept .. "\n")
   run(
     "-e",
-    [[require("voxkiln.tuning.choices").keep(require("voxkiln.tuning").contest("median"), 3)]]
+    [[require("voxkiln.kit.tuning.choices").keep(require("voxkiln.kit.tuning").contest("median"), 3)]]
   )
   t.equal(run("-e", use), "depth=32\n")
   run("cache", "clear")

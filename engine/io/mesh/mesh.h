@@ -17,7 +17,7 @@ typedef enum {
 
 enum { VK_MESH_MOST = INT32_MAX }; // vertices, and faces
 
-// Starts zeroed. The parts hold what lua/voxkiln/mesh/init.lua says, and the last three may be
+// Starts zeroed. The parts hold what lua/voxkiln/values/mesh.lua says, and the last three may be
 // empty.
 typedef struct {
   vk_text parts[VK_PART_COUNT];

@@ -1,8 +1,8 @@
 -- Voxels in other files than their header, as NRRD and MetaImage both allow.
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
+local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
-local paths = require("voxkiln.paths")
+local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
 
 local detached = {}

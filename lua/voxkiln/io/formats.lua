@@ -1,4 +1,4 @@
--- Finds a file's format by its extension. A format is one file in lua/voxkiln/formats that returns
+-- Finds a file's format by its extension. A format is a folder in formats/ whose init.lua returns
 -- a table, and no list names it:
 --
 --   name           "NRRD", for messages
@@ -26,9 +26,9 @@
 --
 -- All formats load with the first read or write, so require heavy modules inside the functions.
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
-local paths = require("voxkiln.paths")
-local types = require("voxkiln.types")
+local errors = require("voxkiln.base.errors")
+local paths = require("voxkiln.base.paths")
+local types = require("voxkiln.declare.types")
 
 local formats = {}
 
@@ -52,10 +52,9 @@ local loaded
 ---@return Format[]
 function formats.all()
   if not loaded then
-    local found, files = {}, assert(core.list_folder(paths.lua .. "/formats"))
-    for _, file in ipairs(paths.sort_naturally(files)) do
-      local name = file:match("^([%w_]+)%.lua$")
-      found[#found + 1] = name and require("voxkiln.formats." .. name)
+    local found, folders = {}, assert(core.list_folder(paths.lua .. "/io/formats"))
+    for i, name in ipairs(paths.sort_naturally(folders)) do
+      found[i] = require("voxkiln.io.formats." .. name)
     end
     loaded = found
   end

@@ -1,9 +1,9 @@
 -- What a format says of a volume before any voxel is read, and reading the volume from that.
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
-local grid = require("voxkiln.grid")
-local vector = require("voxkiln.vector")
-local volume = require("voxkiln.volume")
+local grid = require("voxkiln.values.grid")
+local vector = require("voxkiln.base.vector")
+local volume = require("voxkiln.values.volume")
 
 local header = {}
 
@@ -226,7 +226,7 @@ end
 ---@return Volume
 function header.read(path, h, o)
   if o.stream then
-    return require("voxkiln.stream.input").open(path, h, o)
+    return require("voxkiln.io.streamed_input").open(path, h, o)
   end
   local region = header.region(path, h, o)
   local loading = header.queue(region, { 0, 0, 0 }, region.grid.size)

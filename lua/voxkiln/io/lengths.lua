@@ -1,6 +1,6 @@
 -- Units of length, and numbers, as files write them.
 local core = require("voxkiln.core")
-local grid = require("voxkiln.grid")
+local grid = require("voxkiln.values.grid")
 
 local lengths = {}
 

@@ -1,6 +1,6 @@
 -- The header of voxels that follow one another in a file, for the formats that store them so.
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
+local dtype = require("voxkiln.base.dtype")
 local formats = require("voxkiln.io.formats")
 
 local raw = {}

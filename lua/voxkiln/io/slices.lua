@@ -1,12 +1,12 @@
 -- A volume that is kept as one file for each slice.
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
-local grid = require("voxkiln.grid")
+local grid = require("voxkiln.values.grid")
 local header = require("voxkiln.io.header")
-local paths = require("voxkiln.paths")
-local volume = require("voxkiln.volume")
+local paths = require("voxkiln.base.paths")
+local volume = require("voxkiln.values.volume")
 
 local slices = {}
 
@@ -242,7 +242,7 @@ function slices.write(v, name_of, write)
   local _ <close>, hidden = core.claim_folder(folder)
   local bytes, z = size.x * size.y * dtype.info[v.dtype].size, 0
   local progress <close> = core.progress("writing slices", size.z)
-  for slab in require("voxkiln.stream.output").slabs(v) do
+  for slab in require("voxkiln.io.streamed_output").slabs(v) do
     for plane = 0, slab.size.z - 1 do
       local slice <close> = volume.empty(grid.planes(v.grid, z, 1), v.dtype)
       core.array_copy(slice, 0, slab, plane * bytes, bytes)

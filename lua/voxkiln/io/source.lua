@@ -1,10 +1,10 @@
 -- What a path, a folder, a pattern or a list of paths holds.
-local class = require("voxkiln.class")
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
+local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local slices = require("voxkiln.io.slices")
-local types = require("voxkiln.types")
+local types = require("voxkiln.declare.types")
 local vox = require("voxkiln")
 
 local source = {}

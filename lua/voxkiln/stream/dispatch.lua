@@ -1,15 +1,15 @@
 -- How an operation runs when one of its volumes is streamed: as its declaration says, or else on
 -- the whole volumes if there is room for them.
-local class = require("voxkiln.class")
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
-local grid = require("voxkiln.grid")
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
 local halo = require("voxkiln.stream.halo")
-local ranks = require("voxkiln.ranks")
+local ranks = require("voxkiln.stream.ranks")
 local slabs = require("voxkiln.stream.slabs")
 local store = require("voxkiln.stream.store")
-local types = require("voxkiln.types")
-local volume = require("voxkiln.volume")
+local types = require("voxkiln.declare.types")
+local volume = require("voxkiln.values.volume")
 
 local dispatch = {}
 

@@ -1,6 +1,6 @@
 -- Slabs of one depth, for passes that must cut a volume at the same seams.
-local dtype = require("voxkiln.dtype")
-local ranks = require("voxkiln.ranks")
+local dtype = require("voxkiln.base.dtype")
+local ranks = require("voxkiln.stream.ranks")
 local slabs = require("voxkiln.stream.slabs")
 local store = require("voxkiln.stream.store")
 

@@ -1,14 +1,14 @@
 -- Streams an operation that reads only so far around each voxel: it runs on slabs with that much
 -- more to each side, and their middles are kept. Where such a slab is too large, or the border
 -- wraps round, the slab's results are put together from bands of rows.
-local class = require("voxkiln.class")
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
-local grid = require("voxkiln.grid")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
 local slabs = require("voxkiln.stream.slabs")
 local store = require("voxkiln.stream.store")
-local volume = require("voxkiln.volume")
+local volume = require("voxkiln.values.volume")
 
 local halo = {}
 

@@ -1,9 +1,9 @@
 -- The run's scratch folder and its files. A file is written once, by one rank, and removed when
 -- nothing refers to it any more.
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
-local ranks = require("voxkiln.ranks")
-local settings = require("voxkiln.settings")
+local errors = require("voxkiln.base.errors")
+local ranks = require("voxkiln.stream.ranks")
+local settings = require("voxkiln.base.settings")
 
 local scratch = {}
 

@@ -1,13 +1,13 @@
 -- Runs work over a volume in z-slabs that fit the device. Each rank takes an equal stretch of z.
 -- While one slab is computed, the next is read and the one before is written.
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
-local grid = require("voxkiln.grid")
-local ranks = require("voxkiln.ranks")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
+local ranks = require("voxkiln.stream.ranks")
 local scratch = require("voxkiln.stream.scratch")
 local store = require("voxkiln.stream.store")
-local volume = require("voxkiln.volume")
+local volume = require("voxkiln.values.volume")
 
 local slabs = {}
 

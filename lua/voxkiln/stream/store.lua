@@ -1,11 +1,11 @@
 -- Volumes that stay on disk. Such a volume has a store in place of an array: the file that it was
 -- read from, or runs of planes in scratch files.
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
-local grid = require("voxkiln.grid")
+local dtype = require("voxkiln.base.dtype")
+local grid = require("voxkiln.values.grid")
 local header = require("voxkiln.io.header")
 local scratch = require("voxkiln.stream.scratch")
-local volume = require("voxkiln.volume")
+local volume = require("voxkiln.values.volume")
 
 local store = {}
 
@@ -118,7 +118,7 @@ function store.request(v, from, size)
   local own, request = v._store, {}
   if not own then
     function request.take()
-      return require("voxkiln.rearrange").box(v, from, size, 0)
+      return require("voxkiln.kit.rearrange").box(v, from, size, 0)
     end
     return setmetatable(request, { __close = function() end })
   end

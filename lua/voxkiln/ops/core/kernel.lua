@@ -1,4 +1,4 @@
-local kernel = require("voxkiln.kernel")
+local kernel = require("voxkiln.kit.kernel")
 local vox = require("voxkiln")
 
 vox.operation({

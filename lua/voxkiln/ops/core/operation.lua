@@ -1,4 +1,4 @@
-local operation = require("voxkiln.operation")
+local operation = require("voxkiln.declare.operation")
 local vox = require("voxkiln")
 
 -- vox.operation itself is the plain function. This declaration is for its help.

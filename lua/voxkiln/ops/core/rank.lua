@@ -1,4 +1,4 @@
-local ranks = require("voxkiln.ranks")
+local ranks = require("voxkiln.stream.ranks")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,6 +1,6 @@
-local class = require("voxkiln.class")
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
+local dtype = require("voxkiln.base.dtype")
 local vox = require("voxkiln")
 
 ---@class Texture

@@ -1,7 +1,7 @@
-local choices = require("voxkiln.tuning.choices")
+local choices = require("voxkiln.kit.tuning.choices")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
-local kernel = require("voxkiln.kernel")
+local errors = require("voxkiln.base.errors")
+local kernel = require("voxkiln.kit.kernel")
 local vox = require("voxkiln")
 
 local OF_LAUNCH = { block = true, grid = true, shared = true }
@@ -62,7 +62,7 @@ end
 ---@return Choice
 ---@return DataTable
 local function find_winner(origin, o, contest)
-  local winner, trials = require("voxkiln.tuning.search")(contest, {
+  local winner, trials = require("voxkiln.kit.tuning.search")(contest, {
     prepare = function(choice)
       local k = open(origin, o, choice)
       return function()

@@ -1,6 +1,6 @@
-local extremes = require("voxkiln.filters.extremes")
+local extremes = require("voxkiln.ops.filters.lib.extremes")
 local vox = require("voxkiln")
-local window = require("voxkiln.filters.window")
+local window = require("voxkiln.ops.filters.lib.window")
 
 vox.operation({
   name = "closing",

@@ -1,8 +1,8 @@
-local dtype = require("voxkiln.dtype")
-local separable = require("voxkiln.filters.separable")
-local vector = require("voxkiln.vector")
+local dtype = require("voxkiln.base.dtype")
+local separable = require("voxkiln.ops.filters.lib.separable")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
-local window = require("voxkiln.filters.window")
+local window = require("voxkiln.ops.filters.lib.window")
 
 vox.operation({
   name = "gaussian",

@@ -1,13 +1,13 @@
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
-local tuning = require("voxkiln.tuning")
-local volume = require("voxkiln.volume")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local tuning = require("voxkiln.kit.tuning")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
-local window = require("voxkiln.filters.window")
-local worklist = require("voxkiln.worklist")
+local window = require("voxkiln.ops.filters.lib.window")
+local worklist = require("voxkiln.kit.worklist")
 
 local TILE_X, TILE_Y = 32, 8 -- as in templates/filters/median.cu
 local REGISTERS = 150 -- for the sorted planes

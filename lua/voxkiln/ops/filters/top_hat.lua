@@ -1,8 +1,8 @@
-local extremes = require("voxkiln.filters.extremes")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
+local extremes = require("voxkiln.ops.filters.lib.extremes")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
 local vox = require("voxkiln")
-local window = require("voxkiln.filters.window")
+local window = require("voxkiln.ops.filters.lib.window")
 
 vox.operation({
   name = "top_hat",

@@ -1,8 +1,8 @@
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
+local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local header = require("voxkiln.io.header")
-local paths = require("voxkiln.paths")
+local paths = require("voxkiln.base.paths")
 local vox = require("voxkiln")
 
 -- What a module in io/scans says of a scan, before any image is read.
@@ -29,7 +29,7 @@ end
 ---@param folder string
 ---@return string[]
 local function scans_in(folder)
-  local ini, found = require("voxkiln.io.scans.ini"), { nikon = {}, bruker = {}, synchrotron = {} }
+  local ini, found = require("voxkiln.ops.io.lib.ini"), { nikon = {}, bruker = {}, synchrotron = {} }
   for _, file in ipairs(vox.files(folder)) do
     local kind = kind_of(file)
     local is_other = kind == "bruker"
@@ -58,7 +58,7 @@ local function plan(path, series)
     path = files[1] and choose(files) or formats.fail(path, "it does not hold %s", WANTED)
   end
   local kind = kind_of(path) or formats.fail(path, "a scan is %s, or its folder", WANTED)
-  local found = require("voxkiln.io.scans." .. kind)(path, choose)
+  local found = require("voxkiln.ops.io.lib." .. kind)(path, choose)
   header.choose(path, "series", series, 1)
   return found
 end

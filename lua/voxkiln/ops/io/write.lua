@@ -1,12 +1,12 @@
-local class = require("voxkiln.class")
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
+local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
-local grid = require("voxkiln.grid")
-local paths = require("voxkiln.paths")
-local ranks = require("voxkiln.ranks")
+local grid = require("voxkiln.values.grid")
+local paths = require("voxkiln.base.paths")
+local ranks = require("voxkiln.stream.ranks")
 local slices = require("voxkiln.io.slices")
-local volume = require("voxkiln.volume")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 local OPTIONS = { unit = formats.unit }
@@ -26,7 +26,7 @@ local function write_volume(value, path, o, write)
       write(slice, name, o)
     end)
   elseif v.streamed then
-    require("voxkiln.stream.output").feed(v, function(fed)
+    require("voxkiln.io.streamed_output").feed(v, function(fed)
       write(fed, path, o)
     end)
   else

@@ -1,8 +1,8 @@
-local errors = require("voxkiln.errors")
-local directions = require("voxkiln.light.directions")
-local occlusion = require("voxkiln.light.occlusion")
-local scene = require("voxkiln.light.scene")
-local vector = require("voxkiln.vector")
+local errors = require("voxkiln.base.errors")
+local directions = require("voxkiln.ops.light.lib.directions")
+local occlusion = require("voxkiln.ops.light.lib.occlusion")
+local scene = require("voxkiln.ops.light.lib.scene")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 local DEFAULT_RAYS = 256

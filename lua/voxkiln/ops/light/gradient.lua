@@ -1,7 +1,7 @@
-local dtype = require("voxkiln.dtype")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
-local volume = require("voxkiln.volume")
+local dtype = require("voxkiln.base.dtype")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,7 +1,7 @@
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
-local transfer = require("voxkiln.light.transfer")
-local volume = require("voxkiln.volume")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local transfer = require("voxkiln.ops.light.lib.transfer")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,8 +1,8 @@
-local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
-local occlusion = require("voxkiln.light.occlusion")
-local render = require("voxkiln.light.render")
-local scene = require("voxkiln.light.scene")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
+local occlusion = require("voxkiln.ops.light.lib.occlusion")
+local render = require("voxkiln.ops.light.lib.render")
+local scene = require("voxkiln.ops.light.lib.scene")
 local vox = require("voxkiln")
 
 local PIXEL_BYTES = 19 -- its light, its place in the list of edges, and its colour

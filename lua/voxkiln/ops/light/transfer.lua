@@ -1,5 +1,5 @@
-local errors = require("voxkiln.errors")
-local transfer = require("voxkiln.light.transfer")
+local errors = require("voxkiln.base.errors")
+local transfer = require("voxkiln.ops.light.lib.transfer")
 local vox = require("voxkiln")
 
 -- The two for CT are in Hounsfield units. The ramp runs from 0 to 1, and is stretched over `range`.

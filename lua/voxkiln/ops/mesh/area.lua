@@ -1,4 +1,4 @@
-local mesh = require("voxkiln.mesh")
+local mesh = require("voxkiln.values.mesh")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,6 +1,6 @@
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
-local mesh = require("voxkiln.mesh")
+local errors = require("voxkiln.base.errors")
+local mesh = require("voxkiln.values.mesh")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,4 +1,4 @@
-local isosurface = require("voxkiln.mesh.isosurface")
+local isosurface = require("voxkiln.ops.mesh.lib.isosurface")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -17,7 +17,7 @@ vox.operation({
   },
   returns = "a mesh",
   stream = function(v, o)
-    return require("voxkiln.mesh.isosurface_slabs").run(v, o)
+    return require("voxkiln.ops.mesh.streamed.isosurface").run(v, o)
   end,
   example = [[
     local v = vox.volume{size={8, 8, 8}}

@@ -1,7 +1,7 @@
-local array = require("voxkiln.array")
-local class = require("voxkiln.class")
-local errors = require("voxkiln.errors")
-local mesh = require("voxkiln.mesh")
+local array = require("voxkiln.values.array")
+local class = require("voxkiln.base.class")
+local errors = require("voxkiln.base.errors")
+local mesh = require("voxkiln.values.mesh")
 local vox = require("voxkiln")
 
 local LARGEST_F32 = 0x1.fffffep127

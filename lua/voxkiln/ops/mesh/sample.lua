@@ -1,10 +1,10 @@
-local affine = require("voxkiln.mesh.affine")
-local array = require("voxkiln.array")
+local affine = require("voxkiln.values.affine")
+local array = require("voxkiln.values.array")
 local core = require("voxkiln.core")
-local grid = require("voxkiln.grid")
-local kernel = require("voxkiln.kernel")
-local mesh = require("voxkiln.mesh")
-local ranks = require("voxkiln.ranks")
+local grid = require("voxkiln.values.grid")
+local kernel = require("voxkiln.kit.kernel")
+local mesh = require("voxkiln.values.mesh")
+local ranks = require("voxkiln.stream.ranks")
 local vox = require("voxkiln")
 
 ---@alias Sampling {volume: Volume, method: string, outside: number?}

@@ -1,11 +1,11 @@
-local fit = require("voxkiln.mesh.fit")
-local grid = require("voxkiln.grid")
-local kernel = require("voxkiln.kernel")
-local mesh = require("voxkiln.mesh")
-local raster = require("voxkiln.mesh.raster")
-local volume = require("voxkiln.volume")
+local fit = require("voxkiln.ops.mesh.lib.fit")
+local grid = require("voxkiln.values.grid")
+local kernel = require("voxkiln.kit.kernel")
+local mesh = require("voxkiln.values.mesh")
+local raster = require("voxkiln.ops.mesh.lib.raster")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
-local window = require("voxkiln.mesh.window")
+local window = require("voxkiln.ops.mesh.lib.planes")
 
 -- The image's x and y, and the axis that is looked along.
 local ORDERS = { x = { 2, 3, 1 }, y = { 1, 3, 2 }, z = { 1, 2, 3 } }

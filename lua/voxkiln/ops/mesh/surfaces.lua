@@ -1,7 +1,7 @@
-local batches = require("voxkiln.mesh.batches")
-local dtype = require("voxkiln.dtype")
-local isosurface = require("voxkiln.mesh.isosurface")
-local vector = require("voxkiln.vector")
+local batches = require("voxkiln.kit.batches")
+local dtype = require("voxkiln.base.dtype")
+local isosurface = require("voxkiln.ops.mesh.lib.isosurface")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 local BOX_WORK = 2 -- bytes a voxel, for a label's mask and the marching
@@ -29,8 +29,8 @@ end
 ---@param o table the options of isosurface
 ---@return Mesh|false
 local function streamed_surface(labels, row, o)
-  local in_slabs, box = require("voxkiln.mesh.isosurface_slabs"), box_of(row)
-  local size, limit = box.size, require("voxkiln.mesh.pieces").limit()
+  local in_slabs, box = require("voxkiln.ops.mesh.streamed.isosurface"), box_of(row)
+  local size, limit = box.size, require("voxkiln.stream.pieces").limit()
   local bytes = size.x * size.y * size.z * (dtype.info[labels.dtype].size + BOX_WORK)
   if bytes > require("voxkiln.stream.slabs").room() / 2 then
     local own <close> = mask_of(labels:crop(box), row.label)
@@ -46,7 +46,7 @@ end
 ---@return table<integer, Mesh>
 local function streamed_surfaces(labels, o)
   local rows, meshes = labels:measure({}), {}
-  local made = require("voxkiln.mesh.pieces").share_out("surfaces", #rows, function(i)
+  local made = require("voxkiln.stream.pieces").share_out("surfaces", #rows, function(i)
     return streamed_surface(labels, rows[i], { level = 0.5, closed = true, normals = o.normals })
   end)
   for i, m in ipairs(made) do

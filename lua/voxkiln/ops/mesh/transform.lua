@@ -1,9 +1,9 @@
-local affine = require("voxkiln.mesh.affine")
-local array = require("voxkiln.array")
+local affine = require("voxkiln.values.affine")
+local array = require("voxkiln.values.array")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.errors")
-local kernel = require("voxkiln.kernel")
-local mesh = require("voxkiln.mesh")
+local errors = require("voxkiln.base.errors")
+local kernel = require("voxkiln.kit.kernel")
+local mesh = require("voxkiln.values.mesh")
 local vox = require("voxkiln")
 
 -- Quarter turns are exact.

@@ -1,5 +1,5 @@
-local edges = require("voxkiln.mesh.edges")
-local mesh = require("voxkiln.mesh")
+local edges = require("voxkiln.ops.mesh.lib.edges")
+local mesh = require("voxkiln.values.mesh")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,6 +1,6 @@
-local options = require("voxkiln.morphology.options")
-local reconstruction = require("voxkiln.morphology.reconstruction")
-local regional = require("voxkiln.morphology.regional")
+local options = require("voxkiln.ops.morphology.lib.shared_options")
+local reconstruction = require("voxkiln.ops.morphology.lib.reconstruction")
+local regional = require("voxkiln.ops.morphology.lib.regional")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,5 +1,5 @@
-local options = require("voxkiln.morphology.options")
-local reconstruction = require("voxkiln.morphology.reconstruction")
+local options = require("voxkiln.ops.morphology.lib.shared_options")
+local reconstruction = require("voxkiln.ops.morphology.lib.reconstruction")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,5 +1,5 @@
-local options = require("voxkiln.morphology.options")
-local regional = require("voxkiln.morphology.regional")
+local options = require("voxkiln.ops.morphology.lib.shared_options")
+local regional = require("voxkiln.ops.morphology.lib.regional")
 local vox = require("voxkiln")
 
 vox.operation({

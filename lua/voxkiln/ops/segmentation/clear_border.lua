@@ -1,5 +1,5 @@
-local errors = require("voxkiln.errors")
-local objects = require("voxkiln.segmentation.objects")
+local errors = require("voxkiln.base.errors")
+local objects = require("voxkiln.ops.segmentation.lib.objects")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,4 +1,4 @@
-local distance = require("voxkiln.segmentation.distance")
+local distance = require("voxkiln.ops.segmentation.lib.distance")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -18,7 +18,7 @@ vox.operation({
   },
   returns = "a volume of f32",
   stream = function(m, o)
-    return require("voxkiln.segmentation.streamed_distance")(m, o)
+    return require("voxkiln.ops.segmentation.streamed.distance")(m, o)
   end,
   example = [[
     local m = vox.volume{size={4, 1, 1}, dtype="u8", spacing=2, data={0, 0, 1, 1}}

@@ -1,5 +1,5 @@
-local objects = require("voxkiln.segmentation.objects")
-local volume = require("voxkiln.volume")
+local objects = require("voxkiln.ops.segmentation.lib.objects")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 local SWAP_WITH_Z = { x = "zyx", y = "xzy" }

@@ -1,5 +1,5 @@
-local components = require("voxkiln.segmentation.components")
-local options = require("voxkiln.options")
+local components = require("voxkiln.ops.segmentation.lib.components")
+local options = require("voxkiln.declare.options")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -9,7 +9,7 @@ vox.operation({
   options = { connectivity = options.connectivity },
   returns = "labels of u32, and their count",
   stream = function(m, o)
-    return require("voxkiln.segmentation.pieces").label(m, o)
+    return require("voxkiln.ops.segmentation.streamed.pieces").label(m, o)
   end,
   example = [[
     local labels, n = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 0, 0, 1}}:label{}

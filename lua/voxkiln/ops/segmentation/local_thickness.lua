@@ -1,4 +1,4 @@
-local thickness = require("voxkiln.segmentation.thickness")
+local thickness = require("voxkiln.ops.segmentation.lib.thickness")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,4 +1,4 @@
-local measures = require("voxkiln.segmentation.measures")
+local measures = require("voxkiln.ops.segmentation.lib.measures")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,6 +1,6 @@
-local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
-local statistics = require("voxkiln.statistics")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
+local statistics = require("voxkiln.kit.statistics")
 local vox = require("voxkiln")
 
 local FLOAT_BINS, INTEGER_BINS = 256, 1 << 16

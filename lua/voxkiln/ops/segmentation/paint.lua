@@ -1,8 +1,8 @@
-local class = require("voxkiln.class")
-local datatable = require("voxkiln.datatable")
-local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
-local regions = require("voxkiln.segmentation.regions")
+local class = require("voxkiln.base.class")
+local datatable = require("voxkiln.values.datatable")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
+local regions = require("voxkiln.ops.segmentation.lib.regions")
 local vox = require("voxkiln")
 
 ---@param o {values: any, column: string?}

@@ -1,4 +1,4 @@
-local objects = require("voxkiln.segmentation.objects")
+local objects = require("voxkiln.ops.segmentation.lib.objects")
 local vox = require("voxkiln")
 
 vox.operation({

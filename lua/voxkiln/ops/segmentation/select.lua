@@ -1,7 +1,7 @@
-local class = require("voxkiln.class")
-local datatable = require("voxkiln.datatable")
-local errors = require("voxkiln.errors")
-local regions = require("voxkiln.segmentation.regions")
+local class = require("voxkiln.base.class")
+local datatable = require("voxkiln.values.datatable")
+local errors = require("voxkiln.base.errors")
+local regions = require("voxkiln.ops.segmentation.lib.regions")
 local vox = require("voxkiln")
 
 vox.operation({

@@ -1,8 +1,8 @@
-local components = require("voxkiln.segmentation.components")
-local distance = require("voxkiln.segmentation.distance")
-local options = require("voxkiln.options")
+local components = require("voxkiln.ops.segmentation.lib.components")
+local distance = require("voxkiln.ops.segmentation.lib.distance")
+local options = require("voxkiln.declare.options")
 local vox = require("voxkiln")
-local watershed = require("voxkiln.segmentation.watershed")
+local watershed = require("voxkiln.ops.segmentation.lib.watershed")
 
 vox.operation({
   name = "split",

@@ -1,8 +1,8 @@
-local dtype = require("voxkiln.dtype")
-local errors = require("voxkiln.errors")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
-local volume = require("voxkiln.volume")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 -- The value of the type that parts its values as `level` does. For floats it is the nearest, as in

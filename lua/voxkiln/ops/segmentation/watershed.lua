@@ -1,7 +1,7 @@
-local options = require("voxkiln.options")
-local regions = require("voxkiln.segmentation.regions")
+local options = require("voxkiln.declare.options")
+local regions = require("voxkiln.ops.segmentation.lib.regions")
 local vox = require("voxkiln")
-local watershed = require("voxkiln.segmentation.watershed")
+local watershed = require("voxkiln.ops.segmentation.lib.watershed")
 
 vox.operation({
   name = "watershed",

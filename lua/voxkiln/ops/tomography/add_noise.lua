@@ -1,7 +1,7 @@
-local frames = require("voxkiln.tomography.frames")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
-local volume = require("voxkiln.volume")
+local frames = require("voxkiln.ops.tomography.lib.frames")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 vox.operation({

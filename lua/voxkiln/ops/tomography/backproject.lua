@@ -1,7 +1,7 @@
-local errors = require("voxkiln.errors")
-local geometry = require("voxkiln.tomography.geometry")
-local options = require("voxkiln.tomography.options")
-local projector = require("voxkiln.tomography.projector")
+local errors = require("voxkiln.base.errors")
+local geometry = require("voxkiln.ops.tomography.lib.geometry")
+local options = require("voxkiln.ops.tomography.lib.options")
+local projector = require("voxkiln.ops.tomography.lib.projector")
 local vox = require("voxkiln")
 
 ---@param projections Volume
@@ -31,7 +31,7 @@ vox.operation({
   },
   returns = "an f32 volume",
   stream = function(projections, o)
-    local streamed, on = require("voxkiln.tomography.streamed"), checked_target(projections, o)
+    local streamed, on = require("voxkiln.ops.tomography.streamed.projector"), checked_target(projections, o)
     if o.matched then
       return streamed.transpose(projections, o.geometry, on, o.supersample)
     end

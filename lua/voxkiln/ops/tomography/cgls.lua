@@ -1,5 +1,5 @@
-local iterate = require("voxkiln.tomography.iterate")
-local options = require("voxkiln.tomography.options")
+local iterate = require("voxkiln.ops.tomography.lib.iterate")
+local options = require("voxkiln.ops.tomography.lib.options")
 local vox = require("voxkiln")
 
 -- a + factor * b

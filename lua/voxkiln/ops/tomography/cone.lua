@@ -1,5 +1,5 @@
-local circle = require("voxkiln.tomography.circle")
-local errors = require("voxkiln.errors")
+local circle = require("voxkiln.ops.tomography.lib.circle")
+local errors = require("voxkiln.base.errors")
 local vox = require("voxkiln")
 
 local ARC = 360

@@ -1,8 +1,8 @@
-local filter = require("voxkiln.tomography.filter")
-local geometry = require("voxkiln.tomography.geometry")
-local options = require("voxkiln.tomography.options")
-local plan = require("voxkiln.tomography.plan")
-local projector = require("voxkiln.tomography.projector")
+local filter = require("voxkiln.ops.tomography.lib.filter")
+local geometry = require("voxkiln.ops.tomography.lib.geometry")
+local options = require("voxkiln.ops.tomography.lib.options")
+local plan = require("voxkiln.ops.tomography.lib.plan")
+local projector = require("voxkiln.ops.tomography.lib.projector")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -30,7 +30,7 @@ vox.operation({
   stream = function(projections, o)
     geometry.check_fit(o.geometry, projections)
     local filtering = filter.plan(o.geometry)
-    return require("voxkiln.tomography.streamed").fbp(
+    return require("voxkiln.ops.tomography.streamed.projector").fbp(
       projections,
       filtering,
       geometry.target(projections, o),

@@ -1,8 +1,8 @@
-local class = require("voxkiln.class")
-local errors = require("voxkiln.errors")
-local geometry = require("voxkiln.tomography.geometry")
-local options = require("voxkiln.tomography.options")
-local vector = require("voxkiln.vector")
+local class = require("voxkiln.base.class")
+local errors = require("voxkiln.base.errors")
+local geometry = require("voxkiln.ops.tomography.lib.geometry")
+local options = require("voxkiln.ops.tomography.lib.options")
+local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
 
 -- The rows of an array of shape (views, 12), as vox.read gives it.

@@ -1,10 +1,10 @@
-local errors = require("voxkiln.errors")
-local frames = require("voxkiln.tomography.frames")
-local grid = require("voxkiln.grid")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
-local vector = require("voxkiln.vector")
-local volume = require("voxkiln.volume")
+local errors = require("voxkiln.base.errors")
+local frames = require("voxkiln.ops.tomography.lib.frames")
+local grid = require("voxkiln.values.grid")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local vector = require("voxkiln.base.vector")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 ---@param stack Volume

@@ -1,4 +1,4 @@
-local circle = require("voxkiln.tomography.circle")
+local circle = require("voxkiln.ops.tomography.lib.circle")
 local vox = require("voxkiln")
 
 local ARC = 180

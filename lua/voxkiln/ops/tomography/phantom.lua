@@ -1,9 +1,9 @@
-local array = require("voxkiln.array")
-local grid = require("voxkiln.grid")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
-local options = require("voxkiln.options")
-local volume = require("voxkiln.volume")
+local array = require("voxkiln.values.array")
+local grid = require("voxkiln.values.grid")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local options = require("voxkiln.declare.options")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 -- Shepp and Logan's head, in the form whose middle slice is their 2D phantom. Each row has the

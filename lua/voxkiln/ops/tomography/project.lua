@@ -1,5 +1,5 @@
-local options = require("voxkiln.tomography.options")
-local projector = require("voxkiln.tomography.projector")
+local options = require("voxkiln.ops.tomography.lib.options")
+local projector = require("voxkiln.ops.tomography.lib.projector")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -22,7 +22,7 @@ vox.operation({
   },
   returns = "an f32 volume, with x the detector's column, y its row and z the view",
   stream = function(v, o)
-    return require("voxkiln.tomography.streamed").project(v, o.geometry, o.supersample)
+    return require("voxkiln.ops.tomography.streamed.projector").project(v, o.geometry, o.supersample)
   end,
   example = [[
     local cube = vox.volume{size={8, 8, 8}, spacing=0.5, fill=2}

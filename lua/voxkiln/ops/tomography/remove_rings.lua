@@ -1,9 +1,9 @@
-local array = require("voxkiln.array")
-local frames = require("voxkiln.tomography.frames")
-local grid = require("voxkiln.grid")
-local kernel = require("voxkiln.kernel")
-local launch = require("voxkiln.launch")
-local volume = require("voxkiln.volume")
+local array = require("voxkiln.values.array")
+local frames = require("voxkiln.ops.tomography.lib.frames")
+local grid = require("voxkiln.values.grid")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 local GROUPS = 24 -- of consecutive views, each averaged

@@ -1,6 +1,6 @@
-local errors = require("voxkiln.errors")
-local iterate = require("voxkiln.tomography.iterate")
-local options = require("voxkiln.tomography.options")
+local errors = require("voxkiln.base.errors")
+local iterate = require("voxkiln.ops.tomography.lib.iterate")
+local options = require("voxkiln.ops.tomography.lib.options")
 local vox = require("voxkiln")
 
 -- 1 / (the operator applied to ones), and 0 for what the scan barely touches.

@@ -1,0 +1,277 @@
+-- An operation is declared once. Its function, its method, the checking of its arguments, its help
+-- and its completion all come from that declaration.
+local class = require("voxkiln.base.class")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
+local registry = require("voxkiln.declare.registry")
+local types = require("voxkiln.declare.types")
+local volume = require("voxkiln.values.volume")
+
+local operation = {}
+
+-- Told of each call once its arguments are checked. What it returns is closed when the call ends.
+---@type (fun(declaration: Declaration): any)?
+operation.on_call = nil
+
+---@class OperationFields
+---@field name string
+---@field summary? string one sentence
+---@field description? string
+---@field inputs? (string|Parameter)[] one volume, unless said
+---@field options? table<string, Parameter>
+---@field returns? string
+---@field halo? integer|integer[]|fun(options: table): any, boolean? voxels read around each, and
+--- whether that wraps round the volume
+---@field stream? true|function `run` takes streamed volumes too; or what takes them in its place
+---@field memory? number|function bytes a voxel for its results and scratch, or what finds that
+--- from the arguments of `run`
+---@field example? string runnable, with `vox` in scope
+---@field run function takes the inputs, then the options
+
+---@class Checked: Parameter
+---@field check fun(value: any): any
+
+---@class Declaration: OperationFields
+---@field inputs Checked[]
+---@field options table<string, Checked>
+---@field family string
+---@field method_of table<string, boolean> the classes of its first input
+---@field call function
+
+local FIELDS = {
+  "name",
+  "summary",
+  "description",
+  "inputs",
+  "options",
+  "returns",
+  "halo",
+  "stream",
+  "memory",
+  "example",
+  "run",
+}
+local PARAMETER_FIELDS =
+  { "name", "type", "default", "optional", "range", "above", "choices", "help" }
+
+-- These would otherwise be taken for classes that no value has.
+local OTHER_NAMES =
+  { float = "number", double = "number", int = "integer", bool = "boolean", str = "string" }
+
+---@param given table
+---@param known string[]
+---@param what string
+---@return table
+local function copy_fields(given, known, what)
+  if class.of(given) ~= "table" then
+    errors.fail("%s must be declared by a table, not %s", what, class.describe(given))
+  end
+  local copy = {}
+  for _, key in ipairs(known) do
+    copy[key] = given[key]
+  end
+  for key in pairs(given) do
+    if copy[key] == nil then
+      errors.fail("%s has the unknown field %s; %s", what, tostring(key), errors.hint(key, known))
+    end
+  end
+  return copy
+end
+
+---@param given Parameter|string
+---@param label string
+---@param owner string
+---@return Checked
+local function declare_parameter(given, label, owner)
+  local what = ("%s of %s"):format(label, owner)
+  if type(given) == "string" then
+    given = { type = given }
+  end
+  local parameter = copy_fields(given, PARAMETER_FIELDS, what)
+  parameter.type = parameter.choices and (parameter.type or "choice") or parameter.type
+  if parameter.choices and parameter.type == "string" then
+    parameter.type = "choice"
+  elseif
+    type(parameter.type) ~= "string" or (parameter.type == "choice" and not parameter.choices)
+  then
+    errors.fail(
+      "%s needs choices, or a type: a class such as volume, or %s",
+      what,
+      table.concat(types.names(), ", ")
+    )
+  end
+  if OTHER_NAMES[parameter.type] then
+    errors.fail("%s has the type %s; write %s", what, parameter.type, OTHER_NAMES[parameter.type])
+  end
+  parameter.check = types.checker(parameter, label)
+  if parameter.default ~= nil then
+    types.checker(parameter, "the default of " .. what)(parameter.default)
+  end
+  return parameter
+end
+
+---@param parameter Checked
+---@param value any
+---@param label string
+---@param first any the first input
+---@return any
+local function check(parameter, value, label, first)
+  if value == nil then
+    value = parameter.default
+  end
+  if value == nil and not parameter.optional then
+    local help = parameter.help and (" (%s)"):format(parameter.help) or ""
+    errors.fail("needs %s: %s%s", label, types.wants(parameter), help)
+  elseif value == nil then
+    return nil
+  end
+  value = parameter.check(value)
+  if parameter.type == "aligned" and class.of(first) == "volume" then
+    grid.check_same(first.grid, value.grid, "the volume and " .. label)
+  end
+  return value
+end
+
+---@param declaration Declaration
+---@param given any
+---@param first any
+---@return table
+local function check_options(declaration, given, first)
+  local declared = declaration.options
+  if class.of(given) ~= "table" or given[1] ~= nil then
+    local names = errors.sorted_keys(declared)
+    if #names == 0 then
+      errors.fail("takes no options, but got %s", class.describe(given))
+    end
+    errors.fail(
+      "takes its options by name, as in {%s=}, not as %s",
+      table.concat(names, "=, "),
+      class.describe(given)
+    )
+  end
+  for name in pairs(given) do
+    if not declared[name] then
+      errors.fail(
+        "unknown option %s; %s",
+        tostring(name),
+        errors.hint(name, errors.sorted_keys(declared))
+      )
+    end
+  end
+  local options = {}
+  for name, parameter in pairs(declared) do
+    options[name] = check(parameter, given[name], name, first)
+  end
+  return options
+end
+
+---@param ... any
+---@return any ...
+local function pass(...)
+  return ...
+end
+
+-- errors.lua finds this frame, and `declaration` in it, to name the operation in a message.
+---@param declaration Declaration
+---@param ... any
+---@return any ...
+local function invoke(declaration, ...)
+  local arguments, inputs = { ... }, declaration.inputs
+  local count = #inputs
+  if rawequal(arguments[1], package.loaded.voxkiln) then
+    errors.fail("is called with a dot, as in vox.%s(...)", declaration.name)
+  elseif
+    next(declaration.method_of)
+    and (class.of(arguments[1]) == "table" and select("#", ...) <= count or select("#", ...) == 0)
+  then
+    errors.fail(
+      "needs %s first; a method is called with a colon, as in v:%s{...}",
+      types.wants(inputs[1]),
+      declaration.name
+    )
+  end
+  for i = 1, count do
+    arguments[i] = check(inputs[i], arguments[i], inputs[i].name, arguments[1])
+  end
+  for i = count + 2, select("#", ...) do
+    if arguments[i] ~= nil then
+      errors.fail("takes at most %d arguments, but got %d", count + 1, i)
+    end
+  end
+  local given = arguments[count + 1]
+  arguments[count + 1] = check_options(declaration, given == nil and {} or given, arguments[1])
+  local _ <close> = operation.on_call and operation.on_call(declaration)
+  -- A tail call would drop this frame.
+  if volume.has_streamed or (declaration.options.stream and arguments[count + 1].stream) then
+    rawset(arguments, "n", count + 1)
+    local like = given and given.like
+    return pass(require("voxkiln.stream.dispatch").run(declaration, arguments, like))
+  end
+  return pass(declaration.run(table.unpack(arguments, 1, count + 1)))
+end
+errors.invoker = invoke
+
+-- Types that are no class, or that only plain Lua values have.
+local PLAIN = { table = true, string = true, ["function"] = true }
+for _, name in ipairs(types.names()) do
+  PLAIN[name] = name ~= "grid"
+end
+
+---@param declaration OperationFields
+local function check_streaming(declaration)
+  local name, stream = declaration.name, declaration.stream
+  if declaration.halo ~= nil and type(declaration.halo) ~= "function" then
+    types.checker({ type = "integers", range = { 0 } }, "the halo of " .. name)(declaration.halo)
+  end
+  if declaration.memory ~= nil and type(declaration.memory) ~= "function" then
+    types.checker({ type = "finite", range = { 0 } }, "the memory of " .. name)(declaration.memory)
+  end
+  if stream and stream ~= true and type(stream) ~= "function" then
+    errors.fail("stream of %s must be true or a function, not %s", name, class.describe(stream))
+  end
+end
+
+-- This is vox.operation. It returns the operation's function.
+---@param fields OperationFields
+---@return function
+function operation.declare(fields)
+  local declaration = copy_fields(fields, FIELDS, "an operation")
+  local name = declaration.name
+  if
+    type(name) ~= "string"
+    or not name:find("^%a[%w_]*$")
+    or type(declaration.run) ~= "function"
+  then
+    errors.fail("an operation needs a name of letters, digits and underscores, and a run function")
+  end
+  check_streaming(declaration)
+  declaration.family, declaration.inputs, declaration.options, declaration.method_of =
+    "yours", {}, {}, {}
+  for i, input in ipairs(fields.inputs or { "volume" }) do
+    local label = type(input) == "table" and input.name or (i == 1 and "its input" or "input " .. i)
+    declaration.inputs[i] = declare_parameter(input, label, name)
+    declaration.inputs[i].name = label
+  end
+  for key, option in pairs(fields.options or {}) do
+    declaration.options[key] = declare_parameter(option, key, name)
+  end
+  for kind in (declaration.inputs[1] or { type = "" }).type:gmatch("[^|]+") do
+    declaration.method_of[kind] = not PLAIN[kind] or nil
+  end
+
+  declaration.call = core.anchor(function(...)
+    -- A class may have its own method of this name, as tables have `with`.
+    local meta = not declaration.method_of[class.of((...))] and getmetatable((...))
+    local own = type(meta) == "table" and meta.methods and meta.methods[name]
+    if own then
+      return own(...)
+    end
+    return invoke(declaration, ...)
+  end)
+
+  registry.add(declaration)
+  return declaration.call
+end
+
+return operation

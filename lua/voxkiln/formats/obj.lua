@@ -1,2 +1,0 @@
--- Wavefront OBJ, with normals and colours at the vertices.
-return require("voxkiln.mesh.files").format("obj")

@@ -1,2 +1,0 @@
--- OFF, with colours at the vertices.
-return require("voxkiln.mesh.files").format("off")

@@ -1,0 +1,114 @@
+-- Flags on the command line, and mistakes in it.
+local errors = require("voxkiln.base.errors")
+
+local arguments = {}
+
+---@class Flag
+---@field value? string what its value is called, if it takes one
+---@field choices? string[] for completion
+---@field help string
+
+-- The command whose --help a mistake points to.
+arguments.command = "voxkiln"
+
+local Misuse = {
+  __tostring = function(self)
+    return ("%s\nRun `%s --help` for the usage."):format(self.message, arguments.command)
+  end,
+}
+
+-- Ends the program with the status 2.
+---@param format string
+---@param ... any
+---@return any # it never does
+function arguments.misuse(format, ...)
+  error(setmetatable({ message = format:format(...) }, Misuse))
+end
+
+---@param problem any
+---@return boolean
+function arguments.is_misuse(problem)
+  return getmetatable(problem) == Misuse
+end
+
+-- step(...), where what it refuses is the fault of the command line.
+---@param step function
+---@param ... any
+---@return any
+function arguments.blame(step, ...)
+  local ok, outcome = pcall(step, ...)
+  if not ok and type(outcome) == "string" then
+    local place = errors.locate("")
+    arguments.misuse("%s", outcome:sub(1, #place) == place and outcome:sub(#place + 1) or outcome)
+  elseif not ok then
+    error(outcome, 0)
+  end
+  return outcome
+end
+
+---@param name string
+---@param sets table<string, Flag>[]
+---@return Flag
+local function find(name, sets)
+  local known = {}
+  for _, set in ipairs(sets) do
+    for key, flag in pairs(set) do
+      known["--" .. key] = flag
+    end
+  end
+  if not known[name] then
+    arguments.misuse("unknown option %s; %s", name, errors.hint(name, errors.sorted_keys(known)))
+  end
+  return known[name]
+end
+
+-- Reads the flag at argv[at] into `values`. Returns the index of the next word.
+---@param argv string[]
+---@param at integer
+---@param sets table<string, Flag>[]
+---@param values table<string, any>
+---@return integer
+function arguments.take_flag(argv, at, sets, values)
+  local name, value = (argv[at] == "-h" and "--help" or argv[at]):match("^([^=]*)(.*)$")
+  local flag = find(name, sets)
+  if flag.value and value == "" then
+    at = at + 1
+    value = "=" .. (argv[at] or "")
+  end
+  if flag.value and value == "=" then
+    arguments.misuse("%s needs a value: %s %s", name, name, flag.value)
+  elseif not flag.value and value ~= "" then
+    arguments.misuse("%s takes no value", name)
+  end
+  values[name:sub(3)] = not flag.value or value:sub(2)
+  return at + 1
+end
+
+-- Whether the word is one of the flags.
+---@param word string
+---@param sets table<string, Flag>[]
+---@return boolean
+function arguments.is_flag(word, sets)
+  local name = word == "-h" and "help" or word:match("^%-%-([^=]+)")
+  for _, set in ipairs(sets) do
+    if set[name] then
+      return true
+    end
+  end
+  return false
+end
+
+---@param flags table<string, Flag>
+---@return string
+function arguments.describe(flags)
+  local lines = {}
+  for i, name in ipairs(errors.sorted_keys(flags)) do
+    lines[i] = ("  %-18s%s"):format(
+      "--" .. name .. " " .. (flags[name].value or ""),
+      flags[name].help
+    )
+  end
+  return table.concat(lines, "\n")
+end
+
+return arguments

@@ -1,0 +1,31 @@
+local help = require("voxkiln.front.help")
+
+---@param name string
+---@return string
+local function page(name)
+  local cli, forms = require("voxkiln.front.cli"), require("voxkiln.front.cli.forms")
+  local declaration, command = require("voxkiln.declare.registry").find(name), cli.find_command(name)
+  if command and not declaration then
+    return (command.help or cli.usage)()
+  elseif not declaration or forms.obstacle(declaration) or (command and command.usage[1]) then
+    return help.page(name)
+  end
+  local line = require("voxkiln.front.cli.usage").line(forms.of(declaration))
+  return ("%s\n\nFrom the shell:\n  %s"):format(help.page(name), line)
+end
+
+---@type Command
+return {
+  usage = { { "help [NAME]", "list the operations, or explain one" } },
+  complete = function(words)
+    local candidates = require("voxkiln.front.cli.candidates")
+    return words[1] and {} or candidates.of_commands(require("voxkiln.declare.registry").all())
+  end,
+  run = function(words)
+    require("voxkiln")
+    local usage = require("voxkiln.front.cli").usage
+    print(
+      words[1] and page(words[1]) or usage() .. "\n\nOperations, by family:\n\n" .. help.index()
+    )
+  end,
+}

@@ -1,0 +1,54 @@
+-- Makes a command of an operation's declaration.
+local arguments = require("voxkiln.front.cli.arguments")
+local core = require("voxkiln.core")
+
+---@type table<string, Flag>
+local FLAGS = { overwrite = { help = "let an output replace an input" } }
+
+---@param declaration Declaration
+---@return Form
+local function form_of(declaration)
+  local forms = require("voxkiln.front.cli.forms")
+  local obstacle = forms.obstacle(declaration)
+  if obstacle then
+    local name = declaration.name
+    arguments.command = "voxkiln"
+    local problem = "%s does not work from the shell: %s. `voxkiln help %s` shows it in a script"
+    arguments.misuse(problem, name, obstacle, name)
+  end
+  return forms.of(declaration)
+end
+
+---@param declaration Declaration
+---@param list string[]
+---@param may_overwrite boolean?
+local function run(declaration, list, may_overwrite)
+  local values = require("voxkiln.front.cli.values")
+  local call = require("voxkiln.front.cli.call")(form_of(declaration), list, may_overwrite)
+  local options = values.load_all(call.options)
+  local given, count = values.load_all(call.inputs), #declaration.inputs
+  given[count + 1], call.options = options, options
+  local returned = table.pack(declaration.call(table.unpack(given, 1, count + 1)))
+  require("voxkiln.front.cli.results").deliver(call, returned)
+  core.sync()
+end
+
+---@param declaration Declaration
+---@return Command
+return function(declaration)
+  return {
+    usage = {},
+    flags = FLAGS,
+    has_options = true,
+    help = function()
+      return require("voxkiln.front.cli.usage").operation(form_of(declaration))
+    end,
+    complete = function(words, typed)
+      local form = require("voxkiln.front.cli.forms").of(declaration)
+      return require("voxkiln.front.cli.candidates").of_operation(form, words, typed)
+    end,
+    run = function(words, flags)
+      run(declaration, words, flags.overwrite)
+    end,
+  }
+end

@@ -1,0 +1,256 @@
+-- Where the results of an operation go when it runs from the shell.
+local arguments = require("voxkiln.front.cli.arguments")
+local class = require("voxkiln.base.class")
+local core = require("voxkiln.core")
+local datatable = require("voxkiln.values.datatable")
+local errors = require("voxkiln.base.errors")
+local formats = require("voxkiln.io.formats")
+local literal = require("voxkiln.front.cli.literal")
+local paths = require("voxkiln.base.paths")
+local registry = require("voxkiln.declare.registry")
+local vox = require("voxkiln")
+
+local results = {}
+
+local EXAMPLES = { volume = "out.tif", file = "out.tif", mesh = "out.stl", picture = "out.png" }
+
+---@param slot {kind: string, of: string?}
+---@return fun(format: Format?): any
+local function suits(slot)
+  local kind = slot.of or slot.kind == "plain" and "data table" or slot.kind
+  local takes_any = kind == "parts" or kind == "file" or kind == "unknown"
+  return function(format)
+    return format and format.write and (takes_any or format.write[kind])
+  end
+end
+
+-- One for each format that suits.
+---@param slot {kind: string, of: string?}
+---@return string
+function results.extensions(slot)
+  local found = {}
+  for _, format in ipairs(formats.all()) do
+    found[#found + 1] = suits(slot)(format) and "." .. format.extensions[1] or nil
+  end
+  return slot.kind == "recipe" and ".txt" or table.concat(found, " ")
+end
+
+-- Refuses a name that could not be written, before any work is done.
+---@param slot {kind: string, of: string?}
+---@param path string
+---@param phrase string what goes there
+function results.check_path(slot, path, phrase)
+  local is_recipe = slot.kind == "recipe" or slot.kind == "unknown"
+  if not (is_recipe and path:lower():find("%.txt$") or suits(slot)(formats.of(path))) then
+    local problem = "cannot write %s: for %s, use one of %s"
+    local slices = slot.kind == "volume" and ", or for slices a name such as out/z_%04d.tif" or ""
+    arguments.misuse(problem, path, phrase:match("^[^,]*"), results.extensions(slot) .. slices)
+  elseif not require("voxkiln.io.slices").namer(path) then
+    local _ <close> = core.output_open(path)
+  end
+end
+
+---@param slot Slot
+---@return string
+function results.example(slot)
+  return EXAMPLES[slot.kind] or ("out" .. results.extensions(slot):match("%S*"))
+end
+
+-- The text that gives the value again, as an option of another command.
+---@param value any
+---@param call Call
+---@return string
+local function recipe(value, call)
+  local declaration = call.form.declaration
+  local own = #declaration.inputs == 0 and literal.format(call.options)
+  if own then
+    return declaration.name .. own .. "\n"
+  end
+  local maker, fields = assert(registry.find(class.of(value))), {}
+  for name in pairs(maker.options) do
+    fields[name] = getmetatable(value).fields[name] and value[name]
+  end
+  return maker.name .. literal.format(fields) .. "\n"
+end
+
+---@param value any
+---@return boolean
+local function is_list(value)
+  return class.of(value) == "table" and (#value > 0 or next(value) == nil)
+end
+
+---@param value any
+---@return Cell
+local function cell(value)
+  return type(value) == "table" and (literal.format(value) or tostring(value)) or value
+end
+
+-- Numbers and lists become columns, and vectors and records rows.
+---@param items any[]
+---@param names string[]
+---@return DataTable
+local function tabulate(items, names)
+  local rows, columns = {}, {}
+  for i, item in ipairs(items) do
+    local kind = class.of(item)
+    if kind == "vector" then
+      rows[#rows + 1] = { x = item.x, y = item.y, z = item.z }
+    elseif kind == "table" and not is_list(item) then
+      rows[#rows + 1] = {}
+      for name, value in pairs(item) do
+        rows[#rows][tostring(name)] = cell(value)
+      end
+    else
+      columns[#columns + 1] = names[i]
+      for k, value in ipairs(kind == "table" and item or { item }) do
+        rows[k] = rows[k] or {}
+        rows[k][names[i]] = cell(value)
+      end
+    end
+  end
+  return datatable.from_rows(rows, columns)
+end
+
+---@param value any
+---@return string
+local function text_of(value)
+  if type(value) == "number" then
+    return core.format_number(value)
+  end
+  return class.of(value) == "vector" and (assert(literal.format(value)):gsub("[{} ]", ""))
+    or is_list(value) and #value > 6 and ("a list of %d"):format(#value)
+    or tostring(cell(value))
+end
+
+-- A terminal gets a table to look at, and a pipe all of it as CSV.
+---@param t DataTable
+local function print_table(t)
+  if core.terminal_size() then
+    print(t)
+  else
+    require("voxkiln.io.formats.csv").encode(t, true, io.write)
+  end
+end
+
+---@param items any[]
+---@param names string[]
+local function print_all(items, names)
+  if #items > 1 and is_list(items[1]) then
+    print_table(tabulate(items, names))
+    return
+  end
+  for _, item in ipairs(items) do
+    if class.of(item) == "data table" then
+      print_table(item)
+    elseif is_list(item) then
+      for _, value in ipairs(item) do
+        print(text_of(value))
+      end
+    elseif class.of(item) == "table" then
+      for _, name in ipairs(errors.sorted_keys(item)) do
+        print(("%-18s %s"):format(name, text_of(item[name])))
+      end
+    else
+      print(text_of(item))
+    end
+  end
+end
+
+---@param value any
+---@return boolean
+local function has_format(value)
+  return ("|" .. formats.written_classes() .. "|"):find("|" .. class.of(value) .. "|", 1, true)
+    ~= nil
+end
+
+---@param value any
+---@return boolean
+local function has_recipe(value)
+  local maker = type(value) == "table" and getmetatable(value) and registry.find(class.of(value))
+  return maker and #maker.inputs == 0 and not has_format(value) or false
+end
+
+-- The volumes or meshes in a plain table, by the file that each goes to: out.stl gives out_KEY.stl.
+---@param parts any
+---@param path string
+---@return table<string, any>?
+local function files_of(parts, path)
+  local found = {}
+  local stem, extension = path:match("^(.*)(%.%w+%.gz)$")
+  if not stem then
+    stem, extension = path:match("^(.*)(%.%w+)$")
+  end
+  for key, part in pairs(class.of(parts) == "table" and parts or {}) do
+    local name = ("%s_%s"):format(stem, tostring(key):gsub("[^%w_.-]", "_"))
+    if has_format(part) or has_recipe(part) then
+      found[name .. (has_format(part) and extension or ".txt")] = part
+    end
+  end
+  return next(found) and found or nil
+end
+
+---@param value any
+---@param path string
+---@param call Call
+local function write_one(value, path, call)
+  if has_recipe(value) then
+    core.write_file(path, recipe(value, call))
+  else
+    vox.write(value, path, call.writing[formats.of(path)])
+  end
+end
+
+---@param items any[]
+---@param names string[]
+---@param path string
+---@param call Call
+local function write_all(items, names, path, call)
+  local parts = files_of(items[1], path)
+  if parts then
+    local order = paths.sort_naturally(errors.sorted_keys(parts))
+    for _, name in ipairs(order) do
+      call.guard(name)
+    end
+    for _, name in ipairs(order) do
+      write_one(parts[name], name, call)
+    end
+    core.note(
+      ("wrote %s%s"):format(order[1], order[2] and (" and %d more"):format(#order - 1) or "")
+    )
+  elseif has_format(items[1]) or has_recipe(items[1]) then
+    write_one(items[1], path, call)
+  elseif
+    is_list(items[1])
+    and #items[1] == 0
+    and not suits({ kind = "plain" })(formats.of(path))
+  then
+    core.note("there is nothing to write")
+  else
+    vox.write(tabulate(items, names), path, call.writing[formats.of(path)])
+  end
+end
+
+-- Writes each result that was given a file, and prints the others.
+---@param call Call
+---@param returned table what the operation returned, packed
+function results.deliver(call, returned)
+  local form = call.form
+  for k, slot in ipairs(form.slots) do
+    local items, names = {}, {}
+    for i, index in ipairs(slot.results) do
+      items[i], names[i] = returned[index], form.results[index].name
+    end
+    if call.outputs[k] and items[1] == nil then
+      error(("%s gave nothing to write to %s"):format(form.declaration.name, call.outputs[k]), 0)
+    elseif call.outputs[k] then
+      write_all(items, names, call.outputs[k], call)
+    else
+      print_all(items, names)
+    end
+  end
+  for index = #form.results + 1, form.results[1] and returned.n or 0 do
+    print_all({ returned[index] }, {})
+  end
+end
+
+return results

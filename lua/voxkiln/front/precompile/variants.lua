@@ -1,0 +1,181 @@
+-- Works out which variants to precompile, and compiles them.
+local core = require("voxkiln.core")
+local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
+local kernel = require("voxkiln.kit.kernel")
+
+local variants = {}
+
+local MOST_COMBINATIONS = 100000
+
+---@class Plan
+---@field template userdata
+---@field params table<string, any>
+---@field is_literal boolean
+---@field instance string
+
+-- Splits at the commas that are not inside brackets, so that a value can be code.
+---@param text string
+---@return string[]
+local function split(text)
+  local items, depth, start = {}, 0, 1
+  for at, c in (text .. ","):gmatch("()([%(%)%[%]{},])") do
+    depth = depth + (c:find("[%(%[{]") and 1 or c ~= "," and -1 or 0)
+    if c == "," and depth <= 0 then
+      items[#items + 1], start = text:sub(start, at - 1), at + 1
+    end
+  end
+  return items
+end
+
+-- Reads words such as CONN=1,2,3. Returns nil and the word if one is not of that form.
+---@param words string[]
+---@return table<string, string[]>?
+---@return string?
+function variants.parse(words)
+  local values = {}
+  for _, word in ipairs(words) do
+    local name, list = word:match("^([%w_]+)=(.+)$")
+    local items = name and split(list)
+    if not items or #items == 0 or values[name] then
+      return nil, word
+    end
+    values[name] = items
+  end
+  return values
+end
+
+-- Checks the variant now, so that a bad value fails before anything compiles.
+---@param plans Plan[]
+---@param plan Plan
+local function add(plans, plan)
+  core.template_fill(plan.template, plan.params, plan.is_literal)
+  plans[#plans + 1] = plan
+end
+
+-- Without any late value this makes launch-time variants, and otherwise literal ones. A dtype or a
+-- choice that has neither a value nor a default takes all that it can.
+---@param plans Plan[]
+---@param origin Origin
+---@param values table<string, string[]>
+---@param instance? string
+function variants.add_combinations(plans, origin, values, instance)
+  local template = kernel.template(origin)
+  local lists, is_literal, is_code, unset_late = {}, false, {}, {}
+  for name, list in pairs(values) do
+    lists[name] = list
+  end
+  for _, parameter in ipairs((core.template_info(template))) do
+    local name = parameter.name
+    is_literal = is_literal or (parameter.late and lists[name] ~= nil)
+    is_code[name] = parameter.type == "code"
+    unset_late[#unset_late + 1] = parameter.late and not (lists[name] or parameter.default) and name
+      or nil
+    if not lists[name] and not parameter.default then
+      lists[name] = parameter.choices and split(parameter.choices)
+        or parameter.type == "dtype" and dtype.names
+        or nil
+    end
+  end
+  if is_literal and #unset_late > 0 then
+    errors.fail(
+      "give %s too, or no late parameter at all: then one variant serves every value",
+      table.concat(unset_late, ", ")
+    )
+  end
+  local names, count = errors.sorted_keys(lists), 1.0
+  for _, name in ipairs(names) do
+    count = count * #lists[name]
+  end
+  if count > MOST_COMBINATIONS then
+    errors.fail("that is %.0f combinations, and the limit is %d", count, MOST_COMBINATIONS)
+  end
+  for combination = 0, math.floor(count) - 1 do
+    local params, rest = {}, combination
+    for _, name in ipairs(names) do
+      local text = lists[name][rest % #lists[name] + 1]
+      params[name] = not is_code[name] and tonumber(text) or text
+      rest = rest // #lists[name]
+    end
+    add(
+      plans,
+      { template = template, params = params, is_literal = is_literal, instance = instance or "" }
+    )
+  end
+end
+
+-- The values on each of the template's own %precompile lines.
+---@param origin Origin
+---@return table<string, string[]>[]
+function variants.declared(origin)
+  local declared = {}
+  local _, lines = core.template_info(kernel.template(origin))
+  for i, line in ipairs(lines) do
+    local words = {}
+    for word in line:gmatch("%S+") do
+      words[#words + 1] = word
+    end
+    local values, bad_word = variants.parse(words)
+    if not values then
+      errors.fail(
+        "%s: %%precompile takes NAME=a,b..., not '%s'",
+        origin.builtin or origin.file,
+        bad_word
+      )
+    end
+    declared[i] = values
+  end
+  return declared
+end
+
+-- False if the template has no %precompile line.
+---@param plans Plan[]
+---@param origin Origin
+---@return boolean
+function variants.add_declared(plans, origin)
+  local lines = variants.declared(origin)
+  for _, values in ipairs(lines) do
+    variants.add_combinations(plans, origin, values)
+  end
+  return #lines > 0
+end
+
+-- Both fillings: the literal one for the run as recorded, the other for other sizes and thresholds.
+---@param plans Plan[]
+---@param variant Variant
+function variants.add_recorded(plans, variant)
+  local template = kernel.template(variant.origin)
+  -- A kernel that a macro declares is looked for in the shared module first.
+  local is_plain = variant.instance ~= "" and not variant.instance:find("[<:]")
+  for _, instance in ipairs({ variant.instance, is_plain and "" or nil }) do
+    for _, is_literal in ipairs({ true, false }) do
+      add(plans, {
+        template = template,
+        params = variant.params,
+        is_literal = is_literal,
+        instance = instance,
+      })
+    end
+  end
+end
+
+-- Returns the messages of those that failed.
+---@param plans Plan[]
+---@param targets string[]
+---@param jobs integer
+---@return string[]
+function variants.compile(plans, targets, jobs)
+  local recipes = {}
+  for _, plan in ipairs(plans) do
+    for _, target in ipairs(targets) do
+      recipes[#recipes + 1] = { plan.template, plan.params, plan.is_literal, plan.instance, target }
+    end
+  end
+  local failures, messages = core.precompile(recipes, jobs), {}
+  for i = 1, #recipes do
+    messages[#messages + 1] = failures[i]
+  end
+  return messages
+end
+
+return variants

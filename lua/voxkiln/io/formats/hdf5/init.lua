@@ -1,0 +1,72 @@
+-- HDF5, and NeXus, which is kept in it.
+local core = require("voxkiln.core")
+local formats = require("voxkiln.io.formats")
+local grid = require("voxkiln.values.grid")
+local hdf5 = require("voxkiln.io.formats.hdf5.datasets")
+local header = require("voxkiln.io.header")
+
+local EXCHANGE = "/exchange/data" -- the projections, beside flats and darks
+
+-- The volumes, or if there are none the images. One with several names counts once.
+---@param list Dataset[]
+---@return Dataset[]
+local function candidates(list)
+  local volumes, images, seen = {}, {}, {}
+  for _, dataset in ipairs(list) do
+    local key = dataset.address .. " " .. table.concat(dataset, " ")
+    if dataset.is_lost or (#dataset > 1 and not seen[key]) then
+      table.insert(#dataset == 2 and images or volumes, dataset)
+    end
+    seen[key] = true
+  end
+  return #volumes > 0 and volumes or images
+end
+
+---@param path string
+---@param o table
+---@return Header
+local function open(path, o)
+  local list, named = hdf5.datasets(path)
+  if o.dataset or (named[EXCHANGE] and not o.series) then
+    return hdf5.header(path, hdf5.find(path, named, o.dataset or EXCHANGE))
+  end
+  local found, names = candidates(list), {}
+  if #found == 0 then
+    formats.fail(path, "it has no dataset of two axes or more; dataset= names one")
+  end
+  for i, dataset in ipairs(found) do
+    names[i] = ("or dataset=%q, of shape (%s)"):format(dataset.name, table.concat(dataset, ", "))
+  end
+  local h = hdf5.header(path, found[1 + header.choose(path, "series", o.series, #found, names)])
+  h.series = #found
+  return h
+end
+
+---@param v Volume
+---@param path string
+---@param o table
+local function write(v, path, o)
+  local numbers, um = { v.size.z, v.size.y, v.size.x }, grid.convert(v.grid, "um").spacing
+  local axes = v.direction
+  for _, part in ipairs({ v.spacing, v.origin, axes[1], axes[2], axes[3], { um.z, um.y, um.x } }) do
+    table.move(part, 1, 3, #numbers + 1, numbers)
+  end
+  local output <close> = core.output_open(path)
+  hdf5
+    .module()
+    .output(output, v, { name = o.dataset, unit = v.unit, compress = o.compress }, numbers)
+  core.output_commit(output)
+end
+
+---@type Format
+return {
+  name = "HDF5",
+  extensions = { "h5", "hdf5", "hdf", "nxs", "nx" },
+  open = open,
+  write = { volume = write },
+  read_options = { dataset = { type = "path", optional = true, help = "its path in the file" } },
+  write_options = {
+    dataset = { type = "path", default = "/data", help = "its path in the file" },
+    compress = { type = "boolean", default = false, help = "true for gzip" },
+  },
+}

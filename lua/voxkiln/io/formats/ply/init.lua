@@ -1,0 +1,2 @@
+-- Stanford PLY, with normals, values and colours at the vertices.
+return require("voxkiln.io.meshes").format("ply", true)

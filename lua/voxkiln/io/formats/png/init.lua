@@ -1,0 +1,70 @@
+-- PNG: one slice, with no geometry. A palette's indices are read, because they may be labels.
+local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
+local formats = require("voxkiln.io.formats")
+local raw = require("voxkiln.io.raw")
+
+local START = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+local FIELDS = ">I4I4BB" -- width, height, bits, colour type
+local CHANNELS = {
+  [0] = { "grey" },
+  [2] = { "red", "green", "blue" },
+  [3] = { "index" },
+  [4] = { "grey", "alpha" },
+  [6] = { "red", "green", "blue", "alpha" },
+}
+
+---@param path string
+---@return Header
+local function open(path)
+  local file <close>, size = raw.open(path)
+  local start, fields = file:read(#START, FIELDS:packsize())
+  if start ~= START or #(fields or "") < FIELDS:packsize() then
+    formats.fail(path, "it is not a PNG file")
+  end
+  local width, height, bits, colour = FIELDS:unpack(fields)
+  local channels = CHANNELS[colour]
+  if not channels or bits / 8 * #channels * width * height > size * raw.EXPANSION.deflate then
+    local problem = "it is cut short or its header is wrong: it cannot hold %d x %d pixels"
+    formats.fail(path, problem, width, height)
+  end
+  return {
+    size = { width, height, 1 },
+    dtype = bits == 16 and "u16" or "u8",
+    channels = #channels,
+    channel_names = channels,
+    queue = function(loader, planes)
+      core.queue_png(loader, path, planes.channel)
+    end,
+  }
+end
+
+---@param value Volume|Picture
+---@param path string
+local function save(value, path)
+  local output <close> = core.output_open(path)
+  core.output_png(output, value, value.size[1], value.size[2])
+  core.output_commit(output)
+end
+
+---@param v Volume
+---@param path string
+local function write_volume(v, path)
+  if v.size.z > 1 then
+    local problem = "cannot write %s: a PNG holds one slice, not %d; write v:picture{} to see one, "
+      .. "or use a name such as slice_%%04d.png for them all"
+    errors.fail(problem, path, v.size.z)
+  elseif v.dtype ~= "u8" and v.dtype ~= "u16" then
+    local problem = "cannot write %s: a PNG holds u8 or u16, not %s; use astype, or v:picture{}"
+    errors.fail(problem, path, v.dtype)
+  end
+  save(v, path)
+end
+
+---@type Format
+return {
+  name = "PNG",
+  extensions = { "png" },
+  open = open,
+  write = { volume = write_volume, picture = save },
+}

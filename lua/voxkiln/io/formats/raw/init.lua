@@ -1,0 +1,75 @@
+-- Voxels and nothing else. Options describe them, or else a name such as foot_256x256x128_uint8.
+local core = require("voxkiln.core")
+local dtype = require("voxkiln.base.dtype")
+local formats = require("voxkiln.io.formats")
+local paths = require("voxkiln.base.paths")
+local raw = require("voxkiln.io.raw")
+local vector = require("voxkiln.base.vector")
+
+---@param name string
+---@return integer[]? shape
+---@return string? dtype
+---@return boolean big_endian
+local function from_name(name)
+  local x, y, z = name:match("(%d+)x(%d+)x?(%d*)")
+  x, y, z = math.tointeger(x), math.tointeger(y), math.tointeger(z) or 1
+  local found
+  for word in name:gmatch("%a+%d+") do
+    found = dtype.info[word] and dtype.info[word].name or found
+  end
+  return x and y and { x, y, z } or nil, found, name:find("_be%f[%W]") ~= nil
+end
+
+---@param path string
+---@param o table
+---@return Header
+local function open(path, o)
+  local shape, name, big_endian = from_name(paths.name(path):lower())
+  shape, name = o.shape or shape or o.size, o.dtype or name
+  if not (shape and name) then
+    formats.fail(
+      path,
+      "it has no header, so give shape={x, y, z} and dtype=, or read its .mhd or .nhdr"
+    )
+  end
+  local _ <close>, size = raw.open(path)
+  local needed = 1.0 * shape[1] * shape[2] * shape[3] * dtype.info[name].size + o.offset
+  if needed ~= size then
+    local problem = "it has %d bytes, but %s voxels of %s from byte %d need %.0f"
+    formats.fail(path, problem, size, vector.join(shape, " x "), name, o.offset, needed)
+  end
+  return raw.header({
+    path = path,
+    offset = o.offset,
+    dtype = assert(name),
+    big_endian = o.big_endian or (o.big_endian == nil and big_endian),
+    axes = {
+      { name = "x", length = shape[1] },
+      { name = "y", length = shape[2] },
+      { name = "z", length = shape[3] },
+    },
+  })
+end
+
+---@param v Volume
+---@param path string
+local function write(v, path)
+  local output <close> = core.output_open(path)
+  core.output_array(output, v)
+  core.output_commit(output)
+end
+
+---@type Format
+return {
+  name = "raw",
+  extensions = { "raw", "vol", "bin" },
+  is_bare = true,
+  open = open,
+  write = { volume = write },
+  read_options = {
+    shape = { type = "size", optional = true, above = 0, help = "the file's voxels, {x, y, z}" },
+    dtype = { type = "dtype", optional = true, help = "their type" },
+    big_endian = { type = "boolean", optional = true, help = "true if they are" },
+    offset = { type = "integer", default = 0, range = { 0, math.huge }, help = "bytes to skip" },
+  },
+}

@@ -1,0 +1,63 @@
+-- TIFF: plain, ImageJ's and OME's. We write ImageJ's, or OME's if the name says so.
+local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
+local imagej = require("voxkiln.io.formats.tiff.imagej")
+local ome = require("voxkiln.io.formats.tiff.ome")
+local plain = require("voxkiln.io.formats.tiff.plain")
+local stack = require("voxkiln.io.formats.tiff.stack")
+
+local MOST_PAGES = 1 << 20 -- libtiff reads no more
+
+---@param path string
+---@param o table
+---@return Header
+local function open(path, o)
+  local pages = stack.pages(path)
+  local description = pages[1].description or ""
+  if imagej.recognises(description) then
+    return imagej.open(path, pages)
+  end
+  return (ome.recognises(description) and ome or plain).open(path, pages, o.series)
+end
+
+---@param value Volume|Picture
+---@param path string
+---@param layout table
+local function save(value, path, layout)
+  layout.width, layout.height = value.size[1], value.size[2]
+  local output <close> = core.output_open(path)
+  core.output_tiff(output, value, layout)
+  core.output_commit(output)
+end
+
+---@param v Volume
+---@param path string
+---@param o table
+local function write_volume(v, path, o)
+  if v.size.z > MOST_PAGES then
+    errors.fail("cannot write %s: a TIFF holds at most %d slices; use .nrrd", path, MOST_PAGES)
+  end
+  save(v, path, {
+    pages = v.size.z,
+    compress = o.compress,
+    x_resolution = 1 / v.spacing.x,
+    y_resolution = 1 / v.spacing.y,
+    description = (path:lower():find("%.ome%.%w+$") and ome or imagej).describe(v),
+  })
+end
+
+---@param p Picture
+---@param path string
+---@param o table
+local function write_picture(p, path, o)
+  save(p, path, { pages = 1, is_rgb = true, compress = o.compress })
+end
+
+---@type Format
+return {
+  name = "TIFF",
+  extensions = { "tif", "tiff", "btf", "tf8" },
+  open = open,
+  write = { volume = write_volume, picture = write_picture },
+  write_options = { compress = { type = "boolean", default = false, help = "true for deflate" } },
+}

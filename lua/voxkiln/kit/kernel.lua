@@ -1,0 +1,183 @@
+-- Templates, and the kernels made from them.
+local class = require("voxkiln.base.class")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
+local paths = require("voxkiln.base.paths")
+
+local kernel = {}
+
+---@class Kernel
+---@field entry string
+---@field source string
+---@field ptx string
+---@field specialized boolean
+---@field launch fun(self: Kernel, shape: Shape, ...: any)
+---@field constant fun(self: Kernel, name: string, data: any)
+
+-- Where a template came from: exactly one of the first three.
+---@class Origin
+---@field builtin? string such as "core/fill"
+---@field file? string
+---@field source? string
+---@field folder? string where the includes of `source` are
+
+---@class KernelState
+---@field origin Origin
+---@field template userdata
+---@field params table<string, any>
+---@field entry string
+---@field instance string the entry, if it needs a module of its own; else empty
+---@field is_literal boolean
+
+-- Without a GPU to ask, PTX is shown for the oldest that every NVRTC compiles for.
+local PORTABLE_ARCH = "sm_75"
+
+-- Told of each kernel that is opened.
+---@type fun(state: KernelState)?
+kernel.on_open = nil
+
+local Kernel = core.Kernel
+Kernel.class = "kernel"
+Kernel.methods = { launch = core.kernel_launch, constant = core.kernel_constant }
+class.define(Kernel)
+
+---@param k Kernel
+---@return KernelState
+function kernel.state(k)
+  return (
+    debug.getuservalue(k --[[@as userdata]])
+  )
+end
+
+---@param self Kernel
+function Kernel.fields.entry(self)
+  return kernel.state(self).entry
+end
+
+---@param self Kernel
+function Kernel.fields.specialized(self)
+  return kernel.state(self).is_literal
+end
+
+---@param self Kernel
+function Kernel.fields.source(self)
+  local state = kernel.state(self)
+  return core.template_fill(state.template, state.params, state.is_literal)
+end
+
+---@param self Kernel
+function Kernel.fields.ptx(self)
+  local state, device = kernel.state(self), core.device()
+  local target = device.kind == "cuda" and device.target or PORTABLE_ARCH
+  return core.template_ptx(state.template, state.params, state.is_literal, state.instance, target)
+end
+
+---@param self Kernel
+function Kernel.__tostring(self)
+  local origin = kernel.state(self).origin
+  return ("kernel %s of %s"):format(self.entry, origin.builtin or origin.file or "a source string")
+end
+
+---@return string[]
+function kernel.builtin_names()
+  local names = {}
+  for _, family in ipairs(core.list_folder(paths.templates) or {}) do
+    for _, file in ipairs(core.list_folder(paths.templates .. "/" .. family) or {}) do
+      names[#names + 1] = file:find("%.cu$") and family .. "/" .. file:sub(1, -4) or nil
+    end
+  end
+  table.sort(names)
+  return names
+end
+
+-- `name` is a file, relative to `folder`, or else a built-in, with or without its family.
+---@param name string
+---@param folder string
+---@return Origin
+function kernel.find(name, folder)
+  local path = paths.join(folder, name)
+  if core.file_info(path) then
+    return { file = path }
+  end
+  local wanted, short_names = name:gsub("%.cu$", ""), {}
+  for i, builtin in ipairs(kernel.builtin_names()) do
+    short_names[i] = paths.name(builtin)
+    if builtin == wanted or short_names[i] == wanted then
+      return { builtin = builtin }
+    end
+  end
+  local nearest = errors.nearest(wanted, short_names)
+  errors.fail(
+    "cannot find the template %s%s",
+    path,
+    nearest and ("; did you mean the built-in %s?"):format(nearest) or ""
+  )
+  return {}
+end
+
+-- The template that a script names. A file is relative to that script; in the REPL, to the current
+-- folder.
+---@param o {file: string?, source: string?}
+---@return Origin
+function kernel.origin(o)
+  if (o.file == nil) == (o.source == nil) then
+    errors.fail("needs either file= or source=")
+  end
+  local frame = errors.caller()
+  local script = frame and frame.source:match("^@(.*)")
+  local folder = script and paths.folder(script) or "."
+  return o.file and kernel.find(o.file, folder) or { source = o.source, folder = folder }
+end
+
+---@type table<string, userdata>
+local builtins = {}
+
+-- Users' templates are read each time, so that an edit to one or to its includes takes effect.
+---@param origin Origin
+---@return userdata
+function kernel.template(origin)
+  local name = origin.builtin
+  if not name then
+    return core.template_load(origin.file or "source", origin.source, origin.folder)
+  end
+  builtins[name] = builtins[name] or core.template_load(("%s/%s.cu"):format(paths.templates, name))
+  return builtins[name]
+end
+
+---@param origin Origin
+---@param params table<string, any> kept, so the caller must not change it
+---@param entry? string
+---@return Kernel
+function kernel.open(origin, params, entry)
+  local template = kernel.template(origin)
+  local k, name, is_literal, instance = core.kernel_open(template, params, entry or "")
+  ---@type KernelState
+  local state = {
+    origin = origin,
+    template = template,
+    params = params,
+    entry = name,
+    instance = instance,
+    is_literal = is_literal,
+  }
+  debug.setuservalue(k --[[@as userdata]], state)
+  if kernel.on_open then
+    kernel.on_open(state)
+  end
+  return k
+end
+
+-- The kernels of one variant of a built-in, by entry. Each is what vox.kernel would give.
+---@param name string
+---@param params table<string, any>
+---@return table<string, Kernel>
+function kernel.builtin(name, params)
+  return setmetatable({}, {
+    __index = function(kernels, entry)
+      kernels[entry] = kernel.open({ builtin = name }, params, entry)
+      return kernels[entry]
+    end,
+  })
+end
+
+return kernel

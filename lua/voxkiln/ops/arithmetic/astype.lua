@@ -1,0 +1,30 @@
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local volume = require("voxkiln.values.volume")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "astype",
+  summary = "Converts to another type, rounding and saturating.",
+  description = "Values are never rescaled. Halves round to even, and as an integer NaN is 0.",
+  options = { dtype = { type = "dtype", help = "the new type" } },
+  returns = "a volume",
+  halo = 0,
+  memory = 8,
+  example = [[
+    local v = vox.volume{size={3, 1, 1}, data={-5, 2.6, 300}}:astype{dtype="u8"}
+    assert(table.concat(v:totable(), " ") == "0 3 255")
+  ]],
+  ---@param v Volume
+  ---@param o {dtype: string}
+  ---@return Volume
+  run = function(v, o)
+    if o.dtype == v.dtype then
+      return volume.share(v)
+    end
+    local kernels = kernel.builtin("core/convert", { FROM = v.dtype, TO = o.dtype })
+    local result = volume.empty(v.grid, o.dtype)
+    kernels.convert:launch(launch.elements(v.voxels), result, v, v.voxels)
+    return result
+  end,
+})

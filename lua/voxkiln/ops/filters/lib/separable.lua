@@ -1,0 +1,217 @@
+-- Filters that factor into one along each axis: the Gaussian, and the extremes over a box.
+local core = require("voxkiln.core")
+local dtype = require("voxkiln.base.dtype")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local tuning = require("voxkiln.kit.tuning")
+local vector = require("voxkiln.base.vector")
+local volume = require("voxkiln.values.volume")
+local window = require("voxkiln.ops.filters.lib.window")
+
+local separable = {}
+
+local TILE = 32
+-- The radii, times the bytes of a value, that fit a thread's registers when all axes go together,
+-- and shared memory when one goes alone.
+local FUSED_BYTES, SINGLE_BYTES = 32, 160
+
+---@class SeparableFilter: Border
+---@field op Combination
+---@field radius integer[]
+---@field weights? number[][] for each axis, from -radius to radius
+
+-- Planes for each block: enough that its first few, which give no result, matter little.
+---@param size integer[]
+---@param radius integer
+---@return integer depth
+---@return integer blocks
+local function slabs(size, radius)
+  local tiles = launch.divide_up(size[1], TILE) * launch.divide_up(size[2], TILE)
+  local tuned = tuning.choice("separable")
+  local to_fill_device = size[3] * tiles // (tuned.blocks_per_processor * core.device().processors)
+  local enough = math.max(tuned.planes_per_radius * radius, 16)
+  local depth = math.max(math.min(enough, to_fill_device), 2 * radius, 1)
+  return depth, tiles * launch.divide_up(size[3], depth)
+end
+
+-- Which part of a filter a launch applies.
+---@class Piece
+---@field axis? integer the only one to filter along
+---@field shift? integer of the window along it
+---@field keeps_out? boolean add to what `out` holds
+
+-- One launch of templates/filters/separable.cu.
+---@param out Volume
+---@param v Volume
+---@param f SeparableFilter
+---@param piece Piece
+local function tiled(out, v, f, piece)
+  local axes, whole = piece.axis == 3 and { 1, 3, 2 } or { 1, 2, 3 }, v.size
+  local strides, format = { 1, whole.x, whole.x * whole.y }, dtype.info[dtype.real(v.dtype)].pack
+  local size, radius, shift, weights = {}, {}, {}, {}
+  for i, axis in ipairs(axes) do
+    size[i], radius[i] = whole[axis], (piece.axis or axis) == axis and f.radius[axis] or 0
+    shift[i] = piece.axis == axis and piece.shift or 0
+    for k = 1, 2 * radius[i] + 1 do
+      weights[#weights + 1] = format:pack(f.weights and radius[i] > 0 and f.weights[axis][k] or 1)
+    end
+  end
+  local depth, blocks = slabs(size, radius[3])
+  local pass = string.pack("<i8i8i4i4", strides[axes[2]], strides[axes[3]], shift[1], shift[2])
+    .. string.pack("<i4i4i4i4i4xxxx", size[1], size[2], size[3], depth, piece.keeps_out and 1 or 0)
+  local params = { T = v.dtype, OP = f.op, RX = radius[1], RY = radius[2], RZ = radius[3] }
+  local k, shape =
+    kernel.builtin("filters/separable", params).separable, launch.threads(blocks * launch.THREADS)
+  k:launch(shape, out, v, pass, table.concat(weights), window.border(f, out.dtype))
+end
+
+-- A sum along one axis, as windows of `radius` side by side. The last overlaps the one before, with
+-- zeros, so that it reads nothing beyond the whole window.
+---@param out Volume
+---@param v Volume
+---@param f SeparableFilter
+---@param axis integer
+---@param radius integer
+local function sum_in_pieces(out, v, f, axis, radius)
+  local all, width = assert(f.weights)[axis], 2 * radius + 1
+  for first = 1, #all, width do
+    local start, weights = math.min(first, #all - width + 1), {}
+    for k = 1, width do
+      weights[k] = start + k > first and all[start + k - 1] or 0
+    end
+    local part = { op = f.op, radius = { [axis] = radius }, weights = { [axis] = weights } }
+    part.border, part.value = f.border, f.value
+    tiled(
+      out,
+      v,
+      part,
+      { axis = axis, shift = start - 1 + radius - f.radius[axis], keeps_out = first > 1 }
+    )
+  end
+end
+
+-- Taps beyond the axis's length see what a nearer one sees, so they add their weight to it.
+---@param weights number[]
+---@param length integer
+---@param border string
+---@return integer[] steps
+---@return number[] weights
+local function folded(weights, length, border)
+  local periods = { wrap = length, reflect = 2 * length, mirror = math.max(2 * length - 2, 1) }
+  local period = periods[border]
+  local steps, sums, place = {}, {}, {}
+  for k, weight in ipairs(weights) do
+    local step = k - 1 - #weights // 2
+    step = period and (step + period // 2) % period - period // 2
+      or math.max(-length, math.min(step, length))
+    place[step] = place[step] or #steps + 1
+    steps[place[step]], sums[place[step]] = step, (sums[place[step]] or 0) + weight
+  end
+  return steps, sums
+end
+
+-- Replaces `chain.volume` by what fill(out, chain.volume, ...) makes of it.
+---@param chain {volume: Volume, dtype: string}
+---@param fill fun(out: Volume, v: Volume, ...: any)
+---@param ... any
+local function advance(chain, fill, ...)
+  local previous <close> = chain.volume
+  chain.volume = volume.empty(previous.grid, chain.dtype)
+  fill(chain.volume, previous, ...)
+end
+
+-- Each pass puts up to nine copies of the window so far side by side.
+---@param chain {volume: Volume, dtype: string}
+---@param f SeparableFilter
+---@param axis integer
+local function widen(chain, f, axis)
+  local reached, radius = 0, f.radius[axis]
+  while reached < radius do
+    local steps, width = { 0 }, 2 * reached + 1
+    for copy = 1, math.min(4, launch.divide_up(radius - reached, width)) do
+      local step = math.min(copy * width, radius - reached)
+      table.move({ -step, step }, 1, 2, #steps + 1, steps)
+    end
+    -- The first pass has brought the constant in, and a window beyond the end still covers the end.
+    local o = reached > 0 and f.border == "constant" and { border = "nearest" } or f
+    advance(chain, window.apply, f.op, window.along(axis, steps), o)
+    reached = reached + steps[#steps]
+  end
+end
+
+---@param v Volume
+---@param f SeparableFilter
+---@return Volume
+local function run(v, f)
+  local name, size = window.result_type(v, f.op), v.size
+  local bytes, has_tiles = math.max(dtype.info[name].size, 4), core.device().kind ~= "cpu"
+  local widest = math.max(table.unpack(f.radius))
+  window.border(f, name)
+  if widest == 0 then
+    return v:astype({ dtype = name })
+  end
+  local chain = { volume = volume.share(v), dtype = name }
+  if has_tiles and widest * bytes <= FUSED_BYTES and size.x * size.y < 1 << 31 then
+    advance(chain, tiled, f, {})
+    return chain.volume
+  end
+  for axis, radius in ipairs(f.radius) do
+    if radius > 0 and has_tiles and radius * bytes <= SINGLE_BYTES then
+      advance(chain, tiled, f, { axis = axis })
+    elseif radius == 0 or not f.weights then
+      widen(chain, f, axis)
+    elseif has_tiles and radius < 2 * size[axis] then
+      advance(chain, sum_in_pieces, f, axis, SINGLE_BYTES // bytes)
+    else
+      advance(
+        chain,
+        window.apply,
+        f.op,
+        window.along(axis, folded(f.weights[axis], size[axis], f.border)),
+        f
+      )
+    end
+  end
+  return chain.volume
+end
+
+-- As SciPy cuts it off.
+---@param sigma number
+---@param truncate number
+---@return integer
+function separable.gaussian_radius(sigma, truncate)
+  return math.floor(truncate * sigma + 0.5)
+end
+
+---@param v Volume
+---@param o {sigma: Vector, truncate: number, border: string, value: number?}
+---@return Volume
+function separable.gaussian(v, o)
+  local f = { op = "SUM", radius = {}, weights = {}, border = o.border, value = o.value }
+  for axis, sigma in ipairs(window.within(v, o.sigma)) do
+    local radius, weights, sum = separable.gaussian_radius(sigma, o.truncate), {}, 0
+    for step = -radius, radius do
+      weights[#weights + 1] = step == 0 and 1 or math.exp(-0.5 * (step / sigma) ^ 2)
+      sum = sum + weights[#weights]
+    end
+    for k, weight in ipairs(weights) do
+      weights[k] = weight / sum
+    end
+    f.radius[axis], f.weights[axis] = radius, weights
+  end
+  return run(v, f)
+end
+
+---@param v Volume
+---@param op Combination
+---@param radius integer[]
+---@param o Border
+---@return Volume
+function separable.box(v, op, radius, o)
+  local clipped = vector.build(function(axis)
+    return math.min(radius[axis], v.size[axis]) -- a wider box sees nothing more
+  end)
+  return run(v, { op = op, radius = clipped, border = o.border, value = o.value })
+end
+
+return separable

@@ -1,0 +1,39 @@
+local errors = require("voxkiln.base.errors")
+local rearrange = require("voxkiln.kit.rearrange")
+local vector = require("voxkiln.base.vector")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "crop",
+  summary = "A box of voxels, which keep their places in the world.",
+  options = {
+    from = { type = "voxel", default = { 0, 0, 0 }, range = { 0 }, help = "its first voxel" },
+    size = { type = "size", optional = true, above = 0, help = "by default, all that follow" },
+  },
+  returns = "a volume",
+  stream = true,
+  example = [[
+    local part = vox.volume{size={8, 8, 8}, spacing=2}:crop{from={1, 0, 0}, size={4, 4, 2}}
+    assert(part.size.z == 2 and part.origin.x == 2)
+  ]],
+  ---@param v Volume
+  ---@param o {from: Vector, size: Vector?}
+  ---@return Volume
+  run = function(v, o)
+    local room = vector.build(function(axis)
+      return v.size[axis] - o.from[axis]
+    end)
+    local size = o.size or room
+    for axis = 1, 3 do
+      if room[axis] < 1 or size[axis] > room[axis] then
+        errors.fail(
+          "the box from %s%s reaches outside the volume, which is %s with voxels counted from 0",
+          o.from,
+          o.size and " of size " .. tostring(o.size) or "",
+          vector.join(v.size, " x ")
+        )
+      end
+    end
+    return rearrange.box(v, o.from, size, 0)
+  end,
+})

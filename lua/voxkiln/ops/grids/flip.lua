@@ -1,0 +1,22 @@
+local rearrange = require("voxkiln.kit.rearrange")
+local vector = require("voxkiln.base.vector")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "flip",
+  summary = "Reverses the voxels along one axis.",
+  description = "The grid stays as it is, so the object is mirrored.",
+  options = { axis = { type = "axis", help = "the one to reverse" } },
+  returns = "a volume",
+  stream = true,
+  example = 'assert(vox.volume{size={3, 1, 1}, data={1, 2, 3}}:flip{axis="x"}:get(0, 0, 0) == 3)',
+  ---@param v Volume
+  ---@param o {axis: string}
+  ---@return Volume
+  run = function(v, o)
+    local start, step = vector.new(0, 0, 0), vector.new(1, 1, 1)
+    local axis = vector.axes[o.axis]
+    start[axis], step[axis] = v.size[axis] - 1, -1
+    return rearrange.window(v, v.grid, start, step, 0)
+  end,
+})

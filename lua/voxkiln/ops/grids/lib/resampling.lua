@@ -1,0 +1,186 @@
+-- Samples a volume on another grid: at once, or tile by tile into slabs on disk.
+local dtype = require("voxkiln.base.dtype")
+local grid = require("voxkiln.values.grid")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local vector = require("voxkiln.base.vector")
+local volume = require("voxkiln.values.volume")
+
+local resampling = {}
+
+local SLACK = 1e-3 -- voxels; more than the template's, and than any rounding
+local SHORT_ROWS = 1.5 -- how much more they cost, since each is a read of its own
+local LEAST_PIECE = 512 -- voxels; with less room, a thinner slab is better than yet more reads
+
+---@class Block
+---@field from integer[]
+---@field size integer[]
+
+-- A block of the source, and the block of the result that is made from it.
+---@class SourceBlock: Block
+---@field made Block
+
+---@class Sampler
+---@field source Volume
+---@field rows number[][] the template's Mapping
+---@field method "linear"|"nearest"
+---@field dtype string of the result
+---@field outside number
+
+-- Steps are found from the origin 0, where they lose no digits.
+---@param to Grid
+---@param from Grid
+---@return number[][]
+local function mapping(to, from)
+  local zero = { origin = { 0, 0, 0 } }
+  local to_steps, from_steps, columns, rows = grid.new(zero, to), grid.new(zero, from), {}, {}
+  for axis, step in ipairs({ { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }) do
+    columns[axis] = grid.to_voxel(from_steps, grid.to_world(to_steps, step))
+  end
+  local start = grid.to_voxel(from, to.origin)
+  for axis = 1, 3 do
+    rows[axis] = { columns[1][axis], columns[2][axis], columns[3][axis], start[axis] }
+  end
+  return rows
+end
+
+---@param v Volume
+---@param g Grid
+---@param method "linear"|"nearest"
+---@param outside number
+---@return Sampler
+local function sampler(v, g, method, outside)
+  local name = method == "linear" and dtype.real(v.dtype) or v.dtype
+  return { source = v, rows = mapping(g, v.grid), method = method, dtype = name, outside = outside }
+end
+
+-- `out` has the result's planes from `z`, and `voxels` the source's block `held`.
+---@param s Sampler
+---@param out Volume
+---@param z integer
+---@param voxels Volume
+---@param held SourceBlock
+local function sample(s, out, z, voxels, held)
+  local made, work = held.made, ""
+  for _, row in ipairs(s.rows) do
+    work = work .. ("dddd"):pack(table.unpack(row))
+  end
+  for _, v in ipairs({
+    made.from,
+    made.size,
+    { 0, 0, z },
+    out.size,
+    held.from,
+    held.size,
+    s.source.size,
+  }) do
+    work = work .. ("i4i4i4"):pack(table.unpack(v))
+  end
+  local shape = launch.elements(made.size[1] * made.size[2] * made.size[3])
+  local padded = work .. ("\0"):rep(-#work % 8)
+  kernel
+    .builtin("core/resample", { T = voxels.dtype })[s.method]
+    :launch(shape, out, voxels, padded, s.outside)
+end
+
+---@param v Volume
+---@param g Grid
+---@param method "linear"|"nearest"
+---@param outside number
+---@return Volume
+function resampling.whole(v, g, method, outside)
+  local s, zero = sampler(v, g, method, outside), { 0, 0, 0 }
+  local out = volume.empty(g, s.dtype)
+  sample(s, out, 0, v, { from = zero, size = v.size, made = { from = zero, size = g.size } })
+  return out
+end
+
+-- It has at least one voxel, even if `made` lies outside the source.
+---@param s Sampler
+---@param made Block
+---@return SourceBlock
+local function source_block(s, made)
+  local held = { from = {}, size = {}, made = made }
+  for axis, row in ipairs(s.rows) do
+    local low = vector.dot(row, made.from) + row[4]
+    local high, last = low, s.source.size[axis] - 1
+    for k = 1, 3 do
+      local reach = row[k] * (made.size[k] - 1)
+      low, high = low + math.min(reach, 0), high + math.max(reach, 0)
+    end
+    held.from[axis] = math.floor(math.min(math.max(low - SLACK, 0), last))
+    held.size[axis] = math.ceil(math.min(math.max(high + SLACK, 0), last)) - held.from[axis] + 1
+  end
+  return held
+end
+
+---@param block Block
+---@return number
+local function voxels_in(block)
+  return 1.0 * block.size[1] * block.size[2] * block.size[3]
+end
+
+-- The halves of a block, cut across the axis that leaves the least of the source to read.
+---@param s Sampler
+---@param held SourceBlock
+---@return SourceBlock[]
+local function halves(s, held)
+  local made, best, least = held.made, {}, math.huge
+  for axis = 3, 1, -1 do
+    local half = made.size[axis] // 2
+    local first = { from = made.from, size = vector.copy(made.size) }
+    local second = { from = vector.copy(made.from), size = vector.copy(made.size) }
+    first.size[axis], second.size[axis] = half, made.size[axis] - half
+    second.from[axis] = made.from[axis] + half
+    local a, b = source_block(s, first), source_block(s, second)
+    local cost = (voxels_in(a) + voxels_in(b)) * (a.size[1] < held.size[1] and SHORT_ROWS or 1)
+    if half > 0 and cost < least then
+      best, least = { a, b }, cost
+    end
+  end
+  return best
+end
+
+-- Adds `held` to the list, in pieces of at most `most` voxels. A slab of an oblique grid needs
+-- that, since the block about it is much of the source.
+---@param s Sampler
+---@param held SourceBlock
+---@param most number
+---@param list SourceBlock[]
+---@return SourceBlock[] list
+local function add_pieces(s, held, most, list)
+  if voxels_in(held) <= most or voxels_in(held.made) == 1 then
+    list[#list + 1] = held
+    return list
+  end
+  for _, half in ipairs(halves(s, held)) do
+    add_pieces(s, half, most, list)
+  end
+  return list
+end
+
+---@param v Volume
+---@param g Grid
+---@param method "linear"|"nearest"
+---@param outside number
+---@return Volume
+function resampling.streamed(v, g, method, outside)
+  local boxes, slabs = require("voxkiln.stream.boxes"), require("voxkiln.stream.slabs")
+  local s, size = sampler(v, g, method, outside), g.size
+  local function run(slab)
+    local out <close> = volume.empty(grid.planes(g, slab.z, slab.depth), s.dtype)
+    local all = source_block(s, { from = { 0, 0, slab.z }, size = out.size })
+    local most = math.max(slabs.room() / (3 * dtype.info[v.dtype].size), LEAST_PIECE)
+    for held, voxels in boxes.each(v, add_pieces(s, all, most, {})) do
+      sample(s, out, slab.z, voxels, held)
+    end
+    return volume.share(out)
+  end
+  local function memory(depth)
+    local results = 1.0 * size.x * size.y * depth * dtype.info[s.dtype].size
+    return 3 * results, results
+  end
+  return (slabs.make({ label = "resample", grid = g, memory = memory, run = run }))
+end
+
+return resampling

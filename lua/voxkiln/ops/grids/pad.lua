@@ -1,0 +1,36 @@
+local grid = require("voxkiln.values.grid")
+local rearrange = require("voxkiln.kit.rearrange")
+local vector = require("voxkiln.base.vector")
+local vox = require("voxkiln")
+
+local WIDTHS = { 0, grid.LONGEST_SIDE }
+
+vox.operation({
+  name = "pad",
+  summary = "Adds voxels all round. The old ones keep their places in the world.",
+  options = {
+    width = { type = "integers", range = WIDTHS, help = "voxels on each side" },
+    after = {
+      type = "integers",
+      optional = true,
+      range = WIDTHS,
+      help = "on the far sides, if not `width`",
+    },
+    value = { type = "value", default = 0, help = "of the new voxels" },
+  },
+  returns = "a volume",
+  stream = true,
+  example = [[
+    local padded = vox.volume{size={4, 4, 4}, fill=1}:pad{width={2, 2, 0}}
+    assert(padded.size.x == 8 and padded:sum() == 64)
+  ]],
+  ---@param v Volume
+  ---@param o {width: Vector, after: Vector?, value: number}
+  ---@return Volume
+  run = function(v, o)
+    local size = vector.build(function(axis)
+      return o.width[axis] + v.size[axis] + (o.after or o.width)[axis]
+    end)
+    return rearrange.box(v, { -o.width.x, -o.width.y, -o.width.z }, size, o.value)
+  end,
+})

@@ -1,0 +1,35 @@
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
+local options = require("voxkiln.declare.options")
+local vector = require("voxkiln.base.vector")
+local volume = require("voxkiln.values.volume")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "with",
+  summary = "The same voxels on another grid.",
+  description = [[
+    Nothing is resampled or converted: `unit` only names the unit. No memory is used until one of
+    the two volumes is changed.
+  ]],
+  options = options.grid({}),
+  returns = "a volume",
+  stream = true,
+  example = [[
+    local v = vox.volume{size={8, 8, 8}}:with{spacing=19.5, unit="um"}
+    assert(v.spacing.x == 19.5)
+  ]],
+  ---@param v Volume
+  ---@param o table
+  ---@return Volume
+  run = function(v, o)
+    if o.like and o.like.size ~= v.size then
+      errors.fail(
+        "like has the size %s, but the volume %s; resample{like=} changes the size",
+        vector.join(o.like.size, " x "),
+        vector.join(v.size, " x ")
+      )
+    end
+    return volume.share(v, grid.new(o, o.like or v.grid))
+  end,
+})

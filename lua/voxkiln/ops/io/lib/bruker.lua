@@ -1,0 +1,54 @@
+-- The .log of a Bruker SkyScan. z runs down the images. The log does not say where the axis is.
+local formats = require("voxkiln.io.formats")
+local ini = require("voxkiln.ops.io.lib.ini")
+local paths = require("voxkiln.base.paths")
+local vox = require("voxkiln")
+
+local KEYS = { "Number of Files", "Number of Columns", "Number of Rows" }
+
+---@param settings Ini
+local function check_path(settings)
+  local trajectory = ini.text(settings, "Scanning Trajectory") or "ROUND"
+  if trajectory:upper() ~= "ROUND" then
+    formats.fail(
+      settings.path,
+      "its trajectory is %q, but only ROUND is supported",
+      trajectory:sub(1, 40)
+    )
+  elseif ini.number(settings, "Number of Horizontal Offset Positions", 1) > 1 then
+    formats.fail(settings.path, "its camera moved sideways, which is not supported")
+  end
+end
+
+---@param path string
+---@return ScanPlan
+local function open(path)
+  local settings = ini.read(path)
+  local near, far = ini.distances(settings, "Object to Source (mm)", "Camera to Source (mm)")
+  check_path(settings)
+  local h =
+    ini.projections(settings, paths.folder(path), ini.text(settings, "Filename Prefix") or "", KEYS)
+  -- The size at the axis is calibrated and includes binning; the camera's own is only nominal.
+  local width = ini.positive(settings, "Image Pixel Size (um)") / 1000 * far / near
+  local middle = (h.size[2] - 1) / 2
+  local is_clockwise = (ini.text(settings, "Rotation Direction") or ""):upper() == "CW"
+  local geometry = formats.make(path, vox.cone, {
+    views = h.size[3],
+    step = ini.number(settings, "Rotation Step (deg)") * (is_clockwise and -1 or 1),
+    degrees = true,
+    detector = { h.size[1], h.size[2] },
+    pixel = { width, width / ini.positive(settings, "Camera X/Y Ratio", 1) },
+    offset = { 0, ini.number(settings, "Optical Axis (line)", middle) - middle }, -- from the bottom
+    source_to_axis = near,
+    source_to_detector = far,
+    unit = "mm",
+  })
+  local brightest = 2 ^ ini.positive(settings, "Depth (bits)", 16) - 1
+  return {
+    projections = h,
+    flat = ini.positive(settings, "Reference Intensity", brightest),
+    geometry = geometry,
+  }
+end
+
+return open

@@ -1,0 +1,151 @@
+-- Places a camera so that what is shown fills the picture. Lengths are in units of the smallest
+-- spacing, so the picture does not depend on the volume's scale.
+local directions = require("voxkiln.ops.light.lib.directions")
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
+local vector = require("voxkiln.base.vector")
+
+local camera = {}
+
+local HALF_VIEW = math.tan(math.rad(12.5)) -- across the picture's shorter side
+local FILL = 0.94 -- of the picture
+
+---@param a number[]
+---@param k number
+---@param b? number[]
+---@param l? number
+---@return Vector
+local function combine(a, k, b, l)
+  return vector.build(function(axis)
+    return a[axis] * k + (b and b[axis] * l or 0)
+  end)
+end
+
+-- Unit vectors in the world. At azimuth 0 the eye is at -y, which in LPS is in front of a patient,
+-- and it goes round counter-clockwise as seen from above.
+---@param o {azimuth: number, elevation: number, up: Vector}
+---@return Vector right
+---@return Vector up
+---@return Vector forward
+function camera.axes(o)
+  local zenith = directions.unit(o.up, "up")
+  local front = math.abs(zenith.y) < 0.9 and { 0, -1, 0 } or { 0, 0, zenith.y }
+  front = directions.unit(combine(front, 1, zenith, -vector.dot(front, zenith)), "up")
+  local side, azimuth, elevation =
+    vector.cross(zenith, front), math.rad(o.azimuth), math.rad(o.elevation)
+  local level = combine(front, math.cos(azimuth), side, math.sin(azimuth))
+  local right = vector.cross(zenith, level)
+  local forward = combine(level, -math.cos(elevation), zenith, -math.sin(elevation))
+  return right, vector.cross(right, forward), forward
+end
+
+-- Directions in the world, each as a gradient in voxels: its dot product with a point in voxels
+-- is that point's distance along the direction.
+---@param g Grid
+---@param axes Vector[]
+---@return Vector[]
+local function as_gradients(g, axes)
+  local gradients, direction, spacing = {}, g.direction, g.spacing
+  for i, world in ipairs(axes) do
+    gradients[i] = vector.build(function(axis)
+      return vector.dot(world, direction[axis]) * spacing[axis]
+    end)
+  end
+  return gradients
+end
+
+-- The plane in voxel coordinates, as a normal and an offset. No clip is a plane that cuts nothing.
+---@param clip table?
+---@param g Grid
+---@param centre Vector in voxels
+---@return Vector
+---@return number
+local function clip_plane(clip, g, centre)
+  if not clip then
+    return vector.new(0, 0, 0), 1
+  end
+  for key in pairs(clip) do
+    if key ~= "normal" and key ~= "point" then
+      errors.fail("clip takes {normal=, point=}, not %s", key)
+    end
+  end
+  local normal = directions.unit(clip.normal, "clip's normal")
+  local point = clip.point and grid.to_voxel(g, directions.vector(clip.point, "clip's point"))
+    or centre
+  local gradient = directions.unit(as_gradients(g, { normal })[1], "clip's normal")
+  return gradient, vector.dot(gradient, point)
+end
+
+---@class Fit
+---@field eye number[] its distances along right, up and forward
+---@field half_side number of the picture's shorter side, for parallel rays
+
+-- Slides the four sides of the view up against what is shown. `reach` has how far that goes along
+-- each side's outward normal: right, left, top and bottom.
+---@param reach number[]
+---@param aspect number[] the width and the height over the shorter of them
+---@param behind number a place along forward from which parallel rays miss nothing
+---@param is_perspective boolean
+---@return Fit
+local function fit_tightly(reach, aspect, behind, is_perspective)
+  local half_side = math.max((reach[1] + reach[2]) / aspect[1], (reach[3] + reach[4]) / aspect[2])
+    / 2
+    / FILL
+  local depth = is_perspective and -half_side / HALF_VIEW or behind
+  return {
+    eye = { (reach[1] - reach[2]) / 2, (reach[3] - reach[4]) / 2, depth },
+    half_side = half_side,
+  }
+end
+
+-- The Camera of templates/light/ray.cuh.
+---@param grid_of_volume Grid
+---@param reach_of fun(gradients: number[][]): number[] how far what is shown goes along each
+---@param o table the options of render
+---@return string
+function camera.pack(grid_of_volume, reach_of, o)
+  local spacing, is_perspective = grid_of_volume.spacing, o.projection == "perspective"
+  local g =
+    grid.new({ spacing = combine(spacing, 1 / math.min(table.unpack(spacing))) }, grid_of_volume)
+  local axes, shorter = { camera.axes(o) }, math.min(o.size[1], o.size[2])
+  local along, aspect = as_gradients(g, axes), { o.size[1] / shorter, o.size[2] / shorter }
+
+  local asked = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 }, { -1, 0, 0 }, { 0, -1, 0 }, { 0, 0, -1 } }
+  for side = 0, 3 do
+    local lean = is_perspective and HALF_VIEW * FILL * aspect[side // 2 + 1] or 0
+    asked[7 + side] = combine(along[side // 2 + 1], side % 2 == 0 and 1 or -1, along[3], -lean)
+  end
+  local reach = reach_of(asked)
+  local high, low = { table.unpack(reach, 1, 3) }, combine({ table.unpack(reach, 4, 6) }, -1)
+  local centre = combine(low, 0.5, high, 0.5)
+  local radius = vector.length(vector.build(function(axis)
+    return (high[axis] - low[axis]) * g.spacing[axis] / 2
+  end))
+  local middle = vector.build(function(i)
+    return vector.dot(along[i], centre)
+  end)
+  local steady_depth = middle.z - radius * math.sqrt(1 + HALF_VIEW ^ -2)
+  local fit = o.frame == "steady"
+      and { eye = { middle.x, middle.y, steady_depth }, half_side = radius }
+    or fit_tightly({ table.unpack(reach, 7) }, aspect, steady_depth, is_perspective)
+
+  local in_voxels, eye = directions.in_voxels(g), vector.new(0, 0, 0)
+  for i = 1, 3 do
+    axes[i] = in_voxels(axes[i])
+    eye = combine(eye, 1, axes[i], fit.eye[i])
+  end
+  local pixel = 2 * (is_perspective and HALF_VIEW or fit.half_side) / shorter / o.zoom
+  local normal, offset = clip_plane(o.clip, grid_of_volume, centre)
+  local function packed(v)
+    return ("<fff"):pack(v[1], v[2], v[3])
+  end
+  return packed(eye)
+    .. packed(axes[1])
+    .. packed(axes[2])
+    .. packed(axes[3])
+    .. ("<fi4i4i4"):pack(pixel, is_perspective and 1 or 0, o.size[1], o.size[2])
+    .. packed(normal)
+    .. ("<f"):pack(offset)
+end
+
+return camera

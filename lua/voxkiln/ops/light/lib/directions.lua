@@ -1,0 +1,93 @@
+-- Sets of directions over the sphere. Those that we make come in opposite pairs, which one sweep
+-- serves together.
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
+local types = require("voxkiln.declare.types")
+local vector = require("voxkiln.base.vector")
+
+local directions = {}
+
+directions.MOST = 65536
+local GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+---@param count integer
+---@param place fun(i: integer): number, number the height and the longitude of pair i, from 0
+---@return Vector[]
+local function in_pairs(count, place)
+  local all = {}
+  for i = 1, count, 2 do
+    local z, angle = place(i // 2)
+    local radius = math.sqrt(1 - z * z)
+    all[i] = vector.new(radius * math.cos(angle), radius * math.sin(angle), z)
+    all[i + 1] = i < count and vector.new(-all[i].x, -all[i].y, -z) or nil
+  end
+  return all
+end
+
+-- The upper half of the spherical Fibonacci set, and its opposites.
+---@param count integer
+---@return Vector[]
+function directions.fibonacci(count)
+  return in_pairs(count, function(i)
+    return 1 - (2 * i + 1) / count, i * GOLDEN_ANGLE
+  end)
+end
+
+-- SplitMix64, so that the script's own math.random is left alone.
+---@param count integer
+---@param seed integer
+---@return Vector[]
+function directions.random(count, seed)
+  local function uniform()
+    seed = seed + 0x9e3779b97f4a7c15
+    local z = (seed ~ seed >> 30) * 0xbf58476d1ce4e5b9
+    z = (z ~ z >> 27) * 0x94d049bb133111eb
+    return ((z ~ z >> 31) >> 11) * 2 ^ -53
+  end
+  return in_pairs(count, function()
+    return 2 * uniform() - 1, 2 * math.pi * uniform()
+  end)
+end
+
+-- Checks three numbers of the user's. `name` is for the message.
+---@param given any
+---@param name string
+---@return Vector
+function directions.vector(given, name)
+  return types.checker({ type = "vector" }, name)(given)
+end
+
+-- The same, as a unit vector.
+---@param given any
+---@param name string
+---@return Vector
+function directions.unit(given, name)
+  given = directions.vector(given, name)
+  local largest = math.max(math.abs(given[1]), math.abs(given[2]), math.abs(given[3]))
+  if largest == 0 then
+    errors.fail("%s is zero, so it points nowhere", name)
+  end
+  local scaled = vector.new(given[1] / largest, given[2] / largest, given[3] / largest)
+  return vector.build(function(axis)
+    return scaled[axis] / vector.length(scaled)
+  end)
+end
+
+-- A function from a displacement in the world to one in voxels.
+---@param g Grid
+---@return fun(displacement: number[]): Vector
+function directions.in_voxels(g)
+  local at_zero = grid.new({ origin = { 0, 0, 0 } }, g)
+  local columns = {
+    grid.to_voxel(at_zero, { 1, 0, 0 }),
+    grid.to_voxel(at_zero, { 0, 1, 0 }),
+    grid.to_voxel(at_zero, { 0, 0, 1 }),
+  }
+  return function(d)
+    return vector.build(function(axis)
+      return columns[1][axis] * d[1] + columns[2][axis] * d[2] + columns[3][axis] * d[3]
+    end)
+  end
+end
+
+return directions

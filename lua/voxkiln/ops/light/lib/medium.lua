@@ -1,0 +1,61 @@
+-- A volume and a transfer function, ready for the kernels of templates/light/medium.cuh.
+local core = require("voxkiln.core")
+local transfer = require("voxkiln.ops.light.lib.transfer")
+local volume = require("voxkiln.values.volume")
+local vox = require("voxkiln")
+
+local medium = {}
+
+local FILTERED = { u8 = true, u16 = true, i16 = true, f32 = true }
+local LONGEST_TEXTURE = 16384
+
+---@class Medium
+---@field params table<string, any> for the template
+---@field source Texture|Volume
+---@field pieces Array
+---@field count integer
+---@field visible_from number
+local Medium = {}
+Medium.__index = Medium
+
+-- The last four arguments of a kernel.
+---@return Texture|Volume, Array, integer, number
+function Medium:arguments()
+  return self.source, self.pieces, self.count, self.visible_from
+end
+
+function Medium:__close()
+  vox.free(self.source)
+  vox.free(self.pieces)
+end
+
+-- A texture is a copy, and only a GPU has units that repay it.
+---@param v Volume
+---@param tf Transfer
+---@return boolean
+local function suits_texture(v, tf)
+  return FILTERED[v.dtype]
+    and not tf._labels
+    and core.device().kind ~= "cpu"
+    and math.max(table.unpack(v.size)) <= LONGEST_TEXTURE
+end
+
+-- Close it. It does not need `v` to stay.
+---@param v Volume
+---@param tf Transfer
+---@return Medium
+function medium.open(v, tf)
+  local params, is_textured = volume.sized(v, transfer.params(v, tf)), suits_texture(v, tf)
+  params.TEXTURED = is_textured and 1 or 0
+  local source = is_textured and v:texture({ scaled = v.dtype ~= "f32" }) or volume.share(v)
+  local pieces, count, visible_from = transfer.upload(tf)
+  return setmetatable({
+    params = params,
+    source = source,
+    pieces = pieces,
+    count = count,
+    visible_from = visible_from,
+  }, Medium)
+end
+
+return medium

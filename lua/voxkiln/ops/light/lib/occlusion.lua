@@ -1,0 +1,161 @@
+-- The two ways to ambient occlusion: see templates/light/occlusion.cu.
+local array = require("voxkiln.values.array")
+local bricks = require("voxkiln.ops.light.lib.bricks")
+local core = require("voxkiln.core")
+local dtype = require("voxkiln.base.dtype")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local medium = require("voxkiln.ops.light.lib.medium")
+local volume = require("voxkiln.values.volume")
+
+local occlusion = {}
+
+local MARGIN, LINES = 2, 64 -- lines beyond each side, and to a block
+local RAYS_A_LAUNCH = 4 -- so that no launch outlasts Ctrl-C or a display's watchdog
+local BRICK_BYTES = 0.1 -- for each voxel
+
+-- Bytes a voxel beside the volume: a copy of it, the light, and a sweep's depths with their margin.
+---@param v Volume
+---@param method string
+---@return number
+function occlusion.memory(v, method)
+  local size, extra = v.size, 2 * MARGIN
+  local depths = 4.0 * (size.x + extra) * (size.y + extra) * (size.z + extra) / v.voxels
+  return dtype.info[v.dtype].size + 4 + (method == "sweep" and depths or BRICK_BYTES)
+end
+
+---@class Lighting
+---@field transfer Transfer
+---@field cosine boolean
+---@field steps Vector[] for each direction, the march's step in voxels
+---@field exponent number that step's length over the transfer function's `per`
+---@field samples number how many steps a ray takes at most
+
+---@param seen Medium
+---@param lighting Lighting
+---@return table<string, Kernel>
+local function kernels_for(seen, lighting)
+  seen.params.COSINE = lighting.cosine and 1 or 0
+  return kernel.builtin("light/occlusion", seen.params)
+end
+
+---@param light Volume
+---@param seen Medium
+---@param lighting Lighting
+---@return Volume light
+local function finish(light, seen, lighting)
+  local steps <close> = array.from_vectors(lighting.steps)
+  local kernels, all = kernels_for(seen, lighting), launch.elements(light.voxels)
+  kernels.finish:launch(all, light, steps, #lighting.steps, seen:arguments())
+  return light
+end
+
+---@param v Volume
+---@param lighting Lighting
+---@return Volume
+function occlusion.march(v, lighting)
+  local seen <close> = medium.open(v, lighting.transfer)
+  local march, rays = kernels_for(seen, lighting).march, #lighting.steps
+  local light, all = volume.zeros(v.grid, "f32"), launch.elements(v.voxels)
+  local found <close> = bricks.survey(v, lighting.transfer)
+  local steps <close> = array.from_vectors(lighting.steps)
+  local progress <close> = core.progress("ambient occlusion", rays)
+  local exponent, samples = lighting.exponent, lighting.samples
+  for first = 0, rays - 1, RAYS_A_LAUNCH do
+    local last = math.min(first + RAYS_A_LAUNCH, rays)
+    march:launch(all, light, found.shown, steps, first, last, exponent, samples, seen:arguments())
+    core.sync()
+    core.progress_update(progress, last)
+  end
+  return finish(light, seen, lighting)
+end
+
+---@class LineSet
+---@field step number[] with its largest component positive
+---@field axis integer of that component
+---@field uses integer[] how often it, and its opposite, are among the rays
+
+-- Opposite and repeated directions share a set. Those along x are returned apart.
+---@param steps Vector[]
+---@return LineSet[] along_x
+---@return LineSet[] others
+local function line_sets(steps)
+  local along_x, others, known = {}, {}, {}
+  for _, step in ipairs(steps) do
+    local axis = math.abs(step[2]) > math.abs(step[3]) and 2 or 3
+    axis = math.abs(step[1]) > math.abs(step[axis]) and 1 or axis
+    local sign = step[axis] > 0 and 1 or -1
+    local forward = { sign * step[1] + 0.0, sign * step[2] + 0.0, sign * step[3] + 0.0 }
+    local key = ("fff"):pack(table.unpack(forward))
+    if not known[key] then
+      known[key] = { step = forward, axis = axis, uses = { 0, 0 } }
+      table.insert(axis == 1 and along_x or others, known[key])
+    end
+    local uses, side = known[key].uses, sign == 1 and 1 or 2
+    uses[side] = uses[side] + 1
+  end
+  return along_x, others
+end
+
+-- Adds the light along lines that follow y or z.
+---@param light Volume
+---@param seen Medium
+---@param sets LineSet[]
+---@param lighting Lighting
+---@param advance fun()
+local function sweep_sets(light, seen, sets, lighting, advance)
+  local kernels, size, all = kernels_for(seen, lighting), light.size, launch.elements(light.voxels)
+  for _, set in ipairs(sets) do
+    local step, k, across = set.step, set.axis, 5 - set.axis
+    local slope_u, slope_v = step[1] / step[k], step[across] / step[k]
+    local lines = ("<fffi4"):pack(slope_u, slope_v, step[k], k == 2 and 1 or 0)
+    local count = math.floor((size.x + 2 * MARGIN) * (size[across] + 2 * MARGIN))
+    local depths <close> = array.empty("f32", count * math.floor(size[k] + 1))
+    local each_line = { over = count, block = LINES }
+    kernels.absorb:launch(each_line, depths, lines, lighting.exponent, seen:arguments())
+    kernels.gather:launch(all, light, depths, lines, set.uses, lighting.samples, seen:arguments())
+    advance()
+  end
+end
+
+-- With x and y swapped, lines along x follow y.
+---@param v Volume
+---@param sets LineSet[]
+---@param lighting Lighting
+---@param advance fun()
+---@return Volume
+local function sweep_along_x(v, sets, lighting, advance)
+  local SWAP = { axes = "yxz" }
+  for _, set in ipairs(sets) do
+    set.step, set.axis = { set.step[2], set.step[1], set.step[3] }, 2
+  end
+  local swapped <close> = v:permute(SWAP)
+  local seen <close> = medium.open(swapped, lighting.transfer)
+  swapped:free()
+  local light <close> = volume.zeros(swapped.grid, "f32")
+  sweep_sets(light, seen, sets, lighting, advance)
+  local restored <close> = light:permute(SWAP)
+  return volume.share(restored, v.grid)
+end
+
+---@param v Volume
+---@param lighting Lighting
+---@return Volume
+function occlusion.sweep(v, lighting)
+  local along_x, others = line_sets(lighting.steps)
+  local progress <close>, done = core.progress("ambient occlusion", #along_x + #others), 0
+  local function advance()
+    done = done + 1
+    if done % 16 == 0 then -- the bar should show work done, not work queued
+      core.sync()
+    end
+    core.progress_update(progress, done)
+  end
+  local light = #along_x > 0 and sweep_along_x(v, along_x, lighting, advance)
+    or volume.zeros(v.grid, "f32")
+  local seen <close> = medium.open(v, lighting.transfer)
+  sweep_sets(light, seen, others, lighting, advance)
+  return finish(light, seen, lighting)
+end
+
+return occlusion

@@ -1,0 +1,104 @@
+-- What render shows, where its options leave that open.
+local errors = require("voxkiln.base.errors")
+local statistics = require("voxkiln.kit.statistics")
+local transfer = require("voxkiln.ops.light.lib.transfer")
+local volume = require("voxkiln.values.volume")
+local vox = require("voxkiln")
+
+local scene = {}
+
+---@class Scene
+---@field mode "volume"|"surface"|"max"|"xray"
+---@field transfer Transfer what is opaque in it is framed, and casts the occlusion
+---@field level number
+
+-- `v` with NaN for its infinities, which statistics then leave out. Close it.
+---@param v Volume
+---@return Volume
+local function finite_part(v)
+  local summary = statistics.summarize(v)
+  if summary.min > -math.huge and summary.max < math.huge or summary.valid == 0 then
+    return volume.share(v)
+  end
+  return vox.map("isinf(a) ? nan : a", { a = v }, { dtype = v.dtype })
+end
+
+-- Opaque soon above Otsu's level: a clear surface, with a soft edge that hides noise.
+---@param whole Volume
+---@return Transfer
+function scene.default_transfer(whole)
+  if volume.is_mask_or_labels(whole) then
+    return vox.transfer({ preset = "labels" })
+  end
+  local v <close> = finite_part(whole)
+  local summary = statistics.summarize(v)
+  if summary.valid == 0 or summary.min == summary.max then
+    return transfer.new({ { 0, summary.max ~= 0 and 1 or 0 } })
+  end
+  local level = v:otsu()
+  local object <close> = v:threshold({ above = level })
+  local rise = v:mean({ mask = object }) - level
+  return transfer.new({
+    { level, 0, { 0.85, 0.66, 0.48 } },
+    { level + 0.5 * rise, 0.8, transfer.IVORY },
+    { level + 1.5 * rise, 1, { 1, 0.98, 0.94 } },
+  })
+end
+
+-- A step at `level`, in the colour that `tf` has nearest to there.
+---@param level number
+---@param tf Transfer?
+---@return Transfer
+local function step_at(level, tf)
+  local color, nearest = transfer.IVORY, math.huge
+  for _, point in ipairs(tf and tf.points or {}) do
+    if math.abs(point[1] - level) < nearest then
+      color, nearest = point[3], math.abs(point[1] - level)
+    end
+  end
+  return transfer.new({
+    { level, 0, color },
+    { level + math.max(math.abs(level) * 1e-6, 1e-30), 1 },
+  })
+end
+
+---@param whole Volume
+---@param mode string
+---@return number
+local function default_level(whole, mode)
+  local v <close> = finite_part(whole)
+  local summary = statistics.summarize(v)
+  return summary.valid == 0 and 0 or mode == "surface" and v:otsu() or summary.min
+end
+
+local USED_BY = {
+  transfer = { volume = true, surface = true },
+  occlusion = { volume = true, surface = true },
+  level = { surface = true, xray = true },
+  window = { max = true, xray = true },
+}
+
+---@param v Volume
+---@param o table the options of render
+---@return Scene
+function scene.choose(v, o)
+  local is_labels = o.transfer and o.transfer._labels
+    or not (o.transfer or o.level or o.mode == "max" or o.mode == "xray")
+      and volume.is_mask_or_labels(v)
+  local mode = o.mode or (o.level or is_labels) and "surface" or "volume"
+  for name, modes in pairs(USED_BY) do
+    if o[name] and not modes[mode] then
+      errors.fail("%s has no meaning in the mode %s", name, mode)
+    end
+  end
+  if is_labels then
+    local tf = o.transfer or vox.transfer({ preset = "labels" })
+    return { mode = mode, transfer = tf, level = 0.5 }
+  elseif mode == "volume" then
+    return { mode = mode, transfer = o.transfer or scene.default_transfer(v), level = 0 }
+  end
+  local level = o.level or default_level(v, mode)
+  return { mode = mode, transfer = step_at(level, o.transfer), level = level }
+end
+
+return scene

@@ -1,0 +1,105 @@
+-- How a mesh hangs together. Vertices at the same position count as one.
+local array = require("voxkiln.values.array")
+local core = require("voxkiln.core")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local mesh = require("voxkiln.values.mesh")
+local scan = require("voxkiln.kit.scan")
+
+local edges = {}
+
+local BYTES = { vertices = 12, normals = 12, values = 4, colors = 3 } -- for each vertex
+
+-- For each vertex, the first one at its position.
+---@param vertices Array
+---@return Array
+function edges.firsts(vertices)
+  local kernels, count = kernel.builtin("mesh/edges", {}), #vertices // 3
+  local firsts = array.empty("u32", count)
+  local slots <close> = array.zeros("u32", count * 4 // 3 + 1)
+  kernels.enter_positions:launch({ over = count }, slots, firsts, #slots, vertices, count)
+  kernels.find_firsts:launch({ over = count }, firsts, slots, count)
+  return firsts
+end
+
+-- The mesh with one vertex at each position.
+---@param parts MeshParts
+---@return Mesh
+function edges.weld(parts)
+  local kernels, count = kernel.builtin("mesh/edges", {}), #parts.vertices // 3
+  local firsts <close> = edges.firsts(parts.vertices)
+  local numbers <close> = array.empty("u32", count)
+  kernels.mark_firsts:launch({ over = count }, numbers, firsts, count)
+  local kept, corners = scan.exclusive(numbers), #parts.faces
+  local welded = { unit = parts.unit, faces = array.empty("u32", corners) }
+  kernels.renumber:launch({ over = corners }, welded.faces, parts.faces, firsts, numbers, corners)
+  for name, bytes in pairs(BYTES) do
+    if parts[name] then
+      welded[name] = array.empty(parts[name].dtype, kept * (name == "values" and 1 or 3))
+      kernels.keep_firsts:launch(
+        { over = count },
+        welded[name],
+        parts[name],
+        bytes,
+        firsts,
+        numbers,
+        count
+      )
+    end
+  end
+  return mesh.wrap(welded)
+end
+
+---@class Topology
+---@field vertices integer
+---@field edges integer
+---@field faces integer
+---@field boundary_edges integer
+---@field flipped_edges integer
+---@field nonmanifold_edges integer
+---@field euler integer
+
+-- The list has the edges that more faces run along one way than the other, as the BoundaryEdge of
+-- templates/mesh/geometry.cuh. There is none if it would be longer than `most`.
+---@param m Mesh
+---@param most integer
+---@return Topology
+---@return Array? list
+function edges.survey(m, most)
+  local kernels, slots = kernel.builtin("mesh/edges", {}), 4 * m.face_count + 1
+  local firsts <close> = edges.firsts(m._parts.vertices)
+  local entries <close> = array.zeros("u64", 2 * slots)
+  local is_used <close> = array.zeros("u8", #firsts)
+  local tally <close> = array.zeros("u64", 7)
+  local count = m.face_count
+  kernels.enter_edges:launch(
+    { over = count },
+    entries,
+    slots,
+    is_used,
+    m._parts.faces,
+    firsts,
+    count
+  )
+  kernels.tally:launch(launch.reduction(slots), tally, entries, slots, is_used, #is_used)
+
+  local vertices, edge_count, corners, boundary, flipped, nonmanifold, unmatched =
+    table.unpack(core.array_to_list(tally) --[[@as integer[] ]])
+  local list = unmatched <= most and array.empty("u32", 3 * unmatched) or nil
+  if list then
+    local length <close> = array.zeros("u32", 1)
+    kernels.list_boundary:launch({ over = slots }, list, length, entries, slots)
+  end
+  return {
+    vertices = vertices,
+    edges = edge_count,
+    faces = corners // 3,
+    boundary_edges = boundary,
+    flipped_edges = flipped,
+    nonmanifold_edges = nonmanifold,
+    euler = vertices - edge_count + corners // 3,
+  },
+    list
+end
+
+return edges

@@ -1,0 +1,25 @@
+-- The options that reconstruction and the extrema share.
+local options = require("voxkiln.declare.options")
+
+local shared = {}
+
+---@param others? table<string, Parameter>
+---@return table<string, Parameter>
+function shared.neighbourhood(others)
+  others = others or {}
+  others.connectivity = options.connectivity
+  others.mask = {
+    type = "aligned",
+    optional = true,
+    help = "voxels where this is 0 are no one's neighbours, and neither is NaN",
+  }
+  return others
+end
+
+---@param meaning string
+---@return table<string, Parameter>
+function shared.with_h(meaning)
+  return shared.neighbourhood({ h = { type = "finite", above = 0, help = meaning } })
+end
+
+return shared

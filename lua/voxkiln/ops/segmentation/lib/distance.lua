@@ -1,0 +1,196 @@
+-- The Euclidean distance transform: see templates/segmentation/distance.cu.
+local array = require("voxkiln.values.array")
+local core = require("voxkiln.core")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local packed = require("voxkiln.ops.segmentation.lib.packed")
+local vector = require("voxkiln.base.vector")
+local volume = require("voxkiln.values.volume")
+
+local distance = {}
+
+local ACROSS, ALONG = 32, 64 -- the lines and voxels of a block that searches
+local MOST_STEPS = 48 -- that a search has a cost for
+local ENVELOPE_LINES = 64
+local MOST_WORDS = 64 -- in a row that is searched word by word; a longer one takes an envelope
+
+---@class Transform
+---@field kernels table<string, Kernel>
+---@field size Vector
+---@field weights Vector
+---@field scale number as in the template's Lines
+
+-- The inside or the outside of a streamed mask.
+---@class Side
+---@field weights Vector of the whole volume
+---@field scale number
+---@field searches boolean or else it takes envelopes
+
+-- The shortest side of a voxel, and the square of each side in that unit. Nothing is measured along
+-- an axis of one voxel.
+---@param v Volume
+---@return number unit
+---@return Vector weights
+function distance.metric(v)
+  local size, spacing, unit = v.size, v.spacing, math.huge
+  for axis = 1, 3 do
+    unit = (size[axis] > 1 or v.voxels == 1) and math.min(unit, spacing[axis]) or unit
+  end
+  return unit,
+    vector.build(function(axis)
+      return size[axis] > 1 and (spacing[axis] / unit) ^ 2 or 1
+    end)
+end
+
+-- The template's Lines along an axis, and the launches that search them and that envelop them.
+---@param t Transform
+---@param axis integer
+---@return string lines
+---@return Shape search
+---@return Shape envelope
+local function lines_along(t, axis)
+  local size = t.size
+  local inner, length = ({ 1, size.x, size.x * size.y })[axis], size[axis]
+  local count = size.x * size.y * size.z // length
+  local blocks = launch.divide_up(inner, ACROSS)
+    * launch.divide_up(length, ALONG)
+    * (count // inner)
+  local scale = axis == 3 and t.scale or 0
+  return string.pack("<i8i8di4f", inner, count, t.weights[axis], length, scale),
+    { grid = blocks, block = launch.THREADS },
+    { over = count, block = ENVELOPE_LINES }
+end
+
+-- The template's Costs.
+---@param weight number
+---@return string
+local function costs(weight)
+  local squares = {}
+  for steps = -MOST_STEPS, MOST_STEPS do
+    squares[#squares + 1] = string.pack("<f", weight * steps * steps)
+  end
+  return table.concat(squares)
+end
+
+---@param size Vector
+---@param weights Vector
+---@param scale number
+---@return Transform
+local function prepare(size, weights, scale)
+  local kernels = kernel.builtin("segmentation/distance", {})
+  return { kernels = kernels, size = size, weights = weights, scale = scale }
+end
+
+---@param t Transform
+---@param squares Volume
+---@param sites Array
+---@param words Shape
+local function search_x_and_y(t, squares, sites, words)
+  local steps <close> = array.empty("u8", squares.voxels)
+  t.kernels.steps_along_x:launch(words, steps, sites, t.size)
+  local lines, shape = lines_along(t, 2)
+  t.kernels.search_steps:launch(shape, squares, steps, lines, costs(t.weights.y), t.weights.x)
+end
+
+-- Returns whether every distance was within reach.
+---@param t Transform
+---@param out Volume
+---@param squares Volume
+---@return boolean
+local function search_z(t, out, squares)
+  local gave_up <close> = array.zeros("u32", 1)
+  local lines, shape = lines_along(t, 3)
+  t.kernels.search_squares:launch(shape, out, squares, lines, costs(t.weights.z), gave_up)
+  return core.array_get(gave_up, 0) == 0
+end
+
+-- Frees the sites. Returns the first axis that is left for an envelope.
+---@param t Transform
+---@param squares Volume
+---@param sites Array
+---@param words Shape
+---@return integer
+local function begin_envelopes(t, squares, sites, words)
+  local is_long = t.size.x > 64 * MOST_WORDS
+  local reach = is_long and 0 or MOST_WORDS
+  t.kernels.squares_along_x:launch(words, squares, sites, t.size, reach, t.weights.x)
+  sites:free()
+  return is_long and 1 or 2
+end
+
+-- Along the axes from `first` to `last`. Only z writes to `out`.
+---@param t Transform
+---@param out Volume
+---@param squares Volume
+---@param first integer
+---@param last integer
+local function envelop(t, out, squares, first, last)
+  local stacks <close> = array.empty("u64", out.voxels)
+  for axis = first, last do
+    local lines, _, shape = lines_along(t, axis)
+    t.kernels.envelope:launch(shape, axis == 3 and out or squares, squares, stacks, lines)
+  end
+end
+
+-- The squared distances within each plane of a slab.
+---@param m Volume
+---@param side Side
+---@return Volume
+function distance.within_planes(m, side)
+  local t, squares = prepare(m.size, side.weights, side.scale), volume.empty(m.grid, "f32")
+  local sites <close>, words = packed.bits(m, side.scale >= 0)
+  if side.searches then
+    search_x_and_y(t, squares, sites, words)
+  else
+    envelop(t, squares, squares, begin_envelopes(t, squares, sites, words), 2)
+  end
+  return squares
+end
+
+-- Finishes those in a band that has every plane. Returns false if a search gave up.
+---@param out Volume
+---@param squares Volume
+---@param side Side
+---@return boolean
+function distance.across_planes(out, squares, side)
+  local t = prepare(out.size, side.weights, side.scale)
+  if side.searches then
+    return search_z(t, out, squares)
+  end
+  envelop(t, out, squares, 3, 3)
+  return true
+end
+
+-- Fills `out` with the distances times `scale`, in shortest sides. With a scale of 0 they stay
+-- squared. With a negative one only the voxels that are not set are filled, by the distance to
+-- those that are.
+---@param out Volume
+---@param m Volume
+---@param scale number
+function distance.transform(out, m, scale)
+  local sites <close>, words = packed.bits(m, scale >= 0)
+  local t = prepare(m.size, select(2, distance.metric(m)), scale)
+  local own <close> = volume.empty(m.grid, "f32")
+  search_x_and_y(t, own, sites, words)
+  if search_z(t, out, own) then
+    return
+  elseif scale >= 0 then
+    own:free() -- every voxel of `out` is written, so it can hold the squares
+  end
+  local squares = scale >= 0 and out or own
+  envelop(t, out, squares, begin_envelopes(t, squares, sites, words), 3)
+end
+
+---@param m Volume
+---@param o {signed: boolean}
+---@return Volume
+function distance.of(m, o)
+  local out, unit = volume.empty(m.grid, "f32"), distance.metric(m)
+  distance.transform(out, m, unit)
+  if o.signed then
+    distance.transform(out, m, -unit)
+  end
+  return out
+end
+
+return distance

@@ -1,0 +1,173 @@
+-- The table of `measure`. The device works out every column, and a cell becomes a Lua value only
+-- when it is read.
+local array = require("voxkiln.values.array")
+local core = require("voxkiln.core")
+local crofton = require("voxkiln.ops.segmentation.lib.crofton")
+local datatable = require("voxkiln.values.datatable")
+local dtype = require("voxkiln.base.dtype")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local regions = require("voxkiln.ops.segmentation.lib.regions")
+
+local measures = {}
+
+local SHAPE_WORDS, INTENSITY_WORDS = 14, 7 -- the u64 of a Shape and of a Row in the templates
+
+-- In the order of templates/segmentation/shape.cu.
+local SHAPE_COLUMNS = {
+  "label",
+  "voxels",
+  "volume",
+  "centroid_x",
+  "centroid_y",
+  "centroid_z",
+  "min_x",
+  "min_y",
+  "min_z",
+  "max_x",
+  "max_y",
+  "max_z",
+  "equivalent_diameter",
+  "surface_area",
+  "sphericity",
+  "axis_major",
+  "axis_middle",
+  "axis_minor",
+  "touches_border",
+}
+local INTENSITY_COLUMNS = { "mean", "std", "min", "max", "sum" }
+local FIRST_EXACT, EXACT_COLUMNS = 3, 3 -- these come again as integers
+local ROW_BYTES = 8 * (SHAPE_WORDS + #SHAPE_COLUMNS) -- the most that a region takes on the device
+
+---@alias Reader fun(column: integer, row: integer, format?: string): number
+
+-- The cells of some rows, a column after another.
+---@class Batch
+---@field count integer
+---@field bytes string
+
+-- Has `sum` fill a table of `words`, and `describe` make columns of f64 from it, and fetches those.
+---@param found Regions
+---@param words integer
+---@param columns integer
+---@param sum fun(sums: Array)
+---@param describe fun(cells: Array, sums: Array)
+---@return Batch
+local function fetch(found, words, columns, sum, describe)
+  if found.count == 0 then
+    return { count = 0, bytes = "" }
+  end
+  local sums <close> = found:table(words)
+  sum(sums)
+  local cells <close> = array.empty("f64", found.count * columns)
+  describe(cells, sums)
+  return { count = found.count, bytes = core.array_read(cells, 0, 8 * #cells) }
+end
+
+---@param batches Batch[]
+---@return Reader
+local function reader(batches)
+  return function(column, row, format)
+    local i = 1
+    while row > batches[i].count do
+      row, i = row - batches[i].count, i + 1
+    end
+    local place = (column - 1) * batches[i].count + row - 1
+    return (string.unpack(format or "<d", batches[i].bytes, 8 * place + 1))
+  end
+end
+
+---@param found Regions
+---@return Batch
+local function shapes(found)
+  local labels, kernels = found.labels, kernel.builtin("segmentation/shape", {})
+  local weights, surface_unit = crofton.weights(labels.spacing)
+  local placement = ""
+  for _, three in ipairs({ labels.spacing, labels.origin, table.unpack(labels.direction) }) do
+    placement = placement .. string.pack("<ddd", table.unpack(three))
+  end
+  placement = placement .. string.pack("<d", surface_unit)
+  local function sum(sums)
+    found:sum(kernels, "shapes", sums, weights)
+  end
+  return fetch(found, SHAPE_WORDS, #SHAPE_COLUMNS, sum, function(cells, sums)
+    local words, count = #found.present, found.count
+    kernels.list_labels:launch(launch.threads(words), cells, found.present, found.before, words)
+    kernels.describe:launch(launch.threads(count), cells, sums, count, labels.size, placement)
+  end)
+end
+
+---@param found Regions
+---@param intensity Volume
+---@return Batch
+local function intensities(found, intensity)
+  local kernels = kernel.builtin("segmentation/intensity", { T = intensity.dtype })
+  local function sum(sums)
+    found:sum(kernels, "ranges", sums, intensity)
+    found:sum(kernels, "heights", sums, intensity)
+  end
+  local columns = #INTENSITY_COLUMNS + EXACT_COLUMNS
+  return fetch(found, INTENSITY_WORDS, columns, sum, function(cells, sums)
+    kernels.describe:launch(launch.elements(found.count), cells, sums, found.count)
+  end)
+end
+
+---@param read Reader
+---@param column integer
+---@return Column
+local function shape_column(read, column)
+  local name = SHAPE_COLUMNS[column]
+  local is_whole = column <= 2 or name:find("^min_") or name:find("^max_")
+  return datatable.computed(function(row)
+    local value = read(column, row)
+    if name == "touches_border" then
+      return value ~= 0
+    end
+    return is_whole and math.tointeger(value) or value
+  end)
+end
+
+---@param read Reader
+---@param column integer
+---@param is_exact boolean
+---@return Column
+local function intensity_column(read, column, is_exact)
+  return datatable.computed(function(row)
+    local value = read(column, row)
+    local whole = is_exact and read(column + EXACT_COLUMNS, row, "<i8")
+    -- An integer that wrapped around is off by 2^64.
+    return whole and math.abs(whole - value) < 2 ^ 62 and whole or value
+  end)
+end
+
+---@param v Volume
+---@param o {intensity: Volume?}
+---@return DataTable
+function measures.table(v, o)
+  local found <close> = regions.find(v, o.intensity)
+  local of_shape, of_intensity = {}, {}
+  found:in_batches(ROW_BYTES, function(batch)
+    table.insert(of_shape, shapes(batch))
+    of_intensity[#of_shape] = o.intensity and intensities(batch, o.intensity)
+  end)
+  local names, unit = table.move(SHAPE_COLUMNS, 1, #SHAPE_COLUMNS, 1, {}), v.unit
+  local columns, read = {}, reader(of_shape)
+  for column, name in ipairs(SHAPE_COLUMNS) do
+    columns[name] = shape_column(read, column)
+  end
+  table.insert(names, 4, "unit")
+  columns.unit = datatable.computed(function()
+    return unit or ""
+  end)
+  if o.intensity then
+    local is_whole = not dtype.info[o.intensity.dtype].is_float
+    read = reader(of_intensity)
+    for column, name in ipairs(INTENSITY_COLUMNS) do
+      names[#names + 1] = name
+      columns[name] = intensity_column(read, column, is_whole and column >= FIRST_EXACT)
+    end
+  end
+  return datatable.new(names, columns, found.count)
+end
+
+return measures

@@ -1,0 +1,19 @@
+local statistics = require("voxkiln.kit.statistics")
+local vox = require("voxkiln")
+
+vox.operation({
+  name = "std",
+  summary = "The standard deviation, over n as in NumPy.",
+  description = "NaN is left out. With no voxel left, the result is NaN.",
+  options = statistics.options,
+  returns = "a number",
+  stream = true,
+  example = "assert(vox.volume{size={4, 1, 1}, data={0, 0, 6, 6}}:std() == 3)",
+  ---@param v Volume
+  ---@param o {mask: Volume?}
+  ---@return number
+  run = function(v, o)
+    local summary = statistics.summarize(v, o.mask)
+    return math.sqrt(statistics.sum_squares(v, o.mask, summary.sum / summary.valid) / summary.valid)
+  end,
+})

@@ -1,0 +1,186 @@
+-- The circular and helical scans of vox.cone and vox.parallel, as vectors.
+local class = require("voxkiln.base.class")
+local errors = require("voxkiln.base.errors")
+local geometry = require("voxkiln.ops.tomography.lib.geometry")
+local options = require("voxkiln.ops.tomography.lib.options")
+local vector = require("voxkiln.base.vector")
+
+local circle = {}
+
+-- Adds the options that both beams take.
+---@param arc number its default
+---@param others table<string, Parameter>
+---@return table<string, Parameter>
+function circle.options(arc, others)
+  others.views =
+    { type = "integer", optional = true, range = { 1, geometry.MOST_VIEWS }, help = "how many" }
+  others.angles =
+    { type = "list|volume|array", optional = true, help = "of each view, in degrees and any order" }
+  others.arc = {
+    type = "finite",
+    optional = true,
+    help = ("view k is at k * arc / views degrees; by default %d"):format(arc),
+  }
+  others.step = { type = "finite", optional = true, help = "degrees from one view to the next" }
+  others.degrees = {
+    type = "boolean",
+    default = false,
+    help = "the angles are degrees, although they are as small as radians",
+  }
+  others.pixel = { type = "finite|list", default = 1, help = "its width and height, or one number" }
+  others.offset = {
+    type = "finite|list",
+    default = 0,
+    help = "moves the detector by so many columns, or by {columns, rows}",
+  }
+  others.tilt = {
+    type = "finite|list",
+    default = 0,
+    help = "degrees that the detector turns in its plane, or {in its plane, about u, about v}",
+  }
+  return options.scan(others)
+end
+
+-- An option that is a list of numbers, or one number that stands for `spread`.
+---@param o table
+---@param name string
+---@param spread number[]
+---@return number[]
+local function numbers(o, name, spread)
+  if type(o[name]) == "number" then
+    return spread
+  elseif not options.is_numbers(o[name], #spread) then
+    errors.fail("%s must be one number or %d, not %s", name, #spread, class.describe(o[name]))
+  end
+  return table.move(o[name], 1, #spread, 1, {})
+end
+
+---@param o table
+---@return number[]
+local function listed_angles(o)
+  local is_volume = class.of(o.angles) == "volume"
+  local count = is_volume and o.angles.voxels or #o.angles
+  if o.arc or o.step then
+    errors.fail("takes angles, or views with an arc or a step, but not both")
+  elseif count < 1 or count > geometry.MOST_VIEWS then
+    errors.fail("takes from 1 to %d angles, not %d", geometry.MOST_VIEWS, count)
+  elseif o.views and o.views ~= count then
+    errors.fail("views is %d, but there are %d angles", o.views, count)
+  end
+  local is_on_device = is_volume or class.of(o.angles) == "array"
+  local angles = is_on_device and o.angles:totable() or table.move(o.angles, 1, count, 1, {})
+  for i = 1, count do
+    if not options.is_numbers({ angles[i] }, 1) then
+      errors.fail("angle %d must be a finite number, not %s", i, class.describe(angles[i]))
+    end
+  end
+  return angles
+end
+
+---@param o table
+---@param arc number
+---@return number[]
+local function even_angles(o, arc)
+  if not o.views then
+    errors.fail("needs views= or angles=")
+  elseif o.arc and o.step then
+    errors.fail("takes arc or step, not both")
+  end
+  local angles = {}
+  for k = 0, o.views - 1 do
+    angles[k + 1] = o.step and k * o.step or k * (o.arc or arc) / o.views
+  end
+  return angles
+end
+
+---@param angles number[]
+---@return number lowest
+---@return number highest
+local function bounds(angles)
+  local low, high = math.huge, -math.huge
+  for _, angle in ipairs(angles) do
+    low, high = math.min(low, angle), math.max(high, angle)
+  end
+  return low, high
+end
+
+-- Many views within 2 pi, or a few that span a simple fraction of pi.
+---@param angles number[]
+local function check_degrees(angles)
+  local low, high = bounds(angles)
+  local span = high - low
+  local sixtieths = span / (math.pi / 60)
+  local is_fraction = math.abs(sixtieths - math.floor(sixtieths + 0.5)) < 0.002
+  if span > 0.1 and span < 2.02 * math.pi and (#angles >= 7 or is_fraction) then
+    errors.fail(
+      "the angles run from %.4g to %.4g, which looks like radians; give degrees (math.deg "
+        .. "converts), or add degrees=true if they are",
+      low,
+      high
+    )
+  end
+end
+
+-- Turns `a` toward `b`, which is at right angles to it, and `b` along with it.
+---@param a Vector
+---@param b Vector
+---@param degrees number
+---@return Vector a
+---@return Vector b
+local function turn(a, b, degrees)
+  local quarters = degrees / 90
+  local cosine, sine = math.cos(math.rad(degrees)), math.sin(math.rad(degrees))
+  if quarters % 1 == 0 then -- exactly, so that rays along an axis stay on the voxels
+    cosine, sine = math.floor(cosine + 0.5), math.floor(sine + 0.5)
+  end
+  return vector.add(vector.scale(a, cosine), b, sine), vector.add(vector.scale(b, cosine), a, -sine)
+end
+
+local X, Y, Z = vector.new(1, 0, 0), vector.new(0, 1, 0), vector.new(0, 0, 1)
+
+-- `o` has the options, and for a cone beam both distances.
+---@param beam "cone"|"parallel"
+---@param o table
+---@param arc number its default
+---@return Geometry
+function circle.new(beam, o, arc)
+  local angles = o.angles and listed_angles(o) or even_angles(o, arc)
+  if not o.degrees then
+    check_degrees(angles)
+  end
+  local pixel = numbers(o, "pixel", { o.pixel, o.pixel })
+  local offset, tilt = numbers(o, "offset", { o.offset, 0 }), numbers(o, "tilt", { o.tilt, 0, 0 })
+  if math.min(pixel[1], pixel[2]) <= 0 then
+    errors.fail("pixel must be above 0, not %s", class.describe(o.pixel))
+  end
+  local low, high = bounds(angles)
+  local views = {}
+  for i, angle in ipairs(angles) do
+    local u, ahead = turn(X, Y, angle)
+    local level = vector.scale(Z, (o.pitch or 0) * (angle - (low + high) / 2) / 360)
+    local v, normal
+    u, normal = turn(u, ahead, tilt[3])
+    v = turn(Z, normal, tilt[2])
+    u, v = turn(u, v, tilt[1])
+    u, v = vector.scale(u, pixel[1]), vector.scale(v, pixel[2])
+    local centre = vector.add(level, ahead, o.axis_to_detector or 0)
+    views[i] = {
+      source = vector.add(level, ahead, -(o.source_to_axis or 1)),
+      centre = vector.add(vector.add(centre, u, offset[1]), v, offset[2]),
+      u = u,
+      v = v,
+    }
+  end
+  return geometry.new({
+    _beam = beam,
+    _detector = options.detector(o.detector),
+    _views = views,
+    _unit = o.unit,
+    _isocenter = o.isocenter,
+    _angles = angles,
+    _offset = offset,
+    _is_helical = (o.pitch or 0) ~= 0,
+  })
+end
+
+return circle

@@ -1,0 +1,226 @@
+-- The first half of a filtered backprojection: the weights that a scan calls for, and the ramp.
+local array = require("voxkiln.values.array")
+local coverage = require("voxkiln.ops.tomography.lib.coverage")
+local geometry = require("voxkiln.ops.tomography.lib.geometry")
+local grid = require("voxkiln.values.grid")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local orbit = require("voxkiln.ops.tomography.lib.orbit")
+local span = require("voxkiln.ops.tomography.lib.span")
+local vector = require("voxkiln.base.vector")
+local volume = require("voxkiln.values.volume")
+
+local filter = {}
+
+filter.NAMES = { "ramp", "shepp-logan", "cosine", "hann" } -- in the order of filter.cu
+
+local LONGEST_SHARED = 4096 -- the FFT that fits in 48 KiB
+local SCRATCH_VALUES = 1 << 22 -- for longer ones, so that they stay in the GPU's L2 cache
+local CENTRED, LEAST_BLEND = 2, 16 -- columns
+
+---@class Reach how far the detector extends from the axis in every view, as Upright places
+---@field narrow number on its shorter side
+---@field wide number
+---@field sign integer of the longer side
+---@field step number a column
+
+---@param o Orbit
+---@return Reach
+local function find_reach(o)
+  local behind, ahead, step = math.huge, math.huge, math.abs(o.views[1].across[2])
+  for _, view in ipairs(o.views) do
+    local first = view.across[1]
+    local last = first + view.across[2] * (o.detector[1] - 1)
+    behind = math.min(behind, -math.min(first, last) - view.slack)
+    ahead = math.min(ahead, math.max(first, last) - view.slack)
+  end
+  if math.min(behind, ahead) <= 0 then
+    orbit.refuse("the axis of rotation does not fall inside the detector")
+  end
+  local sign = ahead > behind and 1 or -1
+  return {
+    narrow = math.min(behind, ahead),
+    wide = math.max(behind, ahead),
+    sign = sign,
+    step = step,
+  }
+end
+
+---@class Weights
+---@field covered Coverage
+---@field repeats integer how often the scan measures each line, unless Parker weights see to that
+---@field short_arc number
+---@field blend number
+
+---@param covered Coverage
+---@param needed number
+---@param words string
+local function check_arc(covered, needed, words)
+  if not covered.is_full and covered.arc < needed - math.max(covered.step, math.rad(1)) then
+    orbit.refuse("the views cover %.1f degrees, but %s are needed", math.deg(covered.arc), words)
+  elseif covered.hole then
+    orbit.refuse("the angles have a gap of %.1f degrees", math.deg(covered.hole))
+  end
+end
+
+---@param g Geometry
+---@param o Orbit
+---@param reach Reach
+---@return Weights
+local function choose_weights(g, o, reach)
+  local covered = coverage.of(o.angles, 2 * math.pi)
+  local excess = reach.wide - reach.narrow
+  if covered.is_full and not covered.hole then
+    local blend = math.min(reach.narrow, math.max(excess, LEAST_BLEND * reach.step))
+    blend = excess > CENTRED * reach.step and blend or 0
+    return { covered = covered, repeats = 2, short_arc = 0, blend = blend }
+  elseif excess > reach.narrow then
+    check_arc(covered, 2 * math.pi, "with the detector this far to one side, 360")
+  end
+  if g._beam == "parallel" then
+    covered = coverage.of(o.angles, math.pi)
+    check_arc(covered, math.pi, "180")
+    return { covered = covered, repeats = 1, short_arc = 0, blend = 0 }
+  end
+  local needed = math.pi + 2 * math.atan(reach.narrow)
+  check_arc(covered, needed, ("180 and the fan, %.1f,"):format(math.deg(needed)))
+  return { covered = covered, repeats = 1, short_arc = covered.arc, blend = 0 }
+end
+
+---@class Filtering
+---@field geometry Geometry of the filtered projections
+---@field detector integer[] the real one
+---@field orbit Orbit
+---@field views string[]
+---@field scan string
+
+-- The ramp spreads each row beyond the detector's shorter side, and the backprojection needs that
+-- part too. So the filtered rows reach equally far on both sides of the axis.
+---@param g Geometry
+---@return Filtering
+local function plan_filtering(g)
+  local o = orbit.of(g)
+  local reach = find_reach(o)
+  local weights = choose_weights(g, o, reach)
+  local extra = math.ceil((reach.wide - reach.narrow) / reach.step - 0.01)
+  local grows_before = reach.sign * o.views[1].across[2] > 0
+  local views, packed = {}, {}
+  for i, view in ipairs(o.views) do
+    local centre = vector.add(view.centre, view.u, (grows_before and -extra or extra) / 2)
+    views[i] = { source = view.source, centre = centre, u = view.u, v = view.v }
+    -- FDK's weight over the backprojector's, but for the voxel's volume.
+    local gain = weights.covered.shares[i] / weights.repeats * view.radius / view.distance
+    packed[i] = view.warp
+      .. ("fff"):pack(view.across[2], 0, view.across[1])
+      .. ("fff"):pack(0, view.up[2], view.up[1])
+      .. ("ff"):pack(weights.covered.angles[i], gain * vector.length(view.v))
+  end
+  local columns, rows = table.unpack(o.detector)
+  return {
+    geometry = geometry.new({
+      _beam = g._beam,
+      _detector = { columns + extra, rows },
+      _views = views,
+      _unit = g._unit,
+      _isocenter = g._isocenter,
+    }),
+    detector = g._detector,
+    orbit = o,
+    views = packed,
+    scan = ("i4i4"):pack(g._beam == "cone" and 1 or 0, o.is_warped and 1 or 0)
+      .. ("fff"):pack(weights.short_arc, reach.sign * reach.narrow, weights.blend)
+      .. ("i4i4i4"):pack(columns, grows_before and extra or 0, columns + extra),
+  }
+end
+
+-- Refuses a scan that cannot be reconstructed this way.
+---@param g Geometry
+---@return Filtering
+function filter.plan(g)
+  return geometry.remember(g, "filtering", plan_filtering)
+end
+
+---@param filtering Filtering
+---@return integer
+local function transform_length(filtering)
+  local length = 16
+  while length < 2 * filtering.geometry._detector[1] do
+    length = 2 * length
+  end
+  return length
+end
+
+-- The most that `apply` allocates for so many rows in all, its result included.
+---@param filtering Filtering
+---@param rows integer
+---@return integer
+function filter.bytes(filtering, rows)
+  local length = transform_length(filtering)
+  local scratch = length > LONGEST_SHARED and math.min(rows * length, SCRATCH_VALUES) or 0
+  return 4 * filtering.geometry._detector[1] * rows + 21 * length + 9 * scratch
+end
+
+-- The rows to filter so as to have `wanted` of one view, and the real detector's that go into them.
+-- Rows share their transforms in pairs, and the same pairs give the same rounding.
+---@param filtering Filtering
+---@param view integer from 0
+---@param wanted Span
+---@return Span rows
+---@return Span held
+function filter.sources(filtering, view, wanted)
+  local o = filtering.orbit
+  local pairs_of_rows = span.aligned(wanted, 2, math.maxinteger)
+  local held = orbit.real_rows(o, o.views[view + 1], pairs_of_rows, filtering.detector[2])
+  return span.aligned(wanted, 2, o.detector[2]), held
+end
+
+-- `projections` are f32. The result is multiplied by `scale`.
+---@param projections Volume
+---@param filtering Filtering
+---@param o {filter: string, cutoff: number}
+---@param scale number
+---@param batch? ViewBatch what `projections` and the result have, if not all
+---@return Volume
+function filter.apply(projections, filtering, o, scale, batch)
+  local columns, height = table.unpack(filtering.geometry._detector)
+  local views = batch and batch.views or span.all(#filtering.views)
+  local rows = batch and batch.rows or span.all(height)
+  local held = batch and batch.held or span.all(filtering.detector[2])
+  local out = volume.empty(grid.new({ size = { columns, rows.count, views.count } }), "f32")
+  local length, kind = transform_length(filtering), 0
+  while filter.NAMES[kind + 1] ~= o.filter do
+    kind = kind + 1
+  end
+  local room, jobs = length + length // 16, launch.divide_up(out.size.y, 2) * out.size.z
+  local is_shared = length <= LONGEST_SHARED
+  local shape = {
+    grid = math.min(jobs, is_shared and 1 << 20 or launch.divide_up(SCRATCH_VALUES, length)),
+    block = math.min(math.max(length // 8, 32), launch.THREADS),
+    shared = is_shared and 8 * room or 0,
+  }
+  local kernels = kernel.builtin("tomography/filter", {})
+  local twiddles <close> = array.empty("f32", 2 * length)
+  local response <close> = array.empty("f32", length)
+  local scratch <close> = array.empty("f32", 2 * room * (is_shared and 1 or shape.grid))
+  local packed <close> = array.from_bytes(span.concat(filtering.views, views))
+  local one = { grid = 1, block = shape.block }
+  kernels.prepare:launch(one, twiddles, response, scratch, length, kind, o.cutoff, scale)
+  kernels.filter:launch(
+    shape,
+    out,
+    span.pack(rows),
+    projections,
+    filtering.detector,
+    span.pack(held),
+    views.count,
+    packed,
+    filtering.scan,
+    twiddles,
+    response,
+    length,
+    not is_shared and scratch
+  )
+  return out
+end
+
+return filter

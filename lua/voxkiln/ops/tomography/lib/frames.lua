@@ -1,0 +1,70 @@
+-- Ways through a stack of detector frames that are the same whether it is in memory or streamed.
+local core = require("voxkiln.core")
+local grid = require("voxkiln.values.grid")
+local volume = require("voxkiln.values.volume")
+
+local frames = {}
+
+-- The result of `run`, which treats each view by itself. It gets some, and the number of the first.
+---@param label string
+---@param stack Volume
+---@param run fun(views: Volume, first: integer): Volume
+---@return Volume
+function frames.by_views(label, stack, run)
+  if not stack.streamed then
+    return run(stack, 0)
+  end
+  return (
+    require("voxkiln.stream.slabs").make({
+      label = label,
+      inputs = { stack },
+      memory = stack.dtype == "f32" and 4 or 8,
+      run = function(slab, views)
+        return run(views, slab.z)
+      end,
+    })
+  )
+end
+
+-- An f32 image in memory, with a row for each plane of the job's grid. `job.run` gives its rows.
+---@param job Job
+---@return Volume
+function frames.gather(job)
+  local size, make = assert(job.grid).size, job.run
+  function job.run(...)
+    local rows <close> = make(...)
+    return core.array_read(rows, 0, 4 * rows.voxels)
+  end
+  local bytes = table.concat(require("voxkiln.stream.slabs").gather(job))
+  local image = volume.empty(grid.new({ size = { size.x, size.z, 1 } }), "f32")
+  core.array_write(image, 0, bytes)
+  return image
+end
+
+-- One f32 frame from `run`, which treats each row by itself. It gets some rows of every view.
+---@param label string
+---@param stack Volume
+---@param memory number the bytes that `run` takes for each pixel
+---@param run fun(rows: Volume): Volume
+---@return Volume
+function frames.by_rows(label, stack, memory, run)
+  if not stack.streamed then
+    return run(stack)
+  end
+  local size = stack.size
+  return frames.gather({
+    label = label,
+    grid = grid.new({ size = { size.x, size.z, size.y } }),
+    reads = function(row, count)
+      return { { volume = stack, from = { 0, row, 0 }, size = { size.x, count, size.z } } }
+    end,
+    memory = function(count)
+      return memory * size.x * count
+    end,
+    run = function(_, rows)
+      return run(rows)
+    end,
+  })
+end
+
+return frames

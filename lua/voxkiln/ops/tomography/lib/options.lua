@@ -1,0 +1,94 @@
+-- Options that several tomography operations declare alike, and the reading of them.
+local class = require("voxkiln.base.class")
+local errors = require("voxkiln.base.errors")
+
+local options = {}
+
+---@type Parameter
+options.geometry = { type = "geometry", help = "from vox.cone, vox.parallel or vox.geometry" }
+
+---@type Parameter
+options.like = {
+  type = "grid",
+  optional = true,
+  help = "the result's grid; by default the field of view, at the detector's resolution",
+}
+
+options.stream = require("voxkiln.declare.options").stream
+
+---@type Parameter
+options.supersample = {
+  type = "integer",
+  default = 1,
+  range = { 1, 16 },
+  help = "rays along each side of a pixel",
+}
+
+-- Adds what every geometry takes.
+---@param others table<string, Parameter>
+---@return table<string, Parameter>
+function options.scan(others)
+  others.detector = { type = "size", above = 0, help = "its columns and rows" }
+  others.unit = { type = "unit", optional = true, help = "of every length" }
+  others.isocenter = {
+    type = "vector",
+    optional = true,
+    help = "the world point that the scan is about; by default the centre of the volume",
+  }
+  return others
+end
+
+-- Adds what the iterative methods take.
+---@param others table<string, Parameter>
+---@return table<string, Parameter>
+function options.iterative(others)
+  others.geometry, others.like, others.supersample =
+    options.geometry, options.like, options.supersample
+  others.stream = options.stream
+  others.iterations = { type = "integer", range = { 1, math.huge }, help = "the most to make" }
+  others.initial = {
+    type = "volume",
+    optional = true,
+    help = "the first estimate, by default 0; it also gives the grid",
+  }
+  others.tolerance = {
+    type = "number",
+    default = 0,
+    range = { 0, 1 },
+    help = "stop once the relative residual is this small",
+  }
+  others.callback = {
+    type = "function",
+    optional = true,
+    help = "gets the iteration, the estimate and its residual; returns true to stop",
+  }
+  return others
+end
+
+-- Whether `value` is a list of `count` finite numbers.
+---@param value any
+---@param count integer
+---@return boolean
+function options.is_numbers(value, count)
+  if type(value) ~= "table" or #value ~= count then
+    return false
+  end
+  for i = 1, count do
+    local is_finite = type(value[i]) == "number" and math.abs(value[i]) < math.huge
+    if not is_finite then
+      return false
+    end
+  end
+  return true
+end
+
+---@param size Vector
+---@return integer[]
+function options.detector(size)
+  if size.z ~= 1 or math.max(size.x, size.y) > 1 << 20 then
+    errors.fail("detector must be {columns, rows}, each at most 2^20, not %s", class.describe(size))
+  end
+  return { size.x, size.y }
+end
+
+return options

@@ -1,0 +1,228 @@
+-- Launches the projection, its transpose and the voxel-driven backprojection.
+local array = require("voxkiln.values.array")
+local geometry = require("voxkiln.ops.tomography.lib.geometry")
+local kernel = require("voxkiln.kit.kernel")
+local launch = require("voxkiln.kit.launch")
+local plan = require("voxkiln.ops.tomography.lib.plan")
+local span = require("voxkiln.ops.tomography.lib.span")
+local volume = require("voxkiln.values.volume")
+local vox = require("voxkiln")
+
+local projector = {}
+
+-- A block's share, as the templates have it.
+local SIDE, DEPTH = 16, 32
+local LONGEST_TEXTURE = 16384
+
+-- Planes, or rows, that a thread sums together. Parts that begin at a multiple round as the whole.
+projector.DEPTH = DEPTH
+
+-- The planes of a grid, and the rows of a detector, that one launch deals with.
+---@class ScanPart
+---@field on Grid
+---@field planes Span
+---@field rows Span
+
+---@param g Geometry
+---@param on Grid
+---@return ScanPart
+local function whole(g, on)
+  return { on = on, planes = span.all(on.size.z), rows = span.all(g._detector[2]) }
+end
+
+---@param size integer[]
+---@param share integer[]
+---@return Shape
+local function blocks(size, share)
+  local count = 1
+  for axis = 1, 3 do
+    count = count * launch.divide_up(size[axis], share[axis])
+  end
+  return { grid = count, block = launch.THREADS }
+end
+
+---@param march March
+---@param rays integer
+---@return table<string, integer>
+local function march_parameters(march, rays)
+  return { AXIS = march.order[1] - 1, CUBIC = march.is_cubic and 1 or 0, RAYS = rays }
+end
+
+-- Three numbers for x, y and z, in the order slice, u, v.
+---@param numbers integer[]
+---@param march March
+---@return integer[]
+local function in_order(numbers, march)
+  return { numbers[march.order[1]], numbers[march.order[2]], numbers[march.order[3]] }
+end
+
+-- Adds to the part's rows of `out`. `v` is f32, and has the part's planes.
+---@param out Volume
+---@param v Volume
+---@param march March
+---@param rays integer
+---@param part ScanPart
+function projector.add_projection(out, v, march, rays, part)
+  local slices <close> = march.order[1] == 1 and v:permute({ axes = "yxz" }) or volume.share(v)
+  local fans <close> = array.from_bytes(march.fans)
+  local params = volume.sized(part.on, march_parameters(march, rays))
+  params.UPRIGHT = march.is_upright and 1 or 0
+  local shape = blocks(
+    { out.size.x, part.rows.count, march.count },
+    { plan.COLUMNS, plan.ROWS, plan.FANS }
+  )
+  kernel.builtin("tomography/project", params).project:launch(
+    shape,
+    out,
+    out.size,
+    span.pack(part.rows),
+    slices,
+    span.pack(part.planes),
+    fans,
+    march.count // plan.FANS,
+    march.metric
+  )
+end
+
+---@param out Volume
+---@param texture Texture
+---@param size integer[] of the volume
+---@param march March
+---@param rays integer
+local function project_texture(out, texture, size, march, rays)
+  local fans <close> = array.from_bytes(march.fans)
+  local shape = blocks({ out.size.x, out.size.y, march.count }, { SIDE, SIDE, 1 })
+  kernel
+    .builtin("tomography/march", march_parameters(march, rays)).march_rays
+    :launch(shape, out, out.size, texture, in_order(size, march), fans, march.count, march.metric)
+end
+
+---@param v Volume
+---@param g Geometry
+---@param rays integer
+---@param is_exact boolean the weights must be f32
+---@return Volume
+function projector.project(v, g, rays, is_exact)
+  local marches = geometry.remember(g, "marches", plan.marches, v.grid)
+  local voxels <close> = v:astype({ dtype = "f32" })
+  local out, apart = volume.zeros(geometry.detector_grid(g, v.unit), "f32"), {}
+  local has_textures = vox.device().kind ~= "cpu"
+    and math.max(table.unpack(v.size)) <= LONGEST_TEXTURE
+  for _, march in ipairs(marches) do
+    if march.is_compact or is_exact or not has_textures then
+      projector.add_projection(out, voxels, march, rays, whole(g, v.grid))
+    else
+      table.insert(apart, march)
+    end
+  end
+  if #apart > 0 then
+    local texture <close> = voxels:texture({ address = "border" })
+    for _, march in ipairs(apart) do
+      project_texture(out, texture, v.size, march, rays)
+    end
+  end
+  return out
+end
+
+---@param out Volume
+---@param projections Volume
+---@param height integer of the detector
+---@param march March
+---@param rays integer
+---@param part ScanPart
+local function spread(out, projections, height, march, rays, part)
+  local kernels = kernel.builtin("tomography/spread", { UPRIGHT = march.is_upright and 1 or 0 })
+  local size = { projections.size.x, height, march.used }
+  local fans <close> = array.from_bytes(march.fans)
+  local cameras <close> = array.from_bytes(march.cameras)
+  local weighted <close> = array.empty("f32", size[1] * part.rows.count * size[3])
+  local shape = in_order(out.size, march)
+  local strides = in_order({ 1, out.size.x, out.size.x * out.size.y }, march)
+  local first, rows = in_order({ 0, 0, part.planes.first }, march), span.pack(part.rows)
+  local start = { first[1] - (part.on.size[march.order[1]] - 1) / 2, first[3] }
+  local samples, lines = launch.elements(#weighted), blocks(shape, { SIDE, SIDE, DEPTH })
+  for index = 0, rays * rays - 1 do
+    local ray = { index % rays, index // rays }
+    kernels.weigh:launch(samples, weighted, size, rows, projections, fans, march.metric, ray, rays)
+    kernels.spread:launch(
+      lines,
+      out,
+      shape,
+      strides,
+      start,
+      weighted,
+      size,
+      rows,
+      fans,
+      cameras,
+      ray,
+      rays
+    )
+  end
+end
+
+-- Adds to `out`, which has the part's planes. `projections` are f32, and have its rows.
+---@param out Volume
+---@param projections Volume
+---@param g Geometry
+---@param rays integer
+---@param part ScanPart
+function projector.add_transpose(out, projections, g, rays, part)
+  for _, march in ipairs(geometry.remember(g, "marches", plan.marches, part.on)) do
+    spread(out, projections, g._detector[2], march, rays, part)
+  end
+end
+
+-- `projections` are f32.
+---@param projections Volume
+---@param g Geometry
+---@param on Grid
+---@param rays integer
+---@return Volume
+function projector.transpose(projections, g, on, rays)
+  geometry.remember(g, "marches", plan.marches, on) -- it may refuse, so it comes first
+  local out = volume.zeros(on, "f32")
+  projector.add_transpose(out, projections, g, rays, whole(g, on))
+  return out
+end
+
+---@param out Volume
+---@param projections Volume
+---@param g Geometry
+---@param views Span
+---@param part ScanPart
+---@param adds boolean
+local function sum_views(out, projections, g, views, part, adds)
+  local planned = geometry.remember(g, "cameras", plan.cameras, part.on)
+  local cameras <close> = array.from_bytes(span.concat(planned.packed, views))
+  local params = { UPRIGHT = planned.is_upright and 1 or 0, PART = adds and 1 or 0 }
+  local shape, planes, rows =
+    blocks(out.size, { SIDE, SIDE, DEPTH }), span.pack(part.planes), span.pack(part.rows)
+  kernel
+    .builtin("tomography/backproject", volume.sized(part.on, params)).backproject
+    :launch(shape, out, planes, projections, g._detector, rows, views.count, cameras)
+end
+
+-- Adds to `out`, which has the part's planes. `projections` are f32, and have its rows of `views`.
+---@param out Volume
+---@param projections Volume
+---@param g Geometry
+---@param views Span
+---@param part ScanPart
+function projector.add_backprojection(out, projections, g, views, part)
+  sum_views(out, projections, g, views, part, true)
+end
+
+-- `projections` are f32.
+---@param projections Volume
+---@param g Geometry
+---@param on Grid
+---@return Volume
+function projector.backproject(projections, g, on)
+  geometry.remember(g, "cameras", plan.cameras, on) -- it may refuse, so it comes first
+  local out = volume.empty(on, "f32")
+  sum_views(out, projections, g, span.all(g.views), whole(g, on), false)
+  return out
+end
+
+return projector

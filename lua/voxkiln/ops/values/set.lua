@@ -1,0 +1,66 @@
+local class = require("voxkiln.base.class")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
+local volume = require("voxkiln.values.volume")
+local vox = require("voxkiln")
+
+-- One plane of a streamed volume is written anew.
+---@param v Volume
+---@param index integer
+---@param bytes string
+local function set_on_disk(v, index, bytes)
+  local store, area = require("voxkiln.stream.store"), v.size.x * v.size.y
+  local changed = store.fork(v)
+  v._store = require("voxkiln.stream.ranks").first("set", function()
+    local plane <close> = store.planes(v, index // area, 1)
+    local _ <close> = require("voxkiln.stream.scratch").pass
+    core.array_write(plane, index % area * #bytes, bytes)
+    store.put(changed, index // area, plane)
+    return changed
+  end)._store
+end
+
+vox.operation({
+  name = "set",
+  summary = "Changes one voxel in place.",
+  description = "For an array, write `a:set(index, value)`. A value that does not fit is an error.",
+  inputs = {
+    "volume|array",
+    { name = "x", type = "integer" },
+    { name = "y", type = "value" },
+    { name = "z", type = "value", optional = true },
+    { name = "value", type = "value", optional = true },
+  },
+  returns = "the same volume",
+  stream = true,
+  example = [[
+    local v = vox.volume{size={4, 4, 4}, dtype="u8"}
+    v:set(1, 2, 3, 200)
+    assert(v:sum() == 200)
+  ]],
+  ---@param target Volume|Array
+  ---@param x integer
+  ---@param y number
+  ---@param z? number
+  ---@param value? number
+  ---@return Volume|Array
+  run = function(target, x, y, z, value)
+    local index
+    if class.of(target) == "array" and not z then
+      index, value = volume.index(target, x), y
+    elseif value and z and math.tointeger(y) and math.tointeger(z) then
+      index = volume.index(target, x, math.tointeger(y), math.tointeger(z))
+    else
+      errors.fail(
+        "takes whole numbers x, y and z and then the value; for an array, the index and the value"
+      )
+    end
+    local bytes = core.encode(target.dtype, value --[[@as number]])
+    if class.of(target) == "volume" and target.streamed then
+      set_on_disk(target --[[@as Volume]], index, bytes)
+    else
+      core.array_write(target, index * #bytes, bytes)
+    end
+    return target
+  end,
+})

@@ -1,0 +1,64 @@
+local array = require("voxkiln.values.array")
+local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
+local options = require("voxkiln.declare.options")
+local volume = require("voxkiln.values.volume")
+local vox = require("voxkiln")
+
+---@param o table
+---@return Volume
+local function make(o)
+  local g = grid.new(o, o.like)
+  if o.data and o.fill then
+    errors.fail("takes fill or data, not both")
+  elseif o.data and #o.data ~= g.voxels then
+    errors.fail(
+      "data has %d values, but the volume has %d voxels; it is one flat list",
+      #o.data,
+      g.voxels
+    )
+  end
+  local result = volume.empty(g, o.dtype)
+  if o.data then
+    core.array_from_list(result, o.data)
+  else
+    array.fill(result._array, o.fill or 0)
+  end
+  return result
+end
+
+vox.operation({
+  name = "volume",
+  summary = "Makes a volume.",
+  description = "It needs a size, or the grid of another. The type is not taken from `like`.",
+  inputs = {},
+  options = options.grid({
+    size = options.size,
+    dtype = { type = "dtype", default = "f32", help = "the type of its voxels" },
+    fill = { type = "value", optional = true, help = "the value of every voxel, by default 0" },
+    data = { type = "list", optional = true, help = "every voxel's value, x fastest" },
+    stream = options.stream,
+  }),
+  returns = "a volume",
+  stream = function(o)
+    local g = grid.new(o, o.like)
+    if o.data then
+      local whole <close> = make(o)
+      return whole:stream()
+    end
+    return require("voxkiln.stream.slabs").make({
+      label = "volume",
+      grid = g,
+      memory = 8,
+      run = function(slab)
+        return make({ like = grid.planes(g, slab.z, slab.depth), dtype = o.dtype, fill = o.fill })
+      end,
+    })
+  end,
+  example = [[
+    local v = vox.volume{size={3, 2, 1}, dtype="u8", spacing=2, unit="mm", data={1, 2, 3, 4, 5, 6}}
+    assert(v:get(0, 1, 0) == 4)
+  ]],
+  run = make,
+})

@@ -1,0 +1,101 @@
+-- Maps from one space to another, as three rows of four numbers: a matrix, then a shift.
+local vector = require("voxkiln.base.vector")
+
+local affine = {}
+
+---@alias Affine number[][]
+
+-- The map whose entries are f(row, column).
+---@param f fun(row: integer, column: integer): number
+---@return Affine
+function affine.build(f)
+  local map = {}
+  for i = 1, 3 do
+    map[i] = { f(i, 1), f(i, 2), f(i, 3), f(i, 4) }
+  end
+  return map
+end
+
+---@param factors number[]
+---@param shift? number[]
+---@return Affine
+function affine.scaling(factors, shift)
+  return affine.build(function(i, j)
+    return i == j and factors[i] or j == 4 and shift and shift[i] or 0
+  end)
+end
+
+-- `second` after `first`.
+---@param second Affine
+---@param first Affine
+---@return Affine
+function affine.compose(second, first)
+  return affine.build(function(i, j)
+    local row = second[i]
+    local sum = row[1] * first[1][j] + row[2] * first[2][j] + row[3] * first[3][j]
+    return j == 4 and sum + row[4] or sum
+  end)
+end
+
+-- How far from 0 one row of a map takes the points of a box.
+---@param row number[]
+---@param low number[]
+---@param high number[]
+---@return number
+function affine.farthest(row, low, high)
+  local middle, reach = row[4], 0
+  for axis = 1, 3 do
+    middle = middle + row[axis] * (low[axis] + high[axis]) / 2
+    reach = reach + math.abs(row[axis]) * (high[axis] - low[axis]) / 2
+  end
+  return math.abs(middle) + reach
+end
+
+---@param map Affine
+---@return number
+function affine.determinant(map)
+  return vector.dot(map[1], vector.cross(map[2], map[3]))
+end
+
+-- What `map` does to normals, but for their length: the transpose of its inverse.
+---@param map Affine
+---@return Affine
+function affine.of_normals(map)
+  local determinant, rows = affine.determinant(map), {}
+  for i = 1, 3 do
+    local normal = vector.cross(map[i % 3 + 1], map[(i + 1) % 3 + 1])
+    rows[i] = { normal[1] / determinant, normal[2] / determinant, normal[3] / determinant, 0 }
+  end
+  return rows
+end
+
+-- From the voxel coordinates of a grid to the world.
+---@param g Grid
+---@return Affine
+function affine.to_world(g)
+  return affine.build(function(i, j)
+    return j == 4 and g._origin[i] or g._direction[j][i] * g._spacing[j]
+  end)
+end
+
+---@param g Grid
+---@return Affine
+function affine.to_voxels(g)
+  local transposed, map = affine.of_normals(affine.to_world(g)), {}
+  for i = 1, 3 do
+    map[i] = { transposed[1][i], transposed[2][i], transposed[3][i] }
+    map[i][4] = -vector.dot(map[i], g._origin)
+  end
+  return map
+end
+
+-- As the Affine of templates/mesh/geometry.cuh.
+---@param map Affine
+---@return string
+function affine.pack(map)
+  local x, y, z = map[1], map[2], map[3]
+  return ("<ddddddddd"):pack(x[1], x[2], x[3], y[1], y[2], y[3], z[1], z[2], z[3])
+    .. ("<ddd"):pack(x[4], y[4], z[4])
+end
+
+return affine
