@@ -23,7 +23,7 @@ local vox = {}
 --- `volume:add_noise{photons=, counts=false, seed=0}`
 ---@param input Volume
 ---@param options vox.options.add_noise
----@return Volume
+---@return Volume add_noise
 function vox.add_noise(input, options) end
 
 ---@class vox.options.ambient_occlusion
@@ -55,14 +55,14 @@ function vox.add_noise(input, options) end
 --- transfer=, weight="uniform"}`
 ---@param input Volume
 ---@param options? vox.options.ambient_occlusion
----@return Volume
+---@return Volume ambient_occlusion
 function vox.ambient_occlusion(input, options) end
 
 --- The sum of the faces' areas, in world units.
 ---
 --- `mesh:area()`
 ---@param input Mesh
----@return number
+---@return number area
 function vox.area(input) end
 
 ---@class vox.options.arguments
@@ -86,7 +86,7 @@ function vox.area(input) end
 ---
 --- `vox.arguments{description=, inputs=a table, options=a table, summary=, words=}`
 ---@param options? vox.options.arguments
----@return table<string, any>
+---@return table arguments
 function vox.arguments(options) end
 
 ---@class vox.options.array
@@ -104,7 +104,7 @@ function vox.arguments(options) end
 ---
 --- `vox.array{data=, dtype="f32", length=}`
 ---@param options? vox.options.array
----@return Array
+---@return Array array
 function vox.array(options) end
 
 ---@class vox.options.astype
@@ -118,7 +118,7 @@ function vox.array(options) end
 --- `volume:astype{dtype=}`
 ---@param input Volume
 ---@param options vox.options.astype
----@return Volume
+---@return Volume astype
 function vox.astype(input, options) end
 
 ---@class vox.options.backproject
@@ -143,7 +143,7 @@ function vox.astype(input, options) end
 --- `volume:backproject{geometry=, like=, matched=false, stream=, supersample=1}`
 ---@param input Volume
 ---@param options vox.options.backproject
----@return Volume
+---@return Volume backproject
 function vox.backproject(input, options) end
 
 --- The lowest and the highest corner of the box around the faces.
@@ -182,8 +182,8 @@ function vox.bounds(input) end
 --- tolerance=0}`
 ---@param input Volume
 ---@param options vox.options.cgls
----@return Volume
----@return number[]
+---@return Volume volume
+---@return number[] value
 function vox.cgls(input, options) end
 
 ---@class vox.options.clear_border
@@ -194,22 +194,25 @@ function vox.cgls(input, options) end
 ---@field axes? string
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
+--- objects that reach beyond it go: a volume on the same grid
+---@field mask? Volume
 
 --- Clears the objects that touch the volume's faces.
 ---
 --- A mask's objects are its connected components. Labels keep their numbers, and go as a whole. A
---- 2D image has no faces across z.
+--- 2D image has no faces across z. With `mask`, the border is wherever that is 0, as in
+--- scikit-image, which suits a round sample.
 ---
---- `volume:clear_border{as=, axes="xyz", connectivity=3}`
+--- `volume:clear_border{as=, axes="xyz", connectivity=3, mask=}`
 ---@param input Volume
 ---@param options? vox.options.clear_border
----@return Volume
+---@return Volume clear_border
 function vox.clear_border(input, options) end
 
 --- Wall-clock seconds, after waiting for the device.
 ---
 --- `vox.clock()`
----@return number
+---@return number clock
 function vox.clock() end
 
 ---@class vox.options.closing
@@ -230,7 +233,7 @@ function vox.clock() end
 --- `volume:closing{radius=, border="nearest", shape="box", value=}`
 ---@param input Volume
 ---@param options vox.options.closing
----@return Volume
+---@return Volume closing
 function vox.closing(input, options) end
 
 ---@class vox.options.color
@@ -247,7 +250,7 @@ function vox.closing(input, options) end
 --- `mesh:color{colors=, range=}`
 ---@param input Mesh
 ---@param options? vox.options.color
----@return Mesh
+---@return Mesh color
 function vox.color(input, options) end
 
 --- One column of a table.
@@ -255,7 +258,7 @@ function vox.color(input, options) end
 --- `data table:column(name)`
 ---@param input DataTable
 ---@param name string
----@return Cell[]
+---@return any[] value
 function vox.column(input, name) end
 
 --- The rows of several tables, one table after another.
@@ -264,7 +267,7 @@ function vox.column(input, name) end
 ---
 --- `vox.concat(tables)`
 ---@param tables table
----@return DataTable
+---@return DataTable concat
 function vox.concat(tables) end
 
 ---@class vox.options.cone
@@ -310,14 +313,14 @@ function vox.concat(tables) end
 --- `vox.cone{detector=, source_to_axis=, angles=, arc=, axis_to_detector=, degrees=false,
 --- isocenter=, offset=0, pitch=0, pixel=1, source_to_detector=, step=, tilt=0, unit=, views=}`
 ---@param options vox.options.cone
----@return Geometry
+---@return Geometry cone
 function vox.cone(options) end
 
 --- A copy with memory of its own.
 ---
 --- `volume:copy()`
 ---@param input Volume|Array
----@return Volume|Array
+---@return Volume|Array copy
 function vox.copy(input) end
 
 ---@class vox.options.count
@@ -331,7 +334,7 @@ function vox.copy(input) end
 --- `volume:count{mask=}`
 ---@param input Volume
 ---@param options? vox.options.count
----@return number
+---@return integer count
 function vox.count(input, options) end
 
 ---@class vox.options.crop
@@ -345,13 +348,23 @@ function vox.count(input, options) end
 --- `volume:crop{from={0, 0, 0}, size=}`
 ---@param input Volume
 ---@param options? vox.options.crop
----@return Volume
+---@return Volume crop
 function vox.crop(input, options) end
+
+---@class vox.results.device
+---@field free_memory integer
+---@field index integer
+---@field kind string
+---@field memory integer
+---@field name string
+---@field processors integer
+---@field shared_memory integer
+---@field target string
 
 --- Describes the device in use.
 ---
 --- `vox.device()`
----@return DeviceInfo
+---@return vox.results.device device
 function vox.device() end
 
 ---@class vox.options.dilate
@@ -372,7 +385,7 @@ function vox.device() end
 --- `volume:dilate{radius=, border="nearest", shape="box", value=}`
 ---@param input Volume
 ---@param options vox.options.dilate
----@return Volume
+---@return Volume dilate
 function vox.dilate(input, options) end
 
 ---@class vox.options.distance
@@ -388,7 +401,7 @@ function vox.dilate(input, options) end
 --- `volume:distance{signed=false}`
 ---@param input Volume
 ---@param options? vox.options.distance
----@return Volume
+---@return Volume distance
 function vox.distance(input, options) end
 
 ---@class vox.options.each
@@ -417,7 +430,7 @@ function vox.each(files, work, options) end
 ---
 --- `mesh:enclosed_volume()`
 ---@param input Mesh
----@return number
+---@return number enclosed_volume
 function vox.enclosed_volume(input) end
 
 --- Whether two volumes have the same grid and exactly the same values.
@@ -427,7 +440,7 @@ function vox.enclosed_volume(input) end
 --- `volume:equals(other)`
 ---@param input Volume
 ---@param other Volume
----@return boolean
+---@return boolean equals
 function vox.equals(input, other) end
 
 ---@class vox.options.erode
@@ -448,7 +461,7 @@ function vox.equals(input, other) end
 --- `volume:erode{radius=, border="nearest", shape="box", value=}`
 ---@param input Volume
 ---@param options vox.options.erode
----@return Volume
+---@return Volume erode
 function vox.erode(input, options) end
 
 ---@class vox.options.extended_maxima
@@ -468,7 +481,7 @@ function vox.erode(input, options) end
 --- `volume:extended_maxima{h=, connectivity=3, mask=}`
 ---@param input Volume
 ---@param options vox.options.extended_maxima
----@return Volume
+---@return Volume extended_maxima
 function vox.extended_maxima(input, options) end
 
 ---@class vox.options.extended_minima
@@ -488,7 +501,7 @@ function vox.extended_maxima(input, options) end
 --- `volume:extended_minima{h=, connectivity=3, mask=}`
 ---@param input Volume
 ---@param options vox.options.extended_minima
----@return Volume
+---@return Volume extended_minima
 function vox.extended_minima(input, options) end
 
 ---@class vox.options.fbp
@@ -514,7 +527,7 @@ function vox.extended_minima(input, options) end
 --- `volume:fbp{geometry=, cutoff=1, filter="ramp", like=, stream=}`
 ---@param input Volume
 ---@param options vox.options.fbp
----@return Volume
+---@return Volume fbp
 function vox.fbp(input, options) end
 
 --- The paths that match a pattern, in natural order: 2 before 10.
@@ -523,7 +536,7 @@ function vox.fbp(input, options) end
 ---
 --- `vox.files(pattern)`
 ---@param pattern string
----@return string[]
+---@return string[] paths
 function vox.files(pattern) end
 
 ---@class vox.options.fill
@@ -535,7 +548,7 @@ function vox.files(pattern) end
 --- `volume:fill{value=}`
 ---@param input Volume|Array
 ---@param options vox.options.fill
----@return Volume|Array
+---@return Volume|Array fill
 function vox.fill(input, options) end
 
 ---@class vox.options.fill_holes
@@ -551,7 +564,7 @@ function vox.fill(input, options) end
 --- `volume:fill_holes{axis=, connectivity=1}`
 ---@param input Volume
 ---@param options? vox.options.fill_holes
----@return Volume
+---@return Volume fill_holes
 function vox.fill_holes(input, options) end
 
 ---@class vox.options.find_center
@@ -571,8 +584,8 @@ function vox.fill_holes(input, options) end
 --- `volume:find_center{geometry=, row=, rows=8}`
 ---@param input Volume
 ---@param options vox.options.find_center
----@return Geometry
----@return number
+---@return Geometry geometry
+---@return number column
 function vox.find_center(input, options) end
 
 ---@class vox.options.flip
@@ -586,7 +599,7 @@ function vox.find_center(input, options) end
 --- `volume:flip{axis=}`
 ---@param input Volume
 ---@param options vox.options.flip
----@return Volume
+---@return Volume flip
 function vox.flip(input, options) end
 
 --- Releases the device memory now, without waiting for Lua's collector.
@@ -615,7 +628,7 @@ function vox.free(input) end
 --- `volume:gaussian{sigma=, border="nearest", truncate=4, value=}`
 ---@param input Volume
 ---@param options vox.options.gaussian
----@return Volume
+---@return Volume gaussian
 function vox.gaussian(input, options) end
 
 ---@class vox.options.geometry
@@ -640,7 +653,7 @@ function vox.gaussian(input, options) end
 ---
 --- `vox.geometry{detector=, vectors=, beam="cone", isocenter=, unit=}`
 ---@param options vox.options.geometry
----@return Geometry
+---@return Geometry geometry
 function vox.geometry(options) end
 
 --- One voxel, or one element of an array, counted from 0.
@@ -652,7 +665,7 @@ function vox.geometry(options) end
 ---@param x integer
 ---@param y? integer
 ---@param z? integer
----@return number
+---@return number get
 function vox.get(input, x, y, z) end
 
 ---@class vox.options.gradient
@@ -668,7 +681,9 @@ function vox.get(input, x, y, z) end
 --- `volume:gradient{method="central"}`
 ---@param input Volume
 ---@param options? vox.options.gradient
----@return Volume, Volume, Volume
+---@return Volume dx
+---@return Volume dy
+---@return Volume dz
 function vox.gradient(input, options) end
 
 ---@class vox.options.grid
@@ -689,7 +704,7 @@ function vox.gradient(input, options) end
 ---
 --- `vox.grid{direction=, like=, origin=, size=, spacing=, unit=}`
 ---@param options? vox.options.grid
----@return Grid
+---@return Grid grid
 function vox.grid(options) end
 
 ---@class vox.options.h_maxima
@@ -709,7 +724,7 @@ function vox.grid(options) end
 --- `volume:h_maxima{h=, connectivity=3, mask=}`
 ---@param input Volume
 ---@param options vox.options.h_maxima
----@return Volume
+---@return Volume h_maxima
 function vox.h_maxima(input, options) end
 
 ---@class vox.options.h_minima
@@ -728,7 +743,7 @@ function vox.h_maxima(input, options) end
 --- `volume:h_minima{h=, connectivity=3, mask=}`
 ---@param input Volume
 ---@param options vox.options.h_minima
----@return Volume
+---@return Volume h_minima
 function vox.h_minima(input, options) end
 
 --- Explains an operation or a value, or lists the operations.
@@ -766,7 +781,7 @@ function vox.histogram(input, options) end
 ---
 --- `mesh:is_closed()`
 ---@param input Mesh
----@return boolean
+---@return boolean is_closed
 function vox.is_closed(input) end
 
 ---@class vox.options.isosurface
@@ -788,7 +803,7 @@ function vox.is_closed(input) end
 --- `volume:isosurface{level=, closed=false, inside="above", normals=false}`
 ---@param input Volume
 ---@param options vox.options.isosurface
----@return Mesh
+---@return Mesh isosurface
 function vox.isosurface(input, options) end
 
 ---@class vox.options.join
@@ -806,7 +821,7 @@ function vox.isosurface(input, options) end
 ---@param input DataTable
 ---@param other DataTable
 ---@param options? vox.options.join
----@return DataTable
+---@return DataTable join
 function vox.join(input, other, options) end
 
 ---@class vox.options.kernel
@@ -827,7 +842,7 @@ function vox.join(input, other, options) end
 ---
 --- `vox.kernel{entry=, file=, params=a table, source=}`
 ---@param options? vox.options.kernel
----@return Kernel
+---@return Kernel kernel
 function vox.kernel(options) end
 
 ---@class vox.options.label
@@ -851,7 +866,7 @@ function vox.label(input, options) end
 ---
 --- `volume:load()`
 ---@param input Volume
----@return Volume
+---@return Volume load
 function vox.load(input) end
 
 ---@class vox.options.local_maxima
@@ -867,7 +882,7 @@ function vox.load(input) end
 --- `volume:local_maxima{connectivity=3, mask=}`
 ---@param input Volume
 ---@param options? vox.options.local_maxima
----@return Volume
+---@return Volume local_maxima
 function vox.local_maxima(input, options) end
 
 ---@class vox.options.local_minima
@@ -883,7 +898,7 @@ function vox.local_maxima(input, options) end
 --- `volume:local_minima{connectivity=3, mask=}`
 ---@param input Volume
 ---@param options? vox.options.local_minima
----@return Volume
+---@return Volume local_minima
 function vox.local_minima(input, options) end
 
 --- The diameter of the largest ball inside a mask that holds each voxel.
@@ -894,7 +909,7 @@ function vox.local_minima(input, options) end
 ---
 --- `volume:local_thickness()`
 ---@param input Volume
----@return Volume
+---@return Volume local_thickness
 function vox.local_thickness(input) end
 
 ---@class vox.options.map
@@ -921,7 +936,7 @@ function vox.local_thickness(input) end
 ---@param expression string
 ---@param inputs? table
 ---@param options? vox.options.map
----@return Volume
+---@return Volume map
 function vox.map(expression, inputs, options) end
 
 ---@class vox.options.max
@@ -935,7 +950,7 @@ function vox.map(expression, inputs, options) end
 --- `volume:max{mask=}`
 ---@param input Volume
 ---@param options? vox.options.max
----@return number
+---@return number max
 function vox.max(input, options) end
 
 ---@class vox.options.mean
@@ -949,7 +964,7 @@ function vox.max(input, options) end
 --- `volume:mean{mask=}`
 ---@param input Volume
 ---@param options? vox.options.mean
----@return number
+---@return number mean
 function vox.mean(input, options) end
 
 ---@class vox.options.measure
@@ -966,7 +981,7 @@ function vox.mean(input, options) end
 --- `volume:measure{intensity=}`
 ---@param input Volume
 ---@param options? vox.options.measure
----@return DataTable
+---@return DataTable measure
 function vox.measure(input, options) end
 
 ---@class vox.options.median
@@ -984,7 +999,7 @@ function vox.measure(input, options) end
 --- `volume:median{radius=, border="nearest", value=}`
 ---@param input Volume
 ---@param options vox.options.median
----@return Volume
+---@return Volume median
 function vox.median(input, options) end
 
 ---@class vox.options.mesh
@@ -1009,7 +1024,7 @@ function vox.median(input, options) end
 ---
 --- `vox.mesh{faces=, vertices=, colors=, normals=, unit=, values=}`
 ---@param options vox.options.mesh
----@return Mesh
+---@return Mesh mesh
 function vox.mesh(options) end
 
 ---@class vox.options.min
@@ -1023,7 +1038,7 @@ function vox.mesh(options) end
 --- `volume:min{mask=}`
 ---@param input Volume
 ---@param options? vox.options.min
----@return number
+---@return number min
 function vox.min(input, options) end
 
 ---@class vox.options.normalize
@@ -1042,7 +1057,7 @@ function vox.min(input, options) end
 --- `volume:normalize{flat=, dark=0, min_transmission=1e-06}`
 ---@param input Volume
 ---@param options vox.options.normalize
----@return Volume
+---@return Volume normalize
 function vox.normalize(input, options) end
 
 ---@class vox.options.opacity
@@ -1056,7 +1071,7 @@ function vox.normalize(input, options) end
 --- `volume:opacity{transfer=}`
 ---@param input Volume
 ---@param options vox.options.opacity
----@return Volume
+---@return Volume opacity
 function vox.opacity(input, options) end
 
 ---@class vox.options.opening
@@ -1077,7 +1092,7 @@ function vox.opacity(input, options) end
 --- `volume:opening{radius=, border="nearest", shape="box", value=}`
 ---@param input Volume
 ---@param options vox.options.opening
----@return Volume
+---@return Volume opening
 function vox.opening(input, options) end
 
 --- Declares an operation, which gives it a function, a method, checking and help.
@@ -1089,7 +1104,7 @@ function vox.opening(input, options) end
 ---
 --- `vox.operation(fields)`
 ---@param fields table
----@return function
+---@return function operation
 function vox.operation(fields) end
 
 ---@class vox.options.otsu
@@ -1107,7 +1122,7 @@ function vox.operation(fields) end
 --- `volume:otsu{bins=, mask=}`
 ---@param input Volume
 ---@param options? vox.options.otsu
----@return number
+---@return number otsu
 function vox.otsu(input, options) end
 
 ---@class vox.options.pad
@@ -1123,7 +1138,7 @@ function vox.otsu(input, options) end
 --- `volume:pad{width=, after=, value=0}`
 ---@param input Volume
 ---@param options vox.options.pad
----@return Volume
+---@return Volume pad
 function vox.pad(input, options) end
 
 ---@class vox.options.paint
@@ -1141,7 +1156,7 @@ function vox.pad(input, options) end
 --- `volume:paint{values=, column=, dtype="f32"}`
 ---@param input Volume
 ---@param options vox.options.paint
----@return Volume
+---@return Volume paint
 function vox.paint(input, options) end
 
 ---@class vox.options.parallel
@@ -1178,7 +1193,7 @@ function vox.paint(input, options) end
 --- `vox.parallel{detector=, angles=, arc=, degrees=false, isocenter=, offset=0, pixel=1, step=,
 --- tilt=0, unit=, views=}`
 ---@param options vox.options.parallel
----@return Geometry
+---@return Geometry parallel
 function vox.parallel(options) end
 
 ---@class vox.options.percentile
@@ -1194,7 +1209,7 @@ function vox.parallel(options) end
 --- `volume:percentile{q=, mask=}`
 ---@param input Volume
 ---@param options vox.options.percentile
----@return number|number[]
+---@return number|number[] percentile
 function vox.percentile(input, options) end
 
 ---@class vox.options.permute
@@ -1209,7 +1224,7 @@ function vox.percentile(input, options) end
 --- `volume:permute{axes="zyx"}`
 ---@param input Volume
 ---@param options? vox.options.permute
----@return Volume
+---@return Volume permute
 function vox.permute(input, options) end
 
 ---@class vox.options.phantom
@@ -1239,7 +1254,7 @@ function vox.permute(input, options) end
 --- `vox.phantom{contrast="modified", direction=, like=, origin=, size=, spacing=, stream=,
 --- supersample=1, unit=}`
 ---@param options? vox.options.phantom
----@return Volume
+---@return Volume phantom
 function vox.phantom(options) end
 
 ---@class vox.options.picture
@@ -1276,7 +1291,7 @@ function vox.phantom(options) end
 --- y=, z=, zoom=1}`
 ---@param input Volume
 ---@param options? vox.options.picture
----@return Picture
+---@return Picture picture
 function vox.picture(input, options) end
 
 ---@class vox.options.project
@@ -1298,7 +1313,7 @@ function vox.picture(input, options) end
 --- `volume:project{geometry=, matched=false, stream=, supersample=1}`
 ---@param input Volume
 ---@param options vox.options.project
----@return Volume
+---@return Volume project
 function vox.project(input, options) end
 
 --- Which process of an MPI job this is, and how many there are.
@@ -1354,7 +1369,7 @@ function vox.rank() end
 --- size=, spacing=, step=, stream=, time=, unit=})`
 ---@param path string|table
 ---@param options? vox.options.read
----@return any
+---@return Volume|Mesh|DataTable read
 function vox.read(path, options) end
 
 ---@class vox.options.read_scan
@@ -1362,6 +1377,13 @@ function vox.read(path, options) end
 ---@field series? integer
 --- leaves the images on disk: true or false
 ---@field stream? boolean
+
+---@class vox.results.read_scan
+---@field angles any[]
+---@field dark Volume|number
+---@field flat Volume|number
+---@field geometry Geometry
+---@field projections Volume
 
 --- Reads a CT scan: its projections, flats, darks and geometry.
 ---
@@ -1372,7 +1394,7 @@ function vox.read(path, options) end
 --- `vox.read_scan(path, {series=, stream=})`
 ---@param path string
 ---@param options? vox.options.read_scan
----@return table
+---@return vox.results.read_scan read_scan
 function vox.read_scan(path, options) end
 
 ---@class vox.options.reconstruct
@@ -1394,7 +1416,7 @@ function vox.read_scan(path, options) end
 --- `volume:reconstruct{limit=, connectivity=3, mask=, method="dilation"}`
 ---@param input Volume
 ---@param options vox.options.reconstruct
----@return Volume
+---@return Volume reconstruct
 function vox.reconstruct(input, options) end
 
 ---@class vox.options.remove_rings
@@ -1411,7 +1433,7 @@ function vox.reconstruct(input, options) end
 --- `volume:remove_rings{radius=5}`
 ---@param input Volume
 ---@param options? vox.options.remove_rings
----@return Volume
+---@return Volume remove_rings
 function vox.remove_rings(input, options) end
 
 ---@class vox.options.remove_small
@@ -1430,7 +1452,7 @@ function vox.remove_rings(input, options) end
 --- `volume:remove_small{min_voxels=, as=, connectivity=3}`
 ---@param input Volume
 ---@param options vox.options.remove_small
----@return Volume
+---@return Volume remove_small
 function vox.remove_small(input, options) end
 
 ---@class vox.options.render
@@ -1480,7 +1502,7 @@ function vox.remove_small(input, options) end
 --- up={0, 0, 1}, window=, zoom=1}`
 ---@param input Volume
 ---@param options? vox.options.render
----@return Picture
+---@return Picture render
 function vox.render(input, options) end
 
 ---@class vox.options.replace_invalid
@@ -1495,7 +1517,7 @@ function vox.render(input, options) end
 --- `volume:replace_invalid{value=}`
 ---@param input Volume
 ---@param options? vox.options.replace_invalid
----@return Volume
+---@return Volume replace_invalid
 function vox.replace_invalid(input, options) end
 
 ---@class vox.options.report
@@ -1520,7 +1542,7 @@ function vox.replace_invalid(input, options) end
 ---
 --- `vox.report{title=, content=a table, options=a table, script=true}`
 ---@param options vox.options.report
----@return Report
+---@return Report report
 function vox.report(options) end
 
 ---@class vox.options.resample
@@ -1547,7 +1569,7 @@ function vox.report(options) end
 --- `volume:resample{like=, method=, outside=, size=, spacing=, stream=}`
 ---@param input Volume
 ---@param options? vox.options.resample
----@return Volume
+---@return Volume resample
 function vox.resample(input, options) end
 
 ---@class vox.options.sample
@@ -1565,7 +1587,7 @@ function vox.resample(input, options) end
 --- `mesh:sample{volume=, method="linear", outside=}`
 ---@param input Mesh
 ---@param options vox.options.sample
----@return Mesh
+---@return Mesh sample
 function vox.sample(input, options) end
 
 ---@class vox.options.select
@@ -1581,7 +1603,7 @@ function vox.sample(input, options) end
 --- `volume:select{intensity=, labels=, where=}`
 ---@param input Volume
 ---@param options? vox.options.select
----@return Volume
+---@return Volume select
 function vox.select(input, options) end
 
 --- Changes one voxel in place.
@@ -1594,7 +1616,7 @@ function vox.select(input, options) end
 ---@param y number
 ---@param z? number
 ---@param value? number
----@return Volume|Array
+---@return Volume|Array set
 function vox.set(input, x, y, z, value) end
 
 ---@class vox.options.show
@@ -1658,7 +1680,7 @@ function vox.show(input, options) end
 --- `mesh:silhouette{axis="z", like=, margin=0, resolution=, spacing=}`
 ---@param input Mesh
 ---@param options? vox.options.silhouette
----@return Volume
+---@return Volume silhouette
 function vox.silhouette(input, options) end
 
 ---@class vox.options.sirt
@@ -1698,8 +1720,8 @@ function vox.silhouette(input, options) end
 --- min=-inf, relaxation=1, stream=, supersample=1, tolerance=0}`
 ---@param input Volume
 ---@param options vox.options.sirt
----@return Volume
----@return number[]
+---@return Volume volume
+---@return number[] value
 function vox.sirt(input, options) end
 
 ---@class vox.options.slice
@@ -1718,7 +1740,7 @@ function vox.sirt(input, options) end
 --- `volume:slice{x=, y=, z=}`
 ---@param input Volume
 ---@param options? vox.options.slice
----@return Volume
+---@return Volume slice
 function vox.slice(input, options) end
 
 ---@class vox.options.smooth
@@ -1733,7 +1755,7 @@ function vox.slice(input, options) end
 --- `mesh:smooth{iterations=10}`
 ---@param input Mesh
 ---@param options? vox.options.smooth
----@return Mesh
+---@return Mesh smooth
 function vox.smooth(input, options) end
 
 ---@class vox.options.sort
@@ -1749,7 +1771,7 @@ function vox.smooth(input, options) end
 --- `data table:sort{by=, descending=false}`
 ---@param input DataTable
 ---@param options vox.options.sort
----@return DataTable
+---@return DataTable sort
 function vox.sort(input, options) end
 
 ---@class vox.options.split
@@ -1767,13 +1789,20 @@ function vox.sort(input, options) end
 --- `volume:split{h=, connectivity=3}`
 ---@param input Volume
 ---@param options vox.options.split
----@return Volume
----@return integer
+---@return Volume labels
+---@return integer count
 function vox.split(input, options) end
 
 ---@class vox.options.stats
 --- afterwards, measure peak_bytes afresh: true or false
 ---@field reset_peak? boolean
+
+---@class vox.results.stats
+---@field bytes_in_use integer
+---@field cache_hits integer
+---@field compiles integer
+---@field launches integer
+---@field peak_bytes integer
 
 --- Counters for this run.
 ---
@@ -1781,7 +1810,7 @@ function vox.split(input, options) end
 ---
 --- `vox.stats{reset_peak=false}`
 ---@param options? vox.options.stats
----@return Stats
+---@return vox.results.stats stats
 function vox.stats(options) end
 
 ---@class vox.options.std
@@ -1795,7 +1824,7 @@ function vox.stats(options) end
 --- `volume:std{mask=}`
 ---@param input Volume
 ---@param options? vox.options.std
----@return number
+---@return number std
 function vox.std(input, options) end
 
 --- The same volume in the scratch folder, where its operations run in slabs.
@@ -1804,7 +1833,7 @@ function vox.std(input, options) end
 ---
 --- `volume:stream()`
 ---@param input Volume
----@return Volume
+---@return Volume stream
 function vox.stream(input) end
 
 ---@class vox.options.sum
@@ -1818,7 +1847,7 @@ function vox.stream(input) end
 --- `volume:sum{mask=}`
 ---@param input Volume
 ---@param options? vox.options.sum
----@return number
+---@return number sum
 function vox.sum(input, options) end
 
 ---@class vox.options.suppress_maxima
@@ -1837,7 +1866,7 @@ function vox.sum(input, options) end
 --- `volume:suppress_maxima{h=, connectivity=3, mask=}`
 ---@param input Volume
 ---@param options vox.options.suppress_maxima
----@return Volume
+---@return Volume suppress_maxima
 function vox.suppress_maxima(input, options) end
 
 ---@class vox.options.suppress_minima
@@ -1856,7 +1885,7 @@ function vox.suppress_maxima(input, options) end
 --- `volume:suppress_minima{h=, connectivity=3, mask=}`
 ---@param input Volume
 ---@param options vox.options.suppress_minima
----@return Volume
+---@return Volume suppress_minima
 function vox.suppress_minima(input, options) end
 
 ---@class vox.options.surfaces
@@ -1871,7 +1900,7 @@ function vox.suppress_minima(input, options) end
 --- `volume:surfaces{normals=false}`
 ---@param input Volume
 ---@param options? vox.options.surfaces
----@return table<integer, Mesh>
+---@return table<any, Mesh> surfaces
 function vox.surfaces(input, options) end
 
 --- Waits until the device has done all that was asked of it.
@@ -1894,7 +1923,7 @@ function vox.sync() end
 --- `vox.table(rows, {columns=a table})`
 ---@param rows table
 ---@param options? vox.options.table
----@return DataTable
+---@return DataTable table
 function vox.table(rows, options) end
 
 ---@class vox.options.texture
@@ -1917,7 +1946,7 @@ function vox.table(rows, options) end
 --- `volume:texture{address="clamp", filter=, layout="3d", normalized=false, scaled=false}`
 ---@param input Volume
 ---@param options? vox.options.texture
----@return Texture
+---@return Texture texture
 function vox.texture(input, options) end
 
 ---@class vox.options.threshold
@@ -1933,7 +1962,7 @@ function vox.texture(input, options) end
 --- `volume:threshold{above=, at_most=}`
 ---@param input Volume
 ---@param options? vox.options.threshold
----@return Volume
+---@return Volume threshold
 function vox.threshold(input, options) end
 
 ---@class vox.options.top_hat
@@ -1956,8 +1985,17 @@ function vox.threshold(input, options) end
 --- `volume:top_hat{radius=, border="nearest", dark=false, shape="box", value=}`
 ---@param input Volume
 ---@param options vox.options.top_hat
----@return Volume
+---@return Volume top_hat
 function vox.top_hat(input, options) end
+
+---@class vox.results.topology
+---@field boundary_edges integer
+---@field edges integer
+---@field euler integer
+---@field faces integer
+---@field flipped_edges integer
+---@field nonmanifold_edges integer
+---@field vertices integer
 
 --- Counts what is wrong with a mesh.
 ---
@@ -1968,14 +2006,14 @@ function vox.top_hat(input, options) end
 ---
 --- `mesh:topology()`
 ---@param input Mesh
----@return Topology
+---@return vox.results.topology topology
 function vox.topology(input) end
 
 --- Every voxel, as one flat Lua list with x fastest.
 ---
 --- `volume:totable()`
 ---@param input Volume|Array
----@return number[]
+---@return number[] numbers
 function vox.totable(input) end
 
 ---@class vox.options.transfer
@@ -2003,7 +2041,7 @@ function vox.totable(input) end
 ---
 --- `vox.transfer{offset=, opacities=, per=, points=, preset=, range=}`
 ---@param options? vox.options.transfer
----@return Transfer
+---@return Transfer transfer
 function vox.transfer(options) end
 
 ---@class vox.options.transform
@@ -2024,7 +2062,7 @@ function vox.transfer(options) end
 --- `mesh:transform{matrix=, rotate=, scale=, translate=}`
 ---@param input Mesh
 ---@param options? vox.options.transform
----@return Mesh
+---@return Mesh transform
 function vox.transform(input, options) end
 
 ---@class vox.options.tune
@@ -2056,9 +2094,9 @@ function vox.transform(input, options) end
 ---
 --- `vox.tune{candidates=, run=, entry=, file=, key=, params=a table, search="once", source=}`
 ---@param options vox.options.tune
----@return Kernel
----@return Choice
----@return DataTable?
+---@return Kernel kernel
+---@return table choice
+---@return DataTable? times
 function vox.tune(options) end
 
 ---@class vox.options.volume
@@ -2090,7 +2128,7 @@ function vox.tune(options) end
 --- `vox.volume{data=, direction=, dtype="f32", fill=, like=, origin=, size=, spacing=, stream=,
 --- unit=}`
 ---@param options? vox.options.volume
----@return Volume
+---@return Volume volume
 function vox.volume(options) end
 
 ---@class vox.options.voxelize
@@ -2125,7 +2163,7 @@ function vox.volume(options) end
 --- stream=}`
 ---@param input Mesh
 ---@param options? vox.options.voxelize
----@return Volume
+---@return Volume voxelize
 function vox.voxelize(input, options) end
 
 ---@class vox.options.watershed
@@ -2147,7 +2185,7 @@ function vox.voxelize(input, options) end
 --- `volume:watershed{markers=, connectivity=1, lines=false, mask=}`
 ---@param input Volume
 ---@param options vox.options.watershed
----@return Volume
+---@return Volume watershed
 function vox.watershed(input, options) end
 
 --- Merges vertices that have exactly the same position.
@@ -2156,7 +2194,7 @@ function vox.watershed(input, options) end
 ---
 --- `mesh:weld()`
 ---@param input Mesh
----@return Mesh
+---@return Mesh weld
 function vox.weld(input) end
 
 --- The rows of a table that pass a test.
@@ -2164,7 +2202,7 @@ function vox.weld(input) end
 --- `data table:where(test)`
 ---@param input DataTable
 ---@param test function
----@return DataTable
+---@return DataTable where
 function vox.where(input, test) end
 
 ---@class vox.options.with
@@ -2187,7 +2225,7 @@ function vox.where(input, test) end
 --- `volume:with{direction=, like=, origin=, spacing=, unit=}`
 ---@param input Volume
 ---@param options? vox.options.with
----@return Volume
+---@return Volume with
 function vox.with(input, options) end
 
 ---@class vox.options.write
@@ -2311,6 +2349,7 @@ Volume.write = vox.write
 ---@class Transfer
 ---@field points Point[]
 ---@field per number?
+---@field labels boolean
 
 ---@class Mesh
 ---@field vertex_count integer
@@ -2405,18 +2444,6 @@ DataTable.write = vox.write
 ---@return DataTable
 function DataTable:with(given) end
 
----@alias Cell number|string|boolean|nil
-
----@class DeviceInfo
----@field kind "cuda"|"cpu"|"emulate"
----@field target string
----@field name string
----@field index integer
----@field processors integer
----@field memory integer
----@field free_memory integer how much of that other programs had left at the start
----@field shared_memory integer
-
 ---@class Texture
 local Texture = {}
 Texture.free = vox.free
@@ -2453,24 +2480,6 @@ Report.write = vox.write
 ---@return Report
 function Report:add(...) end
 
----@class Stats
----@field compiles integer
----@field cache_hits integer
----@field launches integer
----@field bytes_in_use integer
----@field peak_bytes integer
-
----@class Topology
----@field vertices integer
----@field edges integer
----@field faces integer
----@field boundary_edges integer
----@field flipped_edges integer
----@field nonmanifold_edges integer
----@field euler integer
-
----@alias Choice table<string, any> one value for each name
-
 ---@alias Point {[1]: number, [2]: number, [3]: number[]} value, opacity and colour
 
 ---@alias Row table<string, Cell>
@@ -2480,5 +2489,7 @@ function Report:add(...) end
 ---@field block? integer|integer[]
 ---@field over? integer|integer[]
 ---@field shared? integer
+
+---@alias Cell number|string|boolean|nil
 
 return vox

@@ -1,5 +1,5 @@
 -- docs/annotations/voxkiln.lua: the module `voxkiln` as the Lua language server should see it.
--- Arguments come from the declarations. Results and classes come from our own annotations.
+-- Arguments and results come from the declarations, and classes from our own annotations.
 local errors = require("voxkiln.base.errors")
 local help = require("voxkiln.front.help")
 local registry = require("voxkiln.declare.registry")
@@ -81,6 +81,28 @@ local function lua_type(parameter)
   return table.concat(parts, "|")
 end
 
+-- A result has one form, where an argument may have several.
+local RESULT_TYPES = { grid = "Grid", vector = "Vector" }
+
+local function result_type(result, class)
+  local parts = {}
+  for kind in result.type:gmatch("[^|]+") do
+    local item = result.of and result_type({ type = result.of })
+    parts[#parts + 1] = kind == "list" and (item or "any") .. "[]"
+      or kind == "table" and (result.fields and class or item and ("table<any, %s>"):format(item))
+      or mention(RESULT_TYPES[kind] or lua_type({ type = kind }))
+  end
+  return table.concat(parts, "|") .. (result.optional and "?" or "")
+end
+
+local function add_result_class(out, result, class)
+  out:add("---@class %s", class)
+  for _, name in ipairs(errors.sorted_keys(result.fields)) do
+    out:add("---@field %s %s", name, result_type({ type = result.fields[name] }))
+  end
+  out:add()
+end
+
 local function is_required(parameter)
   return parameter.default == nil and not parameter.optional
 end
@@ -103,7 +125,7 @@ end
 local function add_parameters(out, declaration)
   local names = {}
   for i, input in ipairs(declaration.inputs) do
-    names[i] = input.name:find(" ") and "input" .. (i > 1 and i or "") or input.name
+    names[i] = help.input_name(input, i)
     out:add("---@param %s%s %s", names[i], is_required(input) and "" or "?", lua_type(input))
   end
   local first = declaration.options[help.option_names(declaration)[1]]
@@ -122,16 +144,19 @@ local function add_operation(out, declaration)
   if next(declaration.options) then
     add_options(out, declaration)
   end
+  local results, class = declaration.results, "vox.results." .. declaration.name
+  if assert(results, declaration.name .. " must declare its results")[1] and results[1].fields then
+    add_result_class(out, results[1], class)
+  end
   for paragraph in text.paragraphs(declaration) do
     out:wrap(paragraph, "--- ")
     out:add("---")
   end
   out:wrap(("`%s`"):format(help.usage(declaration)), "--- ")
-  local names, before = add_parameters(out, declaration), #out
-  for _, line in ipairs(sources.comment_of(declaration.run)) do
-    out[#out + 1] = line:find("^%-%-%-@return") and mention(line) or nil
+  local names = add_parameters(out, declaration)
+  for _, result in ipairs(results) do
+    out:add("---@return %s %s", result_type(result, class), result.name)
   end
-  assert(#out > before or not declaration.returns, declaration.name .. "'s run lacks a @return")
   out:add("function vox.%s(%s) end\n", declaration.name, table.concat(names, ", "))
 end
 

@@ -25,7 +25,7 @@ local function cell(plain)
 end
 
 local function title(family)
-  return family == "io" and "Input and output" or text.capitalized(family) .. " operations"
+  return family == "io" and "Input and output" or "The family " .. family
 end
 
 local function add_operation(out, declaration)
@@ -43,7 +43,7 @@ local function add_operation(out, declaration)
     out:add()
   end
   if declaration.returns then
-    out:wrap(("Returns %s."):format(escaped(declaration.returns)))
+    out:wrap(("Returns %s."):format(escaped(help.returns(declaration))))
     out:add()
   end
   out:add("```lua\n%s\n```\n", help.dedent(declaration.example))

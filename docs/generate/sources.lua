@@ -21,19 +21,6 @@ local function comment_above(lines, number)
   return table.move(lines, first, number - 1, 1, {})
 end
 
--- The lines of the comment above an operation's `run`. That of a wrapper, such as mesh.whole's,
--- stands above the function that it wraps, which it too calls `run`.
-function sources.comment_of(f)
-  local info = debug.getinfo(f, "Su")
-  for i = 1, info.nups do
-    local name, wrapped = debug.getupvalue(f, i)
-    if name == "run" then
-      return sources.comment_of(wrapped)
-    end
-  end
-  return comment_above(read_lines(info.source:sub(2)), info.linedefined)
-end
-
 local function add_method(class, name, parameters, comment)
   sources.methods[class] = sources.methods[class] or {}
   table.insert(sources.methods[class], { name = name, parameters = parameters, comment = comment })

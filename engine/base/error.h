@@ -11,6 +11,7 @@ typedef enum {
   VK_FAILED,
   VK_OUT_OF_MEMORY, // device memory: freeing some and trying again may succeed
   VK_INTERRUPTED,
+  VK_NOT_COMPILED, // a kernel is not in the cache, and may not or cannot be compiled
 } vk_cause;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "base/progress.h"
 #include "bind/bind.h"
 #include "bind/fields.h"
+#include "device/cuda/gpu.h"
 
 #include <omp.h>
 #include <resolv.h>
@@ -216,6 +217,8 @@ int luaopen_voxkiln_core(lua_State *L) {
   luaL_newlib(L, functions);
   vk_lua_set_string(L, "version", VK_VERSION);
   vk_lua_set_integer(L, "cores", omp_get_num_procs());
+  lua_pushboolean(L, vk_has_cuda);
+  lua_setfield(L, -2, "has_cuda");
   vk_lua_add_class(L, PROGRESS, "Progress", progress_finish);
   vk_lua_add_class(L, ENGINE, "Engine", close_engine);
   if (!vk_lua_engine(L)) {

@@ -66,14 +66,20 @@ static int read_counts(lua_State *L, const char *key, lua_Integer least, lua_Int
   return given;
 }
 
-static void default_block(const lua_Integer over[3], lua_Integer block[3]) {
+static void default_block(const vk_blocks *declared, const lua_Integer over[3],
+                          lua_Integer block[3]) {
+  if (declared->count > 0) {
+    for (int axis = 0; axis < 3; axis++)
+      block[axis] = declared->sizes[0][axis];
+    return;
+  }
   bool is_line = over[1] == 1 && over[2] == 1, is_image = over[2] == 1;
   block[0] = is_line ? 256 : 32;
   block[1] = is_line ? 1 : is_image ? 8 : 4;
   block[2] = is_image ? 1 : 2;
 }
 
-static vk_shape check_shape(lua_State *L) {
+static vk_shape check_shape(lua_State *L, const vk_blocks *declared) {
   if (!lua_istable(L, 2) || lua_getmetatable(L, 2))
     vk_lua_fail(L, "launch: the shape comes first, as {grid=, block=} or {over=}, not %s",
                 vk_lua_describe(L, 2));
@@ -92,10 +98,10 @@ static vk_shape check_shape(lua_State *L) {
     else if (!to_count(L, -1, 0, &shared) || shared > INT32_MAX)
       vk_lua_fail(L, "launch: shared must be a number of bytes, not %s", vk_lua_describe(L, -1));
   }
-  if (has_grid == has_over || (has_grid && !has_block))
+  if (has_grid == has_over || (has_grid && !has_block && declared->count == 0))
     vk_lua_fail(L, "launch: the shape needs either grid and block, or over");
   if (!has_block)
-    default_block(over, block);
+    default_block(declared, over, block);
   vk_shape shape = {.shared = (unsigned)shared};
   for (int axis = 0; axis < 3; axis++) {
     lua_Integer blocks =
@@ -184,7 +190,7 @@ static _Noreturn void bad_argument(lua_State *L, const vk_function *function, in
 static int kernel_launch(lua_State *L) {
   vk_kernel *kernel = check_kernel(L, "launch");
   const vk_function *function = kernel->function;
-  vk_shape shape = check_shape(L);
+  vk_shape shape = check_shape(L, &kernel->blocks);
   int given = lua_gettop(L) - FIRST_ARGUMENT + 1, count = (int)function->signature.count;
   if (given > count)
     vk_lua_fail(L, "kernel %.*s takes %d argument%s, but got %d", VK_SPAN(function->name), count,

@@ -13,15 +13,21 @@ void vk_lua_fail(lua_State *L, const char *format, ...) {
   vk_lua_raise(L, &error);
 }
 
-// The Lua module voxkiln.errors knows how to find the script's line.
+// Lua's side finds the script's line, and keeps the cause.
 void vk_lua_raise(lua_State *L, const vk_error *error) {
-  luaL_checkstack(L, 4, NULL);
+  static const char *const causes[] = {[VK_FAILED] = "failed",
+                                       [VK_OUT_OF_MEMORY] = "out_of_memory",
+                                       [VK_INTERRUPTED] = "interrupted",
+                                       [VK_NOT_COMPILED] = "not_compiled"};
+  luaL_checkstack(L, 5, NULL);
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  bool has_locator = lua_getfield(L, -1, "voxkiln.base.errors") == LUA_TTABLE &&
-                     lua_getfield(L, -1, "locate") == LUA_TFUNCTION;
+  bool has_raiser = lua_getfield(L, -1, "voxkiln.base.errors") == LUA_TTABLE &&
+                    lua_getfield(L, -1, "raise") == LUA_TFUNCTION;
   lua_pushstring(L, error->message);
-  if (has_locator)
-    lua_call(L, 1, 1);
+  if (has_raiser) {
+    lua_pushstring(L, causes[error->cause]);
+    lua_call(L, 2, 1);
+  }
   lua_error(L);
   __builtin_unreachable();
 }

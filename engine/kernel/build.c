@@ -8,7 +8,7 @@
 enum { TRIM_EVERY = 256 }; // compiles, when precompiling
 
 // Change this whenever variant.c or unit.c would write another text from the same input.
-static const char UNIT_FORMAT[] = "unit 2";
+static const char UNIT_FORMAT[] = "unit 3";
 
 bool vk_recipe_key(vk_engine *engine, vk_recipe recipe, vk_hash *key, vk_error *error) {
   const vk_source *prelude = vk_engine_prelude(engine, recipe.target.kind, error);
@@ -47,11 +47,12 @@ static bool compile(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_err
   vk_unit unit = {0};
   bool ok = false;
   if (engine->no_compile) {
-    vk_error_set(error, VK_FAILED, "%s for %s is not in the cache, and --no-compile is on", label,
-                 target);
+    vk_error_set(error, VK_NOT_COMPILED, "%s for %s is not in the cache, and --no-compile is on",
+                 label, target);
   } else if (!vk_compiler_available(recipe.target, error)) {
     vk_error_prefix(error, "%s for %s is not in the cache, and cannot be compiled: ", label,
                     target);
+    error->cause = VK_NOT_COMPILED;
   } else if (vk_recipe_unit(engine, recipe, &unit, error)) {
     ok = vk_compile(recipe.target, recipe.variant->template->options, &unit.text, recipe.instance,
                     &entry->image, error);

@@ -68,6 +68,7 @@ bool vk_kernel_open(vk_kernel *kernel, vk_engine *engine, const vk_variant *vari
     return false;
   }
   kernel->function = &kernel->module->functions[index];
+  kernel->blocks = variant->template->blocks;
   kernel->late_count = variant->late_count;
   vk_variant_late_values(variant, kernel->late_values);
   return true;
@@ -155,9 +156,26 @@ static bool check_shape(const vk_device *device, const vk_shape *shape, vk_error
   return true;
 }
 
+static bool check_block(const vk_blocks *blocks, const unsigned *block, vk_error *error) {
+  for (int i = 0; i < blocks->count; i++)
+    if (!memcmp(blocks->sizes[i], block, sizeof blocks->sizes[i]))
+      return true;
+  if (blocks->count == 0)
+    return true;
+  vk_text allowed = {0};
+  for (int i = 0; i < blocks->count; i++)
+    vk_text_printf(&allowed, "%s%u x %u x %u", i ? " or " : "", blocks->sizes[i][0],
+                   blocks->sizes[i][1], blocks->sizes[i][2]);
+  vk_error_set(error, VK_FAILED, "its template declares a block of %s, not %u x %u x %u",
+               vk_text_string(&allowed), block[0], block[1], block[2]);
+  vk_text_free(&allowed);
+  return false;
+}
+
 bool vk_kernel_launch(vk_kernel *kernel, const vk_shape *shape, void **arguments, vk_error *error) {
   vk_device *device = kernel->engine->device;
-  if (!vk_keep_going(error) || !check_shape(device, shape, error))
+  if (!vk_keep_going(error) || !check_shape(device, shape, error) ||
+      !check_block(&kernel->blocks, shape->block, error))
     return false;
   if (shape->grid[0] == 0 || shape->grid[1] == 0 || shape->grid[2] == 0)
     return true; // work over an empty array

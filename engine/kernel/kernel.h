@@ -8,6 +8,7 @@ typedef struct {
   vk_engine *engine;
   vk_module *module; // NULL once closed
   const vk_function *function;
+  vk_blocks blocks;
   long long serial;
   int late_count;
   uint64_t late_values[VK_MAX_PARAMETERS];

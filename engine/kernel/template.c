@@ -2,7 +2,9 @@
 
 #include "kernel/lexer.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char *const TYPE_NAMES[] = {
     [VK_UNDECLARED] = "undeclared", [VK_INTEGER] = "integer", [VK_FLOAT] = "float",
@@ -151,15 +153,38 @@ static bool declare_options(vk_template *template, const char *cursor, vk_error 
   return true;
 }
 
+static bool declare_block(vk_blocks *blocks, const char *cursor, vk_error *error) {
+  unsigned long size[3] = {1, 1, 1};
+  int axes = 0;
+  for (cursor += strspn(cursor, " \t"); axes < 3 && isdigit((unsigned char)*cursor); axes++) {
+    char *end;
+    size[axes] = strtoul(cursor, &end, 10);
+    cursor = end + strspn(end, " \t,");
+  }
+  bool fits = size[0] <= 1024 && size[1] <= 1024 && size[2] <= 64;
+  unsigned long threads = fits ? size[0] * size[1] * size[2] : 0;
+  if (axes == 0 || next_word(&cursor).size > 0 || threads < 1 || threads > 1024)
+    return vk_fail(error, "%%block takes one to three sizes, such as 256 or 32,8, which make 1 to "
+                          "1024 threads with at most 64 along z");
+  if (blocks->count == VK_MAX_BLOCKS)
+    return vk_fail(error, "a template may have %d %%block lines", VK_MAX_BLOCKS);
+  for (int axis = 0; axis < 3; axis++)
+    blocks->sizes[blocks->count][axis] = (unsigned)size[axis];
+  blocks->count++;
+  return true;
+}
+
 // A comment may begin a line with % for reasons of its own, so only a near miss is an error.
-static bool check_slip(vk_span word, vk_error *error) {
-  static const char *const keywords[] = {"%param", "%parameter", "%option", "%precompile"};
+static bool check_slip(vk_span word, vk_span next, vk_error *error) {
+  static const char *const keywords[] = {"%param", "%parameter", "%option", "%precompile",
+                                         "%block"};
+  bool has_number = next.size > 0 && isdigit((unsigned char)*next.start);
   char typed[VK_MAX_NAME];
   snprintf(typed, sizeof typed, "%.*s", VK_SPAN(word));
-  for (int i = 0; i < VK_COUNT(keywords); i++)
+  for (int i = 0; i < VK_COUNT(keywords) - !has_number; i++)
     if (vk_slip_distance(typed, keywords[i]) >= 0)
-      return vk_fail(error, "unknown declaration '%s'; use %%param, %%option or %%precompile",
-                     typed);
+      return vk_fail(
+          error, "unknown declaration '%s'; use %%param, %%option, %%block or %%precompile", typed);
   return true;
 }
 
@@ -169,8 +194,10 @@ static bool declare(vk_template *template, const char *cursor, int line, vk_erro
     return declare_parameter(template, cursor, line, error);
   if (vk_span_is(keyword, "%option"))
     return declare_options(template, cursor, error);
+  if (vk_span_is(keyword, "%block"))
+    return declare_block(&template->blocks, cursor, error);
   if (!vk_span_is(keyword, "%precompile"))
-    return check_slip(keyword, error);
+    return check_slip(keyword, next_word(&cursor), error);
   if (template->precompile_count == VK_MAX_PRECOMPILES)
     return vk_fail(error, "a template may have %d %%precompile lines", VK_MAX_PRECOMPILES);
   const char *start = cursor, *end = cursor;

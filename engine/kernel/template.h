@@ -6,7 +6,13 @@
 #include "device/compiler.h"
 #include "kernel/source.h"
 
-enum { VK_MAX_PARAMETERS = 64, VK_MAX_NAME = 64, VK_MAX_PRECOMPILES = 16 };
+enum { VK_MAX_PARAMETERS = 64, VK_MAX_NAME = 64, VK_MAX_PRECOMPILES = 16, VK_MAX_BLOCKS = 8 };
+
+// The blocks that a template's kernels may be launched with. The first is the default.
+typedef struct {
+  unsigned sizes[VK_MAX_BLOCKS][3];
+  int count; // 0 allows any
+} vk_blocks;
 
 typedef enum {
   VK_UNDECLARED, // a number, or a string as it stands
@@ -34,6 +40,7 @@ typedef struct {
 typedef struct {
   vk_source source;
   vk_compile_options options;
+  vk_blocks blocks;
   vk_parameter parameters[VK_MAX_PARAMETERS];
   int parameter_count;
   vk_span precompiles[VK_MAX_PRECOMPILES]; // what follows each %precompile

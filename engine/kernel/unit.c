@@ -179,6 +179,24 @@ static void scan_token(scanner *s) {
   }
 }
 
+// What templates/include/threads.cuh may assume of every launch.
+static void define_launch(const vk_template *template, vk_text *text) {
+  const vk_blocks *blocks = &template->blocks;
+  bool is_flat = blocks->count > 0, has_whole_warps = is_flat;
+  for (int i = 0; i < blocks->count; i++) {
+    const unsigned *size = blocks->sizes[i];
+    is_flat &= size[1] * size[2] == 1;
+    has_whole_warps &= size[0] * size[1] * size[2] % 32 == 0;
+  }
+  const unsigned *only = blocks->sizes[0];
+  const char *own = template->source.own.data;
+  vk_text_printf(text,
+                 "#define VK_BLOCK_THREADS %u\n#define VK_FLAT_BLOCK %d\n"
+                 "#define VK_WHOLE_WARPS %d\n#define VK_OWN_GRID %d\n",
+                 blocks->count == 1 ? only[0] * only[1] * only[2] : 0, is_flat, has_whole_warps,
+                 strstr(own, "blockIdx.y") || strstr(own, "blockIdx.z"));
+}
+
 bool vk_unit_build(vk_unit *unit, const vk_source *prelude, bool for_cpu, const vk_variant *variant,
                    vk_filling filling, const char *instance, vk_error *error) {
   unit->filled = unit->text = (vk_text){0};
@@ -187,6 +205,7 @@ bool vk_unit_build(vk_unit *unit, const vk_source *prelude, bool for_cpu, const 
   if (!vk_text_check(&unit->filled, error))
     return false;
 
+  define_launch(variant->template, &unit->text);
   vk_text_printf(&unit->text, "%s\nVK_LATE(", prelude->whole.data);
   vk_variant_late_fields(variant, filling, &unit->text);
   vk_text_puts(&unit->text, ")");

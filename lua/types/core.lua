@@ -36,6 +36,7 @@
 ---@field default? string
 
 ---@class Progress
+---@field update fun(self: Progress, done: integer)
 
 ---@alias Elements Array|Volume|Picture
 
@@ -46,6 +47,8 @@
 ---@field Array Class
 ---@field Kernel Class
 ---@field Texture Class
+---@field Progress table
+---@field has_cuda boolean whether it was built with the CUDA Toolkit
 ---@field configure fun(settings: table)
 ---@field device fun(): DeviceInfo
 ---@field sync fun()

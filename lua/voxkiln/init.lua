@@ -1,7 +1,17 @@
 -- The module that scripts require. Every function in it is an operation, loaded on first use.
+local folders = require("voxkiln.declare.folders")
 local registry = require("voxkiln.declare.registry")
 
 require("voxkiln.base.settings").apply()
+require("voxkiln.stream")
+
+-- The manual of release 0.1 told users to copy sirt.lua and cgls.lua, which required these.
+package.loaded["voxkiln.errors"] = require("voxkiln.base.errors")
+for _, name in ipairs({ "iterate", "options" }) do
+  package.preload["voxkiln.tomography." .. name] = function()
+    return folders.of_family("tomography").require("lib." .. name)
+  end
+end
 
 ---@class Vox
 ---@field version string

@@ -4,6 +4,7 @@
 // %param A    dtype
 // %param B    dtype
 // %param REAL dtype f32,f64
+// %block 256
 // %option one_thread
 // %precompile A=u8,i8,u16,i16,f32 B=u8,i8,u16,i16,f32 REAL=f32
 // %precompile A=u32 B=u32 REAL=f64

@@ -2,6 +2,7 @@
 //
 // %param A dtype
 // %param B dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

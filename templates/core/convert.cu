@@ -2,6 +2,7 @@
 //
 // %param FROM dtype
 // %param TO   dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

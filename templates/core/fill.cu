@@ -1,6 +1,7 @@
 // Sets every element to one bit pattern.
 //
 // %param BYTES choice 1,2,4,8 -- of an element
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

@@ -3,6 +3,7 @@
 // saves up a run of equal bins, so a scan's wide background does not queue at one counter.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "block.cuh"

@@ -1,6 +1,7 @@
 // Any volume as a mask: 1 where it is not 0.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

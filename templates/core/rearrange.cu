@@ -2,6 +2,7 @@
 // memory order, and where the reads would not be, they pass through a tile in shared memory.
 //
 // %param BYTES choice 1,2,4,8 -- of an element
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

@@ -2,6 +2,7 @@
 // the same voxels. The volume reaches half a voxel beyond its outermost centres, as in ITK.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "sampling.cuh"

@@ -3,6 +3,7 @@
 // stretches. There are so few of those that every block adds them itself, which saves a launch.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile T=u32,u64
 #include "block.cuh"

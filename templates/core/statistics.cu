@@ -3,6 +3,7 @@
 // voxels outside the mask are left out.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "block.cuh"
@@ -80,6 +81,16 @@ __global__ void sum_squares(f64 *partial, const T *in, const u8 *mask, i64 count
     own += counts ? (value - mean) * (value - mean) : 0;
   });
   own = block_reduce(own, [](f64 a, f64 b) { return a + b; });
+  if (threadIdx.x == 0)
+    partial[blockIdx.x] = own;
+}
+
+// Here NaN is not left out: a solver must learn of it.
+__global__ void sum_products(f64 *partial, const T *a, const T *b, i64 count) {
+  f64 own = 0;
+  for_each_value(
+      count, [&](T x, T y) { own = fma(f64(x), f64(y), own); }, a, b);
+  own = block_reduce(own, [](f64 x, f64 y) { return x + y; });
   if (threadIdx.x == 0)
     partial[blockIdx.x] = own;
 }

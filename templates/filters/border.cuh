@@ -3,7 +3,7 @@
 
 #include "types.cuh"
 
-enum Border { NEAREST, REFLECT, MIRROR, WRAP, CONSTANT }; // as in lua/voxkiln/ops/filters/lib/window.lua
+enum Border { NEAREST, REFLECT, MIRROR, WRAP, CONSTANT }; // as in lib/window.lua
 
 // The position that stands for `at`, or -1 where the constant does.
 __device__ inline int fold(int at, int length, int border) {

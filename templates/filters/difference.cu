@@ -1,6 +1,7 @@
 // out = a - b in their own type, saturating, with wide loads and stores.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile T=f32,u8,u16,i16
 #include "loops.cuh"

@@ -10,6 +10,7 @@
 // %param RX integer 0..24
 // %param RY integer 0..24
 // %param RZ integer 0..4
+// %block 256
 // %option one_thread
 // %precompile T=f32,u8,u16,i16 RX=1 RY=1 RZ=1,0
 #include "border.cuh"

@@ -14,6 +14,7 @@
 // %param RX integer 0..40
 // %param RY integer 0..40
 // %param RZ integer 0..8
+// %block 256
 // %precompile T=f32,u8,u16,i16 OP=SUM,MAX,MIN RX=1 RY=1 RZ=1
 // %precompile T=f32,u8,u16,i16 OP=SUM,MAX,MIN RX=2 RY=2 RZ=2
 // %precompile T=f32,u8,u16,i16 OP=SUM RX=4 RY=4 RZ=4

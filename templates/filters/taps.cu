@@ -7,6 +7,7 @@
 //
 // %param T  dtype
 // %param OP choice SUM,MAX,MIN
+// %block 256
 // %option one_thread
 // %precompile T=f32,u8,u16,i16 OP=SUM,MAX,MIN
 #include "block.cuh"
@@ -19,7 +20,7 @@ using T = %(T)s;
 using Filter = Combine<T, %(OP)s>;
 using Value = Filter::Value;
 
-constexpr int STRETCH = 256, ROWS = 8; // of a block, as in lua/voxkiln/ops/filters/lib/window.lua
+constexpr int STRETCH = 256, ROWS = 8; // of a block, as in lib/window.lua
 constexpr int OWN = STRETCH / WARP;
 
 // Adds the voxels of `row` from `first` on. There is no row where the constant stands for it.

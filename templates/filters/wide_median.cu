@@ -5,6 +5,7 @@
 // log2 of the window's voxels in looks, and never more than the type has bits.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile T=f32,u8,u16,i16
 #include "border.cuh"

@@ -1,8 +1,8 @@
-// What the threads of a block do together. Every thread must call these, in a one-dimensional block
-// of whole warps. Each has a form for `%option one_thread`, where there is no warp.
+// What the threads of a block do together. Every thread must call these, and the block may have any
+// shape. Each has a form for `%option one_thread`, where there is no warp.
 #pragma once
 
-#include "types.cuh"
+#include "threads.cuh"
 
 constexpr int WARP = VK_ONE_THREAD ? 1 : 32;
 constexpr u32 ALL_LANES = 0xffffffff;
@@ -26,14 +26,14 @@ __device__ inline u32 warp_vote(bool vote) {
 #if VK_ONE_THREAD
   return vote;
 #else
-  return __ballot_sync(ALL_LANES, vote);
+  return __ballot_sync(vk::lane_mask(), vote);
 #endif
 }
 
 // Every lane gets the value of one.
 template <class T> __device__ T warp_read(T value, int lane) {
 #if !VK_ONE_THREAD
-  value = __shfl_sync(ALL_LANES, value, lane);
+  value = __shfl_sync(vk::lane_mask(), value, lane);
 #endif
   return value;
 }
@@ -42,26 +42,45 @@ template <class T> __device__ T warp_read(T value, int lane) {
 template <class T, class Combine> __device__ T warp_reduce(T value, Combine combine) {
 #if !VK_ONE_THREAD
 #pragma unroll
-  for (int step = WARP / 2; step > 0; step /= 2)
-    value = combine(value, shuffle_words(value, [=](auto word) {
-                      return __shfl_down_sync(ALL_LANES, word, step);
-                    }));
+  for (int step = WARP / 2; step > 0; step /= 2) {
+    T later = shuffle_words(
+        value, [=](auto word) { return __shfl_down_sync(vk::lane_mask(), word, step); });
+    if (vk::lanes() == WARP || vk::lane() + step < vk::lanes())
+      value = combine(value, later);
+  }
 #endif
   return value;
 }
 
-// Thread 0 gets the result.
+namespace vk {
+
+// What adds nothing to a result that `value` is part of already: for a minimum itself, for a sum 0.
+template <class T, class Combine> __device__ T harmless(T value, Combine combine) {
+  const T twice = combine(value, value);
+  for (int i = 0; i < sizeof(T); i++)
+    if (((const u8 *)&twice)[i] != ((const u8 *)&value)[i])
+      return T{};
+  return value;
+}
+
+} // namespace vk
+
+// The block's first thread gets the result. Kernels often test threadIdx.x alone, which every row
+// of a block has a 0 of, so the other rows get what does no harm to a sum, minimum or maximum.
 template <class T, class Combine> __device__ T block_reduce(T value, Combine combine) {
 #if !VK_ONE_THREAD
   __shared__ T of_warp[32];
+  const T own = value;
   value = warp_reduce(value, combine);
   __syncthreads(); // an earlier call may still be reading of_warp
-  if (threadIdx.x % WARP == 0)
-    of_warp[threadIdx.x / WARP] = value;
+  if (vk::lane() == 0)
+    of_warp[vk::thread() / WARP] = value;
   __syncthreads();
-  if (threadIdx.x == 0)
-    for (int warp = 1; warp < blockDim.x / WARP; warp++)
+  if (vk::thread() == 0)
+    for (int warp = 1; warp < divide_up<u32>(vk::threads(), WARP); warp++)
       value = combine(value, of_warp[warp]);
+  else if (!VK_FLAT_BLOCK && threadIdx.x == 0)
+    value = vk::harmless(own, combine);
 #endif
   return value;
 }
@@ -73,20 +92,20 @@ template <class T> __device__ T block_exclusive_sum(T value, T &total) {
   return 0;
 #else
   __shared__ T of_warp[32];
-  int lane = threadIdx.x % WARP, own_warp = threadIdx.x / WARP;
+  int lane = vk::lane(), own_warp = vk::thread() / WARP;
   T through = value;
 #pragma unroll
   for (int step = 1; step < WARP; step *= 2) {
-    T earlier = __shfl_up_sync(ALL_LANES, through, step);
+    T earlier = __shfl_up_sync(vk::lane_mask(), through, step);
     through += lane >= step ? earlier : 0;
   }
   __syncthreads();
-  if (lane == WARP - 1)
+  if (lane == vk::lanes() - 1)
     of_warp[own_warp] = through;
   __syncthreads();
   T before = through - value;
   total = 0;
-  for (int warp = 0; warp < blockDim.x / WARP; warp++) {
+  for (int warp = 0; warp < divide_up<u32>(vk::threads(), WARP); warp++) {
     before += warp < own_warp ? of_warp[warp] : 0;
     total += of_warp[warp];
   }

@@ -1,8 +1,9 @@
-// Loops over a whole array or volume. Launch them with launch.elements(count): each block takes a
-// run of CHUNK elements. They suit `%option one_thread`, where they become plain loops.
+// Loops over a whole array or volume, in which each block takes a run of CHUNK elements at a time.
+// They are right for any launch, and fastest for launch.elements(count). Under `%option one_thread`
+// they become plain loops.
 #pragma once
 
-#include "types.cuh"
+#include "threads.cuh"
 
 constexpr int THREADS = 256;
 constexpr int CHUNK = 4096; // the same number is in lua/voxkiln/kit/launch.lua
@@ -17,25 +18,25 @@ struct Size {
   }
 };
 
-// f(i) for each i below `count`, shared out among the threads of a one-dimensional block.
+// f(i) for each i below `count`, shared out among the threads of a block.
 template <class F> __device__ void block_stride(int count, F f) {
-  for (int i = threadIdx.x; i < count; i += blockDim.x)
+  for (int i = vk::thread(); i < count; i += vk::threads())
     f(i);
 }
 
 // f(i) for each index. A grid with fewer blocks than chunks goes round again.
 template <class F> __device__ void for_each_index(i64 count, F f) {
-  for (i64 first = i64(blockIdx.x) * CHUNK; first < count; first += i64(gridDim.x) * CHUNK)
+  for (i64 first = vk::block() * CHUNK; first < count; first += vk::blocks() * CHUNK)
     block_stride(min(i64(CHUNK), count - first), [&](int i) { f(first + i); });
 }
 
 // f(x, y, z, index) for each voxel, in memory order whatever the volume's shape.
 template <class F> __device__ void for_each_voxel(Size size, F f) {
-  for (i64 first = i64(blockIdx.x) * CHUNK; first < size.count(); first += i64(gridDim.x) * CHUNK) {
+  for (i64 first = vk::block() * CHUNK; first < size.count(); first += vk::blocks() * CHUNK) {
     int count = min(i64(CHUNK), size.count() - first);
     i64 row = first / size.x;
-    u32 x = first - row * size.x + threadIdx.x, y = row % size.y, z = row / size.y;
-    for (int i = threadIdx.x; i < count;) {
+    u32 x = first - row * size.x + vk::thread(), y = row % size.y, z = row / size.y;
+    for (int i = vk::thread(); i < count;) {
       if (x >= u32(size.x)) {
         y += x / size.x, x %= size.x;
         z += y / size.y, y %= size.y;
@@ -44,7 +45,7 @@ template <class F> __device__ void for_each_voxel(Size size, F f) {
       int run = VK_ONE_THREAD ? min(count - i, int(size.x - x)) : 1;
       for (int k = 0; k < run; k++)
         f(int(x) + k, int(y), int(z), first + i + k);
-      i += run * blockDim.x, x += run * blockDim.x;
+      i += run * vk::threads(), x += run * vk::threads();
     }
   }
 }
@@ -59,9 +60,9 @@ template <class... T> __device__ constexpr int pack_length() {
   return 16 / widest;
 }
 
-// A thread's pack number `step` of the chunk that starts at `first`.
+// A thread's pack number `step` of the chunk that starts at `first`, in a block of THREADS.
 template <int N, class T> __device__ Pack<T, N> load_pack(const T *array, i64 first, int step) {
-  return ((const Pack<T, N> *)(array + first))[step * THREADS + threadIdx.x];
+  return ((const Pack<T, N> *)(array + first))[step * THREADS + vk::thread()];
 }
 
 template <int N, class F, class... In> __device__ void for_each_in_pack(F f, Pack<In, N>... in) {
@@ -73,8 +74,8 @@ template <int N, class F, class... In> __device__ void for_each_in_pack(F f, Pac
 // f(in[i]...) for each index, with wide loads.
 template <class F, class... In> __device__ void for_each_value(i64 count, F f, const In *...in) {
   constexpr int N = pack_length<In...>();
-  for (i64 first = i64(blockIdx.x) * CHUNK; first < count; first += i64(gridDim.x) * CHUNK) {
-    if (VK_ONE_THREAD || count - first < CHUNK) {
+  for (i64 first = vk::block() * CHUNK; first < count; first += vk::blocks() * CHUNK) {
+    if (VK_ONE_THREAD || !vk::has_threads(THREADS) || count - first < CHUNK) {
       block_stride(min(i64(CHUNK), count - first), [&](int i) { f(in[first + i]...); });
       continue;
     }
@@ -90,8 +91,8 @@ template <class F, class... In> __device__ void for_each_value(i64 count, F f, c
 template <class Out, class F, class... In>
 __device__ void transform(i64 count, Out *out, F f, const In *...in) {
   constexpr int N = pack_length<Out, In...>(), STEPS = CHUNK / THREADS / N;
-  for (i64 first = i64(blockIdx.x) * CHUNK; first < count; first += i64(gridDim.x) * CHUNK) {
-    if (VK_ONE_THREAD || count - first < CHUNK) {
+  for (i64 first = vk::block() * CHUNK; first < count; first += vk::blocks() * CHUNK) {
+    if (VK_ONE_THREAD || !vk::has_threads(THREADS) || count - first < CHUNK) {
       block_stride(min(i64(CHUNK), count - first),
                    [&](int i) { out[first + i] = f(in[first + i]...); });
       continue;
@@ -103,6 +104,6 @@ __device__ void transform(i64 count, Out *out, F f, const In *...in) {
                           load_pack<N>(in, first, step)...);
 #pragma unroll
     for (int step = 0; step < STEPS; step++)
-      ((Pack<Out, N> *)(out + first))[step * THREADS + threadIdx.x] = results[step];
+      ((Pack<Out, N> *)(out + first))[step * THREADS + vk::thread()] = results[step];
   }
 }

@@ -1,5 +1,5 @@
 // Iterates tiles to a fixed point without the host. Each launch is one round: the first visits
-// every tile, and later ones only the tiles that a neighbour woke. lua/voxkiln/kit/worklist.lua
+// every tile, and later ones only the tiles that a neighbour woke. kit.converge
 // launches rounds in batches, and looks only now and then whether anything is left.
 //
 // Tiles run side by side and read each other's borders as they change, so the values must move one
@@ -31,13 +31,14 @@ struct Worklist {
   template <class F> __device__ void for_each_tile(F visit) const {
     __shared__ u32 taken;
     const u32 none = ~0u, count = round == 0 ? tiles.count() : rounds->listed[round % 3];
-    if (blockIdx.x == 0 && threadIdx.x == 0)
+    if (vk::block() == 0 && vk::thread() == 0)
       rounds->listed[(round + 2) % 3] = rounds->taken[(round + 2) % 3] = 0;
     for (bool is_first = true;; is_first = false) {
-      if (threadIdx.x == 0) {
-        u32 slot = is_first             ? blockIdx.x
-                   : count <= gridDim.x ? count
-                                        : gridDim.x + atomicAdd(&rounds->taken[round % 3], 1u);
+      if (vk::thread() == 0) {
+        const u32 blocks = vk::blocks();
+        u32 slot = is_first          ? vk::block()
+                   : count <= blocks ? count
+                                     : blocks + atomicAdd(&rounds->taken[round % 3], 1u);
         taken = slot >= count ? none : round == 0 ? slot : list(round)[slot];
         // Whatever a neighbour writes from here on may be missed, so it must wake this tile again.
         if (slot < count)
@@ -56,7 +57,7 @@ struct Worklist {
   // in need of another visit. One that is still waiting for its visit is not listed twice.
   __device__ void wake(int3 tile, u32 neighbours) const {
     __shared__ u32 wanted;
-    if (threadIdx.x == 0)
+    if (vk::thread() == 0)
       wanted = 0;
     __syncthreads();
     if (neighbours)

@@ -3,6 +3,7 @@
 // voxel of those planes. A thread takes an element, and a plane is too small to need more.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "colour.cuh"

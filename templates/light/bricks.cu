@@ -4,6 +4,7 @@
 //
 // %param T      dtype
 // %param LABELS integer 0..1 = 0
+// %block 256
 // %option one_thread
 // %precompile
 // %precompile T=u8,u16,u32 LABELS=1

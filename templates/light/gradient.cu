@@ -4,6 +4,7 @@
 // %param T     dtype
 // %param REAL  dtype f32,f64
 // %param SOBEL integer 0..1
+// %block 256
 // %option one_thread
 // %precompile T=u8,i8,u16,i16,f32 REAL=f32 SOBEL=0,1
 // %precompile T=f64 REAL=f64 SOBEL=0,1

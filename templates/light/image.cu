@@ -1,5 +1,6 @@
 // From render.cu's floats to a picture, and finding the pixels that need more rays.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "block.cuh"

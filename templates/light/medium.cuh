@@ -2,19 +2,8 @@
 #pragma once
 
 #include "loops.cuh"
+#include "vector.cuh"
 
-__device__ inline float3 operator+(float3 a, float3 b) {
-  return {a.x + b.x, a.y + b.y, a.z + b.z};
-}
-__device__ inline float3 operator*(float3 a, float k) {
-  return {a.x * k, a.y * k, a.z * k};
-}
-__device__ inline float dot(float3 a, float3 b) {
-  return fmaf(a.x, b.x, fmaf(a.y, b.y, a.z * b.z));
-}
-__device__ inline float3 along(float3 from, float3 direction, float t) {
-  return {fmaf(direction.x, t, from.x), fmaf(direction.y, t, from.y), fmaf(direction.z, t, from.z)};
-}
 __device__ inline float mix(float a, float b, float weight) {
   return fmaf(weight, b - a, a);
 }
@@ -53,7 +42,7 @@ template <class T, bool LABELS> struct Field {
 };
 
 // The same through the texture units, which for rays that cross rows is several times faster. Their
-// weights have 8 bits. lua/voxkiln/ops/light/lib/medium.lua says when it is used.
+// weights have 8 bits. lib/medium.lua says when it is used.
 template <class T> struct TextureField {
   cudaTextureObject_t texture;
   Size size;
@@ -70,7 +59,7 @@ template <class T, bool TEXTURED> using SourceOf = Choose<TEXTURED, cudaTextureO
 template <class T, bool LABELS, bool TEXTURED>
 using FieldOf = Choose<TEXTURED, TextureField<T>, Field<T, LABELS>>;
 
-// One linear piece, as lua/voxkiln/ops/light/lib/transfer.lua writes them. The first and the last hold the
+// One linear piece, as lib/transfer.lua writes them. The first and the last hold the
 // ends, and have no width.
 struct alignas(16) Piece {
   float start, per_width, opacity, opacity_rise;

@@ -17,6 +17,8 @@
 // %param NX     integer 1..1073741824 late
 // %param NY     integer 1..1073741824 late
 // %param NZ     integer 1..1073741824 late
+// %block 256
+// %block 64
 // %option one_thread
 // %precompile T=u8,u16,i16,f32 TEXTURED=1 COSINE=0,1
 // %precompile T=u8,u16,u32 LABELS=1
@@ -29,7 +31,7 @@ using Source = SourceOf<T, %(TEXTURED)s>;
 constexpr int FIRST_STEP = 3; // so that a voxel does not shade itself
 constexpr float DARK = 10;    // a march may stop at this depth, which lets 0.1% through
 constexpr int LINES = 64; // to a block: there are few in all, and small blocks spread them evenly
-constexpr int MARGIN = 2; // lines beyond each side; lua/voxkiln/ops/light/lib/occlusion.lua agrees
+constexpr int MARGIN = 2; // lines beyond each side; lib/occlusion.lua agrees
 
 __device__ Size size() {
   return {%(NX)s, %(NY)s, %(NZ)s};

@@ -5,7 +5,7 @@
 
 #include "medium.cuh"
 
-// lua/voxkiln/ops/light/lib/camera.lua packs this.
+// lib/camera.lua packs this.
 struct Camera {
   float3 eye, right, up, forward;
   float pixel;        // its size: an angle's tangent, or for parallel rays a length

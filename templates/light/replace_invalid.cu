@@ -2,6 +2,7 @@
 // copy with an insertion sort on the side.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

@@ -6,6 +6,8 @@
 // The frame's x, y and z are the volume's z, x and y, which makes the running sum's accesses
 // neighbours.
 //
+// %block 256
+// %block 128
 // %precompile
 #include "raster.cuh"
 

@@ -2,6 +2,7 @@
 // It runs twice: without `lists` it counts, and after a scan it writes. The lists are tiny
 // beside the volume, which is therefore written once and never read.
 //
+// %block 128
 // %precompile
 #include "raster.cuh"
 

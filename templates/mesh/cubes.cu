@@ -4,11 +4,12 @@
 // one for each corner, so that threads stay busy and their stores are neighbours however the
 // surface lies.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "lattice.cuh"
 
-// lua/voxkiln/ops/mesh/lib/cases.lua makes these. A triangle is three edges of five bits each.
+// lib/cases.lua makes these. A triangle is three edges of five bits each.
 struct alignas(16) Case {
   u16 triangles[7], count;
 };

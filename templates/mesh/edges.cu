@@ -2,16 +2,9 @@
 // positions and one of edges. A thread takes a vertex or a face. Where an entry lands depends on
 // timing, but no result does. Both tables start as zeros and are at most three quarters full.
 //
+// %block 256
 // %precompile
 #include "geometry.cuh"
-
-// The first slot at which found(slot) holds.
-template <class Found> __device__ u64 probe(u64 hash, u64 slots, Found found) {
-  u64 slot = __umul64hi(hash, slots);
-  while (!found(slot))
-    slot = slot + 1 < slots ? slot + 1 : 0;
-  return slot;
-}
 
 // A slot ends up with one more than the lowest number of the vertices at its position.
 __global__ void enter_positions(u32 *table, u32 *slot_of, u64 slots, const Point *vertices,
@@ -41,24 +34,11 @@ __global__ void mark_firsts(u32 *marks, const u32 *firsts, i64 count) {
     marks[i] = firsts[i] == i;
 }
 
-// Keeps the `width` bytes of each vertex that is the first at its position.
-__global__ void keep_firsts(void *kept, const void *all, int width, const u32 *firsts,
-                            const u32 *numbers, i64 count) {
-  i64 i = thread_number();
-  for (int k = 0; i < count && firsts[i] == i && k < width; k++)
-    ((u8 *)kept)[i64(numbers[i]) * width + k] = ((const u8 *)all)[i * width + k];
-}
-
 __global__ void renumber(u32 *out, const u32 *corners, const u32 *firsts, const u32 *numbers,
                          i64 count) {
   if (i64 i = thread_number(); i < count)
     out[i] = numbers[firsts[corners[i]]];
 }
-
-struct Edge {
-  u64 ends;      // the lower vertex's number above the higher one's
-  u32 passes[2]; // faces that run along it upward, and downward
-};
 
 struct Tally {
   u64 vertices, edges, faces, boundary, flipped, nonmanifold, unmatched;
@@ -74,14 +54,8 @@ __global__ void enter_edges(Edge *table, u64 slots, u8 *is_used, const Face *fac
   if (face.x == face.y || face.y == face.z || face.z == face.x)
     return;
   for (int k = 0; k < 3; k++) {
-    u32 from = face[k], to = face[(k + 1) % 3];
-    u64 ends = u64(min(from, to)) << 32 | max(from, to);
-    u64 slot = probe(mix(ends), slots, [&](u64 at) {
-      u64 held = atomicCAS(&table[at].ends, u64(0), ends);
-      return !held || held == ends;
-    });
-    atomicAdd(&table[slot].passes[from > to], 1u);
-    is_used[from] = 1;
+    enter_edge(table, slots, face[k], face[(k + 1) % 3]);
+    is_used[face[k]] = 1;
   }
 }
 

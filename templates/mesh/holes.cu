@@ -3,12 +3,13 @@
 // changes at only a few places, and these join the lists of crossings.cu. A warp walks along a row
 // in the longest steps over which the rounded value cannot change, and its lanes share the edges.
 //
+// %block 128
 // %option one_thread
 // %precompile
 #include "block.cuh"
 #include "raster.cuh"
 
-constexpr int ROWS = 4; // for each block; the same number is in lua/voxkiln/ops/mesh/lib/solid.lua
+constexpr int ROWS = 4; // for each block; the same number is in lib/solid.lua
 
 // Angles are added as integers, so the order of the edges does not matter.
 constexpr int TURN = 1 << 24;

@@ -3,6 +3,7 @@
 // ends of the crossed edges, with a thread for each.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "lattice.cuh"
@@ -79,7 +80,7 @@ struct Field {
   }
 };
 
-// lua/voxkiln/ops/mesh/lib/isosurface.lua packs this.
+// lib/isosurface.lua packs this.
 struct Placing {
   Affine to_world, of_normals;
   f64 level, margin, outward; // outward is 1 where values rise toward the outside, else -1

@@ -7,7 +7,7 @@
 #include "geometry.cuh"
 #include "loops.cuh"
 
-constexpr int TILE = 1024;   // words; the same number is in lua/voxkiln/ops/mesh/lib/isosurface.lua
+constexpr int TILE = 1024;   // words; the same number is in lib/isosurface.lua
 constexpr int WINDOW = 2048; // items that a block lists at a time
 
 // Blocks on a multiprocessor, for __launch_bounds__, which then limits registers.
@@ -74,7 +74,7 @@ struct Divisor {
   __device__ u32 quotient(u32 number) const { return u64(number) * factor >> shift; }
 };
 
-// lua/voxkiln/ops/mesh/lib/isosurface.lua packs this. With a `pad` of 1, a layer of outside voxels
+// lib/isosurface.lua packs this. With a `pad` of 1, a layer of outside voxels
 // surrounds the volume. The words are those of whole planes, from `first_z` on.
 struct Lattice {
   Size size;

@@ -4,13 +4,14 @@
 // Closedness needs no table of edges. Each edge adds a hash of its ends' positions that changes
 // sign with its direction, so the sum is zero when every edge is matched by one that runs back.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "block.cuh"
 #include "geometry.cuh"
 #include "loops.cuh"
 
-// lua/voxkiln/values/mesh.lua unpacks this.
+// lib/measure.lua unpacks this.
 struct Measures {
   Point low, high;
   f64 area, volume;

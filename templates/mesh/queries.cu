@@ -3,6 +3,7 @@
 // moves on along z. For distances it goes through the tree as one, so that no lane idles and every
 // load is shared, and each lane starts from the triangle that was nearest to its last voxel.
 //
+// %block 128
 // %option one_thread
 // %precompile
 #include "block.cuh"
@@ -25,7 +26,7 @@ __device__ bool any_lane(bool vote) {
 #endif
 }
 
-// lua/voxkiln/ops/mesh/lib/tree.lua packs this. A block of 128 threads takes 8 x 8 x 16 voxels.
+// lib/tree.lua packs this. A block of 128 threads takes 8 x 8 x 16 voxels.
 struct Batch {
   Affine to_tree;
   Size size;
@@ -46,7 +47,7 @@ struct Batch {
         bool exists = size.contains(x, y, z);
         if (!any_lane(exists))
           break;
-        Vec<int> at = lower<int>({x, y, z}, {size.x - 1, size.y - 1, size.z - 1});
+        Vec<int> at = lower(Vec<int>{x, y, z}, {size.x - 1, size.y - 1, size.z - 1});
         i64 index = size.index(at.x, at.y, at.z);
         Exact p = to_tree((at + Vec<int>{0, 0, first_z}).as<f64>());
         T value = f(index, p.as<f32>());

@@ -2,6 +2,8 @@
 // need no order along x: the voxels that triangles touch, and the silhouette. raster.cuh says how
 // the work is split. Touched voxels are first set as bits, where scattered writes cost far less.
 //
+// %block 256
+// %block 128
 // %precompile
 #include "raster.cuh"
 #include "runs.cuh"

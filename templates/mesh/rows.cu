@@ -2,12 +2,14 @@
 // list and draws its inside runs as bits in shared memory; then all threads turn the bits into
 // voxels, 16 to a store. Rows start anywhere, but a block's stretch of them is aligned.
 //
+// %block 256
+// %block 128
 // %option one_thread
 // %precompile
 #include "geometry.cuh"
 #include "runs.cuh"
 
-constexpr int ROWS = 128; // a multiple of 16; the same number is in lua/voxkiln/ops/mesh/lib/solid.lua
+constexpr int ROWS = 128;       // a multiple of 16; the same number is in lib/solid.lua
 constexpr int WINDOW = 1 << 17; // voxels that a block draws at a time
 constexpr int STAGED = 2560;    // crossings that fit shared memory; more are sorted where they lie
 

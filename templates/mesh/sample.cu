@@ -1,6 +1,7 @@
 // A volume's value at each vertex of a mesh, with a thread for each.
 //
 // %param T dtype
+// %block 256
 // %precompile
 #include "geometry.cuh"
 #include "sampling.cuh"

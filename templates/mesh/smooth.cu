@@ -2,48 +2,21 @@
 // thread takes a vertex and gathers from its fan: the far side of each face around it. Vertices at
 // one position share the fan of the first. Fans are in no fixed order, so sums are in fixed point.
 //
+// %block 256
 // %precompile
 #include "geometry.cuh"
+#include "union_find.cuh"
 
-struct Side {
-  u32 from, to;
-};
-
-// `ends` is zeros at first. Without `sides` it counts; after a scan it writes.
 __global__ void list_fans(u32 *ends, Side *sides, const Face *faces, const u32 *firsts, i64 count) {
-  i64 i = thread_number();
-  for (int k = 0; i < count && k < 3; k++) {
-    Face face = {firsts[faces[i].x], firsts[faces[i].y], firsts[faces[i].z]};
-    u32 place = atomicAdd(&ends[face[k]], 1u);
-    if (sides)
-      sides[place] = {face[(k + 1) % 3], face[(k + 2) % 3]};
-  }
-}
-
-template <class F>
-__device__ void for_each_side(const u32 *ends, const Side *sides, u32 vertex, F f) {
-  for (u32 k = vertex ? ends[vertex - 1] : 0; k < ends[vertex]; k++)
-    f(sides[k]);
-}
-
-// Parts are found by union-find, in which the lower number becomes the parent.
-__device__ u32 root_of(u32 *parents, u32 vertex) {
-  volatile u32 *fresh = parents;
-  for (u32 parent; (parent = fresh[vertex]) != vertex; vertex = parent)
-    if (u32 above = fresh[parent]; above != parent)
-      atomicMin(&parents[vertex], above);
-  return vertex;
+  if (i64 i = thread_number(); i < count)
+    enter_fans(ends, sides, {firsts[faces[i].x], firsts[faces[i].y], firsts[faces[i].z]});
 }
 
 // `parents` starts as a copy of `firsts`.
 __global__ void join_parts(u32 *parents, const Face *faces, i64 count) {
   i64 i = thread_number();
   for (int k = 1; i < count && k < 3; k++)
-    for (u32 a = faces[i].x, b = faces[i][k];;) {
-      a = root_of(parents, a), b = root_of(parents, b);
-      if (a == b || atomicCAS(&parents[max(a, b)], max(a, b), min(a, b)) == max(a, b))
-        break;
-    }
+    unite(parents, faces[i].x, faces[i][k]);
 }
 
 enum Flags : u32 { ON_BOUNDARY = 1, HAS_BOUNDARY = 2 }; // the second is of a part's root
@@ -54,8 +27,7 @@ __global__ void find_boundary(u32 *flags, u32 *parents, const u32 *ends, const S
   i64 i = thread_number();
   if (i >= count)
     return;
-  u32 root = root_of(parents, i);
-  atomicMin(&parents[i], root);
+  u32 root = flatten_to_root(parents, i);
   u64 unmatched = 0;
   for_each_side(ends, sides, i,
                 [&](Side side) { unmatched += mix(side.from + 1) - mix(side.to + 1); });

@@ -2,10 +2,9 @@
 // climbs, joining ranges where their keys differ least; of the two threads that reach a node the
 // first stops, so none waits (Apetrei 2014). Sums meet in pairs, so the tree is always the same.
 //
+// %block 256
 // %precompile
 #include "tree.cuh"
-
-constexpr int SORT_RUN = 64, DIGITS = 32; // the same numbers are in lua/voxkiln/ops/mesh/lib/tree.lua
 
 struct Corners {
   Exact a, b, c;
@@ -31,17 +30,6 @@ __global__ void make_keys(u64 *keys, const Point *vertices, const Face *faces, i
       code |= (cell >> bit & 1) << (3 * bit + axis);
   }
   keys[i] = code << 32 | i;
-}
-
-// A pass of a stable radix sort, in which a thread has a run of keys and counters of its own.
-// Without `sorted` it counts; after a scan it moves the keys.
-__global__ void sort_pass(u64 *sorted, const u64 *keys, u32 *places, i64 count, int shift) {
-  i64 run = thread_number(), runs = divide_up<i64>(count, SORT_RUN);
-  for (i64 i = run * SORT_RUN; i < min((run + 1) * SORT_RUN, count); i++) {
-    u32 place = places[(keys[i] >> shift) % DIGITS * runs + run]++;
-    if (sorted)
-      sorted[place] = keys[i];
-  }
 }
 
 __device__ Exact any_normal(Exact u) {

@@ -1,5 +1,6 @@
 // Changes to each vertex or face by itself, with a thread for each.
 //
+// %block 256
 // %precompile
 #include "geometry.cuh"
 

@@ -4,6 +4,7 @@
 // shades it. A streamed mesh is drawn a piece at a time, with its faces numbered from
 // `first`, and each piece recolours the samples that it has won.
 //
+// %block 256
 // %precompile
 #include "geometry.cuh"
 

@@ -6,13 +6,14 @@
 // %param NX   integer 1..1073741824 late
 // %param NY   integer 1..1073741824 late
 // %param NZ   integer 1..1073741824 late
+// %block 256
 // %option one_thread
 // %precompile CONN=1,2,3
 #include "bits.cuh"
 #include "worklist.cuh"
 
 constexpr int CONN = %(CONN)s;
-constexpr int SIDE = 16, ROW = SIDE + 2; // lua/voxkiln/ops/morphology/lib/regional.lua counts tiles by SIDE
+constexpr int SIDE = 16, ROW = SIDE + 2; // lib/regional.lua counts tiles by SIDE
 
 __device__ BitGrid bit_grid() {
   return {{%(NX)s, %(NY)s, %(NZ)s}};

@@ -12,6 +12,7 @@
 // %param NZ     integer 1..1073741824 late
 // %param HVAL   double 0.. late -- a whole number, for an integer T
 // %param MINIMA integer 0..1 late = 0
+// %block 256
 // %option one_thread
 // %precompile CONN=1,2,3
 #include "block.cuh"

@@ -7,6 +7,7 @@
 // %param NY      integer 1..1073741824 late
 // %param NZ      integer 1..1073741824 late
 // %param EROSION integer 0..1 late = 0
+// %block 256
 // %option one_thread
 // %precompile CONN=1,2,3
 #include "reconstruction.cuh"

@@ -18,7 +18,7 @@
 template <class Level, int CONN> struct Reconstruction {
   using Word = Choose<sizeof(Level) == 8, u64, u32>;
 
-  // lua/voxkiln/ops/morphology/lib/reconstruction.lua counts tiles by these. Two arrays fit in 48 KiB.
+  // lib/reconstruction.lua counts tiles by these. Two arrays fit in 48 KiB.
   static constexpr int SIDE = 16, DEPTH = sizeof(Level) == 8 ? 6 : 16;
   // With these pitches and the order of line_at, no sweep has a bank conflict.
   static constexpr int ROW = SIDE + 2, PLANE = ROW * ROW + 2, CELLS = PLANE * (DEPTH + 2);

@@ -10,6 +10,7 @@
 // %param NX      integer 1..1073741824 late
 // %param NY      integer 1..1073741824 late
 // %param NZ      integer 1..1073741824 late
+// %block 256
 // %option one_thread
 // %precompile CONN=1,2,3
 #include "bits.cuh"

@@ -7,6 +7,8 @@
 // granular matter, and it gives up beyond REACH. `envelope` takes a line to a thread and builds the
 // lower envelope of its parabolas, in time that does not depend on the distances.
 //
+// %block 256
+// %block 64
 // %option one_thread
 // %precompile
 #include "pinned.cuh"
@@ -16,7 +18,7 @@ constexpr int REACH = 40;     // in shortest sides; it costs about as much as an
 constexpr int RUN = 8;        // voxels of a thread along the line
 constexpr int NONE = 1 << 30; // steps to a site that was not found
 
-// The lines of a block in `search` and in `envelope`, as in lua/voxkiln/ops/segmentation/lib/distance.lua.
+// The lines of a block in `search` and in `envelope`, as in lib/distance.lua.
 constexpr int ACROSS = 32, LINES = 64;
 
 // How far the nearest site lies before or after a row's word w, looking at `words` words at most.

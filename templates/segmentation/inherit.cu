@@ -5,11 +5,12 @@
 // A block converges a tile in shared memory. A thread sweeps its column up and down, and looks only
 // at the voxels that have links. Then the tiles that can gain from the border are woken.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "worklist.cuh"
 
-constexpr int SIDE = 16; // as in lua/voxkiln/ops/segmentation/lib/watershed.lua
+constexpr int SIDE = 16; // as in lib/watershed.lua
 constexpr int ROW = SIDE + 2, PLANE = ROW * ROW, CELLS = PLANE * ROW;
 
 // Here values are one less, so that none is the highest. Both arrays have a halo of one voxel.

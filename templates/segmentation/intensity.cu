@@ -5,6 +5,8 @@
 // range for floats, so the results do not depend on the order, and a large mean costs no digits.
 //
 // %param T dtype
+// %block 256
+// %block 32
 // %option one_thread
 // %precompile
 #include "regions.cuh"

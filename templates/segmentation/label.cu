@@ -6,6 +6,7 @@
 // one union for each run. Only the last kernel touches a whole volume.
 //
 // %param CONN integer 1..3 = 3
+// %block 256
 // %option one_thread
 // %precompile CONN=1,2,3
 #include "union_find.cuh"

@@ -1,6 +1,7 @@
 // Packs a mask into bits, a word for each thread. Where rows are aligned it reads 16 bytes at a
 // time, and one multiplication gathers the bits of four.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "words.cuh"

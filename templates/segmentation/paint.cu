@@ -2,6 +2,7 @@
 // only when the label differs from its last one.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

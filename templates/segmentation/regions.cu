@@ -1,5 +1,7 @@
 // Finds which labels are present, and keeps or drops whole regions. See regions.cuh.
 //
+// %block 256
+// %block 32
 // %option one_thread
 // %precompile
 #include "regions.cuh"
@@ -73,6 +75,16 @@ __global__ void mark_faces(u64 *touches, const u32 *labels, int3 extent, const u
     if (u32 label = labels[size.index(along(0, x), along(1, y), along(2, z))])
       touches[Rows{present, before}.of(label)] = 1;
   });
+}
+
+// Sets the row of each region that has a voxel outside `mask` to 1.
+__global__ void mark_outside(u64 *touches, const u32 *labels, i64 count, const u32 *present,
+                             const u32 *before, const u8 *mask) {
+  auto mark = [&](u32 label, u8 is_inside) {
+    if (label && !is_inside)
+      touches[Rows{present, before}.of(label)] = 1;
+  };
+  for_each_value(count, mark, labels, mask);
 }
 
 // Keeps the regions whose row of `table` is from `least` to `most`, as labels or else as a mask, in

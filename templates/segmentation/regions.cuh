@@ -20,7 +20,7 @@ struct Rows {
   }
 };
 
-// A warp's stack, as in lua/voxkiln/ops/segmentation/lib/regions.lua.
+// A warp's stack, as in lib/regions.lua.
 constexpr int STACK_X = 32, STACK_Y = 30, STACK_Z = 8;
 constexpr u32 OWN_ROWS = 0x7ffffffe; // of a column's bits; the other two are its neighbours' rows
 

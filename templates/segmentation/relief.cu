@@ -3,6 +3,7 @@
 //
 // %param T     dtype
 // %param LEVEL dtype u32,u64
+// %block 256
 // %option one_thread
 // %precompile T=f32,u8,i8,u16,i16 LEVEL=u32
 // %precompile T=f64,u32,i32,u64,i64 LEVEL=u64

@@ -1,6 +1,7 @@
-// Joins the components of slabs into those of their volume: see lua/voxkiln/ops/segmentation/streamed/seams.lua.
+// Joins the components of slabs into those of their volume: see streamed/seams.lua.
 // Pieces and sections count from 0, so each is its label less one. A thread takes one of them.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"
@@ -58,15 +59,4 @@ __global__ void gather(u64 *values, const u32 *places, const u64 *table, i64 cou
 __global__ void renumber(u32 *labels, const u64 *numbers, i64 count) {
   transform(
       count, labels, [&](u32 label) { return label ? u32(numbers[label - 1]) : 0; }, labels);
-}
-
-// Sets the flag of each piece that has a voxel outside `mask` to 1.
-__global__ void flag_outside(u64 *flags, const u32 *labels, const u8 *mask, i64 count) {
-  for_each_value(
-      count,
-      [&](u32 label, u8 is_inside) {
-        if (label && !is_inside)
-          flags[label - 1] = 1;
-      },
-      labels, mask);
 }

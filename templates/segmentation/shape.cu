@@ -4,6 +4,8 @@
 // region far from the origin loses no digits. The surface is Crofton's estimate: each step out of
 // the region along one of 13 directions adds that direction's weight.
 //
+// %block 256
+// %block 32
 // %option one_thread
 // %precompile
 #include "regions.cuh"
@@ -169,7 +171,7 @@ struct Placement {
   f64 surface_unit;
 };
 
-// Writes the columns one after another, as lua/voxkiln/ops/segmentation/lib/measures.lua lists them.
+// Writes the columns one after another, as lib/measures.lua lists them.
 __global__ void describe(f64 *columns, const Shape *table, i64 count, int3 size, Placement place) {
   block_stride(THREADS, [&](int thread) {
     i64 row = i64(blockIdx.x) * THREADS + thread, column = 1;

@@ -7,12 +7,14 @@
 // cells, and then 32 balls, at a time for whether they reach it, and all paint those that do. So no
 // voxel is written twice, and there is no atomic in the painting.
 //
+// %block 256
+// %block 32
 // %option one_thread
 // %precompile
 #include "block.cuh"
 #include "neighbours.cuh"
 
-constexpr int CELL = 8;   // as in lua/voxkiln/ops/segmentation/lib/thickness.lua
+constexpr int CELL = 8;   // as in lib/thickness.lua
 constexpr int SLANTS = 7; // directions, as the set of axes that they step along, less one
 
 constexpr int LAST_BAND = CELL * CELL / 2; // smaller squares are not worth a search of their own

@@ -1,6 +1,7 @@
 // A mask of the voxels in a range, with wide loads and stores. NaN is in none.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

@@ -7,6 +7,7 @@
 //
 // %param LEVEL dtype u32,u64
 // %param CONN  integer 1..3 = 1
+// %block 256
 // %option one_thread
 // %precompile LEVEL=u32,u64 CONN=1,2,3
 #include "neighbours.cuh"

@@ -7,6 +7,7 @@
 // %param NX integer 1..1073741824 late
 // %param NY integer 1..1073741824 late
 // %param NZ integer 1..1073741824 late
+// %block 256
 // %option one_thread
 // %precompile UPRIGHT=1,0 PART=0,1
 #include "gather.cuh"

@@ -2,6 +2,7 @@
 // values agree only if the axis is in the right column. `sum_rows` and `resample` make one sinogram
 // at even angles, and `mismatch` gives a block to each column that is tried.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "block.cuh"

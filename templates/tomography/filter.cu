@@ -4,6 +4,10 @@
 // the inverse takes them so, which saves both reorderings. It works in shared memory where a row
 // fits.
 //
+// %block 256
+// %block 128
+// %block 64
+// %block 32
 // %option one_thread
 // %option fmad
 // %precompile
@@ -21,7 +25,7 @@ struct View {
   float gain;
 };
 
-// lua/voxkiln/ops/tomography/lib/filter.lua packs this.
+// lib/filter.lua packs this.
 struct Scan {
   int is_cone, is_warped;
   float short_arc; // radians, or 0 if there are no Parker weights

@@ -5,6 +5,7 @@
 // %param AXIS integer 0..2
 // %param CUBIC integer 0..1
 // %param RAYS integer 1..16 = 1 -- along each side of a pixel
+// %block 256
 // %precompile AXIS=0,1,2 CUBIC=1,0 RAYS=1,2
 #include "loops.cuh"
 #include "rays.cuh"

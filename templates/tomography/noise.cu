@@ -1,6 +1,7 @@
 // Photon noise. Each pixel draws from a random stream of its own, seeded by its index, so the
 // result does not depend on how the work is split.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

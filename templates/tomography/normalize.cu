@@ -2,6 +2,7 @@
 // counts in their own type.
 //
 // %param T dtype
+// %block 256
 // %option one_thread
 // %precompile T=u16,u8,u32,f32
 #include "loops.cuh"

@@ -1,6 +1,7 @@
 // A sum of ellipsoids in the cube from -1 to 1, which the volume fills. A thread takes a voxel, and
 // samples it more than once only where an ellipsoid's surface may cross it.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

@@ -1,4 +1,4 @@
-// A view as the kernels see it. lua/voxkiln/ops/tomography/lib/plan.lua packs these. Nothing counts from
+// A view as the kernels see it. lib/plan.lua packs these. Nothing counts from
 // the source, so a distant one costs no precision.
 #pragma once
 

@@ -3,6 +3,7 @@
 // `correct` applies the verdict. The projections are read twice and written once; the rest is per
 // pixel.
 //
+// %block 256
 // %option one_thread
 // %precompile
 #include "loops.cuh"

@@ -4,6 +4,7 @@
 // thread, so there are no atomics and the order of addition is fixed.
 //
 // %param UPRIGHT integer 0..1 -- every detector's columns run down the slices
+// %block 256
 // %option one_thread
 // %precompile UPRIGHT=1,0
 #include "loops.cuh"

@@ -1,5 +1,5 @@
 // A view of a circular scan, seen on a detector that faces the source and whose columns run along
-// the axis. lua/voxkiln/ops/tomography/lib/orbit.lua finds that detector.
+// the axis. lib/orbit.lua finds that detector.
 #pragma once
 
 #include "image.cuh"

@@ -1,4 +1,4 @@
-local cases = require("voxkiln.ops.mesh.lib.cases")
+local cases = require("voxkiln.declare.folders").of_family("mesh").require("lib.cases")
 local meshes = require("support.meshes")
 local t = require("support.testing")
 local vector = require("voxkiln.base.vector")

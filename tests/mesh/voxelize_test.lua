@@ -1,5 +1,5 @@
 local meshes = require("support.meshes")
-local solid = require("voxkiln.ops.mesh.lib.solid")
+local solid = require("voxkiln.declare.folders").of_family("mesh").require("lib.solid")
 local t = require("support.testing")
 local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")

@@ -179,9 +179,9 @@ end)
 
 engine.plain("a write that is killed leaves nothing under its name, nor for long", function()
   local hook = [[
-    local store, calls = require "voxkiln.stream.store", 0
-    local request = store.request
-    function store.request(...) calls = calls + 1 if calls == 6 then %s end return request(...) end
+    local boxes, calls = require "voxkiln.kit.boxes", 0
+    local request = boxes.request
+    function boxes.request(...) calls = calls + 1 if calls == 6 then %s end return request(...) end
   ]]
   for _, name in ipairs({ "out/a.tif", "out/%03d.tif" }) do
     core.make_folders(t.path("out"))

@@ -141,7 +141,8 @@ t.scan("voxelize gives the same voxels where it searches a tree or takes samples
     inputs = { like = vox.volume(place) },
     memory = 224 << 10, -- most of it is for the tree
     code = write_models() .. [[
-      local open, solid = model("open"), require "voxkiln.ops.mesh.lib.solid"
+      local open = model("open")
+      local solid = require("voxkiln.declare.folders").of_family("mesh").require("lib.solid")
       local results = {
         distance = model("closed"):voxelize{like=like, mode="distance"},
         overlap = model("overlap"):voxelize{like=like, mode="coverage"},

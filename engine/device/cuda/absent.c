@@ -2,6 +2,8 @@
 #include "device/cuda/gpu.h"
 #include "device/cuda/nvrtc_compiler.h"
 
+const bool vk_has_cuda = false;
+
 static bool absent(vk_error *error) {
   return vk_fail(error, "this voxkiln was built without the CUDA Toolkit");
 }

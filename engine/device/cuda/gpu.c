@@ -365,6 +365,8 @@ static bool start(gpu *self, bool wraps, vk_error *error) {
   return make_pool(self, error);
 }
 
+const bool vk_has_cuda = true;
+
 vk_device *vk_gpu_open(int index, bool wraps, vk_error *error) {
   gpu *self = calloc(1, sizeof *self);
   if (!self) {

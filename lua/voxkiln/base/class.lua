@@ -1,9 +1,16 @@
 -- The kinds of value that operations take and return: volume, array, grid and so on. A value's
 -- methods are its class's own, and every operation whose first input is of its class.
 local errors = require("voxkiln.base.errors")
-local registry = require("voxkiln.declare.registry")
 
 local class = {}
+
+-- Where methods come from. The registry of operations puts itself here.
+---@type {find: (fun(name: any): Declaration?), all: (fun(): Declaration[])}
+class.operations = nil
+
+-- Each class's `decode`, by its name.
+---@type table<string, fun(parts: table): any>
+class.decoders = {}
 
 ---@class Class: table
 ---@field class string
@@ -11,6 +18,9 @@ local class = {}
 ---@field methods? table<string, function>
 ---@field item? fun(self: any, index: number): any
 ---@field advice? string how to get a changed value
+---@field encode? fun(self: any): table simpler values, which travel between ranks in its place
+---@field decode? fun(parts: table): any
+---@field is_lasting? boolean users store what `encode` gives, so its meaning never changes
 ---@field [string] any its metamethods
 
 -- The class's name, or else Lua's name for the type.
@@ -55,7 +65,7 @@ function class.members(value)
   for name in pairs(meta.methods) do
     methods[name] = true
   end
-  for _, declaration in ipairs(registry.all()) do
+  for _, declaration in ipairs(class.operations.all()) do
     methods[declaration.name] = declaration.method_of[meta.class] or methods[declaration.name]
   end
   return errors.sorted_keys(meta.fields), errors.sorted_keys(methods)
@@ -67,7 +77,7 @@ local OUR_NAMES = { save = "write", shape = "size", type = "dtype" }
 ---@param value any
 ---@param key any
 local function no_such_member(value, key)
-  local elsewhere = errors.sorted_keys((registry.find(key) or {}).method_of or {})
+  local elsewhere = errors.sorted_keys((class.operations.find(key) or {}).method_of or {})
   if elsewhere[1] then
     local problem = "%s has no method %s, which is for a %s"
     errors.fail(problem, class.describe(value), key, table.concat(elsewhere, " or a "))
@@ -85,7 +95,7 @@ end
 ---@return Class
 function class.define(meta)
   local fields, methods = meta.fields or {}, meta.methods or {}
-  meta.fields, meta.methods = fields, methods
+  meta.fields, meta.methods, class.decoders[meta.class] = fields, methods, meta.decode
 
   function meta.__index(self, key)
     if methods[key] then
@@ -97,7 +107,7 @@ function class.define(meta)
     elseif type(key) == "string" and key:sub(1, 1) == "_" then
       return nil
     end
-    local declaration = registry.find(key)
+    local declaration = class.operations.find(key)
     if not (declaration and declaration.method_of[meta.class]) then
       no_such_member(self, key)
     end

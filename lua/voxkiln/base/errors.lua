@@ -1,10 +1,12 @@
--- Messages that say where: the line of the user's script, and the operation that it called.
+-- Errors that say where they happened, by the script's line and the operation, and why.
 local core = require("voxkiln.core")
 
 local errors = {}
 
 -- How the `source` of each of Voxkiln's own Lua files begins.
 local OWN_SOURCE = debug.getinfo(1, "S").source:match("^(.*/)base/")
+
+local KEPT_CAUSES = 1024
 
 -- The function through which every operation runs. Its first argument is the declaration.
 ---@type function?
@@ -16,29 +18,76 @@ function errors.is_users(frame)
   return frame.what ~= "C" and frame.source:sub(1, #OWN_SOURCE) ~= OWN_SOURCE
 end
 
--- The innermost frame of the user's code, and the operation that it is calling.
+-- The innermost frame of the user's code, and the operation that it is calling. With `skips_run`,
+-- the code of an operation under way does not count, whoever wrote it.
+---@param skips_run? boolean
 ---@return debuginfo? frame
 ---@return string? operation
-function errors.caller()
-  local name
+function errors.caller(skips_run)
+  local name, innermost
   for level = 2, math.huge do
     local frame = debug.getinfo(level, "Slf")
-    if not frame or errors.is_users(frame) then
-      return frame, name
+    if not frame or errors.is_users(frame) and (name or not skips_run) then
+      return frame or not name and innermost or nil, name
     elseif frame.func == errors.invoker then
       name = select(2, debug.getlocal(level, 1)).name
     end
+    innermost = innermost or errors.is_users(frame) and frame
   end
 end
 
--- The engine's errors pass through here too.
+---@alias Cause "failed"|"out_of_memory"|"interrupted"|"not_compiled"|"missing_file"|"missing_input"
+
+-- Scripts catch errors as strings, which have no fields, so the latest ones' causes are kept here.
+---@type table<string, {cause: Cause, subject: string?}>, table<string, table>
+local recent, older = {}, {}
+local marked = 0
+
 ---@param message string
+---@param cause Cause
+---@param subject? string the file or the input that it is about
+---@return string message
+function errors.mark(message, cause, subject)
+  marked = marked + 1
+  if marked % KEPT_CAUSES == 0 then
+    recent, older = {}, recent
+  end
+  recent[message] = { cause = cause, subject = subject }
+  return message
+end
+
+---@param problem any what pcall caught
+---@return Cause
+---@return string? subject
+function errors.cause(problem)
+  local known = recent[problem] or older[problem] or { cause = "failed" }
+  return known.cause, known.subject
+end
+
+---@param message string
+---@param skips_run? boolean
 ---@return string
-function errors.locate(message)
-  local frame, name = errors.caller()
+function errors.locate(message, skips_run)
+  local frame, name = errors.caller(skips_run)
   local file = frame and (frame.source:match("^@(.*)") or frame.short_src)
   local place = frame and ("%s:%d: "):format(file, frame.currentline) or ""
   return place .. (name and name .. ": " or "") .. message
+end
+
+-- The engine's errors are raised here too.
+---@param message string
+---@param cause Cause
+---@param subject? string
+---@return any # it never does, but may follow `or`
+function errors.raise(message, cause, subject)
+  error(errors.mark(errors.locate(message), cause, subject), 0)
+end
+
+-- Raises an error that was caught, in other words but with its cause.
+---@param problem any
+---@param message string
+function errors.reword(problem, message)
+  error(errors.mark(message, errors.cause(problem)), 0)
 end
 
 -- A message that was caught, without the place that errors.locate put before it.
@@ -51,6 +100,7 @@ end
 
 ---@param format string
 ---@param ... any
+---@return any # it never does, but may follow `or`
 function errors.fail(format, ...)
   error(errors.locate(format:format(...)), 0)
 end

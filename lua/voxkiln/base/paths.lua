@@ -1,4 +1,6 @@
 -- File names.
+local core = require("voxkiln.core")
+
 local paths = {}
 
 ---@param path string
@@ -49,6 +51,22 @@ function paths.sort_naturally(names)
   return names
 end
 
+-- What matches a pattern of the shell's, or all that is in a folder, in natural order.
+---@param pattern string
+---@return string[]
+function paths.matching(pattern)
+  -- The part that exists is taken as it stands, so that a folder may be called "run [2]".
+  local known = pattern
+  while known ~= "" and not core.file_info(known) do
+    known = known:match("^(.*/)[^/]+/*$") or ""
+  end
+  local rest = pattern:sub(#known + 1)
+  if rest == "" and core.file_info(known) == "folder" then
+    rest = known:find("/$") and "*" or "/*"
+  end
+  return paths.sort_naturally(core.glob(known:gsub("[][*?{}~\\]", "\\%0") .. rest))
+end
+
 -- An XDG base folder, such as XDG_CACHE_HOME or else ~/.cache. Nil for a user without a home.
 ---@param variable string
 ---@param under_home string
@@ -69,7 +87,7 @@ paths.templates = paths.folder(paths.folder(paths.lua)) .. "/templates"
 ---@param name string
 ---@return string
 function paths.module(name)
-  return ("%s/voxkiln-%s.so"):format(require("voxkiln.core").libraries, name)
+  return ("%s/voxkiln-%s.so"):format(core.libraries, name)
 end
 
 return paths

@@ -1,5 +1,7 @@
 -- Three numbers, as v[1], v[2], v[3] and as v.x, v.y, v.z.
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
 
 local vector = {}
 
@@ -12,7 +14,11 @@ local vector = {}
 ---@type table<string, integer>
 vector.axes = { x = 1, y = 2, z = 3 }
 
-local Vector = { class = "vector" }
+local Vector = { class = "vector", is_lasting = true }
+
+function Vector.encode(self)
+  return { self[1], self[2], self[3] }
+end
 
 function Vector.__index(self, key)
   return vector.axes[key] and rawget(self, vector.axes[key])
@@ -44,6 +50,16 @@ end
 ---@return Vector
 function vector.copy(v)
   return vector.new(v[1], v[2], v[3])
+end
+
+class.decoders.vector = vector.copy
+
+-- The vector whose component i is component order[i] of `v`.
+---@param v any[]
+---@param order integer[]
+---@return Vector
+function vector.reorder(v, order)
+  return vector.new(v[order[1]], v[order[2]], v[order[3]])
 end
 
 -- The vector of f(1), f(2), f(3).
@@ -88,6 +104,37 @@ end
 ---@return number
 function vector.length(v)
   return math.sqrt(vector.dot(v, v))
+end
+
+---@param v number[]
+---@param name string for the message if it is zero
+---@return Vector
+function vector.unit(v, name)
+  local largest = math.max(math.abs(v[1]), math.abs(v[2]), math.abs(v[3]))
+  if largest == 0 then
+    errors.fail("%s is zero, so it points nowhere", name)
+  end
+  local scaled = vector.new(v[1] / largest, v[2] / largest, v[3] / largest)
+  local length = vector.length(scaled)
+  return vector.new(scaled[1] / length, scaled[2] / length, scaled[3] / length)
+end
+
+-- A camera's unit vectors in the world. At azimuth 0 the eye is at -y, which in LPS is in front of
+-- a patient, and it goes round counter-clockwise as seen from above.
+---@param eye {azimuth: number, elevation: number, up: Vector}
+---@return Vector right
+---@return Vector up
+---@return Vector forward
+function vector.view_axes(eye)
+  local zenith = vector.unit(eye.up, "up")
+  local front = math.abs(zenith.y) < 0.9 and { 0, -1, 0 } or { 0, 0, zenith.y }
+  front = vector.unit(vector.add(front, zenith, -vector.dot(front, zenith)), "up")
+  local side, azimuth, elevation =
+    vector.cross(zenith, front), math.rad(eye.azimuth), math.rad(eye.elevation)
+  local level = vector.add(vector.scale(front, math.cos(azimuth)), side, math.sin(azimuth))
+  local right = vector.cross(zenith, level)
+  local ahead = vector.add(vector.scale(level, -math.cos(elevation)), zenith, -math.sin(elevation))
+  return right, vector.cross(right, ahead), ahead
 end
 
 -- For people: seven digits, and whole numbers in full.

@@ -4,7 +4,9 @@ local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
+local parameters = require("voxkiln.declare.parameters")
 local registry = require("voxkiln.declare.registry")
+local results = require("voxkiln.declare.results")
 local types = require("voxkiln.declare.types")
 local volume = require("voxkiln.values.volume")
 
@@ -14,13 +16,19 @@ local operation = {}
 ---@type (fun(declaration: Declaration): any)?
 operation.on_call = nil
 
+-- Runs a call that may have to do with streamed values. Streaming puts itself here.
+---@type fun(declaration: Declaration, arguments: table, like: any): ...
+operation.dispatch = nil
+
 ---@class OperationFields
 ---@field name string
 ---@field summary? string one sentence
 ---@field description? string
 ---@field inputs? (string|Parameter)[] one volume, unless said
 ---@field options? table<string, Parameter>
----@field returns? string
+---@field results? (string|Parameter)[]
+---@field returns? string the results in words
+---@field script_only? boolean it is about the script that calls it, so the shell does not have it
 ---@field halo? integer|integer[]|fun(options: table): any, boolean? voxels read around each, and
 --- whether that wraps round the volume
 ---@field stream? true|function `run` takes streamed volumes too; or what takes them in its place
@@ -29,12 +37,10 @@ operation.on_call = nil
 ---@field example? string runnable, with `vox` in scope
 ---@field run function takes the inputs, then the options
 
----@class Checked: Parameter
----@field check fun(value: any): any
-
 ---@class Declaration: OperationFields
 ---@field inputs Checked[]
 ---@field options table<string, Checked>
+---@field results? Parameter[] nil if it does not say
 ---@field family string
 ---@field method_of table<string, boolean> the classes of its first input
 ---@field call function
@@ -45,71 +51,15 @@ local FIELDS = {
   "description",
   "inputs",
   "options",
+  "results",
   "returns",
+  "script_only",
   "halo",
   "stream",
   "memory",
   "example",
   "run",
 }
-local PARAMETER_FIELDS =
-  { "name", "type", "default", "optional", "range", "above", "choices", "help" }
-
--- These would otherwise be taken for classes that no value has.
-local OTHER_NAMES =
-  { float = "number", double = "number", int = "integer", bool = "boolean", str = "string" }
-
----@param given table
----@param known string[]
----@param what string
----@return table
-local function copy_fields(given, known, what)
-  if class.of(given) ~= "table" then
-    errors.fail("%s must be declared by a table, not %s", what, class.describe(given))
-  end
-  local copy = {}
-  for _, key in ipairs(known) do
-    copy[key] = given[key]
-  end
-  for key in pairs(given) do
-    if copy[key] == nil then
-      errors.fail("%s has the unknown field %s; %s", what, tostring(key), errors.hint(key, known))
-    end
-  end
-  return copy
-end
-
----@param given Parameter|string
----@param label string
----@param owner string
----@return Checked
-local function declare_parameter(given, label, owner)
-  local what = ("%s of %s"):format(label, owner)
-  if type(given) == "string" then
-    given = { type = given }
-  end
-  local parameter = copy_fields(given, PARAMETER_FIELDS, what)
-  parameter.type = parameter.choices and (parameter.type or "choice") or parameter.type
-  if parameter.choices and parameter.type == "string" then
-    parameter.type = "choice"
-  elseif
-    type(parameter.type) ~= "string" or (parameter.type == "choice" and not parameter.choices)
-  then
-    errors.fail(
-      "%s needs choices, or a type: a class such as volume, or %s",
-      what,
-      table.concat(types.names(), ", ")
-    )
-  end
-  if OTHER_NAMES[parameter.type] then
-    errors.fail("%s has the type %s; write %s", what, parameter.type, OTHER_NAMES[parameter.type])
-  end
-  parameter.check = types.checker(parameter, label)
-  if parameter.default ~= nil then
-    types.checker(parameter, "the default of " .. what)(parameter.default)
-  end
-  return parameter
-end
 
 ---@param parameter Checked
 ---@param value any
@@ -122,7 +72,8 @@ local function check(parameter, value, label, first)
   end
   if value == nil and not parameter.optional then
     local help = parameter.help and (" (%s)"):format(parameter.help) or ""
-    errors.fail("needs %s: %s%s", label, types.wants(parameter), help)
+    local problem = ("needs %s: %s%s"):format(label, types.wants(parameter), help)
+    errors.raise(problem, "missing_input", label)
   elseif value == nil then
     return nil
   end
@@ -206,7 +157,7 @@ local function invoke(declaration, ...)
   if volume.has_streamed or (declaration.options.stream and arguments[count + 1].stream) then
     rawset(arguments, "n", count + 1)
     local like = given and given.like
-    return pass(require("voxkiln.stream.dispatch").run(declaration, arguments, like))
+    return pass(operation.dispatch(declaration, arguments, like))
   end
   return pass(declaration.run(table.unpack(arguments, 1, count + 1)))
 end
@@ -236,7 +187,7 @@ end
 ---@param fields OperationFields
 ---@return function
 function operation.declare(fields)
-  local declaration = copy_fields(fields, FIELDS, "an operation")
+  local declaration = parameters.copy_fields(fields, FIELDS, "an operation")
   local name = declaration.name
   if
     type(name) ~= "string"
@@ -246,15 +197,16 @@ function operation.declare(fields)
     errors.fail("an operation needs a name of letters, digits and underscores, and a run function")
   end
   check_streaming(declaration)
+  declaration.results, declaration.returns = results.declare(declaration)
   declaration.family, declaration.inputs, declaration.options, declaration.method_of =
     "yours", {}, {}, {}
   for i, input in ipairs(fields.inputs or { "volume" }) do
     local label = type(input) == "table" and input.name or (i == 1 and "its input" or "input " .. i)
-    declaration.inputs[i] = declare_parameter(input, label, name)
+    declaration.inputs[i] = parameters.declare(input, label, name)
     declaration.inputs[i].name = label
   end
   for key, option in pairs(fields.options or {}) do
-    declaration.options[key] = declare_parameter(option, key, name)
+    declaration.options[key] = parameters.declare(option, key, name)
   end
   for kind in (declaration.inputs[1] or { type = "" }).type:gmatch("[^|]+") do
     declaration.method_of[kind] = not PLAIN[kind] or nil

@@ -11,7 +11,10 @@ options.connectivity = {
   help = "whether neighbours share a face, an edge or a corner",
 }
 
--- For an operation that makes a volume from something else. Its declaration has a stream function.
+---@type Parameter
+options.mask = { type = "aligned", optional = true, help = "only voxels where this is not 0 count" }
+
+-- For an operation that makes a volume from something else. Its declaration has a `stream` too.
 ---@type Parameter
 options.stream = {
   type = "boolean",
@@ -28,6 +31,22 @@ function options.grid(others)
   others.origin = { type = "vector", optional = true, help = "the centre of voxel 0,0,0" }
   others.direction = { type = "axes", optional = true, help = "where x, y and z point" }
   others.unit = { type = "unit", optional = true, help = "of spacing and origin" }
+  return others
+end
+
+-- Adds the options of kit.solve.
+---@param others table<string, Parameter>
+---@return table<string, Parameter>
+function options.solver(others)
+  others.iterations = others.iterations
+    or { type = "integer", range = { 1, math.huge }, help = "the most to make" }
+  others.tolerance = others.tolerance
+    or { type = "number", default = 0, range = { 0 }, help = "stop at this residual" }
+  others.callback = {
+    type = "function",
+    optional = true,
+    help = "gets the iteration, the estimate and its residual; returns true to stop",
+  }
   return others
 end
 

@@ -1,19 +1,17 @@
--- Finds operations by name. Each is the file NAME.lua, in a family's folder under ops/ or in a
--- folder of VOXKILN_PATH, and is loaded when first asked for.
-local core = require("voxkiln.core")
+-- Finds operations by name. Each is the file NAME.lua in one of the folders of operations, and is
+-- loaded when first asked for.
+local class = require("voxkiln.base.class")
 local errors = require("voxkiln.base.errors")
+local folders = require("voxkiln.declare.folders")
 local paths = require("voxkiln.base.paths")
 
 local registry = {}
+class.operations = registry
 
 ---@type table<string, Declaration>
 local declared = {}
 
----@class OperationFile
----@field path string
----@field family string
-
----@type table<string, OperationFile>?
+---@type table<string, Folder>?
 local index
 
 -- A user's folder may hold workflows too, which listing the operations must never run.
@@ -24,31 +22,19 @@ local function declares_operation(path)
   return (file and file:read("a") or ""):find("%.operation%f[^%w_]") ~= nil
 end
 
----@param files table<string, OperationFile>
----@param folder string
----@param family string
-local function add_folder(files, folder, family)
-  for _, file in ipairs(core.list_folder(folder) or {}) do
-    local name = file:match("^([%a_][%w_]*)%.lua$")
-    local path = paths.join(folder, file)
-    if name and not files[name] and (family ~= "yours" or declares_operation(path)) then
-      files[name] = { path = path, family = family }
-    end
-  end
-end
-
--- Users' folders come first, so that a later release's new operation cannot displace theirs.
----@return table<string, OperationFile>
+-- The folder of each operation's file.
+---@return table<string, Folder>
 local function files()
   if not index then
     local found = {}
-    for folder in (os.getenv("VOXKILN_PATH") or ""):gmatch("[^:]+") do
-      add_folder(found, folder, "yours")
+    for _, folder in ipairs(folders.all()) do
+      for _, name in ipairs(folders.modules(folder, ".")) do
+        local path = paths.join(folder.path, name .. ".lua")
+        if not found[name] and (folder.family ~= "yours" or declares_operation(path)) then
+          found[name] = folder
+        end
+      end
     end
-    for _, family in ipairs(core.list_folder(paths.lua .. "/ops") or {}) do
-      add_folder(found, paths.lua .. "/ops/" .. family, family)
-    end
-    add_folder(found, paths.lua .. "/front/ops", "interface")
     index = found
   end
   return index
@@ -62,17 +48,14 @@ end
 ---@param name any
 ---@return Declaration?
 function registry.find(name)
-  local file = not declared[name] and files()[name]
-  if file then
-    local chunk, problem = loadfile(file.path, "t")
-    if not chunk then
-      error(problem, 0)
-    end
-    chunk()
+  local folder = not declared[name] and files()[name]
+  if folder then
+    local path = paths.join(folder.path, name .. ".lua")
+    folders.run(folder, path)
     if not declared[name] then
-      errors.fail("%s must declare the operation %s with vox.operation", file.path, name)
+      errors.fail("%s must declare the operation %s with vox.operation", path, name)
     end
-    declared[name].family = file.family
+    declared[name].family = folder.family
   end
   return declared[name]
 end

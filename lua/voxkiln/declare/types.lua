@@ -4,6 +4,7 @@ local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
 local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
 local vector = require("voxkiln.base.vector")
 
 local types = {}
@@ -17,6 +18,8 @@ local types = {}
 ---@field above? number an exclusive lower bound
 ---@field choices? any[]
 ---@field help? string
+---@field of? string the type of the items of a list or a table
+---@field fields? table<string, string> the types of a table's fields, for a result
 
 ---@class Type
 ---@field wants string
@@ -129,19 +132,7 @@ local TYPES = {
     wants = "1, 2 or 3 (or 6, 18 or 26)",
     convert = lookup({ 1, 2, 3, [6] = 1, [18] = 2, [26] = 3 }),
   },
-  unit = {
-    wants = "m, mm, um, nm or angstrom",
-    convert = lookup({
-      m = "m",
-      mm = "mm",
-      um = "um",
-      nm = "nm",
-      angstrom = "angstrom",
-      ["\u{b5}m"] = "um",
-      ["\u{3bc}m"] = "um",
-      micron = "um",
-    }),
-  },
+  unit = { wants = "m, mm, um, nm or angstrom", convert = lookup(grid.UNITS) },
   vector = { wants = "three numbers, {x, y, z}", convert = as_vector },
   numbers = { wants = "one number or three", convert = three(finite, nil, true) },
   integers = { wants = "one whole number or three", convert = three(whole, nil, true) },
@@ -242,6 +233,15 @@ function types.checker(parameter, label)
     end
     errors.fail("%s must be %s, not %s", label, types.wants(parameter), class.describe(value))
   end
+end
+
+-- The value in the form that `run` would get, for what a declaration cannot check.
+---@param value any
+---@param parameter Parameter
+---@param label string
+---@return any
+function types.check(value, parameter, label)
+  return types.checker(parameter, label)(value)
 end
 
 -- The names of the types that are not classes.

@@ -34,7 +34,9 @@ local function may_print(declaration)
       end
     end
   end
-  return declaration.family == "yours" or not declaration.returns or declaration.name == "arguments"
+  return declaration.family == "yours"
+    or declaration.script_only
+    or not (declaration.results or {})[1]
 end
 
 local is_busy = false

@@ -51,6 +51,14 @@ local function literal(value)
   return value == math.huge and "math.huge" or (class.describe(value):gsub("'", '"'))
 end
 
+-- A word for an input, which may have been declared without a name.
+---@param input Parameter
+---@param position integer
+---@return string
+function help.input_name(input, position)
+  return input.name:find(" ") and "input" .. (position > 1 and position or "") or input.name or ""
+end
+
 ---@param input Checked
 ---@return string
 local function input_name(input)
@@ -99,6 +107,15 @@ function help.parameters(declaration)
   return rows
 end
 
+-- What it returns, in words.
+---@param declaration Declaration
+---@return string?
+function help.returns(declaration)
+  local fields = ((declaration.results or {})[1] or {}).fields
+  local names = fields and ": " .. table.concat(errors.sorted_keys(fields), ", ") or ""
+  return declaration.returns and declaration.returns .. names
+end
+
 ---@param rows string[][]
 ---@return string
 function help.two_columns(rows)
@@ -135,7 +152,7 @@ function help.page(name)
   end
   local parts = { help.usage(declaration), help.prose(declaration) }
   local rows = help.parameters(declaration)
-  rows[#rows + 1] = declaration.returns and { "returns", declaration.returns }
+  rows[#rows + 1] = declaration.returns and { "returns", help.returns(declaration) }
   parts[#parts + 1] = #rows > 0 and help.two_columns(rows) or nil
   parts[#parts + 1] = declaration.example
     and "Example:" .. ("\n" .. help.dedent(declaration.example)):gsub("\n", "\n  ")

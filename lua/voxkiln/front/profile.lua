@@ -1,5 +1,6 @@
 -- --profile: the time, bytes and compiles of each operation and kernel. It waits for the device
 -- around each, so the run as a whole is slower.
+local array = require("voxkiln.values.array")
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
@@ -72,10 +73,11 @@ end
 local function bytes_of(...)
   local total, seen = 0, {}
   for _, value in pairs({ ... }) do
-    local array = type(value) == "table" and rawget(value, "_array") or value
-    if class.of(array) == "array" and not seen[array] then
-      local name, length = core.array_info(array)
-      total, seen[array] = total + length * dtype.info[name].size, true
+    local kind = class.of(value)
+    if kind == "picture" and not seen[value] then
+      total, seen[value] = total + 3 * value.size[1] * value.size[2], true
+    elseif (kind == "array" or kind == "volume") and not seen[value] then
+      total, seen[value] = total + array.length(value) * dtype.info[value.dtype].size, true
     end
   end
   return total

@@ -104,13 +104,18 @@ local function hint_for_field(name)
   return ("%s is not a method; write v.%s, with a dot and no brackets"):format(name, name)
 end
 
+---@param name string
 ---@return string?
-local function hint_for_argument()
+local function hint_for_argument(name)
   local given = rawget(_G, "arg")
   local has_none = type(given) == "table" and tostring(given[0]):find("%.lua$") and not given[1]
-  return has_none and ("if it comes from arg, write: voxkiln run %s FILE"):format(given[0]) or nil
+  return has_none
+      and name == "path"
+      and ("if it comes from arg, write: voxkiln run %s FILE"):format(given[0])
+    or nil
 end
 
+-- Lua's own errors have no cause but their text.
 ---@type [string, fun(found: string): string?][]
 local HINTS = {
   { "attempt to call a nil value %(field '([%w_]+)'%)", hint_for_operation },
@@ -118,22 +123,24 @@ local HINTS = {
   { "attempt to call a table value %(method '([%w_]+)'%)", hint_for_field },
   { "attempt to call a number value %(method '([%w_]+)'%)", hint_for_field },
   { "attempt to call a string value %(method '([%w_]+)'%)", hint_for_field },
-  { "cannot read (.*): No such file or directory$", hint_for_file },
   { "cannot open (.*): No such file or directory$", hint_for_file },
-  { ": needs path: ", hint_for_argument },
 }
+local BY_CAUSE = { missing_file = hint_for_file, missing_input = hint_for_argument }
 
 -- A message handler for xpcall.
 ---@param problem any
 ---@return string
 function trouble.explain(problem)
-  local message = tostring(problem)
+  local message, cause, subject = tostring(problem), errors.cause(problem)
+  local advice = subject and BY_CAUSE[cause](subject)
+  message = advice and message .. "; " .. advice or message
   for _, known in ipairs(HINTS) do
     local found = message:match(known[1])
     local hint = found and known[2](found)
     message = hint and message .. "; " .. hint or message
   end
-  return os.getenv("VOXKILN_TRACEBACK") and debug.traceback(message, 2) or message .. callers()
+  message = os.getenv("VOXKILN_TRACEBACK") and debug.traceback(message, 2) or message .. callers()
+  return errors.mark(message, cause)
 end
 
 return trouble

@@ -72,6 +72,14 @@ function formats.fail(path, problem, ...)
   return errors.fail("cannot read %s: %s", path, problem:format(...))
 end
 
+-- Whether it is a file, a folder or something else. It must exist.
+---@param path string
+---@return "file"|"folder"|"other"
+function formats.kind_of(path)
+  local kind, problem = core.file_info(path)
+  return kind or errors.raise("cannot read " .. problem, "missing_file", path)
+end
+
 -- make(fields), where what it refuses is the file's fault.
 ---@generic T
 ---@param path string
@@ -106,21 +114,6 @@ function formats.of_file(path)
     found = found or (format.recognises and format.recognises(path) and format or nil)
   end
   return found
-end
-
--- The Lua C module of a heavy library, which a build may lack.
----@param name string
----@return any
-function formats.module(name)
-  local key = "voxkiln." .. name
-  if not package.loaded[key] then
-    local open, problem = package.loadlib(paths.module(name), "luaopen_voxkiln_" .. name)
-    if not open then
-      errors.fail("this build of Voxkiln has no %s support (%s)", name:upper(), problem)
-    end
-    package.loaded[key] = assert(open)()
-  end
-  return package.loaded[key]
 end
 
 -- The extensions of the formats that suit, for a message.

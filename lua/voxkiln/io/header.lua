@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
+local rearrange = require("voxkiln.kit.rearrange")
 local vector = require("voxkiln.base.vector")
 local volume = require("voxkiln.values.volume")
 
@@ -137,12 +138,6 @@ end
 ---@field channel integer
 ---@field time integer
 
--- A loader, ready to run, and the volume that it fills. Both are to be closed.
----@class Loading
----@field stored Volume
----@field loader Loader
----@field swapped? string the order of its axes
-
 -- `o` holds the options of vox.read.
 ---@param path string
 ---@param h Header
@@ -189,25 +184,26 @@ local function open_loader(region, from, size, stored)
   return loader
 end
 
--- For a box within the region.
+-- A loader for a box within the region, and the volume that it fills. Both are to be closed.
 ---@param region Region
 ---@param from integer[]
 ---@param size integer[]
----@return Loading
+---@return Loader
+---@return Volume
 function header.queue(region, from, size)
   local h = region.header
-  local g = grid.new({ size = in_file_order(vector.copy(size), h.swapped) })
-  local stored = volume.empty(g, h.dtype)
-  return { stored = stored, loader = open_loader(region, from, size, stored), swapped = h.swapped }
+  local stored =
+    volume.empty(grid.new({ size = in_file_order(vector.copy(size), h.swapped) }), h.dtype)
+  return open_loader(region, from, size, stored), stored
 end
 
--- The volume, once its loader has run.
----@param loading Loading
+-- The box on its grid, once its loader has run.
+---@param region Region
+---@param stored Volume
 ---@param g Grid
 ---@return Volume
-function header.finish(loading, g)
-  local turned <close> = loading.swapped and loading.stored:permute({ axes = loading.swapped })
-  return volume.share(turned or loading.stored, g)
+function header.finish(region, stored, g)
+  return rearrange.permute(stored, g, in_file_order(vector.new(1, 2, 3), region.header.swapped))
 end
 
 -- The files that hold the region's voxels.
@@ -225,15 +221,11 @@ end
 ---@param o table
 ---@return Volume
 function header.read(path, h, o)
-  if o.stream then
-    return require("voxkiln.io.streamed_input").open(path, h, o)
-  end
   local region = header.region(path, h, o)
-  local loading = header.queue(region, { 0, 0, 0 }, region.grid.size)
-  local _ <close> = loading.stored
-  local loader <close> = loading.loader
+  local loader <close>, stored = header.queue(region, { 0, 0, 0 }, region.grid.size)
+  local _ <close> = stored
   core.loader_run(loader)
-  return header.finish(loading, region.grid)
+  return header.finish(region, stored, region.grid)
 end
 
 return header

@@ -23,9 +23,9 @@ function files.write(m, path, name)
   end
   local output <close> = core.output_open(path)
   if m.streamed then
-    core.output_pieces(output, require("voxkiln.stream.pieces").of(m), name)
+    core.output_pieces(output, mesh.stored(m).pieces, name)
   else
-    core.output_mesh(output, m._parts, name)
+    core.output_mesh(output, mesh.parts(m), name)
   end
   core.output_commit(output)
 end

@@ -5,6 +5,7 @@ local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 local header = require("voxkiln.io.header")
+local output = require("voxkiln.io.output")
 local paths = require("voxkiln.base.paths")
 local volume = require("voxkiln.values.volume")
 
@@ -242,13 +243,16 @@ function slices.write(v, name_of, write)
   local _ <close>, hidden = core.claim_folder(folder)
   local bytes, z = size.x * size.y * dtype.info[v.dtype].size, 0
   local progress <close> = core.progress("writing slices", size.z)
-  for slab in require("voxkiln.io.streamed_output").slabs(v) do
+  for slab in output.slabs(v) do
     for plane = 0, slab.size.z - 1 do
       local slice <close> = volume.empty(grid.planes(v.grid, z, 1), v.dtype)
       core.array_copy(slice, 0, slab, plane * bytes, bytes)
       local ok, problem = pcall(write, slice, paths.join(hidden, paths.name(name_of(z))))
       if not ok then
-        error(tostring(problem):gsub(hidden:gsub("%p", "%%%0"), { [hidden] = folder }), 0)
+        errors.reword(
+          problem,
+          tostring(problem):gsub(hidden:gsub("%p", "%%%0"), { [hidden] = folder })
+        )
       end
       z = z + 1
       core.progress_update(progress, z)

@@ -3,9 +3,9 @@ local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
+local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
 local types = require("voxkiln.declare.types")
-local vox = require("voxkiln")
 
 local source = {}
 
@@ -52,10 +52,7 @@ local CAD_SOLIDS = { step = true, stp = true, iges = true, igs = true, sldprt = 
 ---@param path string
 ---@return Format
 local function format_of(path)
-  local kind, problem = core.file_info(path)
-  if not kind then
-    errors.fail("cannot read %s", problem)
-  elseif kind ~= "file" then
+  if formats.kind_of(path) ~= "file" then
     formats.fail(path, "it is not a regular file")
   end
   local format = formats.of_file(path)
@@ -132,7 +129,7 @@ function source.open(path, o)
     local format = format_of(label)
     return format.open and format.open(label, options_for(format, o)), format, label
   end
-  local files = is_list and path or vox.files(label) --[[@as string[] ]]
+  local files = is_list and path or paths.matching(label) --[[@as string[] ]]
   local format, own = self_ordered(files)
   if format and not (is_list and #own < #files) then
     return format.open_all(label, own, options_for(format, o)), format, label

@@ -5,6 +5,7 @@ local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
 local kernel = require("voxkiln.kit.kernel")
 local launch = require("voxkiln.kit.launch")
+local passes = require("voxkiln.kit.passes")
 local volume = require("voxkiln.values.volume")
 
 local OPERATORS = { ["+"] = 0, ["-"] = 1, ["*"] = 2, ["/"] = 3 } -- as in the template
@@ -23,7 +24,7 @@ end
 ---@param left Volume|number
 ---@param right Volume|number
 ---@return Volume
-local function apply(symbol, left, right)
+function volume.arithmetic(symbol, left, right)
   local a, b = as_volume(symbol, left), as_volume(symbol, right)
   if a and b then
     grid.check_same(a.grid, b.grid, "the two sides of " .. symbol)
@@ -31,37 +32,23 @@ local function apply(symbol, left, right)
   local first, second = a or b, b or a
   assert(first and second)
   local real = dtype.real(first.dtype, second.dtype)
-  if first.streamed or second.streamed then
-    local _ <close> = require("voxkiln.stream.ranks").expect_alike({
-      ["the left of " .. symbol] = left,
-      ["the right of " .. symbol] = right,
-    })
-    return (
-      require("voxkiln.stream.slabs").make({
-        label = symbol,
-        inputs = { a, b },
-        grid = first.grid,
-        memory = dtype.info[real].size,
-        run = function(_, part_a, part_b)
-          return apply(symbol, part_a or left, part_b or right)
-        end,
-      })
-    )
-  end
   local number = (not a and left) or (not b and right) or 0
-  local kernels =
-    kernel.builtin("core/arithmetic", { A = first.dtype, B = second.dtype, REAL = real })
-  local result = volume.empty(first.grid, real)
-  kernels.arithmetic:launch(
-    launch.elements(first.voxels),
-    result,
-    first.voxels,
-    OPERATORS[symbol],
-    a,
-    b,
-    number
-  )
-  return result
+  local job = { label = symbol, inputs = { a, b }, memory = dtype.info[real].size }
+  job.arguments = { ["the left of " .. symbol] = left, ["the right of " .. symbol] = right }
+  function job.run(slab, part_a, part_b)
+    local params = { A = first.dtype, B = second.dtype, REAL = real }
+    local k, out =
+      kernel.builtin("core/arithmetic", params).arithmetic, volume.empty(slab.grid, real)
+    k:launch(
+      launch.elements(out.voxels),
+      out,
+      out.voxels,
+      OPERATORS[symbol],
+      part_a,
+      part_b,
+      number
+    )
+    return out
+  end
+  return (passes.map(job))
 end
-
-return apply

@@ -2,6 +2,7 @@
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
+local folders = require("voxkiln.declare.folders")
 local paths = require("voxkiln.base.paths")
 
 local kernel = {}
@@ -20,6 +21,7 @@ local kernel = {}
 ---@field file? string
 ---@field source? string
 ---@field folder? string where the includes of `source` are
+---@field template? userdata where it is read only once
 
 ---@class KernelState
 ---@field origin Origin
@@ -129,19 +131,37 @@ function kernel.origin(o)
   return o.file and kernel.find(o.file, folder) or { source = o.source, folder = folder }
 end
 
----@type table<string, userdata>
-local builtins = {}
-
 -- Users' templates are read each time, so that an edit to one or to its includes takes effect.
 ---@param origin Origin
 ---@return userdata
 function kernel.template(origin)
-  local name = origin.builtin
-  if not name then
-    return core.template_load(origin.file or "source", origin.source, origin.folder)
+  return origin.template
+    or origin.builtin and kernel.locate(origin.builtin).template
+    or core.template_load(origin.file or "source", origin.source, origin.folder)
+end
+
+---@type table<string, Origin>
+local located = {}
+
+-- The template of an operation, read once. A file of that name in the operation's folder, or up to
+-- two folders below it, comes before a built-in.
+---@param name string such as "morphology/flood"
+---@param folder? string of a user's operation
+---@return Origin
+function kernel.locate(name, folder)
+  local key = folder and folder .. "/" .. name or name
+  if not located[key] then
+    local origin = { builtin = name }
+    if folder then
+      local pattern = ("%s/{,*/,*/*/}%s.cu"):format(folder, paths.name(name):gsub("%.cu$", ""))
+      local file = paths.matching(pattern)[1]
+      origin = file and { file = file } or kernel.find(name, folder)
+    end
+    origin.template =
+      core.template_load(origin.file or ("%s/%s.cu"):format(paths.templates, origin.builtin))
+    located[key] = origin
   end
-  builtins[name] = builtins[name] or core.template_load(("%s/%s.cu"):format(paths.templates, name))
-  return builtins[name]
+  return located[key]
 end
 
 ---@param origin Origin
@@ -167,17 +187,27 @@ function kernel.open(origin, params, entry)
   return k
 end
 
--- The kernels of one variant of a built-in, by entry. Each is what vox.kernel would give.
+-- The kernels of one variant, by entry. Each is what vox.kernel would give.
 ---@param name string
----@param params table<string, any>
+---@param params? table<string, any>
+---@param folder? string as for locate
 ---@return table<string, Kernel>
-function kernel.builtin(name, params)
+function kernel.builtin(name, params, folder)
   return setmetatable({}, {
     __index = function(kernels, entry)
-      kernels[entry] = kernel.open({ builtin = name }, params, entry)
+      kernels[entry] = kernel.open(kernel.locate(name, folder), params or {}, entry)
       return kernels[entry]
     end,
   })
 end
+
+-- The same for the folder of the code that calls it.
+---@type fun(name: string, params?: table<string, any>): table<string, Kernel>
+kernel.of_caller = core.anchor(function(name, params)
+  local frame = debug.getinfo(3, "S") -- past the anchor
+  local own, script = folders.of_source[frame.source], frame.source:match("^@(.*)") or ""
+  local folder = errors.is_users(frame) and (own and own.path or paths.folder(script)) or nil
+  return kernel.builtin(name, params, folder)
+end)
 
 return kernel

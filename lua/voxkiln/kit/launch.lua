@@ -31,6 +31,26 @@ function launch.threads(count)
   return { grid = launch.divide_up(count, launch.THREADS), block = launch.THREADS }
 end
 
+-- How many tiles cover `size`.
+---@param size integer[]
+---@param tile integer[]
+---@return integer
+function launch.count_tiles(size, tile)
+  local count = 1
+  for axis = 1, 3 do
+    count = count * launch.divide_up(size[axis], tile[axis])
+  end
+  return count
+end
+
+-- A block for each tile, numbered with x fastest.
+---@param size integer[]
+---@param tile integer[]
+---@return Shape
+function launch.tiles(size, tile)
+  return { grid = launch.count_tiles(size, tile), block = launch.THREADS }
+end
+
 -- Fewer blocks that each go round several chunks, for kernels that end with work for each block.
 -- The number depends on `count` alone, so a float sum's order is the same on every GPU.
 ---@param count integer

@@ -1,9 +1,11 @@
 -- Moving voxels about: what crop, pad, flip, slice and permute are made of.
 local array = require("voxkiln.values.array")
+local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
 local grid = require("voxkiln.values.grid")
 local kernel = require("voxkiln.kit.kernel")
 local launch = require("voxkiln.kit.launch")
+local passes = require("voxkiln.kit.passes")
 local vector = require("voxkiln.base.vector")
 local volume = require("voxkiln.values.volume")
 
@@ -35,20 +37,17 @@ local function window_in_slabs(v, g, start, step, outside)
     end
     return { volume = v, from = from, size = size }, corner
   end
-  return (
-    require("voxkiln.stream.slabs").make({
-      label = "copying",
-      grid = g,
-      memory = dtype.info[v.dtype].size,
-      reads = function(z, depth)
-        return { (seen(z, depth)) }
-      end,
-      run = function(slab, part)
-        local _, corner = seen(slab.z, slab.depth)
-        return rearrange.window(part, grid.planes(g, slab.z, slab.depth), corner, step, outside)
-      end,
-    })
-  )
+  return passes.map({
+    label = "copying",
+    grid = g,
+    memory = dtype.info[v.dtype].size,
+    reads = function(z, depth)
+      return { (seen(z, depth)) }
+    end,
+    run = function(slab, part)
+      return rearrange.window(part, slab.grid, select(2, seen(slab.z, slab.depth)), step, outside)
+    end,
+  })
 end
 
 -- A volume on `g` whose voxel p is v's voxel start + step * p, or `outside`.
@@ -79,12 +78,22 @@ function rearrange.box(v, from, size, outside)
   return rearrange.window(v, grid.box(v.grid, from, size), from, { 1, 1, 1 }, outside)
 end
 
--- The vector whose component i is component order[i] of `v`.
----@param v any[]
----@param order integer[]
----@return Vector
-function rearrange.reorder(v, order)
-  return vector.new(v[order[1]], v[order[2]], v[order[3]])
+-- Copies a box between two volumes in memory, a run of neighbouring voxels at a time.
+---@param to Volume
+---@param at integer[]
+---@param from Volume
+---@param from_at integer[]
+---@param size integer[]
+function rearrange.copy_box(to, at, from, from_at, size)
+  local bytes, outer, inner = dtype.info[to.dtype].size, to.size, from.size
+  local rows = size[1] == outer.x and size[1] == inner.x and size[2] or 1
+  for z = 0, size[3] - 1 do
+    for y = 0, size[2] - 1, rows do
+      local target = ((at[3] + z) * outer.y + at[2] + y) * outer.x + at[1]
+      local source = ((from_at[3] + z) * inner.y + from_at[2] + y) * inner.x + from_at[1]
+      core.array_copy(to, target * bytes, from, source * bytes, rows * size[1] * bytes)
+    end
+  end
 end
 
 ---@param size Vector
@@ -98,21 +107,19 @@ end
 ---@param order integer[]
 ---@return Volume
 local function permute_in_slabs(v, g, order)
-  return (
-    require("voxkiln.stream.slabs").make({
-      label = "permute",
-      grid = g,
-      memory = dtype.info[v.dtype].size,
-      reads = function(z, depth)
-        local from, size = { 0, 0, 0 }, v.size
-        from[order[3]], size[order[3]] = z, depth
-        return { { volume = v, from = from, size = size } }
-      end,
-      run = function(slab, part)
-        return rearrange.permute(part, grid.planes(g, slab.z, slab.depth), order)
-      end,
-    })
-  )
+  return passes.map({
+    label = "permute",
+    grid = g,
+    memory = dtype.info[v.dtype].size,
+    reads = function(z, depth)
+      local from, size = { 0, 0, 0 }, v.size
+      from[order[3]], size[order[3]] = z, depth
+      return { { volume = v, from = from, size = size } }
+    end,
+    run = function(slab, part)
+      return rearrange.permute(part, slab.grid, order)
+    end,
+  })
 end
 
 -- A volume on `g` whose axis i is v's axis order[i].
@@ -133,7 +140,7 @@ function rearrange.permute(v, g, order)
   end
   local b = order[2] == 1 and 2 or 3
   local c = 5 - b
-  local to, from = strides_of(size), rearrange.reorder(strides_of(v.size), order)
+  local to, from = strides_of(size), vector.reorder(strides_of(v.size), order)
   local tiles = ((size[1] + TILE - 1) // TILE) * ((size[b] + TILE - 1) // TILE) * size[c]
   kernels_for(v).transpose:launch(
     { grid = math.floor(tiles), block = launch.THREADS },

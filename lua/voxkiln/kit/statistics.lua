@@ -1,19 +1,18 @@
--- The reductions behind sum, min, max, mean, std, count, histogram and percentile.
+-- Reductions over a whole volume.
 local array = require("voxkiln.values.array")
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
+local elements = require("voxkiln.kit.elements")
+local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
 local kernel = require("voxkiln.kit.kernel")
 local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
+local passes = require("voxkiln.kit.passes")
 
 local statistics = {}
 
 local SUMMARY_WORDS = 6
-
----@type table<string, Parameter>
-statistics.options = {
-  mask = { type = "aligned", optional = true, help = "only voxels where this is not 0 count" },
-}
 
 ---@class Summary
 ---@field valid integer voxels inside the mask that are not NaN
@@ -33,35 +32,15 @@ local function join_halves(high, low)
   return high * 2.0 ^ 32 + low
 end
 
--- The list of reduce(v, other) for each slab, or for the whole if neither is streamed.
----@generic T
----@param label string
----@param v Volume
----@param other Volume?
----@param reduce fun(v: Volume, other: any): T
----@return T[]
-function statistics.by_slab(label, v, other, reduce)
-  if not (v.streamed or (other and other.streamed)) then
-    return { reduce(v, other) }
-  end
-  return require("voxkiln.stream.slabs").gather({
-    label = label,
-    inputs = { v, other },
-    memory = 1, -- for a mask
-    run = function(_, ...)
-      return reduce(...)
-    end,
-  })
-end
-
 -- Its sum is `low`, or for integers `high` * 2^32 + `low`.
+---@param _ Slab
 ---@param v Volume
 ---@param mask? Volume
 ---@return table
-local function summarize(v, mask)
+local function summarize(_, v, mask)
   local info, shape = dtype.info[v.dtype], launch.reduction(v.voxels)
   local kernels = kernel.builtin("core/statistics", { T = v.dtype })
-  local inside <close> = volume.as_mask(mask)
+  local inside <close> = elements.as_mask(mask)
   local partial <close> = array.empty("i64", SUMMARY_WORDS * shape.grid)
   kernels.summarize:launch(shape, partial, v, inside, v.voxels)
   kernels.merge_summaries:launch({ grid = 1, block = launch.THREADS }, partial, shape.grid)
@@ -81,7 +60,8 @@ end
 function statistics.summarize(v, mask)
   local is_float = dtype.info[v.dtype].is_float
   local all, low, high = { valid = 0, nonzero = 0 }, 0, 0
-  for _, part in ipairs(statistics.by_slab("statistics", v, mask, summarize)) do
+  local job = { label = "statistics", inputs = { v, mask }, memory = 1, run = summarize }
+  for _, part in ipairs(passes.gather(job)) do
     if part.valid > 0 then
       all.min = math.min(part.min, all.min or part.min)
       all.max = math.max(part.max, all.max or part.max)
@@ -107,49 +87,44 @@ local function total(terms)
   return sum
 end
 
----@param whole Volume
----@param whole_mask Volume?
----@param mean number
+---@param _ Slab?
+---@param a Volume|Array
+---@param b? Volume|Array
 ---@return number
-function statistics.sum_squares(whole, whole_mask, mean)
-  return total(statistics.by_slab("statistics", whole, whole_mask, function(v, mask)
-    local shape = launch.reduction(v.voxels)
-    local inside <close> = volume.as_mask(mask)
-    local partial <close> = array.empty("f64", shape.grid --[[@as integer]])
-    local kernels = kernel.builtin("core/statistics", { T = v.dtype })
-    kernels.sum_squares:launch(shape, partial, v, inside, v.voxels, mean)
-    return total(core.array_to_list(partial))
-  end))
+local function sum_products(_, a, b)
+  local shape = launch.reduction(array.length(a))
+  local partial <close> = array.empty("f64", shape.grid --[[@as integer]])
+  local kernels = kernel.builtin("core/statistics", { T = a.dtype })
+  kernels.sum_products:launch(shape, partial, a, b or a, array.length(a))
+  return total(core.array_to_list(partial))
 end
 
--- Runs one of the kernels of core/histogram, with its own arguments last.
----@param whole Volume
----@param whole_mask Volume?
----@param entry "by_value"|"by_digit"
----@param bins integer
----@param ... number
----@return integer[]
-function statistics.count_bins(whole, whole_mask, entry, bins, ...)
-  local count, own = kernel.builtin("core/histogram", { T = whole.dtype })[entry], { ... }
-  local counts <close> = array.zeros("u64", bins)
-  statistics.by_slab("histogram", whole, whole_mask, function(v, mask)
-    local inside <close> = volume.as_mask(mask)
-    count:launch(launch.reduction(v.voxels), counts, bins, v, inside, v.voxels, table.unpack(own))
-    return true
-  end)
-  local sums = core.array_to_list(counts)
-  if whole.streamed or (whole_mask and whole_mask.streamed) then
-    local parts = require("voxkiln.stream.ranks").gather("histogram", function()
-      return sums
-    end)
-    sums = parts[1]
-    for rank = 2, #parts do
-      for bin = 1, bins do
-        sums[bin] = sums[bin] + parts[rank][bin]
-      end
-    end
+-- The sum of the products, in f64 and in a fixed order. A NaN makes it NaN.
+---@param a Volume|Array
+---@param b Volume|Array
+---@return number
+function statistics.dot(a, b)
+  if class.of(a) ~= class.of(b) or a.dtype ~= b.dtype or array.length(a) ~= array.length(b) then
+    errors.fail("dot takes two of one size and type, not %s and %s", a, b)
+  elseif class.of(a) == "array" then
+    return sum_products(nil, a, b)
   end
-  return sums
+  grid.check_same(a.grid, b.grid, "the two sides of dot")
+  local inputs = { a, not rawequal(a, b) and b }
+  return total(passes.gather({ label = "dot", inputs = inputs, memory = 0, run = sum_products }))
+end
+
+---@param a Volume|Array
+---@return number
+function statistics.norm(a)
+  return math.sqrt(statistics.dot(a, a))
+end
+
+-- Whether its values are names, which must not be blended: u32, or u8 of 0 and 1.
+---@param v Volume
+---@return boolean
+function statistics.is_mask_or_labels(v)
+  return v.dtype == "u32" or (v.dtype == "u8" and statistics.summarize(v).max <= 1)
 end
 
 return statistics

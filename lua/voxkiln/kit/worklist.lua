@@ -12,18 +12,6 @@ local BLOCKS_PER_PROCESSOR = 8
 -- the first batch, and a long corridor gets ever longer ones.
 local FIRST_BATCH, LONGEST_BATCH = 12, 384
 
--- How many tiles of `shape` cover `size`.
----@param size integer[]
----@param shape integer[]
----@return integer
-function worklist.count_tiles(size, shape)
-  local count = 1
-  for axis = 1, 3 do
-    count = count * launch.divide_up(size[axis], shape[axis])
-  end
-  return count
-end
-
 -- Launches `k` with (rounds, round, ...) until no tile is left awake.
 ---@param k Kernel
 ---@param tiles integer

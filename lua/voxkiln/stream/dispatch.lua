@@ -1,19 +1,17 @@
 -- How an operation runs when one of its volumes is streamed: as its declaration says, or else on
 -- the whole volumes if there is room for them.
+local boxes = require("voxkiln.kit.boxes")
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
 local halo = require("voxkiln.stream.halo")
+local memory = require("voxkiln.kit.memory")
 local ranks = require("voxkiln.stream.ranks")
-local slabs = require("voxkiln.stream.slabs")
-local store = require("voxkiln.stream.store")
 local types = require("voxkiln.declare.types")
 local volume = require("voxkiln.values.volume")
 
 local dispatch = {}
-
-local USUAL_MEMORY = 16 -- bytes a voxel: 4 for a result and 12 for scratch
 
 local check_reach = types.checker({ type = "integers", range = { 0 } }, "its halo")
 local check_memory = types.checker({ type = "finite", range = { 0 } }, "its memory")
@@ -22,11 +20,11 @@ local check_memory = types.checker({ type = "finite", range = { 0 } }, "its memo
 ---@param arguments table
 ---@return number bytes a voxel
 local function memory_of(declaration, arguments)
-  local memory = declaration.memory or USUAL_MEMORY
-  if type(memory) == "function" then
-    return check_memory(memory(table.unpack(arguments, 1, arguments.n)))
+  local bytes = declaration.memory or memory.USUAL
+  if type(bytes) == "function" then
+    return check_memory(bytes(table.unpack(arguments, 1, arguments.n)))
   end
-  return memory
+  return bytes
 end
 
 -- The volumes among the arguments, and in tables of named ones such as the options.
@@ -104,26 +102,17 @@ end
 local function run_whole(declaration, arguments, volumes)
   local streamed, loaded, voxels, bytes = {}, {}, 0, 0.0
   for _, v in ipairs(volumes) do
-    volume.check_alive(v)
-    streamed[#streamed + 1] = v._store and v or nil
+    streamed[#streamed + 1] = volume.store(v) and v or nil
     voxels = math.max(voxels, v.voxels)
-    bytes = bytes + (v._store and store.plane_bytes(v) * v.size.z or 0)
+    bytes = bytes + (v.streamed and volume.plane_bytes(v) * v.size.z or 0)
   end
   bytes = bytes + voxels * memory_of(declaration, arguments)
-  collectgarbage()
-  if bytes > slabs.room() then
-    local is_users = declaration.family == "yours"
-    slabs.fail_for_memory(
-      ("cannot stream%s, and on the whole volume it"):format(
-        is_users and " unless it declares halo= or stream=" or ""
-      ),
-      bytes
-    )
-  end
+  local unless = declaration.family == "yours" and " unless it declares halo= or stream=" or ""
+  memory.need(bytes, ("cannot stream%s, and on the whole volume it"):format(unless))
   local note = "%s cannot stream, so it loads the whole volume; that takes about %s"
   core.note(note:format(declaration.name, core.format_size(bytes)))
   for i, v in ipairs(streamed) do
-    loaded[i] = store.load(v)
+    loaded[i] = boxes.load(v)
   end
   return run_with(declaration.run, arguments, streamed, loaded)
 end
@@ -131,7 +120,7 @@ end
 ---@param value any
 ---@return boolean
 local function is_streamed(value)
-  return class.of(value) == "volume" and value._store ~= nil
+  return class.of(value) == "volume" and value.streamed
 end
 
 ---@param declaration Declaration

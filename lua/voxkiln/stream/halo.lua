@@ -1,13 +1,13 @@
 -- Streams an operation that reads only so far around each voxel: it runs on slabs with that much
 -- more to each side, and their middles are kept. Where such a slab is too large, or the border
 -- wraps round, the slab's results are put together from bands of rows.
+local boxes = require("voxkiln.kit.boxes")
 local class = require("voxkiln.base.class")
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
 local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
-local slabs = require("voxkiln.stream.slabs")
-local store = require("voxkiln.stream.store")
+local memory = require("voxkiln.kit.memory")
+local passes = require("voxkiln.kit.passes")
+local rearrange = require("voxkiln.kit.rearrange")
 local volume = require("voxkiln.values.volume")
 
 local halo = {}
@@ -38,21 +38,6 @@ local function run_checked(work, first, ...)
     end
   end
   return table.unpack(results, 1, results.n)
-end
-
--- Copies `rows` x `planes` whole rows. The places are {y, z}.
----@param to Volume
----@param at integer[]
----@param from Volume
----@param from_at integer[]
----@param rows integer
----@param planes integer
-local function copy_rows(to, at, from, from_at, rows, planes)
-  local row, to_rows, from_rows = to.size.x * dtype.info[to.dtype].size, to.size.y, from.size.y
-  for z = 0, planes - 1 do
-    local source = ((from_at[2] + z) * from_rows + from_at[1]) * row
-    core.array_copy(to, ((at[2] + z) * to_rows + at[1]) * row, from, source, rows * row)
-  end
 end
 
 -- The start and the length of a range with its halo. One that wraps may lie outside the volume.
@@ -90,13 +75,13 @@ end
 local function read_band(v, from, size)
   local down, along = pieces(from[2], size[2], v.size.y), pieces(from[3], size[3], v.size.z)
   if #down + #along == 2 and from[2] >= 0 and from[3] >= 0 then
-    return store.box(v, from, size)
+    return boxes.read(v, from, size)
   end
   local band = volume.empty(grid.box(v.grid, from, size), v.dtype)
   for _, y in ipairs(down) do
     for _, z in ipairs(along) do
-      local piece <close> = store.box(v, { 0, y[2], z[2] }, { size[1], y[3], z[3] })
-      copy_rows(band, { y[1], z[1] }, piece, { 0, 0 }, y[3], z[3])
+      local piece <close> = boxes.read(v, { 0, y[2], z[2] }, { size[1], y[3], z[3] })
+      boxes.write(band, { 0, y[1], z[1] }, piece)
     end
   end
   return band
@@ -105,11 +90,7 @@ end
 ---@param work HaloWork
 ---@return number bytes for each voxel of a band
 local function band_bytes(work)
-  local bytes = work.memory
-  for _, v in ipairs(work.inputs) do
-    bytes = bytes + dtype.info[v.dtype].size
-  end
-  return bytes
+  return work.memory + memory.voxel_bytes(work.inputs)
 end
 
 ---@param work HaloWork
@@ -129,11 +110,10 @@ local function run_in_bands(work, slab, rows)
     for i, part in ipairs(made) do
       local place = grid.box(part.grid, { 0, -top, slab.z - z }, { size.x, size.y, slab.depth })
       results[i] = results[i] or volume.empty(place, part.dtype)
-      copy_rows(results[i], { y, 0 }, part, { y - top, slab.z - z }, kept, slab.depth)
+      local from = { 0, y - top, slab.z - z }
+      rearrange.copy_box(results[i], { 0, y, 0 }, part, from, { size.x, kept, slab.depth })
     end
-    for _, used in ipairs(table.move(made, 1, #made, #bands + 1, bands)) do
-      used:free()
-    end
+    memory.close(table.move(made, 1, #made, #bands + 1, bands))
   end
   return table.unpack(results)
 end
@@ -162,7 +142,7 @@ local function banded(work)
     end,
     run = function(slab)
       local rows = size.y
-      while rows > slab.depth and bytes(rows, slab.depth) > slabs.room() / 2 do
+      while rows > slab.depth and bytes(rows, slab.depth) > memory.room() / 2 do
         rows = math.max(rows // 2, slab.depth)
       end
       return run_in_bands(work, slab, rows)
@@ -175,11 +155,13 @@ end
 function halo.run(work)
   local first, reach = work.inputs[1], work.reach[3]
   collectgarbage()
-  local thin = band_bytes(work) * store.plane_bytes(first, "u8") * math.min(3 * reach, first.size.z)
-  if reach > 0 and (work.wraps or thin > slabs.room()) then
-    return slabs.make(banded(work))
+  local thin = band_bytes(work)
+    * volume.plane_bytes(first, "u8")
+    * math.min(3 * reach, first.size.z)
+  if reach > 0 and (work.wraps or thin > memory.room()) then
+    return passes.map(banded(work))
   end
-  return slabs.make({
+  return passes.map({
     label = work.label,
     inputs = work.inputs,
     halo = reach,

@@ -1,12 +1,13 @@
 -- Meshes that stay in scratch files, as a list of pieces. Each piece is a mesh by itself: after its
 -- own vertices come copies of the next piece's first ones, which its faces use too.
 local array = require("voxkiln.values.array")
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
 local errors = require("voxkiln.base.errors")
 local kernel = require("voxkiln.kit.kernel")
+local memory = require("voxkiln.kit.memory")
 local mesh = require("voxkiln.values.mesh")
-local ranks = require("voxkiln.stream.ranks")
 local scratch = require("voxkiln.stream.scratch")
 local slabs = require("voxkiln.stream.slabs")
 
@@ -22,15 +23,33 @@ local SHARE = 6 -- of the room; a piece must fit beside its successor, and besid
 ---@field files table<string, ScratchFile> for each part that is not empty
 
 ---@class StoredMesh
----@field pieces MeshPiece[]? at least one, until the mesh is freed
+---@field pieces MeshPiece[] at least one
 ---@field vertex_count integer
 ---@field face_count integer
----@field unit string?
+local Stored = { class = "stored mesh" }
+Stored.__index = Stored
+
+---@param list MeshPiece[]
+---@return StoredMesh
+local function stored(list)
+  local self = setmetatable({ pieces = list, vertex_count = 0, face_count = 0 }, Stored)
+  for _, piece in ipairs(list) do
+    self.vertex_count = self.vertex_count + piece.vertex_count
+    self.face_count = self.face_count + piece.face_count
+  end
+  mesh.check_counts(self.vertex_count, self.face_count)
+  return self
+end
+
+function Stored:encode()
+  return self.pieces
+end
+class.decoders[Stored.class] = stored
 
 -- The bytes that a piece should not exceed.
 ---@return integer
 function pieces.limit()
-  return math.min(slabs.room() // SHARE, LARGEST)
+  return math.min(memory.room() // SHARE, LARGEST)
 end
 
 ---@param name string of a part
@@ -41,60 +60,46 @@ local function bytes_of(name, count)
   return count * part.width * dtype.info[part.dtype].size
 end
 
--- Starts to write the parts, so the caller must hold scratch.pass.
----@param parts table
----@param files table<string, ScratchFile> gets their files, and loses those that are `false`
----@return table<string, ScratchFile> files
-local function save(parts, files)
+-- Starts to write the parts, so it belongs in a pass.
+---@param piece MeshPiece
+---@param parts table replace the piece's own; `false` leaves one out
+---@return Mesh
+local function save(piece, parts)
+  local files = {}
   for name, part in pairs(mesh.PARTS) do
     local size = parts[name] and #parts[name] * dtype.info[part.dtype].size or 0
-    if parts[name] ~= nil then
-      files[name] = size > 0 and scratch.save(parts[name], 0, size, size)[1] or nil
-    end
+    files[name] = size > 0 and scratch.save(parts[name], 0, size, size)[1]
+      or parts[name] == nil and piece.files[name]
+      or nil
   end
-  return files
+  local own, faces = piece.vertex_count, piece.face_count
+  local saved = { vertex_count = own, borrowed = piece.borrowed, face_count = faces, files = files }
+  return mesh.wrap({}, stored({ saved }))
 end
 
--- The caller must hold scratch.pass.
+-- A streamed mesh of one piece, to be joined with others. It belongs in a pass.
 ---@param m Mesh in memory
----@param own integer how many of its vertices are not borrowed
----@return MeshPiece
+---@param own integer how many of its vertices are not the next piece's
+---@return Mesh
 function pieces.save(m, own)
-  local files, borrowed = save(m._parts, {}), m.vertex_count - own
-  return { vertex_count = own, borrowed = borrowed, face_count = m.face_count, files = files }
+  local borrowed, faces = m.vertex_count - own, m.face_count
+  return save(
+    { vertex_count = own, borrowed = borrowed, face_count = faces, files = {} },
+    mesh.parts(m)
+  )
 end
 
--- False if there are none.
----@param list MeshPiece[]
----@param unit string?
----@return Mesh|false
-function pieces.wrap(list, unit)
-  local stored = { pieces = list, vertex_count = 0, face_count = 0, unit = unit }
-  for _, piece in ipairs(list) do
-    stored.vertex_count = stored.vertex_count + piece.vertex_count
-    stored.face_count = stored.face_count + piece.face_count
-  end
-  mesh.check_counts(stored.vertex_count, stored.face_count)
-  return #list > 0 and mesh.on_disk(stored)
-end
-
----@param m Mesh
----@return MeshPiece[]
-function pieces.of(m)
-  return m._stored.pieces or errors.fail("the mesh was freed") or {}
-end
-
--- One mesh of the pieces of several, in their order.
+-- One mesh of the pieces of several, in their order. False if there are none.
 ---@param meshes (Mesh|false)[]
 ---@param unit string?
 ---@return Mesh|false
 function pieces.join(meshes, unit)
   local all = {}
   for _, m in ipairs(meshes) do
-    local list = m and pieces.of(m) or {}
+    local list = m and mesh.stored(m).pieces or {}
     table.move(list, 1, #list, #all + 1, all)
   end
-  return pieces.wrap(all, unit)
+  return #all > 0 and mesh.wrap({ unit = unit }, stored(all))
 end
 
 ---@param to Array
@@ -116,11 +121,11 @@ local function read_file(to, at, file, size)
   end
 end
 
--- One part of a run of pieces. Only the last keeps what it has borrowed.
----@param list MeshPiece[]
+-- Only the last piece keeps what it has borrowed.
 ---@param name string
 ---@return Array?
-function pieces.read_part(list, name)
+function Stored:read_part(name)
+  local list = self.pieces
   if name ~= "faces" and not list[1].files[name] then
     return nil
   end
@@ -134,7 +139,7 @@ function pieces.read_part(list, name)
   for i, piece in ipairs(list) do
     read_file(result, bytes_of(name, done), piece.files[name], bytes_of(name, counts[i]))
     if name == "faces" and first_vertex > 0 then
-      local shift = kernel.builtin("mesh/vertices", {}).shift_corners
+      local shift = kernel.builtin("mesh/vertices").shift_corners
       shift:launch({ over = 3 * counts[i] }, result, 3 * done, 3 * counts[i], first_vertex)
     end
     done, first_vertex = done + counts[i], first_vertex + piece.vertex_count
@@ -142,116 +147,61 @@ function pieces.read_part(list, name)
   return result
 end
 
----@param list MeshPiece[]
 ---@param unit string?
 ---@return Mesh
-function pieces.read(list, unit)
+function Stored:read(unit)
   ---@type table<string, any>
   local parts = { unit = unit }
   for name in pairs(mesh.PARTS) do
-    parts[name] = pieces.read_part(list, name)
+    parts[name] = self:read_part(name)
   end
   return mesh.wrap(parts)
 end
 
--- What the whole mesh takes in memory.
----@param m Mesh
----@return integer
-function pieces.bytes(m)
-  local bytes = bytes_of("faces", m.face_count)
-  for name in pairs(pieces.of(m)[1].files) do
-    bytes = bytes + (name == "faces" and 0 or bytes_of(name, m.vertex_count))
+---@param i integer
+---@param unit string?
+---@return Mesh
+function Stored:read_piece(i, unit)
+  return stored({ self.pieces[i] }):read(unit)
+end
+
+-- Refuses unless there is room for the whole mesh, and `work` bytes a face beside it.
+---@param work number
+---@param what string
+---@return number bytes
+function Stored:check_room(work, what)
+  local bytes = work * self.face_count + bytes_of("faces", self.face_count)
+  for name in pairs(self.pieces[1].files) do
+    bytes = bytes + (name == "faces" and 0 or bytes_of(name, self.vertex_count))
   end
+  memory.need(bytes, what)
   return bytes
 end
 
--- The list of run(i) for i from 1 to `total`, which the ranks share out. `run` may save pieces.
+-- See mesh.gather.
 ---@generic T
 ---@param label string
----@param total integer
----@param run fun(i: integer): T
----@return T[]
-function pieces.share_out(label, total, run)
-  scratch.collect()
-  local all, parts =
-    {}, ranks.gather(label, function(rank, count)
-      local own, _ <close> = {}, scratch.pass
-      local progress <close> = core.progress(label, total)
-      for i = rank + 1, total, count do
-        ranks.stop_if_another_failed(count)
-        own[i] = run(i)
-        core.progress_update(progress, i)
-      end
-      return own
-    end)
-  for i = 1, total do
-    all[i] = parts[(i - 1) % #parts + 1][i]
-  end
-  return all
-end
-
--- The list of what `run` returns for each piece, which it gets as a mesh in memory.
----@generic T
----@param m Mesh
----@param label string
+---@param unit string?
 ---@param run fun(loaded: Mesh, piece: MeshPiece): T
 ---@return T[]
-function pieces.gather(m, label, run)
-  local list = pieces.of(m)
-  return pieces.share_out(label, #list, function(i)
-    local loaded <close> = pieces.read({ list[i] }, m.unit)
-    return (run(loaded, list[i]))
+function Stored:gather(label, unit, run)
+  return slabs.share_out(label, #self.pieces, function(i)
+    local loaded <close> = self:read_piece(i, unit)
+    return (run(loaded, self.pieces[i]))
   end)
-end
-
----@param piece MeshPiece
----@param convert fun(file: any): any
----@return MeshPiece
-local function copy(piece, convert)
-  local files = {}
-  for name, file in pairs(piece.files) do
-    files[name] = convert(file)
-  end
-  local own, faces = piece.vertex_count, piece.face_count
-  return { vertex_count = own, borrowed = piece.borrowed, face_count = faces, files = files }
 end
 
 -- See mesh.change.
----@param m Mesh
 ---@param label string
+---@param unit string?
 ---@param new_parts fun(m: Mesh): table
 ---@return Mesh
-function pieces.change(m, label, new_parts)
-  local changed = pieces.gather(m, label, function(loaded, piece)
+function Stored:change(label, unit, new_parts)
+  local changed = self:gather(label, unit, function(loaded, piece)
     local made <close> = mesh.wrap(new_parts(loaded))
-    local successor = copy(piece, function(file)
-      return file
-    end)
-    save(made._parts, successor.files)
-    return pieces.wrap({ successor })
+    return save(piece, mesh.parts(made))
   end)
-  return pieces.join(changed, m.unit) --[[@as Mesh]]
-end
-
--- What another rank needs to use the mesh.
----@param m Mesh
----@return table
-function pieces.describe(m)
-  local described = { unit = m.unit, pieces = {} }
-  for i, piece in ipairs(pieces.of(m)) do
-    described.pieces[i] = copy(piece, scratch.share)
-  end
-  return described
-end
-
----@param described table
----@return Mesh
-function pieces.adopt(described)
-  local list = {}
-  for i, piece in ipairs(described.pieces) do
-    list[i] = copy(piece, scratch.adopt)
-  end
-  return pieces.wrap(list, described.unit) --[[@as Mesh]]
+  return pieces.join(changed, unit) --[[@as Mesh]]
 end
 
 return pieces

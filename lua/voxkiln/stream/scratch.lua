@@ -1,5 +1,6 @@
 -- The run's scratch folder and its files. A file is written once, by one rank, and removed when
 -- nothing refers to it any more.
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local ranks = require("voxkiln.stream.ranks")
@@ -23,7 +24,7 @@ local known = setmetatable({}, { __mode = "v" })
 ---@type string[]
 local unused = {}
 
-local File = {}
+local File = { class = "scratch file" }
 
 ---@param self ScratchFile
 function File.__gc(self)
@@ -41,7 +42,7 @@ function scratch.file()
     pcall(core.make_folders, settings.scratch()) -- the claim has the better message
     local ok, outcome, path = pcall(core.claim_folder, settings.scratch())
     if not ok then
-      error(("%s; %s"):format(outcome, ADVICE), 0)
+      errors.reword(outcome, ("%s; %s"):format(outcome, ADVICE))
     end
     claim, folder = outcome, path
   end
@@ -51,25 +52,17 @@ function scratch.file()
   return file
 end
 
--- What another rank needs to find the file.
----@param file ScratchFile
----@return string
-function scratch.share(file)
-  file.is_shared = true
-  return file.path
+-- Voxels never travel between ranks, only the names of their files.
+---@param self ScratchFile
+function File.encode(self)
+  self.is_shared = true
+  return { self.path }
 end
 
----@param path string
----@return ScratchFile
-function scratch.adopt(path)
-  local file = known[path] or { path = path }
-  known[path] = file
-  return file
-end
-
----@param problem string
-function scratch.fail(problem)
-  errors.fail("%s; %s", errors.bare(problem), ADVICE)
+class.decoders[File.class] = function(parts)
+  local path = parts[1]
+  known[path] = known[path] or setmetatable({ path = path }, File)
+  return known[path]
 end
 
 ---@type Saver?
@@ -85,7 +78,7 @@ function scratch.settle()
   local problem = finishing and core.saver_finish(finishing)
   saving = {}
   if problem then
-    scratch.fail(problem)
+    errors.fail("%s; %s", problem, ADVICE)
   end
 end
 
@@ -115,9 +108,11 @@ function scratch.save(elements, offset, size, each)
   return files
 end
 
--- Close this when a pass ends. After an error it stops the writing, whose result nobody will get.
-scratch.pass = setmetatable({}, {
+local open_passes = 0
+
+local PASS = setmetatable({}, {
   __close = function(_, problem)
+    open_passes = open_passes - 1
     if problem == nil then
       return scratch.settle()
     end
@@ -125,6 +120,35 @@ scratch.pass = setmetatable({}, {
     saver, saving = nil, {}
   end,
 })
+
+-- Files are written within a pass. Closing it waits for them or, after an error, stops the writing.
+---@return table
+function scratch.pass()
+  open_passes = open_passes + 1
+  return PASS
+end
+
+-- Runs `work` in the pass that is under way, or else in one of its own on the first rank.
+---@generic T
+---@param label string
+---@param work fun(): T
+---@return T
+function scratch.in_pass(label, work)
+  return open_passes > 0 and work() or scratch.alone(label, work)
+end
+
+-- The first rank runs `work`, which may write to streamed volumes. Every rank gets its results.
+---@param label string
+---@param work function
+---@param ... any
+---@return any ...
+function scratch.alone(label, work, ...)
+  scratch.collect()
+  return ranks.first(label, function(...)
+    local _ <close> = scratch.pass()
+    return work(...)
+  end, ...)
+end
 
 -- Removes the files that are no longer used. Every rank must call it.
 function scratch.collect()
@@ -139,7 +163,7 @@ function scratch.collect()
   end
 end
 
-function scratch.remove_all()
+function ranks.before_leaving()
   local _ <close> = claim
   local _ <close> = saver
   claim, saver = nil, nil

@@ -1,9 +1,12 @@
 -- Runs work over a volume in z-slabs that fit the device. Each rank takes an equal stretch of z.
 -- While one slab is computed, the next is read and the one before is written.
+local boxes = require("voxkiln.kit.boxes")
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
 local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
+local memory = require("voxkiln.kit.memory")
+local passes = require("voxkiln.kit.passes")
 local ranks = require("voxkiln.stream.ranks")
 local scratch = require("voxkiln.stream.scratch")
 local store = require("voxkiln.stream.store")
@@ -15,79 +18,13 @@ local slabs = {}
 -- unless that makes them thinner than THIN_BYTES or mostly halo.
 local ENOUGH_SLABS, THIN_BYTES, PLANES_A_HALO = 8, 1 << 26, 16
 
----@class Slab
----@field z integer its first plane
----@field depth integer
----@field skip integer the planes of halo that come before it in the inputs
-
----@class Box
----@field volume Volume
----@field from integer[]
----@field size integer[]
-
----@alias Boxes (Box|false)[]
-
--- `run` gets the slab and what was read for it, which is freed when it returns. If it runs out of
--- memory it is called again with a thinner slab, so it must change nothing before its last
--- allocation.
----@class Job
----@field label string
----@field inputs? (Volume|false)[] of one depth, each read with the halo
----@field halo? integer planes to each side, as far as there are any
----@field reads? fun(z: integer, depth: integer): Boxes in place of inputs
----@field grid? Grid what the slabs divide; by default the first input's
----@field memory number|fun(depth: integer): number, number? bytes a voxel for results and
---- scratch; or all those bytes, and how many of them are results
----@field multiple? integer of which each slab's z is one
----@field is_backward? boolean
----@field run fun(slab: Slab, ...: any): ...
-
--- The bytes that may still be allocated.
----@return integer
-function slabs.room()
-  local device = core.device()
-  local has_cap = device.free_memory == device.memory
-  -- The driver needs some for kernels and for its own tables.
-  local usable = has_cap and device.memory or device.free_memory // 10 * 9
-  return usable - core.stats().bytes_in_use
-end
-
----@param problem any
----@return boolean
-function slabs.is_out_of_memory(problem)
-  return tostring(problem):find("out of device memory", 1, true) ~= nil
-end
-
----@param what string
----@param bytes number
-function slabs.fail_for_memory(what, bytes)
-  local in_use, memory = core.stats().bytes_in_use, core.device().free_memory
-  errors.fail(
-    "%s needs about %s of device memory, but %s of %s is free; raise --memory, or crop the volume",
-    what,
-    core.format_size(bytes),
-    core.format_size(math.max(memory - in_use, 0)),
-    core.format_size(memory)
-  )
-end
-
--- After a slab has run out of memory, its estimate is only a lower bound.
----@param estimate number
-function slabs.fail_for_thinnest(estimate)
-  local free = math.max(slabs.room(), 0)
-  errors.fail(
-    "even its thinnest slab needs %s of device memory, and %s is free; raise --memory, or crop "
-      .. "the volume",
-    estimate > free and "at least " .. core.format_size(estimate)
-      or "more than " .. core.format_size(free),
-    core.format_size(free)
-  )
-end
-
+-- The planes of halo before a slab, and after it.
 ---@param job Job
----@return Grid
-local function grid_of(job)
-  return job.grid or assert(assert(job.inputs)[1]).grid
+---@return integer
+---@return integer
+local function halo_of(job)
+  local halo = job.halo or 0
+  return table.unpack(type(halo) == "table" and halo or { halo, halo })
 end
 
 ---@param job Job
@@ -99,13 +36,13 @@ local function boxes_of(job, z, depth)
   if job.reads then
     return job.reads(z, depth), 0
   end
-  local boxes, halo = {}, job.halo or 0
-  local first, stop = math.max(z - halo, 0), math.min(z + depth + halo, grid_of(job).size.z)
-  for i, v in ipairs(job.inputs or {}) do
-    boxes[i] = v
+  local list, before, after = {}, halo_of(job)
+  local first, stop = math.max(z - before, 0), math.min(z + depth + after, job.grid.size.z)
+  for i, v in ipairs(job.inputs) do
+    list[i] = v
       and { volume = v, from = { 0, 0, first }, size = { v.size.x, v.size.y, stop - first } }
   end
-  return boxes, z - first
+  return list, z - first
 end
 
 -- To overlap, the next slab's inputs and the last one's results are held too.
@@ -115,20 +52,20 @@ end
 ---@param overlaps boolean
 ---@return number
 local function bytes_needed(job, z, depth, overlaps)
-  local read, size = 0.0, grid_of(job).size
+  local read, size = 0.0, job.grid.size
   for _, box in ipairs((boxes_of(job, z, depth))) do
     if box then
       local s = box.size
       read = read + 1.0 * s[1] * s[2] * s[3] * dtype.info[box.volume.dtype].size
     end
   end
-  local memory = job.memory
+  local bytes, before, after = job.memory, halo_of(job)
   local work, results
-  if type(memory) == "function" then
-    work, results = memory(depth)
+  if type(bytes) == "function" then
+    work, results = bytes(depth)
   else
-    local voxels = 1.0 * size.x * size.y * math.min(depth + 2 * (job.halo or 0), size.z)
-    work, results = memory * voxels, math.min(memory, 4) * voxels
+    local voxels = 1.0 * size.x * size.y * math.min(depth + before + after, size.z)
+    work, results = bytes * voxels, math.min(bytes, 4) * voxels
   end
   return read + work + (overlaps and read + (results or 0) or 0)
 end
@@ -150,11 +87,10 @@ end
 ---@param left Stretching
 ---@return Planned
 local function plan(left)
-  local job, unit = left.job, left.job.multiple or 1
+  local job, unit = left.job, left.job.multiple
   local units = (left.stop - left.first + unit - 1) // unit
   local function place(count)
-    local z = job.is_backward and left.first + (units - count) * unit or left.first
-    return z, math.min(count * unit, left.stop - z)
+    return left.first, math.min(count * unit, left.stop - left.first)
   end
   local function most(overlaps)
     local low, high = 0, math.min(units, (left.deepest + unit - 1) // unit)
@@ -169,29 +105,21 @@ local function plan(left)
     end
     return low
   end
-  local count = most(true)
-  local overlaps = count > 0 and (count == units or count * unit >= 2 * (job.halo or 0))
+  local count, before, after = most(true), halo_of(job)
+  local overlaps = count > 0 and (count == units or count * unit >= before + after)
   count = overlaps and count or math.max(most(false), 1) -- the estimate may be too careful
   local parts = (units + count - 1) // count
   local z, depth = place((units + parts - 1) // parts)
-  local boxes, skip = boxes_of(job, z, depth)
-  return { z = z, depth = depth, skip = skip, overlaps = overlaps, boxes = boxes }
+  local slab = { z = z, depth = depth, grid = grid.planes(job.grid, z, depth), overlaps = overlaps }
+  slab.boxes, slab.skip = boxes_of(job, z, depth)
+  return slab
 end
-
----@param values any[]
-local function close_all(values)
-  for _, value in ipairs(values) do
-    local _ <close> = value
-  end
-end
-
-local Closing = { __close = close_all }
 
 ---@param slab Planned
 local function request(slab)
-  slab.requests = setmetatable({}, Closing)
+  slab.requests = memory.holding({})
   for i, box in ipairs(slab.boxes) do
-    slab.requests[i] = box and store.request(box.volume, box.from, box.size)
+    slab.requests[i] = box and boxes.request(box.volume, box.from, box.size)
   end
 end
 
@@ -200,8 +128,7 @@ end
 ---@return Stretching
 local function after(left, slab)
   local rest = { job = left.job, room = left.room, deepest = left.deepest }
-  rest.first = left.job.is_backward and left.first or slab.z + slab.depth
-  rest.stop = left.job.is_backward and slab.z or left.stop
+  rest.first, rest.stop = slab.z + slab.depth, left.stop
   return rest
 end
 
@@ -216,7 +143,7 @@ local function run_slab(left, slab, ahead)
   if not slab.requests then
     request(slab)
   end
-  local inputs <close> = setmetatable({}, Closing)
+  local inputs <close> = memory.holding({})
   for i, pending in ipairs(slab.requests) do
     inputs[i] = pending and pending.take()
   end
@@ -225,13 +152,7 @@ local function run_slab(left, slab, ahead)
     ahead[1] = plan(rest)
     request(ahead[1])
   end
-  local results = table.pack(left.job.run(slab, table.unpack(inputs)))
-  for i = 1, results.n do
-    for _, input in ipairs(inputs) do -- one that is handed back must outlast this
-      results[i] = input and rawequal(results[i], input) and volume.share(input) or results[i]
-    end
-  end
-  return results
+  return passes.run(left.job, slab, inputs)
 end
 
 ---@param job Job
@@ -239,9 +160,9 @@ end
 ---@param stop integer
 ---@return integer
 local function deepest(job, first, stop)
-  local thin = THIN_BYTES // store.plane_bytes(grid_of(job), "f32")
+  local thin = THIN_BYTES // volume.plane_bytes(job.grid, "f32")
   local share = (stop - first + ENOUGH_SLABS - 1) // ENOUGH_SLABS
-  return math.max(share, thin, PLANES_A_HALO * (job.halo or 0), 1)
+  return job.depth or math.max(share, thin, PLANES_A_HALO * math.max(halo_of(job)), 1)
 end
 
 -- Calls `keep` with each slab of this rank's stretch and the results of its run.
@@ -250,13 +171,13 @@ end
 ---@param count integer
 ---@param keep fun(slab: Slab, results: table)
 local function run_stretch(job, rank, count, keep)
-  local planes, unit = grid_of(job).size.z, job.multiple or 1
+  local planes, unit = job.grid.size.z, job.multiple
   local units = (planes + unit - 1) // unit
   local first = units * rank // count * unit
   local stop = math.min(units * (rank + 1) // count * unit, planes)
-  local left = { job = job, first = first, stop = stop, room = slabs.room() }
+  local left = { job = job, first = first, stop = stop, room = memory.room() }
   left.deepest = deepest(job, first, stop)
-  local _ <close> = scratch.pass
+  local _ <close> = scratch.pass()
   local progress <close> = core.progress(job.label, stop - first)
   local ahead = {}
   while left.first < left.stop do
@@ -268,15 +189,15 @@ local function run_stretch(job, rank, count, keep)
       left = after(left, slab)
       core.progress_update(progress, stop - first - (left.stop - left.first))
     else
-      close_all({ slab.requests or false, ahead[1] and table.remove(ahead).requests or false })
-      if not slabs.is_out_of_memory(outcome) then
+      memory.close({ slab.requests or false, ahead[1] and table.remove(ahead).requests or false })
+      if errors.cause(outcome) ~= "out_of_memory" then
         error(outcome, 0)
       end
       scratch.settle()
       collectgarbage()
       local needed = bytes_needed(job, slab.z, slab.depth, slab.overlaps)
       if slab.depth <= unit and not slab.overlaps then
-        slabs.fail_for_thinnest(needed)
+        memory.fail_for_thinnest(needed)
       end
       left.room = math.min(left.room, needed) * 0.6
     end
@@ -287,10 +208,11 @@ end
 ---@param job Job
 ---@return any[]
 function slabs.gather(job)
+  local _ <close> = job.arguments and ranks.expect_alike(job.arguments)
   scratch.collect()
   local parts = ranks.gather(job.label, function(rank, count)
     local own = {}
-    run_stretch(job, job.is_backward and count - 1 - rank or rank, count, function(_, results)
+    run_stretch(job, rank, count, function(_, results)
       own[#own + 1] = results[1]
     end)
     return own
@@ -308,8 +230,8 @@ end
 ---@param z integer of the result's first plane
 ---@return Grid
 local function whole_grid(job, result, z)
-  local g = grid_of(job)
-  if job.grid or grid.same(result.grid, grid.box(g, { 0, 0, z }, result.size)) then
+  local g = job.grid
+  if not job.may_move or grid.same(result.grid, grid.box(g, { 0, 0, z }, result.size)) then
     return g
   end
   return grid.box(result.grid, { 0, 0, -z }, g.size)
@@ -318,19 +240,20 @@ end
 -- The streamed volumes whose slabs `job.run` returns, with or without their halo.
 ---@param job Job
 ---@return Volume ...
-function slabs.make(job)
+function slabs.map(job)
+  local _ <close> = job.arguments and ranks.expect_alike(job.arguments)
   scratch.collect()
   local parts = ranks.gather(job.label, function(rank, count)
     local own = {}
     run_stretch(job, rank, count, function(slab, results)
-      local _ <close> = setmetatable(results, Closing)
+      local _ <close> = memory.holding(results)
       for i, result in ipairs(results) do
         local skip = result.size.z > slab.depth and slab.skip or 0
         own[i] = own[i] or store.blank(whole_grid(job, result, slab.z - skip), result.dtype)
         if result.dtype ~= own[i].dtype then
           errors.fail("gave %s for one slab and %s for another", own[i].dtype, result.dtype)
         end
-        store.put(own[i], slab.z, result, skip, slab.depth)
+        store.of(own[i]):put(slab.z, result, { first = skip, count = slab.depth })
       end
     end)
     return own
@@ -339,7 +262,9 @@ function slabs.make(job)
   for _, part in ipairs(parts) do
     for i, v in ipairs(part) do
       wholes[i] = wholes[i] or store.blank(v.grid, v.dtype)
-      store.merge(wholes[i], v)
+      for z, run in pairs(store.of(v).runs) do
+        store.of(wholes[i]).runs[z] = run
+      end
     end
   end
   return table.unpack(wholes)
@@ -352,7 +277,49 @@ function slabs.spill(v)
   local function copy(_, slab)
     return slab
   end
-  return (slabs.make({ label = "copying", inputs = { v }, grid = v.grid, memory = 0, run = copy }))
+  return (passes.map({ label = "copying", inputs = { v }, memory = 0, stream = true, run = copy }))
+end
+
+-- The list of run(i) for i from 1 to `total`, which the ranks share out.
+---@generic T
+---@param label string
+---@param total integer
+---@param run fun(i: integer): T
+---@return T[]
+function slabs.share_out(label, total, run)
+  scratch.collect()
+  local parts = ranks.gather(label, function(rank, count)
+    local own, _ <close> = {}, scratch.pass()
+    local progress <close> = core.progress(label, total)
+    for i = rank + 1, total, count do
+      ranks.stop_if_another_failed(count)
+      own[i] = run(i)
+      core.progress_update(progress, i)
+    end
+    return own
+  end)
+  local all = {}
+  for i = 1, total do
+    all[i] = parts[(i - 1) % #parts + 1][i]
+  end
+  return all
+end
+
+-- The least room that any rank has, so that all make the same plan.
+---@return integer
+function slabs.common_room()
+  collectgarbage()
+  return math.min(table.unpack(ranks.gather("the planning of slabs", memory.room)))
+end
+
+-- The depth that fits on every rank, with `extra` planes more and at `bytes` a voxel. At least 1.
+---@param v Volume
+---@param bytes number
+---@param extra integer
+---@return integer
+function slabs.depth(v, bytes, extra)
+  local planes = math.floor(slabs.common_room() / (bytes * volume.plane_bytes(v, "u8")))
+  return math.max(math.min(planes - extra, v.size.z), 1)
 end
 
 return slabs

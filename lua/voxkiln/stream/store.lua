@@ -1,9 +1,11 @@
--- Volumes that stay on disk. Such a volume has a store in place of an array: the file that it was
--- read from, or runs of planes in scratch files.
+-- The store of a streamed result: runs of planes in scratch files.
+local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
+local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
-local header = require("voxkiln.io.header")
+local rearrange = require("voxkiln.kit.rearrange")
+local requests = require("voxkiln.values.store")
 local scratch = require("voxkiln.stream.scratch")
 local volume = require("voxkiln.values.volume")
 
@@ -15,186 +17,122 @@ local FILE_BYTES = 1 << 24 -- small enough for a slab to be several, which are w
 ---@field file ScratchFile
 ---@field z integer of the file's first plane
 
--- Volumes share stores, so only the maker of a blank or a fork may put planes into it.
----@class Store
----@field dtype string
----@field runs? table<integer, Run> for each z
----@field input? fun(from: integer[], size: integer[]): Loading
----@field is_freed? boolean
+---@class ScratchStore: Store
+---@field size Vector
+---@field runs table<integer, Run> for each z
+local ScratchStore = { class = "store" }
+ScratchStore.__index = ScratchStore
 
--- A box of voxels that is being read in the background. Close it if it is not taken.
----@class Request
----@field take fun(): Volume
-
----@param v Volume|Grid
----@param name? string a type, if not the volume's own
----@return integer
-function store.plane_bytes(v, name)
-  ---@cast v Volume
-  return v.voxels // v.size.z * dtype.info[name or v.dtype].size
-end
-
--- A volume whose planes are still to be put.
----@param g Grid
+---@param size Vector
 ---@param name string
----@return Volume
-function store.blank(g, name)
-  return volume.on_disk({ dtype = name, runs = {} }, g)
+---@return ScratchStore
+local function new(size, name)
+  return setmetatable({ size = size, dtype = name, runs = {} }, ScratchStore)
 end
 
--- A streamed volume with the planes of `v`, to be replaced by put.
----@param v Volume
----@return Volume
-function store.fork(v)
-  if not (v._store and v._store.runs) then
-    return require("voxkiln.stream.slabs").spill(v)
-  end
-  local fork = store.blank(v.grid, v.dtype)
-  store.merge(fork, v)
-  return fork
-end
-
--- Gives `v` the planes that `part` has.
----@param v Volume
----@param part Volume
-function store.merge(v, part)
-  for z, run in pairs(part._store.runs) do
-    v._store.runs[z] = run
-  end
-end
-
--- Starts to write `depth` planes of `slab`, after its first `skip`, as those of `v` from `z`. The
--- slab may be freed at once. A pass that puts must hold scratch.pass.
----@param v Volume
+-- Starts to write planes of `slab` as its own from `z`. Nothing else may share this store yet.
 ---@param z integer
 ---@param slab Volume
----@param skip? integer
----@param depth? integer
-function store.put(v, z, slab, skip, depth)
-  skip = skip or 0
-  depth = depth or slab.size.z - skip
-  local plane = store.plane_bytes(v)
-  assert(slab.dtype == v.dtype and store.plane_bytes(slab) == plane and z + depth <= v.size.z)
+---@param planes Span
+function ScratchStore:put(z, slab, planes)
+  local plane, depth = volume.plane_bytes(slab), planes.count
+  if slab.size.x ~= self.size.x or slab.size.y ~= self.size.y or depth > slab.size.z then
+    errors.fail("%s is no slab of %d planes of a volume of %s", slab, depth, self.size)
+  end
   local each = math.max(1, FILE_BYTES // plane)
-  for i, file in ipairs(scratch.save(slab, skip * plane, depth * plane, each * plane)) do
+  for i, file in ipairs(scratch.save(slab, planes.first * plane, depth * plane, each * plane)) do
     local run = { file = file, z = z + (i - 1) * each }
     for at = run.z, math.min(run.z + each, z + depth) - 1 do
-      v._store.runs[at] = run
+      self.runs[at] = run
     end
   end
 end
 
----@param v Volume
 ---@param from integer[]
----@param size integer[]
----@return Loading
-local function queue_runs(v, from, size)
-  local runs, bytes, plane = assert(v._store.runs), dtype.info[v.dtype].size, store.plane_bytes(v)
-  local strides = { x = bytes, y = bytes * v.size.x, z = plane }
+---@param g Grid
+---@return Request
+function ScratchStore:read_box(from, g)
+  local size, runs, bytes = g.size, self.runs, dtype.info[self.dtype].size
+  local strides = { x = bytes, y = bytes * self.size.x, z = bytes * self.size.x * self.size.y }
   local window = { x = from[1], y = from[2], width = size[1], height = size[2] }
   window.step_x, window.step_y = 1, 1
-  local stored = volume.empty(grid.new({ size = size }), v.dtype)
+  local stored, plane = volume.empty(g, self.dtype), strides.z
   local loader, z, stop = core.loader_open(stored, window), from[3], from[3] + size[3]
   while z < stop do
-    local run, first = runs[z], z
+    local run, first = runs[z] or errors.fail("plane %d has not been written yet", z), z
     while z < stop and runs[z] == run do
       z = z + 1
     end
     if scratch.is_saving(run.file) then
       scratch.settle()
     end
-    local data = { path = run.file.path, offset = 0, dtype = v.dtype, axes = {} }
+    local data = { path = run.file.path, offset = 0, dtype = self.dtype, axes = {} }
     core.queue_raw(loader, data, (z - run.z) * plane, (first - run.z) * plane, strides, z - first)
   end
-  return { stored = stored, loader = loader }
+  local function finish()
+    return volume.share(stored)
+  end
+  return requests.request(loader, stored, finish, self)
 end
 
--- `v` may be in memory too. The box must lie within it, and keeps its place in the world.
----@param v Volume
+-- A file is written once, so the planes that the box lies in are written anew.
 ---@param from integer[]
----@param size integer[]
----@return Request
-function store.request(v, from, size)
-  local own, request = v._store, {}
-  if not own then
-    function request.take()
-      return require("voxkiln.kit.rearrange").box(v, from, size, 0)
+---@param part Volume
+---@param planes Span
+---@return Store
+function ScratchStore:write_box(from, part, planes)
+  return scratch.in_pass("writing a box", function()
+    local x, y = table.unpack(self.size)
+    local changed, size = new(self.size, self.dtype), { part.size.x, part.size.y, planes.count }
+    table.move(self.runs, 0, self.size.z - 1, 0, changed.runs)
+    local whole <close> = size[1] * size[2] < x * y
+      and self:read_box({ 0, 0, from[3] }, grid.bare(x, y, planes.count)).take()
+    if whole then
+      rearrange.copy_box(whole, { from[1], from[2], 0 }, part, { 0, 0, planes.first }, size)
     end
-    return setmetatable(request, { __close = function() end })
-  end
-  volume.check_alive(v)
-  local loading = own.input and own.input(from, size) or queue_runs(v, from, size)
-  local function close()
-    local _ <close> = loading.stored
-    local _ <close> = loading.loader
-  end
-  core.loader_start(loading.loader)
-  function request.take()
-    local _ <close> = request
-    core.loader_wait(loading.loader)
-    return header.finish(loading, grid.box(v.grid, from, size))
-  end
-  return setmetatable(request, { __close = close, files = own }) -- which must outlast the reading
+    changed:put(from[3], whole or part, whole and { first = 0, count = planes.count } or planes)
+    return changed
+  end)
 end
 
----@param v Volume
----@param from integer[]
----@param size integer[]
----@return Volume
-function store.box(v, from, size)
-  return store.request(v, from, size).take()
-end
-
----@param v Volume
----@param z integer
----@param depth integer
----@return Volume
-function store.planes(v, z, depth)
-  return store.box(v, { 0, 0, z }, { v.size.x, v.size.y, depth })
-end
-
--- All of `v`, in memory.
----@param v Volume
----@return Volume
-function store.load(v)
-  local whole <close> = v._store and store.planes(v, 0, v.size.z)
-  return volume.share(whole or v, v.grid)
-end
-
--- What another rank needs to use the store.
----@param v Volume
+-- Each run once, with the first and the last plane that it serves.
 ---@return table
-function store.describe(v)
-  volume.check_alive(v)
-  local own = assert(v._store)
-  if own.input and not own.runs then
-    own.runs = require("voxkiln.stream.slabs").spill(v)._store.runs
-  end
-  local runs, spans, last = assert(own.runs), {}, nil
-  for z = 0, v.size.z - 1 do
-    if runs[z] and runs[z] ~= last then
-      spans[#spans + 1] = { path = scratch.share(runs[z].file), z = runs[z].z, first = z }
+function ScratchStore:encode()
+  local spans, last = {}, nil
+  for z = 0, self.size.z - 1 do
+    if self.runs[z] and self.runs[z] ~= last then
+      spans[#spans + 1] = { run = self.runs[z], first = z }
     end
-    last = runs[z]
+    last = self.runs[z]
     if last then
       spans[#spans].last = z
     end
   end
-  return { dtype = v.dtype, spans = spans }
+  return { self.size, self.dtype, spans }
 end
 
----@param g Grid
----@param described table
----@return Volume
-function store.adopt(g, described)
-  local v = store.blank(g, described.dtype)
-  for _, span in ipairs(described.spans) do
-    local run = { file = scratch.adopt(span.path), z = span.z }
+function class.decoders.store(parts)
+  local own = new(parts[1], parts[2])
+  for _, span in ipairs(parts[3]) do
     for z = span.first, span.last do
-      v._store.runs[z] = run
+      own.runs[z] = span.run
     end
   end
-  return v
+  return own
+end
+
+-- A streamed volume whose planes are still to be written.
+---@param g Grid
+---@param name string
+---@return Volume
+function store.blank(g, name)
+  return volume.on_disk(new(g.size, name), g)
+end
+
+---@param v Volume
+---@return ScratchStore
+function store.of(v)
+  return volume.store(v) --[[@as ScratchStore]]
 end
 
 return store

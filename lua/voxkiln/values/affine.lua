@@ -73,8 +73,9 @@ end
 ---@param g Grid
 ---@return Affine
 function affine.to_world(g)
+  local origin, direction, spacing = g.origin, g.direction, g.spacing
   return affine.build(function(i, j)
-    return j == 4 and g._origin[i] or g._direction[j][i] * g._spacing[j]
+    return j == 4 and origin[i] or direction[j][i] * spacing[j]
   end)
 end
 
@@ -84,12 +85,12 @@ function affine.to_voxels(g)
   local transposed, map = affine.of_normals(affine.to_world(g)), {}
   for i = 1, 3 do
     map[i] = { transposed[1][i], transposed[2][i], transposed[3][i] }
-    map[i][4] = -vector.dot(map[i], g._origin)
+    map[i][4] = -vector.dot(map[i], g.origin)
   end
   return map
 end
 
--- As the Affine of templates/mesh/geometry.cuh.
+-- As the Affine of templates/include/vector.cuh.
 ---@param map Affine
 ---@return string
 function affine.pack(map)

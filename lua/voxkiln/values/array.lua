@@ -2,8 +2,6 @@
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
 
 local array = {}
 
@@ -15,6 +13,16 @@ local array = {}
 
 local Array = core.Array
 Array.class, Array.advice = "array", "use set(index, value)"
+
+---@param self Array
+function Array.encode(self)
+  return { self.dtype, array.read(self) }
+end
+
+function Array.decode(parts)
+  return array.from_bytes(parts[2], parts[1])
+end
+
 class.define(Array)
 
 ---@param self Array
@@ -57,13 +65,30 @@ function array.from_list(name, list)
   return result
 end
 
--- Packed structs, for a kernel's pointer to them.
+-- Packed structs, for a kernel's pointer to them, or the elements of another type than u8.
 ---@param bytes string
+---@param name? string
 ---@return Array
-function array.from_bytes(bytes)
-  local result = core.array_new("u8", #bytes)
+function array.from_bytes(bytes, name)
+  local result = core.array_new(name or "u8", #bytes // dtype.info[name or "u8"].size)
   core.array_write(result, 0, bytes)
   return result
+end
+
+-- By default, all the bytes of an array or a volume.
+---@param a Array|Volume
+---@param offset? integer
+---@param size? integer
+---@return string
+function array.read(a, offset, size)
+  offset = offset or 0
+  return core.array_read(a, offset, size or array.length(a) * dtype.info[a.dtype].size - offset)
+end
+
+---@param a Array|Volume
+---@return integer
+function array.length(a)
+  return class.of(a) == "array" and #a or a.voxels
 end
 
 -- For a kernel's `float3 *`.
@@ -85,22 +110,11 @@ function array.pattern(name, value)
   return (string.unpack("<i" .. dtype.info[name].size, core.encode(name, value)))
 end
 
----@param a Array
----@param value number
-function array.fill(a, value)
-  local pattern = array.pattern(a.dtype, value)
-  if pattern == 0 then
-    return core.array_zero(a)
-  end
-  local kernels = kernel.builtin("core/fill", { BYTES = dtype.info[a.dtype].size })
-  kernels.fill:launch(launch.elements(#a), a, #a, pattern)
-end
-
----@param a Array
+---@param a Array|Volume
 ---@return Array
 function array.copy(a)
-  local result = core.array_new(a.dtype, #a)
-  core.array_copy(result, 0, a, 0, #a * dtype.info[a.dtype].size)
+  local result = core.array_new(a.dtype, array.length(a))
+  core.array_copy(result, 0, a, 0, #result * dtype.info[a.dtype].size)
   return result
 end
 

@@ -22,7 +22,21 @@ local datatable = {}
 local SHOWN_ROWS, LINE_WIDTH = 20, 100
 local IS_CELL = { number = true, string = true, boolean = true, ["nil"] = true }
 
-local DataTable = class.define({ class = "data table", advice = "use with{name=value}" })
+local DataTable = class.define({
+  class = "data table",
+  advice = "use with{name=value}",
+  is_lasting = true,
+  encode = function(self)
+    local columns = {}
+    for name, column in pairs(self._columns) do
+      columns[name] = table.move(column, 1, #self, 1, {})
+    end
+    return { self._names, columns, #self }
+  end,
+  decode = function(parts)
+    return datatable.new(parts[1], parts[2], parts[3])
+  end,
+})
 
 ---@param cell Cell
 ---@return string
@@ -147,28 +161,20 @@ function datatable.column(t, name)
   return t._columns[name]
 end
 
--- The cells of `column` at `indices`, where 0 stands for a missing cell.
----@param column Column
----@param indices integer[]
----@return Column
-function datatable.gather(column, indices)
-  local cells = {}
-  for i, index in ipairs(indices) do
-    if index > 0 then
-      cells[i] = column[index]
-    end
-  end
-  return cells
-end
-
--- The rows at `indices`, in that order.
+-- The rows at `indices`, in that order. 0 stands for a row of missing cells.
 ---@param t DataTable
 ---@param indices integer[]
 ---@return DataTable
 function datatable.pick(t, indices)
   local columns = {}
   for name, column in pairs(t._columns) do
-    columns[name] = datatable.gather(column, indices)
+    local cells = {}
+    for i, index in ipairs(indices) do
+      if index > 0 then
+        cells[i] = column[index]
+      end
+    end
+    columns[name] = cells
   end
   return datatable.new(t._names, columns, #indices)
 end

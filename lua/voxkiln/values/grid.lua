@@ -34,7 +34,23 @@ local IDENTITY = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }
 ---@type table<string, number>
 grid.metres = { m = 1, mm = 1e-3, um = 1e-6, nm = 1e-9, angstrom = 1e-10 }
 
-local Grid = class.define({ class = "grid", advice = "make another with vox.grid{like=, ...}" })
+-- Each unit, by every name that it is known by.
+grid.UNITS = { ["\u{b5}m"] = "um", ["\u{3bc}m"] = "um", micron = "um" }
+for name in pairs(grid.metres) do
+  grid.UNITS[name] = name
+end
+
+local Grid = class.define({
+  class = "grid",
+  advice = "make another with vox.grid{like=, ...}",
+  is_lasting = true,
+  encode = function(g)
+    return { g.size, g.spacing, g.origin, g.direction, g.unit }
+  end,
+  decode = function(p)
+    return grid.new({ size = p[1], spacing = p[2], origin = p[3], direction = p[4], unit = p[5] })
+  end,
+})
 
 -- Each reading gives a copy, which the script may change.
 for _, name in ipairs({ "size", "spacing", "origin" }) do
@@ -125,6 +141,15 @@ function grid.new(fields, base)
     _unit = fields.unit or base and base._unit,
     _voxels = size[1] * size[2] * size[3],
   }, Grid)
+end
+
+-- A grid that is only a size.
+---@param x integer
+---@param y integer
+---@param z integer
+---@return Grid
+function grid.bare(x, y, z)
+  return grid.new({ size = { x, y, z } })
 end
 
 -- The world point at voxel coordinates, which may be fractional.

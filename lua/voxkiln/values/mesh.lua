@@ -1,12 +1,10 @@
 -- A mesh: triangles over shared vertices, on the device. Meshes never change, so they share arrays.
--- A streamed one lies in scratch files instead: see pieces.lua.
+-- A streamed one lies in scratch files instead.
 local array = require("voxkiln.values.array")
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local types = require("voxkiln.declare.types")
+local grid = require("voxkiln.values.grid")
 local vector = require("voxkiln.base.vector")
 
 local mesh = {}
@@ -24,8 +22,8 @@ local mesh = {}
 ---@field face_count integer
 ---@field unit string?
 ---@field streamed boolean
----@field _parts MeshParts a streamed mesh has none,
----@field _stored StoredMesh but this
+---@field _parts MeshParts of a streamed mesh, only the unit;
+---@field _stored StoredMesh? the rest is here
 ---@field [string] function
 
 mesh.MOST = (1 << 31) - 1 -- vertices, and faces
@@ -40,12 +38,16 @@ mesh.PARTS = {
   colors = { dtype = "u8", width = 3 },
 }
 
--- It is loaded on first use, with all of streaming.
-local function pieces()
-  return require("voxkiln.stream.pieces")
-end
-
-local Mesh = class.define({ class = "mesh", advice = "use transform, or make one with vox.mesh" })
+local Mesh = class.define({
+  class = "mesh",
+  advice = "use transform, or make one with vox.mesh",
+  encode = function(self)
+    return { self._parts, mesh.stored(self) }
+  end,
+  decode = function(parts)
+    return mesh.wrap(parts[1], parts[2])
+  end,
+})
 
 ---@param self Mesh
 function Mesh.fields.vertex_count(self)
@@ -59,7 +61,7 @@ end
 
 ---@param self Mesh
 function Mesh.fields.unit(self)
-  return (self._stored or self._parts).unit
+  return self._parts.unit
 end
 
 ---@param self Mesh
@@ -71,7 +73,7 @@ end
 for name in pairs(mesh.PARTS) do
   Mesh.fields[name] = function(self)
     if self._stored then
-      return pieces().read_part(pieces().of(self), name)
+      return mesh.stored(self):read_part(name)
     end
     return self._parts[name] and core.array_share(self._parts[name]) or nil
   end
@@ -79,8 +81,8 @@ end
 
 function Mesh.__close(self)
   if self._stored then
-    self._stored.pieces = nil -- the collector removes the files that no other mesh shares
-    return
+    -- The collector removes the files that no other mesh shares.
+    self._stored = { vertex_count = self.vertex_count, face_count = self.face_count }
   end
   for name in pairs(mesh.PARTS) do
     if self._parts[name] then
@@ -96,20 +98,6 @@ function Mesh.__tostring(self)
   return ("mesh of %s%s%s"):format(counts, unit, self._stored and ", streamed" or "")
 end
 
--- Refuses unless there is room for a streamed mesh, and `work` bytes a face beside it.
----@param m Mesh
----@param work number
----@param what string
----@return number bytes
-local function check_room(m, work, what)
-  local slabs, bytes = require("voxkiln.stream.slabs"), pieces().bytes(m) + work * m.face_count
-  collectgarbage()
-  if bytes > slabs.room() then
-    slabs.fail_for_memory(what, bytes)
-  end
-  return bytes
-end
-
 -- All of a streamed mesh, in device memory.
 ---@param self Mesh
 ---@return Mesh
@@ -117,8 +105,8 @@ function Mesh.methods.load(self)
   if not self._stored then
     return self:copy()
   end
-  check_room(self, 0, "the whole mesh")
-  return pieces().read(pieces().of(self), self.unit)
+  mesh.stored(self):check_room(0, "the whole mesh")
+  return mesh.stored(self):read(self.unit)
 end
 
 -- Lets an operation that needs all of its mesh take a streamed one, if there is room.
@@ -130,9 +118,9 @@ function mesh.whole(work, run)
     if not m._stored then
       return run(m, o)
     end
-    local bytes = check_room(m, work, "cannot stream, and on the whole mesh it")
+    local bytes = mesh.stored(m):check_room(work, "cannot stream, and on the whole mesh it")
     local note = "cannot stream, so it loads the whole mesh; that takes about %s"
-    core.note(errors.locate(note:format(core.format_size(bytes))))
+    core.note(errors.locate(note:format(core.format_size(bytes)), true))
     local loaded <close> = m:load()
     return (run(loaded, o))
   end
@@ -146,12 +134,17 @@ end
 -- Names the unit, and converts nothing.
 ---@param self Mesh
 function Mesh.methods.with(self, o)
-  for name in pairs(types.checker({ type = "table" }, "the options of with")(o)) do
+  if class.of(o) ~= "table" then
+    errors.fail("the options of with must be a table, not %s", class.describe(o))
+  end
+  for name, unit in pairs(o) do
     if name ~= "unit" then
       errors.fail("a mesh's with takes only unit=, not %s; transform moves it", name)
+    elseif not grid.UNITS[unit] then
+      errors.fail("unit must be m, mm, um, nm or angstrom, not %s", class.describe(unit))
     end
   end
-  return mesh.with(self, { unit = o.unit and types.checker({ type = "unit" }, "unit")(o.unit) })
+  return mesh.with(self, { unit = grid.UNITS[o.unit] })
 end
 
 -- What vox.mesh takes.
@@ -171,16 +164,24 @@ function Mesh.methods.totable(self)
 end
 
 -- The mesh takes over the arrays.
----@param parts MeshParts
+---@param parts MeshParts|{unit: string?}
+---@param stored? StoredMesh
 ---@return Mesh
-function mesh.wrap(parts)
-  return setmetatable({ _parts = parts }, Mesh)
+function mesh.wrap(parts, stored)
+  return setmetatable({ _parts = parts, _stored = stored }, Mesh)
 end
 
----@param stored StoredMesh
----@return Mesh
-function mesh.on_disk(stored)
-  return setmetatable({ _stored = stored }, Mesh)
+-- The arrays themselves of a mesh in memory, which must not be changed.
+---@param m Mesh
+---@return MeshParts
+function mesh.parts(m)
+  return m._parts
+end
+
+---@param m Mesh
+---@return StoredMesh # nil for a mesh in memory
+function mesh.stored(m)
+  return m._stored and not m._stored.pieces and errors.fail("the mesh was freed") or m._stored
 end
 
 -- A mesh with the given parts, and the others of `m`. `false` leaves a part out. A streamed mesh
@@ -190,7 +191,7 @@ end
 ---@return Mesh
 function mesh.with(m, parts)
   if m._stored then
-    return pieces().wrap(pieces().of(m), parts.unit or m.unit) --[[@as Mesh]]
+    return mesh.wrap({ unit = parts.unit or m.unit }, mesh.stored(m))
   end
   for name in pairs(mesh.PARTS) do
     if parts[name] == nil then
@@ -208,7 +209,8 @@ end
 ---@param new_parts fun(m: Mesh): table
 ---@return Mesh
 function mesh.change(m, label, new_parts)
-  return m._stored and pieces().change(m, label, new_parts) or mesh.with(m, new_parts(m))
+  local own = mesh.stored(m)
+  return own and own:change(label, m.unit, new_parts) or mesh.with(m, new_parts(m))
 end
 
 -- The list of what `run` returns for the mesh, or for each piece of a streamed one.
@@ -218,7 +220,7 @@ end
 ---@param run fun(m: Mesh): T
 ---@return T[]
 function mesh.gather(m, label, run)
-  return m._stored and pieces().gather(m, label, run) or { (run(m)) }
+  return m._stored and mesh.stored(m):gather(label, m.unit, run) or { (run(m)) }
 end
 
 ---@param vertices integer
@@ -243,61 +245,6 @@ function mesh.empty(vertices, faces, unit, has_normals)
     normals = has_normals and array.empty("f32", 3 * vertices) or false,
     unit = unit,
   })
-end
-
----@class Measures
----@field low Vector of the vertices that faces use
----@field high Vector
----@field extent number the longest side of the bounds
----@field area number
----@field volume number
----@field is_closed boolean
-
-local MEASURES = "<ffffffddi8"
-
----@param m Mesh
----@return string
-local function measure_packed(m)
-  local count, bytes = m.face_count, ("\0"):rep(MEASURES:packsize())
-  if count > 0 then
-    local stretch = math.max(launch.divide_up(count, 1024), 1024)
-    local blocks = launch.divide_up(count, stretch)
-    local kernels, parts = kernel.builtin("mesh/measure", {}), m._parts
-    local partial <close> = array.empty("u8", #bytes * blocks)
-    local shape = { grid = blocks, block = launch.THREADS }
-    kernels.measure:launch(shape, partial, parts.vertices, parts.faces, count, stretch)
-    kernels.merge_measures:launch({ grid = 1, block = launch.THREADS }, partial, blocks)
-    bytes = core.array_read(partial, 0, #bytes)
-  end
-  return bytes
-end
-
--- Those of the pieces are merged as the blocks' are.
----@param m Mesh
----@return string
-local function measure_pieces(m)
-  local each = mesh.gather(m, "measuring", function(piece)
-    return piece.face_count > 0 and measure_packed(piece) or ""
-  end)
-  local partial <close> = array.from_bytes(table.concat(each))
-  local merge, size = kernel.builtin("mesh/measure", {}).merge_measures, MEASURES:packsize()
-  merge:launch({ grid = 1, block = launch.THREADS }, partial, #partial // size)
-  return core.array_read(partial, 0, size)
-end
-
----@param m Mesh
----@return Measures
-function mesh.measure(m)
-  local bytes = m._stored and measure_pieces(m) or measure_packed(m)
-  local x0, y0, z0, x1, y1, z1, area, volume, unmatched = MEASURES:unpack(bytes)
-  return {
-    low = vector.new(x0, y0, z0),
-    high = vector.new(x1, y1, z1),
-    extent = math.max(x1 - x0, y1 - y0, z1 - z0),
-    area = area,
-    volume = volume,
-    is_closed = unmatched == 0,
-  }
 end
 
 return mesh

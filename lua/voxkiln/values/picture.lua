@@ -15,7 +15,17 @@ local picture = {}
 
 picture.MOST_PIXELS = 1 << 28
 
-local Picture = class.define({ class = "picture" })
+local Picture = class.define({
+  class = "picture",
+  encode = function(self)
+    return { self._width, self._height, self._array }
+  end,
+  decode = function(parts)
+    local result = picture.empty(parts[1], parts[2])
+    core.array_copy(result, 0, parts[3], 0, #parts[3])
+    return result
+  end,
+})
 
 ---@param self Picture
 function Picture.fields.size(self)

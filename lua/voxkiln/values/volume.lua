@@ -2,10 +2,9 @@
 local array = require("voxkiln.values.array")
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
+local dtype = require("voxkiln.base.dtype")
 local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
 local vector = require("voxkiln.base.vector")
 
 local volume = {}
@@ -23,6 +22,7 @@ local volume = {}
 ---@field _array Array the engine looks for this name; a streamed volume has none,
 ---@field _store Store? but this
 ---@field _grid Grid
+---@field _feed Feed? which the engine's writers then take its voxels from
 ---@field [string] any its methods
 ---@operator add(Volume|number): Volume
 ---@operator sub(Volume|number): Volume
@@ -33,6 +33,12 @@ local volume = {}
 local Volume = class.define({
   class = "volume",
   advice = "use with{spacing=, origin=, unit=} for its grid, astype for its type, set for a voxel",
+  encode = function(self)
+    return { self._grid, self._array, volume.store(self) }
+  end,
+  decode = function(parts)
+    return parts[2] and volume.wrap(parts[2], parts[1]) or volume.on_disk(parts[3], parts[1])
+  end,
 })
 
 for name, field in pairs(grid.fields) do
@@ -69,13 +75,17 @@ function Volume.__tostring(self)
   local own = self._store
   local is_freed = own and own.is_freed or (not own and select(3, core.array_info(self._array)))
   local state = is_freed and " (freed)" or own and ", streamed" or ""
-  local size, place = vector.join(self._grid._size, " x "), grid.describe(self._grid)
+  local size, place = vector.join(self.size, " x "), grid.describe(self._grid)
   return ("volume %s %s, %s%s"):format(size, self.dtype, place, state)
 end
 
+-- The kit, which has the kernels, puts its function here.
+---@type fun(symbol: string, a: Volume|number, b: Volume|number): Volume
+volume.arithmetic = nil
+
 for event, symbol in pairs({ __add = "+", __sub = "-", __mul = "*", __div = "/" }) do
   Volume[event] = function(a, b)
-    local result = require("voxkiln.kit.arithmetic")(symbol, a, b)
+    local result = volume.arithmetic(symbol, a, b)
     return result -- not a tail call, which would hide the script's line from an error
   end
 end
@@ -95,7 +105,7 @@ Volume.__le = Volume.__lt
 ---@param g Grid
 ---@return Volume
 function volume.wrap(voxels, g)
-  assert(#voxels == g._voxels, "the array does not fit the grid")
+  assert(#voxels == g.voxels, "the array does not fit the grid")
   return setmetatable({ _array = voxels, _grid = g }, Volume)
 end
 
@@ -110,27 +120,55 @@ function volume.on_disk(own, g)
   return setmetatable({ _store = own, _grid = g }, Volume)
 end
 
--- For a streamed volume; the engine checks the others.
+-- Nil for a volume that is in memory.
 ---@param v Volume
-function volume.check_alive(v)
-  if v._store and v._store.is_freed then
-    errors.fail("the volume was freed")
-  end
+---@return Store?
+function volume.store(v)
+  return v._store and v._store.is_freed and errors.fail("the volume was freed") or v._store
+end
+
+-- Changes a streamed volume in place. Others that shared its store keep that.
+---@param v Volume
+---@param own Store
+function volume.set_store(v, own)
+  v._store = own
+end
+
+---@param v Volume
+---@param feed Feed
+---@return Volume
+function volume.fed(v, feed)
+  return rawset(volume.share(v), "_feed", feed)
+end
+
+-- What holds the voxels of a volume in memory.
+---@param v Volume
+---@return Array
+function volume.elements(v)
+  return v._array
 end
 
 -- The voxels are undefined.
----@param g Grid
----@param dtype string
+---@param like Grid|Volume
+---@param name string
 ---@return Volume
-function volume.empty(g, dtype)
-  return volume.wrap(array.empty(dtype, g._voxels), g)
+function volume.empty(like, name)
+  return volume.wrap(array.empty(name, like.voxels), rawget(like, "_grid") or like)
 end
 
----@param g Grid
----@param dtype string
+---@param like Grid|Volume
+---@param name string
 ---@return Volume
-function volume.zeros(g, dtype)
-  return volume.wrap(array.zeros(dtype, g._voxels), g)
+function volume.zeros(like, name)
+  return volume.wrap(array.zeros(name, like.voxels), rawget(like, "_grid") or like)
+end
+
+---@param like Grid|Volume
+---@param name? string a type, if not the volume's own
+---@return integer
+function volume.plane_bytes(like, name)
+  ---@cast like Volume
+  return like.voxels // like.size.z * dtype.info[name or like.dtype].size
 end
 
 -- A volume of its own that copies nothing until either is written.
@@ -139,31 +177,9 @@ end
 ---@return Volume
 function volume.share(v, g)
   if v._store then
-    volume.check_alive(v)
-    return volume.on_disk(v._store, g or v._grid)
+    return volume.on_disk(assert(volume.store(v)), g or v._grid)
   end
   return volume.wrap(core.array_share(v), g or v._grid)
-end
-
--- `v` as u8, non-zero where it is set, for a kernel's `const u8 *`. Close it when done. No mask
--- gives false, which is the null pointer.
----@param v Volume?
----@return Volume|false
-function volume.as_mask(v)
-  if not v or v.dtype == "u8" then
-    return v ~= nil and volume.share(v)
-  end
-  local mask = volume.empty(v._grid, "u8")
-  local kernels = kernel.builtin("core/nonzero", { T = v.dtype })
-  kernels.nonzero:launch(launch.elements(v.voxels), mask, v, v.voxels)
-  return mask
-end
-
--- Whether its values are names, which must not be blended: u32, or u8 of 0 and 1.
----@param v Volume
----@return boolean
-function volume.is_mask_or_labels(v)
-  return v.dtype == "u32" or (v.dtype == "u8" and v:max() <= 1)
 end
 
 -- Adds the sizes NX, NY and NZ to a template's parameters.
@@ -188,7 +204,7 @@ function volume.index(target, x, y, z)
     end
     return x
   end
-  local size = target._grid._size
+  local size = target.size
   y, z = y or (size[2] == 1 and 0 or nil), z or (size[3] == 1 and 0 or nil)
   if not (y and z) then
     errors.fail("a voxel of a %s volume needs x, y and z", vector.join(size, " x "))

@@ -38,8 +38,7 @@ end
 function arguments.blame(step, ...)
   local ok, outcome = pcall(step, ...)
   if not ok and type(outcome) == "string" then
-    local place = errors.locate("")
-    arguments.misuse("%s", outcome:sub(1, #place) == place and outcome:sub(#place + 1) or outcome)
+    arguments.misuse("%s", errors.bare(outcome))
   elseif not ok then
     error(outcome, 0)
   end

@@ -67,7 +67,7 @@ local function check_outputs(form, outputs, input)
     arguments.misuse("'%s' is one word too many; %s", extra, hint)
   end
   for k, slot in ipairs(form.slots) do
-    local path, phrase = outputs[k], form.results[slot.results[1]].phrase
+    local path, phrase = outputs[k], form.results[slot.results[1]].help or ""
     if path and seen[path] then
       arguments.misuse("%s is named for two results", path)
     elseif path then

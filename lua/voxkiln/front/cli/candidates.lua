@@ -1,7 +1,11 @@
 -- What may come next on a command line.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
+local files = require("voxkiln.front.cli.files")
+local forms = require("voxkiln.front.cli.forms")
+local registry = require("voxkiln.declare.registry")
 local types = require("voxkiln.declare.types")
+local values = require("voxkiln.front.cli.values")
 
 local candidates = {}
 
@@ -48,9 +52,8 @@ end
 ---@param parameter Parameter
 ---@return table<string, Declaration>
 local function makers_of(parameter)
-  local values, kind = require("voxkiln.front.cli.values"), parameter.type:match("^[^|]*")
-  return not values.READ[kind] and require("voxkiln.declare.registry").find(kind) and values.makers(kind)
-    or {}
+  local kind = parameter.type:match("^[^|]*")
+  return not values.READ[kind] and registry.find(kind) and values.makers(kind) or {}
 end
 
 ---@param parameter Parameter?
@@ -75,7 +78,7 @@ local function of_value(parameter, prefix, typed)
     end
   end
   local takes_file = next(makers)
-    or require("voxkiln.front.cli.forms").is_read(parameter)
+    or forms.is_read(parameter)
     or parameter.type:find("path")
     or parameter.type:find("list")
   return not takes_file and {} or nil
@@ -87,7 +90,6 @@ end
 ---@param words string[]
 ---@return table<string, Parameter>
 local function parts_of(name, parameter, words)
-  local files = require("voxkiln.front.cli.files")
   if name == "read" or name == "write" then
     return files.options(name)
   elseif not parameter then
@@ -98,19 +100,17 @@ local function parts_of(name, parameter, words)
   for _, word in ipairs(words) do
     maker = word:sub(1, #name + 1) == name .. "=" and makers[word:sub(#name + 2)] or maker
   end
-  return maker and maker.options
-    or require("voxkiln.front.cli.forms").is_read(parameter) and files.options("read")
-    or {}
+  return maker and maker.options or forms.is_read(parameter) and files.options("read") or {}
 end
 
--- Options by name, after `files` words that are paths. Those of `others` show once they are begun.
+-- Options by name, after `paths` words that are paths. Those of `others` show once they are begun.
 ---@param options table<string, Parameter>
 ---@param words string[]
 ---@param typed string
----@param files integer
+---@param paths integer
 ---@param others? table<string, Parameter>
 ---@return Candidates?
-function candidates.of_options(options, words, typed, files, others)
+function candidates.of_options(options, words, typed, paths, others)
   local all, used, is_value = setmetatable({}, { __index = others }), {}, false
   for name, option in pairs(options) do
     all[name] = option
@@ -118,7 +118,7 @@ function candidates.of_options(options, words, typed, files, others)
   for _, word in ipairs(words) do
     local name = word:match("^%-%-([%w_]+)$")
     used[word:match("^%-*([%w_.]+)=") or name or ""] = true
-    files = files - ((is_value or word:find("^%-%-") or word:find("^[%w_.]+=")) and 0 or 1)
+    paths = paths - ((is_value or word:find("^%-%-") or word:find("^[%w_.]+=")) and 0 or 1)
     is_value = name and all[name] and all[name].type ~= "boolean" and name
   end
   if is_value then
@@ -131,7 +131,7 @@ function candidates.of_options(options, words, typed, files, others)
   local name, value = typed:sub(#start + 1):match("^([%w_]+)=(.*)$")
   if name then
     return of_value(declared[name], start .. name .. "=", value)
-  elseif files > 0 and dashes == "" and starts_a_file(typed) then
+  elseif paths > 0 and dashes == "" and starts_a_file(typed) then
     return nil
   end
   local found = {}
@@ -143,7 +143,7 @@ function candidates.of_options(options, words, typed, files, others)
       if
         not used[word:match("[%w_.]+")]
         and word:sub(1, #typed) == typed
-        and require("voxkiln.front.cli.values").can_type(set[key])
+        and values.can_type(set[key])
       then
         found[word] = found[word] or set[key].help or types.wants(set[key])
       end
@@ -157,10 +157,9 @@ end
 ---@param typed string
 ---@return Candidates?
 function candidates.of_operation(form, words, typed)
-  local forms = require("voxkiln.front.cli.forms")
-  local files, others = #form.inputs, forms.names(form)
+  local paths, others = #form.inputs, forms.names(form)
   for _, slot in ipairs(form.slots) do
-    files = files + (slot.required and 1 or 0)
+    paths = paths + (slot.required and 1 or 0)
   end
   for _, input in ipairs(form.inputs) do
     others[input.name] = form.declaration.options[input.name]
@@ -168,7 +167,7 @@ function candidates.of_operation(form, words, typed)
   if form.collector and typed:find("^[%w_]+=") and not others[typed:match("^[^=]*")] then
     return nil
   end
-  return candidates.of_options(form.declaration.options, words, typed, files, others)
+  return candidates.of_options(form.declaration.options, words, typed, paths, others)
 end
 
 return candidates

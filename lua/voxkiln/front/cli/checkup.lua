@@ -108,7 +108,7 @@ local function check_gpu(tell, is_needed)
       missing,
       "GPU",
       trial.problem,
-      trial.problem:find("build") and "build again with the CUDA Toolkit in place" or fix
+      core.has_cuda and fix or "build again with the CUDA Toolkit in place"
     )
   else
     tell(
@@ -204,7 +204,7 @@ local function check_modules(tell)
         "this build lacks the module that " .. purpose,
         ("install %s, and build again"):format(package_name)
       )
-    elseif name == "MPI" and tostring(problem):find("libmpi.so.40: cannot open", 1, true) then
+    elseif name == "MPI" and not package.loadlib("libmpi.so.40", "*") then
       tell(
         "absent",
         name,
@@ -247,7 +247,6 @@ return function(report)
   local function tell(verdict, topic, text, fix)
     report({ verdict = verdict, topic = topic, text = text, fix = fix })
   end
-  require("voxkiln")
   tell("ok", "voxkiln", ("%s, from %s"):format(core.version, paths.folder(paths.templates)))
   local wants_gpu = settings.device():find("^cuda") ~= nil
   local has_gpu = check_gpu(tell, wants_gpu)

@@ -85,7 +85,7 @@ local function read_picture(path)
     for i = first + 1, first + width do
       row[#row + 1] = string.char(planes[1]:byte(i), planes[2]:byte(i), planes[3]:byte(i))
     end
-    core.array_write(result._array, 3 * first, table.concat(row))
+    core.array_write(result, 3 * first, table.concat(row))
   end
   return result
 end

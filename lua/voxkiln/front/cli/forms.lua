@@ -1,22 +1,16 @@
 -- The shape that an operation has on the command line: its inputs, then a file for each result.
--- What the results are is read from the words of `returns`.
+local formats = require("voxkiln.io.formats")
+local help = require("voxkiln.front.help")
 local registry = require("voxkiln.declare.registry")
 local types = require("voxkiln.declare.types")
 local values = require("voxkiln.front.cli.values")
 
 local forms = {}
 
--- One value that an operation returns.
----@class Result
----@field kind string a class that is written to a file, or recipe, parts, plain or unknown
----@field of? string the class of the parts, if it is known
----@field name string for its column
----@field phrase string
-
 -- One of the file names that follow the inputs.
 ---@class Slot
----@field kind string
----@field of? string
+---@field kind string a class that is written to a file, or file, recipe, parts, plain or unknown
+---@field of? string the class of the parts, if it is known
 ---@field required boolean
 ---@field results integer[] which of the results go there
 
@@ -27,85 +21,52 @@ local forms = {}
 ---@field declaration Declaration
 ---@field inputs Input[] those that are given by position
 ---@field collector? Input an input that takes every other NAME=VALUE, as map's does
----@field results Result[]
+---@field results Parameter[]
 ---@field slots Slot[]
 
--- Their declarations cannot tell that they are about the running script.
-local ABOUT_THE_SCRIPT = { arguments = true, clock = true, free = true, stats = true, sync = true }
-local COUNTS = { two = 2, three = 3, four = 4 }
+local ONLY_IN_MEMORY = { kernel = true, array = true }
+local IS_OPTIONAL =
+  { plain = true, ["data table"] = true, recipe = true, parts = true, unknown = true }
 
--- The first pattern that matches decides.
-local KINDS = {
-  { "volume, or a mesh", "file" },
-  { "data table", "data table" },
-  { "table from.*mesh", "parts", "mesh" },
-  { "table", "parts" },
-  { "^an? list", "plain" },
-  { "picture", "picture" },
-  { "report", "report" },
-  { "mesh", "mesh" },
-  { "^%a+ volume", "volume" },
-  { "^%a+ %w+ volume", "volume" },
-  { "mask", "volume" },
-  { "^labels", "volume" },
-  { "geometry", "recipe" },
-  { "^an? grid", "recipe" },
-  { "transfer function", "recipe" },
-  { "kernel$", "kernel" },
-  { "texture$", "texture" },
-  { "^an array", "array" },
-  { "function$", "function" },
-}
-local ONLY_IN_MEMORY = { kernel = true, texture = true, array = true, ["function"] = true }
-local IS_OPTIONAL = { plain = true, ["data table"] = true, recipe = true, parts = true }
-
----@param phrase string
----@param operation string
----@return Result
-local function result_of(phrase, operation)
-  local head = phrase:match("^[^,]*")
-  local name = head:match("^a list of (%a+)$")
-    or head:match("^a list of the (%a+)$")
-    or head:match("^their (%a+)$")
-    or head:match("'s (%a+)$")
-    or head:find("^a list") and "value"
-  for _, rule in ipairs(KINDS) do
-    if phrase:find(rule[1]) then
-      return { kind = rule[2], of = rule[3], name = name or operation, phrase = phrase }
+-- The kind of slot that a result goes to. Nil if no file can hold it.
+---@param result Parameter
+---@param is_alone boolean
+---@return string?
+local function kind_of(result, is_alone)
+  local written, found = "|" .. formats.written_classes() .. "|", nil
+  for kind in result.type:gmatch("[^|]+") do
+    if written:find("|" .. kind .. "|", 1, true) then
+      found = found and "file" or kind
+    elseif kind == "table" or kind == "any" and is_alone then
+      found = found or kind == "table" and "parts" or "unknown"
+    elseif not ONLY_IN_MEMORY[kind] and values.can_type({ type = kind }) then
+      found = found or values.is_class(kind) and "recipe" or "plain"
     end
   end
-  return { kind = "plain", name = name or operation, phrase = phrase }
+  return found
 end
 
 -- A user's operation need not say what it returns.
 ---@param declaration Declaration
----@return Result[]
+---@return Parameter[]
 local function results_of(declaration)
-  local results, returns = {}, declaration.returns
-  if not returns and declaration.family == "yours" then
-    return { { kind = "unknown", name = declaration.name, phrase = "the result" } }
-  end
-  for phrase in (returns and returns .. ", and " or ""):gmatch("(.-), and ") do
-    for _ = 1, COUNTS[phrase:match("^%a*")] or 1 do
-      results[#results + 1] = result_of(phrase, declaration.name)
-    end
-  end
-  return results
+  return declaration.results or { { type = "any", name = declaration.name, help = "the result" } }
 end
 
 -- Numbers and lists share one table.
----@param results Result[]
+---@param results Parameter[]
 ---@return Slot[]
 local function slots_of(results)
   local slots, shared = {}, nil
   for i, result in ipairs(results) do
-    if shared and result.kind == "plain" then
+    local kind = kind_of(result, #results == 1)
+    if shared and kind == "plain" then
       table.insert(shared.results, i)
-    else
-      local required = not IS_OPTIONAL[result.kind] and result.kind ~= "unknown"
-      slots[#slots + 1] =
-        { kind = result.kind, of = result.of, required = required, results = { i } }
-      shared = shared or result.kind == "plain" and slots[#slots] or nil
+    elseif kind then
+      local required = not (IS_OPTIONAL[kind] or result.optional)
+      local of = kind == "parts" and result.of or nil
+      slots[#slots + 1] = { kind = kind, of = of, required = required, results = { i } }
+      shared = shared or kind == "plain" and slots[#slots] or nil
     end
   end
   return slots
@@ -117,8 +78,8 @@ function forms.of(declaration)
   local form = { declaration = declaration, inputs = {}, results = results_of(declaration) }
   form.slots = slots_of(form.results)
   for i, input in ipairs(declaration.inputs) do
-    local name = input.name:find(" ") and "input" .. (i > 1 and i or "") or input.name
-    local renamed = setmetatable({ name = name, position = i }, { __index = input })
+    local renamed = { name = help.input_name(input, i), position = i }
+    setmetatable(renamed, { __index = input })
     if input.type == "table" and (input.optional or input.default) then
       form.collector = renamed
     else
@@ -132,12 +93,12 @@ end
 ---@param declaration Declaration
 ---@return string?
 function forms.obstacle(declaration)
-  if ABOUT_THE_SCRIPT[declaration.name] and declaration.family ~= "yours" then
+  if declaration.script_only then
     return "it is about the script that calls it"
   end
   for _, result in ipairs(results_of(declaration)) do
-    if ONLY_IN_MEMORY[result.kind] then
-      return ("it gives %s, which no file can hold"):format(result.phrase)
+    if not kind_of(result, false) then
+      return ("it gives %s, which no file can hold"):format(result.help)
     end
   end
   for _, parameters in ipairs({ declaration.inputs, declaration.options }) do
@@ -159,12 +120,13 @@ function forms.usable()
   return usable
 end
 
--- The type of each file of an input that takes several, as concat's `tables` does.
+-- The type of each file of an input that takes several, as concat's `tables` does. Release
+-- 0.1 had no `of`, and went by the input's name.
 ---@param input Parameter
 ---@return string?
 function forms.item_type(input)
-  local items = { tables = "data table", volumes = "volume", meshes = "mesh" }
-  return input.type == "list" and items[input.name] or nil
+  local by_name = { tables = "data table", volumes = "volume", meshes = "mesh" }
+  return input.type == "list" and values.READ[input.of or by_name[input.name]] or nil
 end
 
 -- Whether the input is a file for vox.read.

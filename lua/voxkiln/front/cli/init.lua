@@ -134,6 +134,7 @@ local function apply(flags)
   if not ok then
     arguments.misuse("%s", problem)
   end
+  require("voxkiln")
   ranks.start()
   if flags.record then
     start_recording(flags.record)

@@ -1,14 +1,13 @@
 -- The command line of a script, as vox.arguments declares it.
 local arguments = require("voxkiln.front.cli.arguments")
 local class = require("voxkiln.base.class")
+local declared = require("voxkiln.declare.parameters")
 local errors = require("voxkiln.base.errors")
 local types = require("voxkiln.declare.types")
 local values = require("voxkiln.front.cli.values")
 local words = require("voxkiln.front.cli.words")
 
 local parameters = {}
-
-local FIELDS = { "name", "type", "default", "optional", "range", "above", "choices", "help" }
 
 ---@class ScriptDeclaration
 ---@field summary? string
@@ -26,15 +25,7 @@ local function declare(given, name)
   elseif class.of(given) ~= "table" or not (type(given.type) == "string" or given.choices) then
     errors.fail('%s needs choices or a type, as in {type="integer", default=3}', name)
   end
-  local parameter = {}
-  for _, key in ipairs(FIELDS) do
-    parameter[key] = given[key]
-  end
-  for key in pairs(given) do
-    if parameter[key] == nil then
-      errors.fail("%s has the unknown field %s; %s", name, key, errors.hint(key, FIELDS))
-    end
-  end
+  local parameter = declared.copy_fields(given, declared.FIELDS, name)
   parameter.name = name
   parameter.type = given.choices and (given.type or "string") == "string" and "choice" or given.type
   if not values.can_type(parameter) then

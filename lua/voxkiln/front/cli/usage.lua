@@ -100,7 +100,7 @@ local function as_script(form)
   for k, slot in ipairs(form.slots) do
     local phrases = {}
     for _, index in ipairs(slot.results) do
-      local phrase = form.results[index].phrase
+      local phrase = form.results[index].help
       phrases[#phrases + 1] = phrase ~= phrases[#phrases] and phrase or nil
     end
     local text = ("%s, as %s%s%s"):format(

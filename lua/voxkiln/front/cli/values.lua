@@ -78,8 +78,8 @@ end
 function values.makers(kind)
   local makers = {}
   for _, declaration in ipairs(registry.all()) do
-    local made = (declaration.returns or ""):match("^an? (.*)") or ""
-    local makes = declaration.name == kind or made == kind or made:sub(-#kind - 1) == " " .. kind
+    local results = declaration.results or {}
+    local makes = declaration.name == kind or #results == 1 and results[1].type == kind
     makers[declaration.name] = makes and #declaration.inputs == 0 and declaration or nil
   end
   return makers
@@ -95,6 +95,8 @@ local function is_class(kind)
   end
   return not (IS_TEXT[kind] or IS_ITEMS[kind] or kind == "function")
 end
+
+values.is_class = is_class
 
 -- Whether any text could give the parameter a value.
 ---@param parameter Parameter

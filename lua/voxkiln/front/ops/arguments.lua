@@ -17,7 +17,8 @@ vox.operation({
     options = { type = "table", default = {}, help = "those that come by name" },
     words = { type = "list", optional = true, help = "to read instead of `arg`" },
   },
-  returns = "a table with the value of each input and option",
+  results = { { type = "table", help = "a table with the value of each input and option" } },
+  script_only = true,
   example = [[
     local args = vox.arguments{
       summary="Makes a ball.",

@@ -7,6 +7,7 @@ vox.operation({
   summary = "Explains an operation or a value, or lists the operations.",
   description = "Given a family or any other word, it lists the operations that are about it.",
   inputs = { { name = "name", type = "any", optional = true } },
+  results = {},
   stream = true,
   example = 'vox.help("h_maxima")',
   ---@param topic any

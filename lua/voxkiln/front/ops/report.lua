@@ -23,7 +23,7 @@ vox.operation({
       help = "false leaves out the script and its command line, and a path names another",
     },
   },
-  returns = "a report",
+  results = { "report" },
   example = [[
     local v = vox.volume{size={2, 2, 1}, data={1, 2, 2, 9}}
     local r = vox.report{title="Four voxels", content={"They are not alike.", v:picture{zoom=64}}}

@@ -156,6 +156,7 @@ vox.operation({
       help = "the width in characters; by default what fits the window",
     },
   },
+  results = {},
   stream = true,
   example = "vox.phantom{size={64, 64, 8}}:show{columns=40}",
   ---@param value any

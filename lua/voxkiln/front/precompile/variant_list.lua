@@ -126,7 +126,11 @@ local function read_text(path)
   end
   local file <close>, problem = io.open(path, "rb")
   if not file then
-    errors.fail("cannot read %s", problem)
+    errors.raise(
+      "cannot read " .. problem,
+      kind and "failed" or "missing_file",
+      not kind and path or nil
+    )
   end
   return (assert(file):read("a"):gsub("^\u{feff}", ""))
 end

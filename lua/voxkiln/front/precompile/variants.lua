@@ -140,11 +140,24 @@ function variants.add_declared(plans, origin)
   return #lines > 0
 end
 
+-- A list from release 0.1 must still cover its run, although these have since given up kernels.
+local GAVE_TO = {
+  ["mesh/tree"] = { ["core/sort"] = { T = { "u64" } }, ["core/scan"] = { T = { "u64" } } },
+  ["mesh/edges"] = {
+    ["core/compact"] = { T = { "u32" } },
+    ["core/scan"] = { T = { "u64" } },
+    ["core/take"] = { BYTES = { "1", "4" } },
+  },
+}
+
 -- Both fillings: the literal one for the run as recorded, the other for other sizes and thresholds.
 ---@param plans Plan[]
 ---@param variant Variant
 function variants.add_recorded(plans, variant)
   local template = kernel.template(variant.origin)
+  for name, values in pairs(GAVE_TO[variant.origin.builtin] or {}) do
+    variants.add_combinations(plans, { builtin = name }, values)
+  end
   -- A kernel that a macro declares is looked for in the shared module first.
   local is_plain = variant.instance ~= "" and not variant.instance:find("[<:]")
   for _, instance in ipairs({ variant.instance, is_plain and "" or nil }) do

@@ -83,10 +83,10 @@ local function asset(name)
   return file:read("a")
 end
 
--- Gives `put` the page, a piece at a time.
+-- Gives `put` the page, a piece at a time, for the HTML format.
 ---@param self Report
 ---@param put fun(markup: string)
-function report.emit(self, put)
+function Report.emit(self, put)
   put(HEAD .. html.element("title", self._title))
   put("\n<style>\n" .. asset("page.css") .. "</style>\n<main>\n" .. html.element("h1", self._title))
   for _, markup in ipairs(self._items) do

@@ -12,7 +12,7 @@ local KITTY_CHUNK = 4096
 ---@return integer size
 local function as_png(p)
   local copy <close> = picture.empty(p.width, p.height)
-  core.array_write(copy._array, 0, table.concat(p.rows))
+  core.array_write(copy, 0, table.concat(p.rows))
   local text, size = require("voxkiln.front.png_text")(copy)
   return text, size
 end

@@ -1,11 +1,7 @@
 -- A quick picture of a mesh: see templates/mesh/view.cu.
-local array = require("voxkiln.values.array")
-local camera = require("voxkiln.ops.light.lib.camera")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
+local kit = require("voxkiln.kit")
 local mesh = require("voxkiln.values.mesh")
-local picture = require("voxkiln.values.picture")
-local vector = require("voxkiln.base.vector")
+local array, launch, vector = kit.array, kit.launch, kit.vector
 
 local SAMPLES = 2
 local FRAME_STEPS = 1 << 20 -- to the mesh's longest side
@@ -29,13 +25,10 @@ end
 ---@param m Mesh
 ---@param run fun(parts: MeshParts, count: integer, first: integer)
 local function for_each_piece(m, run)
-  if not m.streamed then
-    return run(m._parts, m.face_count, 0)
-  end
-  local pieces, first = require("voxkiln.stream.pieces"), 0
-  for _, piece in ipairs(pieces.of(m)) do
-    local loaded <close> = pieces.read({ piece })
-    run(loaded._parts, piece.face_count, first)
+  local stored, first = mesh.stored(m), 0
+  for i = 1, stored and #stored.pieces or 1 do
+    local piece <close> = stored and stored:read_piece(i) or m:copy()
+    run(mesh.parts(piece), piece.face_count, first)
     first = first + piece.face_count
   end
 end
@@ -44,7 +37,7 @@ end
 ---@param view string
 ---@param result Picture
 local function draw(m, view, result)
-  local kernels, size = kernel.builtin("mesh/view", {}), result.size
+  local kernels, size = kit.kernels("mesh/view"), result.size
   local nearest <close> = array.zeros("u64", SAMPLES * SAMPLES * size[1] * size[2])
   local samples <close> = array.zeros("u8", 3 * #nearest) -- the background is black
   for_each_piece(m, function(parts, count, first)
@@ -63,22 +56,23 @@ end
 ---@param eye {azimuth: number, elevation: number, up: Vector} as for render
 ---@return Picture
 return function(m, most_width, most_height, eye)
-  local measures, across, up, forward = mesh.measure(m), camera.axes(eye)
+  local low, high = m:bounds()
+  local across, up, forward = vector.view_axes(eye)
   local axes = { across, vector.scale(up, -1), vector.scale(forward, -1) }
-  local centre = vector.scale(vector.add(measures.low, measures.high), 0.5)
-  local step = measures.extent > 0 and measures.extent / FRAME_STEPS or 1
+  local centre = vector.scale(vector.add(low, high), 0.5)
+  local extent = math.max(table.unpack(vector.add(high, low, -1)))
+  local step = extent > 0 and extent / FRAME_STEPS or 1
 
   local box <close> =
     array.from_list("i32", { 2 * FRAME_STEPS, 2 * FRAME_STEPS, -2 * FRAME_STEPS, -2 * FRAME_STEPS })
-  local frame, centred =
-    kernel.builtin("mesh/view", {}).frame, affine(axes, 1 / step, centre, { 0, 0, 0 })
+  local frame, centred = kit.kernels("mesh/view").frame, affine(axes, 1 / step, centre, { 0, 0, 0 })
   for_each_piece(m, function(parts, count)
     frame:launch(launch.threads(count), box, parts.vertices, parts.faces, count, centred)
   end)
   local left, top, right, bottom = table.unpack(box:totable())
-  local wide, high = math.max(right - left, 1), math.max(bottom - top, 1)
-  local zoom = math.min(most_width / wide, most_height / high)
-  local result = picture.empty(math.max(wide * zoom + 0.5, 1), math.max(high * zoom + 0.5, 1))
+  local wide, tall = math.max(right - left, 1), math.max(bottom - top, 1)
+  local zoom = math.min(most_width / wide, most_height / tall)
+  local result = kit.picture.empty(math.max(wide * zoom + 0.5, 1), math.max(tall * zoom + 0.5, 1))
 
   local scale = SAMPLES * zoom
   local view =

@@ -58,7 +58,7 @@ function pixels.fit(picture, most_width, most_height)
   for y, taken in ipairs(samples(result.height, height)) do
     local sources = {}
     for k, row in ipairs(taken) do
-      sources[k] = core.array_read(picture._array, 3 * width * row, 3 * width)
+      sources[k] = core.array_read(picture, 3 * width * row, 3 * width)
     end
     result.rows[y] = scale == 1 and sources[1] or average(sources, columns)
   end

@@ -1,34 +1,39 @@
--- The built-ins' choices that depend on the card. Each is a file in builtins/. A built-in never
--- searches: it takes what `voxkiln tune` stored, or else the first candidates. They are all values
--- of a launch and none of a template, so what was precompiled or recorded serves every winner.
+-- Operations' choices that depend on the card. Each is a file tunable/NAME.lua in their folder. An
+-- operation never searches: it takes what `voxkiln tune` stored, or else the first candidates. They
+-- are all values of a launch and none of a template, so what was precompiled serves every winner.
 local choices = require("voxkiln.kit.tuning.choices")
 local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
+local folders = require("voxkiln.declare.folders")
 local kernel = require("voxkiln.kit.kernel")
-local paths = require("voxkiln.base.paths")
 
 local tuning = {}
 
 ---@class Tunable
----@field template string the built-in whose launches it shapes
+---@field template string the one whose launches it shapes
 ---@field candidates table<string, any[]> none may change a bit of any result
 ---@field work fun(fields: Volume[]): ... typical calls, on volumes of two sizes, and their results
 
----@return string[]
-function tuning.names()
-  local names = {}
-  for i, file in ipairs(core.list_folder(paths.lua .. "/ops/filters/tunable") or {}) do
-    names[i] = file:gsub("%.lua$", "")
+-- The first folder that has each.
+---@return table<string, Folder>
+function tuning.folders()
+  local found = {}
+  for _, folder in ipairs(folders.all()) do
+    for _, name in ipairs(folders.modules(folder, "tunable")) do
+      found[name] = found[name] or folder
+    end
   end
-  table.sort(names)
-  return names
+  return found
 end
 
 ---@param name string
 ---@return Contest
 ---@return Tunable
 function tuning.contest(name)
-  local tunable = require("voxkiln.ops.filters.tunable." .. name) ---@type Tunable
-  local hash = core.template_hash(kernel.template({ builtin = tunable.template }))
+  local folder = tuning.folders()[name] or errors.fail("there is no file tunable/%s.lua", name)
+  local tunable = folder.require("tunable." .. name) ---@type Tunable
+  local origin = kernel.locate(tunable.template, folder.family == "yours" and folder.path or nil)
+  local hash = core.template_hash(origin.template)
   return choices.contest(name, tunable.candidates, hash), tunable
 end
 

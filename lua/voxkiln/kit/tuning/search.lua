@@ -25,7 +25,7 @@ local MARGIN = 0.02 -- by which the first choice must be beaten, so that noise d
 ---@param step fun()
 local function attempt(trial, step)
   local ok, problem = pcall(step)
-  if not ok and tostring(problem):find("interrupted$") then
+  if not ok and errors.cause(problem) == "interrupted" then
     error(problem, 0)
   elseif not ok then
     core.sync() -- which fails again after a fault that has lost the GPU

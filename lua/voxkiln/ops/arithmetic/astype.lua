@@ -1,14 +1,13 @@
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local volume = kit.volume
 
 vox.operation({
   name = "astype",
   summary = "Converts to another type, rounding and saturating.",
   description = "Values are never rescaled. Halves round to even, and as an integer NaN is 0.",
   options = { dtype = { type = "dtype", help = "the new type" } },
-  returns = "a volume",
+  results = { "volume" },
   halo = 0,
   memory = 8,
   example = [[
@@ -22,9 +21,9 @@ vox.operation({
     if o.dtype == v.dtype then
       return volume.share(v)
     end
-    local kernels = kernel.builtin("core/convert", { FROM = v.dtype, TO = o.dtype })
+    local kernels = kit.kernels("core/convert", { FROM = v.dtype, TO = o.dtype })
     local result = volume.empty(v.grid, o.dtype)
-    kernels.convert:launch(launch.elements(v.voxels), result, v, v.voxels)
+    kernels.convert:launch(kit.launch.elements(v.voxels), result, v, v.voxels)
     return result
   end,
 })

@@ -1,13 +1,7 @@
-local class = require("voxkiln.base.class")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local expression = require("voxkiln.ops.arithmetic.lib.expression")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local options = require("voxkiln.declare.options")
-local volume = require("voxkiln.values.volume")
+local expression = require("lib.expression")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local class, dtype, volume = kit.class, kit.dtype, kit.volume
 
 local MOST_INPUTS = 32
 
@@ -25,31 +19,31 @@ local function sort_inputs(inputs, like)
   local sorted, first = { names = {}, volumes = {}, numbers = {}, grid = like }, "like"
   for name in pairs(inputs) do
     if type(name) ~= "string" or not name:find("^[%a_][%w_]*$") then
-      errors.fail("inputs must be named, as in {a=v, t=0.5}")
+      kit.fail("inputs must be named, as in {a=v, t=0.5}")
     elseif name:find("^[xyz]$") then
-      errors.fail("an input cannot be called %s: x, y and z are the voxel's indices", name)
+      kit.fail("an input cannot be called %s: x, y and z are the voxel's indices", name)
     end
   end
-  for _, name in ipairs(errors.sorted_keys(inputs)) do
+  for _, name in ipairs(kit.sorted_keys(inputs)) do
     local value = inputs[name]
     if class.of(value) == "volume" then
       if not sorted.grid then
         sorted.grid, first = value.grid, name
       end
-      grid.check_same(sorted.grid, value.grid, first .. " and " .. name)
+      kit.grid.check_same(sorted.grid, value.grid, first .. " and " .. name)
       table.insert(sorted.volumes, value)
       sorted.names[name] = "v" .. #sorted.volumes
     elseif type(value) == "number" or type(value) == "boolean" then
       table.insert(sorted.numbers, value)
       sorted.names[name] = "s" .. #sorted.numbers
     else
-      errors.fail("the input %s must be a volume or a number, not %s", name, class.describe(value))
+      kit.fail("the input %s must be a volume or a number, not %s", name, class.describe(value))
     end
   end
   if not sorted.grid then
-    errors.fail("needs a volume among its inputs, or like=")
+    kit.fail("needs a volume among its inputs, or like=")
   elseif #sorted.volumes + #sorted.numbers > MOST_INPUTS then
-    errors.fail("takes at most %d inputs", MOST_INPUTS)
+    kit.fail("takes at most %d inputs", MOST_INPUTS)
   end
   return sorted
 end
@@ -69,28 +63,14 @@ local function parameters(text, inputs, out)
   for i = 1, #inputs.numbers do
     arguments = ("%s, real s%d"):format(arguments, i)
   end
-  return volume.sized(inputs.grid, {
+  return {
     OUT = out,
     REAL = dtype.real(table.unpack(dtypes)),
     INDEXED = is_indexed and 1 or 0,
     ARGUMENTS = arguments,
     INPUTS = pointers,
     FUNCTION = ("(real x, real y, real z%s) { return %s; }"):format(values, code),
-  })
-end
-
--- `z` is where the inputs begin, if they are a slab.
----@param text string
----@param inputs MapInputs
----@param out string
----@param z integer
----@return Volume
-local function evaluate(text, inputs, out, z)
-  local map = kernel.builtin("core/map", parameters(text, inputs, out)).map
-  local result, arguments = volume.empty(inputs.grid, out), { table.unpack(inputs.volumes) }
-  table.move(inputs.numbers, 1, #inputs.numbers, #arguments + 1, arguments)
-  map:launch(launch.elements(result.voxels), result, z, table.unpack(arguments))
-  return result
+  }
 end
 
 vox.operation({
@@ -123,23 +103,10 @@ vox.operation({
       optional = true,
       help = "the result's grid, where no input is a volume",
     },
-    stream = options.stream,
+    stream = kit.options.stream,
   },
-  returns = "a volume",
-  stream = function(text, given, o)
-    local inputs = sort_inputs(given, o.like)
-    return require("voxkiln.stream.slabs").make({
-      label = "map",
-      inputs = inputs.volumes,
-      grid = inputs.grid,
-      memory = dtype.info[o.dtype].size,
-      run = function(slab, ...)
-        local part = { names = inputs.names, numbers = inputs.numbers, volumes = { ... } }
-        part.grid = grid.planes(inputs.grid, slab.z, slab.depth)
-        return evaluate(text, part, o.dtype, slab.z)
-      end,
-    })
-  end,
+  results = { "volume" },
+  stream = true,
   example = [[
     local ramp = vox.map("x + y / 2", {}, {like=vox.grid{size={8, 8, 8}}})
     local mask = vox.map("a * 2 > t", {a=ramp, t=20}, {dtype="u8"})
@@ -147,9 +114,20 @@ vox.operation({
   ]],
   ---@param text string
   ---@param given table<string, any>
-  ---@param o {dtype: string, like: Grid?}
+  ---@param o {dtype: string, like: Grid?, stream: boolean?}
   ---@return Volume
   run = function(text, given, o)
-    return evaluate(text, sort_inputs(given, o.like), o.dtype, 0)
+    local inputs = sort_inputs(given, o.like)
+    local params = parameters(text, inputs, o.dtype)
+    local job = { label = "map", inputs = inputs.volumes, grid = inputs.grid, stream = o.stream }
+    job.memory = dtype.info[o.dtype].size
+    function job.run(slab, ...)
+      local map = kit.kernels("core/map", volume.sized(slab.grid, params)).map
+      local out, arguments = volume.empty(slab.grid, o.dtype), { ... }
+      table.move(inputs.numbers, 1, #inputs.numbers, #arguments + 1, arguments)
+      map:launch(kit.launch.elements(out.voxels), out, slab.z, table.unpack(arguments))
+      return out
+    end
+    return (kit.map_slabs(job))
   end,
 })

@@ -5,7 +5,8 @@ vox.operation({
   name = "clock",
   summary = "Wall-clock seconds, after waiting for the device.",
   inputs = {},
-  returns = "seconds since some fixed moment",
+  results = { { type = "number", help = "seconds since some fixed moment" } },
+  script_only = true,
   example = [[
     local start = vox.clock()
     vox.volume{size={64, 64, 64}, fill=1}

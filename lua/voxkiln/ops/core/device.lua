@@ -19,8 +19,22 @@ vox.operation({
   name = "device",
   summary = "Describes the device in use.",
   inputs = {},
-  returns = "a table of kind (cuda, cpu or emulate), name, index, target, processors, and in bytes "
-    .. "memory and shared_memory",
+  results = {
+    {
+      type = "table",
+      fields = {
+        kind = "string",
+        name = "string",
+        index = "integer",
+        target = "string",
+        processors = "integer",
+        memory = "integer",
+        free_memory = "integer",
+        shared_memory = "integer",
+      },
+      help = "a table, with sizes in bytes",
+    },
+  },
   example = "assert(vox.device().memory > 0)",
   ---@return DeviceInfo
   run = function()

@@ -20,7 +20,7 @@ vox.operation({
     entry = { type = "string", optional = true, help = "which kernel, if there are several" },
     params = { type = "table", default = {}, help = "a value for each placeholder" },
   },
-  returns = "a kernel",
+  results = { "kernel" },
   example = [==[
     local k = vox.kernel{params={STEP=2}, source=[[
       __global__ void count(int *out, int n) {

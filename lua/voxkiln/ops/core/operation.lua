@@ -12,7 +12,7 @@ vox.operation({
     is loaded when NAME is first used. docs/workflows.md lists the types.
   ]],
   inputs = { { name = "fields", type = "table" } },
-  returns = "the operation's function",
+  results = { { type = "function", help = "the operation's function" } },
   example = [[
     vox.operation{
       name="scale", summary="Multiplies by a factor.", halo=0,

@@ -9,7 +9,10 @@ vox.operation({
     os.execute, to rank 0. Voxkiln's operations must be called on every rank.
   ]],
   inputs = {},
-  returns = "the rank, from 0, and the count; 0 and 1 without MPI",
+  results = {
+    { name = "rank", type = "integer", help = "the rank, from 0" },
+    { name = "count", type = "integer", help = "the count; 0 and 1 without MPI" },
+  },
   example = [[
     local rank, count = vox.rank()
     assert(rank < count)

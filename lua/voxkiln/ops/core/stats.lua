@@ -13,7 +13,19 @@ vox.operation({
       help = "afterwards, measure peak_bytes afresh",
     },
   },
-  returns = "a table of compiles, cache_hits, launches, bytes_in_use and peak_bytes",
+  results = {
+    {
+      type = "table",
+      fields = {
+        compiles = "integer",
+        cache_hits = "integer",
+        launches = "integer",
+        bytes_in_use = "integer",
+        peak_bytes = "integer",
+      },
+    },
+  },
+  script_only = true,
   example = [[
     local v = vox.volume{size={10, 10, 10}, dtype="u8"}
     assert(vox.stats().bytes_in_use >= v.voxels)

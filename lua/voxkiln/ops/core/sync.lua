@@ -6,6 +6,8 @@ vox.operation({
   summary = "Waits until the device has done all that was asked of it.",
   description = "Reading a value waits anyway, so only timing needs this.",
   inputs = {},
+  results = {},
+  script_only = true,
   example = "vox.sync()",
   run = function()
     core.sync()

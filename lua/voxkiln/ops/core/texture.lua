@@ -39,7 +39,7 @@ vox.operation({
     },
     normalized = { type = "boolean", default = false, help = "coordinates run from 0 to 1" },
   },
-  returns = "a texture",
+  results = { "texture" },
   memory = function(v)
     return dtype.info[v.dtype].size
   end,

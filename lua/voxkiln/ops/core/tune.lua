@@ -2,6 +2,7 @@ local choices = require("voxkiln.kit.tuning.choices")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local kernel = require("voxkiln.kit.kernel")
+local search = require("voxkiln.kit.tuning.search")
 local vox = require("voxkiln")
 
 local OF_LAUNCH = { block = true, grid = true, shared = true }
@@ -62,7 +63,7 @@ end
 ---@return Choice
 ---@return DataTable
 local function find_winner(origin, o, contest)
-  local winner, trials = require("voxkiln.kit.tuning.search")(contest, {
+  local winner, trials = search(contest, {
     prepare = function(choice)
       local k = open(origin, o, choice)
       return function()
@@ -74,7 +75,7 @@ local function find_winner(origin, o, contest)
   for _, trial in ipairs(trials) do
     if trial.problem then
       core.note(("tune: skipped %s: %s"):format(trial.choice, trial.problem))
-      is_partial = is_partial or tostring(trial.problem):find("is not in the cache", 1, true) ~= nil
+      is_partial = is_partial or errors.cause(trial.problem) == "not_compiled"
     end
   end
   local problem = choices.keep(contest, winner, is_partial)
@@ -114,7 +115,16 @@ vox.operation({
       help = "never takes the stored winner or else the first choice",
     },
   },
-  returns = "the kernel, its choice, and a data table of the times if any were taken",
+  results = {
+    { name = "kernel", type = "kernel", help = "the kernel" },
+    { name = "choice", type = "table", help = "its choice" },
+    {
+      name = "times",
+      type = "data table",
+      optional = true,
+      help = "a data table of the times, if any were taken",
+    },
+  },
   example = [==[
     local a = vox.array{dtype="i32", length=4096}
     local function count(k, choice) k:launch({over=#a, block=choice.block}, a, #a) end

@@ -1,13 +1,13 @@
-local extremes = require("voxkiln.ops.filters.lib.extremes")
+local extremes = require("lib.extremes")
 local vox = require("voxkiln")
-local window = require("voxkiln.ops.filters.lib.window")
+local window = require("lib.window")
 
 vox.operation({
   name = "closing",
   summary = "Dilation and then erosion.",
   description = "It fills the dark parts that the box or ball does not fit into.",
   options = extremes.options(),
-  returns = "a volume of the same type",
+  results = { { type = "volume", help = "a volume of the same type" } },
   halo = extremes.double_halo,
   memory = window.holding(4),
   example = [[

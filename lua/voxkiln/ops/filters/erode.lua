@@ -1,13 +1,13 @@
-local extremes = require("voxkiln.ops.filters.lib.extremes")
+local extremes = require("lib.extremes")
 local vox = require("voxkiln")
-local window = require("voxkiln.ops.filters.lib.window")
+local window = require("lib.window")
 
 vox.operation({
   name = "erode",
   summary = "The lowest value in a box or ball around each voxel.",
   description = "On a mask it shrinks the objects. NaN is passed over.",
   options = extremes.options(),
-  returns = "a volume of the same type",
+  results = { { type = "volume", help = "a volume of the same type" } },
   halo = extremes.halo,
   memory = window.holding(3),
   example = [[

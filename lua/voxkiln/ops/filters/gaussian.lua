@@ -1,8 +1,8 @@
-local dtype = require("voxkiln.base.dtype")
-local separable = require("voxkiln.ops.filters.lib.separable")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
+local separable = require("lib.separable")
 local vox = require("voxkiln")
-local window = require("voxkiln.ops.filters.lib.window")
+local window = require("lib.window")
+local dtype = kit.dtype
 
 vox.operation({
   name = "gaussian",
@@ -15,9 +15,14 @@ vox.operation({
     sigma = { type = "numbers", range = { 0, 1e5 }, help = "in voxels; 0 leaves an axis alone" },
     truncate = { type = "finite", range = { 1, 10 }, default = 4, help = "its reach, in sigmas" },
   }),
-  returns = "a volume of f32, or of f64 from f64 and integers of 32 bits or more",
+  results = {
+    {
+      type = "volume",
+      help = "a volume of f32, or of f64 from f64 and integers of 32 bits or more",
+    },
+  },
   halo = function(o)
-    local reach = vector.build(function(axis)
+    local reach = kit.vector.build(function(axis)
       return separable.gaussian_radius(o.sigma[axis], o.truncate)
     end)
     return reach, o.border == "wrap"

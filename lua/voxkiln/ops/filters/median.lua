@@ -1,13 +1,7 @@
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local tuning = require("voxkiln.kit.tuning")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local window = require("voxkiln.ops.filters.lib.window")
-local worklist = require("voxkiln.kit.worklist")
+local window = require("lib.window")
+local launch = kit.launch
 
 local TILE_X, TILE_Y = 32, 8 -- as in templates/filters/median.cu
 local REGISTERS = 150 -- for the sorted planes
@@ -18,7 +12,7 @@ local READS_A_LAUNCH = 1 << 34 -- about a fifth of a second on a GPU, so that Ct
 ---@param radius Vector
 ---@return boolean
 local function fits_registers(v, radius)
-  local area, words = (2 * radius.x + 1) * (2 * radius.y + 1), dtype.info[v.dtype].size // 8 + 1
+  local area, words = (2 * radius.x + 1) * (2 * radius.y + 1), kit.dtype.info[v.dtype].size // 8 + 1
   return area <= 49
     and radius.z <= 4
     and area * (2 * radius.z + 2) * words <= REGISTERS
@@ -32,20 +26,14 @@ end
 local function bisect(out, v, radius, o)
   local voxels = (2.0 * radius.x + 1) * (2 * radius.y + 1) * (2 * radius.z + 1)
   if voxels > LARGEST_WINDOW then
-    errors.fail("a radius of %s makes a window of more than 2^24 voxels, the limit", radius)
+    kit.fail("a radius of %s makes a window of more than 2^24 voxels, the limit", radius)
   end
   local mode, constant = window.border(o, v.dtype)
-  local k = kernel.builtin("filters/wide_median", { T = v.dtype }).wide_median
+  local k = kit.kernels("filters/wide_median", { T = v.dtype }).wide_median
   local step = launch.THREADS * math.floor(READS_A_LAUNCH / voxels / launch.THREADS)
-  local progress <close> = core.progress("median", v.voxels)
-  for first = 0, v.voxels - 1, step do
-    if first > 0 then
-      core.sync()
-      core.progress_update(progress, first)
-    end
-    local shape = { over = math.min(step, v.voxels - first), block = launch.THREADS }
-    k:launch(shape, out, v, v.size, mode, constant, radius, first)
-  end
+  kit.in_batches("median", v.voxels, step, function(first, count)
+    k:launch({ over = count }, out, v, v.size, mode, constant, radius, first)
+  end)
 end
 
 vox.operation({
@@ -53,7 +41,7 @@ vox.operation({
   summary = "The median of a box around each voxel.",
   description = "NaN counts as higher than every number. The box may have up to 2^24 voxels.",
   options = window.options({ radius = window.radius }),
-  returns = "a volume of the same type",
+  results = { { type = "volume", help = "a volume of the same type" } },
   halo = function(o)
     return o.radius, o.border == "wrap"
   end,
@@ -66,13 +54,12 @@ vox.operation({
   ---@param o {radius: Vector, border: string, value: number?}
   ---@return Volume
   run = function(v, o)
-    local radius, out = window.within(v, o.radius), volume.empty(v.grid, v.dtype)
+    local radius, out = window.within(v, o.radius), kit.volume.empty(v.grid, v.dtype)
     if fits_registers(v, radius) then
       local params = { T = v.dtype, RX = radius.x, RY = radius.y, RZ = radius.z }
-      local tile = { TILE_X, TILE_Y, tuning.choice("median").depth }
-      local shape = { grid = worklist.count_tiles(v.size, tile), block = launch.THREADS }
-      local k = kernel.builtin("filters/median", params).median
-      k:launch(shape, out, v, v.size, tile[3], window.border(o, v.dtype))
+      local tile = { TILE_X, TILE_Y, kit.tuned("median").depth }
+      local k = kit.kernels("filters/median", params).median
+      k:launch(launch.tiles(v.size, tile), out, v, v.size, tile[3], window.border(o, v.dtype))
     else
       bisect(out, v, radius, o)
     end

@@ -1,8 +1,7 @@
-local extremes = require("voxkiln.ops.filters.lib.extremes")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
+local extremes = require("lib.extremes")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local window = require("voxkiln.ops.filters.lib.window")
+local window = require("lib.window")
 
 vox.operation({
   name = "top_hat",
@@ -11,7 +10,7 @@ vox.operation({
   options = extremes.options({
     dark = { type = "boolean", default = false, help = "the closing minus the volume instead" },
   }),
-  returns = "a volume of the same type",
+  results = { { type = "volume", help = "a volume of the same type" } },
   halo = extremes.double_halo,
   memory = window.holding(4),
   example = [[
@@ -24,8 +23,8 @@ vox.operation({
   run = function(v, o)
     local result = (o.dark and extremes.closing or extremes.opening)(v, o)
     local higher, lower = o.dark and result or v, o.dark and v or result
-    local k = kernel.builtin("filters/difference", { T = v.dtype }).difference
-    k:launch(launch.elements(v.voxels), result, higher, lower, v.voxels)
+    local k = kit.kernels("filters/difference", { T = v.dtype }).difference
+    k:launch(kit.launch.elements(v.voxels), result, higher, lower, v.voxels)
     return result
   end,
 })

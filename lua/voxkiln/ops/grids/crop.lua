@@ -1,7 +1,6 @@
-local errors = require("voxkiln.base.errors")
-local rearrange = require("voxkiln.kit.rearrange")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local vector = kit.vector
 
 vox.operation({
   name = "crop",
@@ -10,7 +9,7 @@ vox.operation({
     from = { type = "voxel", default = { 0, 0, 0 }, range = { 0 }, help = "its first voxel" },
     size = { type = "size", optional = true, above = 0, help = "by default, all that follow" },
   },
-  returns = "a volume",
+  results = { "volume" },
   stream = true,
   example = [[
     local part = vox.volume{size={8, 8, 8}, spacing=2}:crop{from={1, 0, 0}, size={4, 4, 2}}
@@ -26,7 +25,7 @@ vox.operation({
     local size = o.size or room
     for axis = 1, 3 do
       if room[axis] < 1 or size[axis] > room[axis] then
-        errors.fail(
+        kit.fail(
           "the box from %s%s reaches outside the volume, which is %s with voxels counted from 0",
           o.from,
           o.size and " of size " .. tostring(o.size) or "",
@@ -34,6 +33,6 @@ vox.operation({
         )
       end
     end
-    return rearrange.box(v, o.from, size, 0)
+    return kit.volume.window(v, kit.grid.box(v.grid, o.from, size), o.from, { 1, 1, 1 }, 0)
   end,
 })

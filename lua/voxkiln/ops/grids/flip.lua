@@ -1,13 +1,13 @@
-local rearrange = require("voxkiln.kit.rearrange")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local vector = kit.vector
 
 vox.operation({
   name = "flip",
   summary = "Reverses the voxels along one axis.",
   description = "The grid stays as it is, so the object is mirrored.",
   options = { axis = { type = "axis", help = "the one to reverse" } },
-  returns = "a volume",
+  results = { "volume" },
   stream = true,
   example = 'assert(vox.volume{size={3, 1, 1}, data={1, 2, 3}}:flip{axis="x"}:get(0, 0, 0) == 3)',
   ---@param v Volume
@@ -17,6 +17,6 @@ vox.operation({
     local start, step = vector.new(0, 0, 0), vector.new(1, 1, 1)
     local axis = vector.axes[o.axis]
     start[axis], step[axis] = v.size[axis] - 1, -1
-    return rearrange.window(v, v.grid, start, step, 0)
+    return kit.volume.window(v, v.grid, start, step, 0)
   end,
 })

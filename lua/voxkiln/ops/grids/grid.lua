@@ -1,13 +1,13 @@
-local grid = require("voxkiln.values.grid")
-local options = require("voxkiln.declare.options")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local options = kit.options
 
 vox.operation({
   name = "grid",
   summary = "Describes where voxels lie, without making any, for `like=`.",
   inputs = {},
   options = options.grid({ size = options.size }),
-  returns = "a grid",
+  results = { "grid" },
   example = [[
     local g = vox.grid{size={64, 64, 32}, spacing={1, 1, 2}}
     assert(vox.volume{like=g}.spacing.z == 2)
@@ -15,6 +15,6 @@ vox.operation({
   ---@param o table
   ---@return Grid
   run = function(o)
-    return grid.new(o, o.like)
+    return kit.grid.new(o, o.like)
   end,
 })

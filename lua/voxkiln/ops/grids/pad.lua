@@ -1,7 +1,6 @@
-local grid = require("voxkiln.values.grid")
-local rearrange = require("voxkiln.kit.rearrange")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local grid, vector = kit.grid, kit.vector
 
 local WIDTHS = { 0, grid.LONGEST_SIDE }
 
@@ -18,7 +17,7 @@ vox.operation({
     },
     value = { type = "value", default = 0, help = "of the new voxels" },
   },
-  returns = "a volume",
+  results = { "volume" },
   stream = true,
   example = [[
     local padded = vox.volume{size={4, 4, 4}, fill=1}:pad{width={2, 2, 0}}
@@ -31,6 +30,7 @@ vox.operation({
     local size = vector.build(function(axis)
       return o.width[axis] + v.size[axis] + (o.after or o.width)[axis]
     end)
-    return rearrange.box(v, { -o.width.x, -o.width.y, -o.width.z }, size, o.value)
+    local from = vector.scale(o.width, -1)
+    return kit.volume.window(v, grid.box(v.grid, from, size), from, { 1, 1, 1 }, o.value)
   end,
 })

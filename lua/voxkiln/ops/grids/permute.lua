@@ -1,7 +1,6 @@
-local grid = require("voxkiln.values.grid")
-local rearrange = require("voxkiln.kit.rearrange")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local vector = kit.vector
 
 vox.operation({
   name = "permute",
@@ -17,7 +16,7 @@ vox.operation({
       help = "the old axes that become x, y and z",
     },
   },
-  returns = "a volume",
+  results = { "volume" },
   stream = true,
   example = 'assert(vox.volume{size={2, 3, 4}}:permute{axes="zxy"}.size.x == 4)',
   ---@param v Volume
@@ -28,11 +27,11 @@ vox.operation({
     for i = 1, 3 do
       order[i] = vector.axes[o.axes:sub(i, i)]
     end
-    local g = grid.new({
-      size = rearrange.reorder(v.size, order),
-      spacing = rearrange.reorder(v.spacing, order),
-      origin = rearrange.reorder(v.origin, order),
+    local g = kit.grid.new({
+      size = vector.reorder(v.size, order),
+      spacing = vector.reorder(v.spacing, order),
+      origin = vector.reorder(v.origin, order),
     }, v.grid)
-    return rearrange.permute(v, g, order)
+    return kit.volume.permute(v, g, order)
   end,
 })

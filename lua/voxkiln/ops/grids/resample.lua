@@ -1,10 +1,7 @@
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local options = require("voxkiln.declare.options")
-local resampling = require("voxkiln.ops.grids.lib.resampling")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local resampling = require("lib.resampling")
 local vox = require("voxkiln")
+local grid, vector = kit.grid, kit.vector
 
 -- A grid with the same centre and, as nearly as whole voxels allow, the same extent.
 ---@param from Grid
@@ -47,9 +44,9 @@ vox.operation({
       optional = true,
       help = "beyond the volume; by default its minimum",
     },
-    stream = options.stream,
+    stream = kit.options.stream,
   },
-  returns = "a volume",
+  results = { "volume" },
   stream = true,
   example = [[
     local thick = vox.volume{size={8, 8, 2}, spacing={1, 1, 4}}
@@ -60,11 +57,11 @@ vox.operation({
   ---@return Volume
   run = function(v, o)
     if (o.like and 1 or 0) + (o.spacing and 1 or 0) + (o.size and 1 or 0) ~= 1 then
-      errors.fail("needs exactly one of like=, spacing= and size=")
+      kit.fail("needs exactly one of like=, spacing= and size=")
     end
     local g = o.like or rescaled(v.grid, o)
     grid.check_units(v.unit, g.unit)
-    local method = o.method or (volume.is_mask_or_labels(v) and "nearest" or "linear")
+    local method = o.method or (kit.volume.is_mask_or_labels(v) and "nearest" or "linear")
     local outside = o.outside or (o.like and v:min() or 0) -- only `like` can reach outside
     return (o.stream and resampling.streamed or resampling.whole)(v, g, method, outside)
   end,

@@ -1,9 +1,6 @@
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local rearrange = require("voxkiln.kit.rearrange")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local vector, volume = kit.vector, kit.volume
 
 -- The image's own axes, and last the one that was cut.
 local ORDERS = { x = { 2, 3, 1 }, y = { 1, 3, 2 }, z = { 1, 2, 3 } }
@@ -18,7 +15,7 @@ vox.operation({
     grid keeps it where it was in the world.
   ]],
   options = { x = INDEX, y = INDEX, z = INDEX },
-  returns = "a volume of one slice, in memory",
+  results = { { type = "volume", help = "a volume of one slice, in memory" } },
   stream = true,
   example = [[
     local side = vox.volume{size={4, 5, 6}}:slice{x=2}
@@ -30,21 +27,20 @@ vox.operation({
   run = function(v, o)
     local name, index = next(o)
     if not name or next(o, name) then
-      errors.fail("needs exactly one of x=, y= and z=")
+      kit.fail("needs exactly one of x=, y= and z=")
     end
     local from, size, order, axis = vector.new(0, 0, 0), v.size, ORDERS[name], vector.axes[name]
     if index >= size[axis] then
-      errors.fail("%s must be from 0 to %d, not %d", name, size[axis] - 1, index)
+      kit.fail("%s must be from 0 to %d, not %d", name, size[axis] - 1, index)
     end
     from[axis], size[axis] = index, 1
-    local plane <close> = v.streamed and require("voxkiln.stream.store").box(v, from, size)
-      or rearrange.box(v, from, size, 0)
+    local plane <close> = volume.read_box(v, from, size)
     local axes = v.direction
     return volume.share(
       plane,
-      grid.new({
-        size = rearrange.reorder(size, order),
-        spacing = rearrange.reorder(v.spacing, order),
+      kit.grid.new({
+        size = vector.reorder(size, order),
+        spacing = vector.reorder(v.spacing, order),
         direction = { axes[order[1]], axes[order[2]], axes[order[3]] },
       }, plane.grid)
     )

@@ -1,9 +1,6 @@
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local options = require("voxkiln.declare.options")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local vector = kit.vector
 
 vox.operation({
   name = "with",
@@ -12,8 +9,8 @@ vox.operation({
     Nothing is resampled or converted: `unit` only names the unit. No memory is used until one of
     the two volumes is changed.
   ]],
-  options = options.grid({}),
-  returns = "a volume",
+  options = kit.options.grid({}),
+  results = { "volume" },
   stream = true,
   example = [[
     local v = vox.volume{size={8, 8, 8}}:with{spacing=19.5, unit="um"}
@@ -24,12 +21,12 @@ vox.operation({
   ---@return Volume
   run = function(v, o)
     if o.like and o.like.size ~= v.size then
-      errors.fail(
+      kit.fail(
         "like has the size %s, but the volume %s; resample{like=} changes the size",
         vector.join(o.like.size, " x "),
         vector.join(v.size, " x ")
       )
     end
-    return volume.share(v, grid.new(o, o.like or v.grid))
+    return kit.volume.share(v, kit.grid.new(o, o.like or v.grid))
   end,
 })

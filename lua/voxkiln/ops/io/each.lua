@@ -1,7 +1,7 @@
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
-local journal = require("voxkiln.ops.io.lib.journal")
+local journal = require("lib.journal")
 local ranks = require("voxkiln.stream.ranks")
 local vox = require("voxkiln")
 local wire = require("voxkiln.stream.ranks.wire")
@@ -70,7 +70,7 @@ local function attempt(work, file, index, folder)
   end)
   collectgarbage() -- the next file gets all the memory and the scratch space
   if core.is_interrupted() then
-    error(ok and errors.locate("interrupted") or result, 0)
+    error(errors.mark(ok and errors.locate("interrupted") or result, "interrupted"), 0)
   elseif not ok then
     core.warn(("%s failed: %s"):format(file, tostring(result)))
     return { problem = tostring(result) }
@@ -92,13 +92,21 @@ vox.operation({
     then be numbers, text, tables or lists of those.
   ]],
   inputs = {
-    { name = "files", type = "path|list", help = "a list of paths, a folder or a pattern" },
+    {
+      name = "files",
+      type = "path|list",
+      of = "path",
+      help = "a list of paths, a folder or a pattern",
+    },
     { name = "work", type = "function", help = "what to do with one" },
   },
   options = {
     resume = { type = "path", optional = true, help = "a folder for records of finished files" },
   },
-  returns = "a list of the results that are not nil, and a list of {file=, error=}",
+  results = {
+    { name = "results", type = "list", help = "a list of the results that are not nil" },
+    { name = "failures", type = "list", of = "table", help = "a list of {file=, error=}" },
+  },
   stream = true,
   example = [[
     vox.volume{size={2, 2, 2}, fill=3}:write("good.npy")

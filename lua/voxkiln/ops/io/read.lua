@@ -1,5 +1,5 @@
 local formats = require("voxkiln.io.formats")
-local header = require("voxkiln.io.header")
+local input = require("voxkiln.io.input")
 local source = require("voxkiln.io.source")
 local vox = require("voxkiln")
 
@@ -15,7 +15,7 @@ vox.operation({
   ]]):format(formats.list(source.is_read)),
   inputs = { { name = "path", type = "path|list" } },
   options = formats.declare_options(source.options, "read_options"),
-  returns = "a volume, or a mesh",
+  results = { "volume|mesh|data table" },
   stream = true,
   example = [[
     vox.volume{size={3, 2, 1}, dtype="u8", data={1, 2, 3, 4, 5, 6}}:write("six.npy")
@@ -28,7 +28,7 @@ vox.operation({
   run = function(path, o)
     local h, format, label = source.open(path, o)
     if h then
-      return header.read(label, h, o)
+      return input.read(label, h, o)
     end
     return format.read(label, formats.check_options(format, "read_options", o, { unit = true }))
   end,

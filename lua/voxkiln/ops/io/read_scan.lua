@@ -1,11 +1,11 @@
 local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local header = require("voxkiln.io.header")
+local input = require("voxkiln.io.input")
 local paths = require("voxkiln.base.paths")
 local vox = require("voxkiln")
 
--- What a module in io/scans says of a scan, before any image is read.
+-- What a module in lib/ says of a scan, before any image is read.
 ---@class ScanPlan
 ---@field projections Header
 ---@field flat? Header|number
@@ -29,7 +29,7 @@ end
 ---@param folder string
 ---@return string[]
 local function scans_in(folder)
-  local ini, found = require("voxkiln.ops.io.lib.ini"), { nikon = {}, bruker = {}, synchrotron = {} }
+  local ini, found = require("lib.ini"), { nikon = {}, bruker = {}, synchrotron = {} }
   for _, file in ipairs(vox.files(folder)) do
     local kind = kind_of(file)
     local is_other = kind == "bruker"
@@ -50,15 +50,12 @@ local function plan(path, series)
     series = nil
     return chosen
   end
-  local exists, problem = core.file_info(path)
-  if not exists then
-    errors.fail("cannot read %s", problem)
-  elseif exists == "folder" then
+  if formats.kind_of(path) == "folder" then
     local files = scans_in(path)
     path = files[1] and choose(files) or formats.fail(path, "it does not hold %s", WANTED)
   end
   local kind = kind_of(path) or formats.fail(path, "a scan is %s, or its folder", WANTED)
-  local found = require("voxkiln.ops.io.lib." .. kind)(path, choose)
+  local found = require("lib." .. kind)(path, choose)
   header.choose(path, "series", series, 1)
   return found
 end
@@ -81,7 +78,18 @@ vox.operation({
     },
     stream = { type = "boolean", optional = true, help = "leaves the images on disk" },
   },
-  returns = "a table of projections, flat, dark, geometry and angles",
+  results = {
+    {
+      type = "table",
+      fields = {
+        projections = "volume",
+        flat = "volume|number",
+        dark = "volume|number",
+        geometry = "geometry",
+        angles = "list",
+      },
+    },
+  },
   stream = true,
   example = [[
     vox.volume{size={8, 4, 90}, dtype="u16", fill=500}:write("pin/pin_%04d.tif")
@@ -104,7 +112,7 @@ vox.operation({
       local place =
         { size = h.size, dtype = h.dtype, queue = h.queue, times = h.times, channels = h.channels }
       place.spacing, place.unit = { g.pixel[1], g.pixel[2], 1 }, g.unit
-      return header.read(path, place, { stream = o.stream })
+      return input.read(path, place, { stream = o.stream })
     end
     if not found.flat then
       core.note(("%s has no flat images, so the flat is 1"):format(paths.name(path)))

@@ -3,6 +3,7 @@ local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
+local output = require("voxkiln.io.output")
 local paths = require("voxkiln.base.paths")
 local ranks = require("voxkiln.stream.ranks")
 local slices = require("voxkiln.io.slices")
@@ -26,7 +27,7 @@ local function write_volume(value, path, o, write)
       write(slice, name, o)
     end)
   elseif v.streamed then
-    require("voxkiln.io.streamed_output").feed(v, function(fed)
+    output.feed(v, function(fed)
       write(fed, path, o)
     end)
   else
@@ -43,6 +44,7 @@ vox.operation({
   ]],
   inputs = { formats.written_classes(), { name = "path", type = "path" } },
   options = formats.declare_options(OPTIONS, "write_options"),
+  results = {},
   stream = true,
   example = [[
     local v = vox.volume{size={4, 3, 2}, dtype="u16", fill=7}

@@ -1,8 +1,7 @@
-local errors = require("voxkiln.base.errors")
-local directions = require("voxkiln.ops.light.lib.directions")
-local occlusion = require("voxkiln.ops.light.lib.occlusion")
-local scene = require("voxkiln.ops.light.lib.scene")
-local vector = require("voxkiln.base.vector")
+local directions = require("lib.directions")
+local kit = require("voxkiln.kit")
+local occlusion = require("lib.occlusion")
+local scene = require("lib.scene")
 local vox = require("voxkiln")
 
 local DEFAULT_RAYS = 256
@@ -15,9 +14,9 @@ local function directions_of(o)
     local rays = o.rays or DEFAULT_RAYS
     return o.seed and directions.random(rays, o.seed) or directions.fibonacci(rays)
   elseif o.rays or o.seed then
-    errors.fail("takes directions, or else rays and seed")
+    kit.fail("takes directions, or else rays and seed")
   elseif #o.directions == 0 or #o.directions > directions.MOST then
-    errors.fail("needs from 1 to %d directions, not %d", directions.MOST, #o.directions)
+    kit.fail("needs from 1 to %d directions, not %d", directions.MOST, #o.directions)
   end
   local units = {}
   for i, given in ipairs(o.directions) do
@@ -72,7 +71,7 @@ vox.operation({
       help = "cosine weighs rays by the outward normal",
     },
   },
-  returns = "an f32 volume",
+  results = { { type = "volume", help = "an f32 volume" } },
   memory = function(v, o)
     return occlusion.memory(v, o.method)
   end,
@@ -87,7 +86,7 @@ vox.operation({
   run = function(v, o)
     local smallest, largest = math.min(table.unpack(v.spacing)), math.max(table.unpack(v.spacing))
     if largest > MOST_ANISOTROPY * smallest then
-      errors.fail(
+      kit.fail(
         "the spacings %s differ by more than %d times; resample first",
         v.spacing,
         MOST_ANISOTROPY
@@ -95,7 +94,7 @@ vox.operation({
     end
     local step, in_voxels, steps = smallest / 2, directions.in_voxels(v.grid), {}
     for i, d in ipairs(directions_of(o)) do
-      steps[i] = in_voxels(vector.new(d.x * step, d.y * step, d.z * step))
+      steps[i] = in_voxels(kit.vector.new(d.x * step, d.y * step, d.z * step))
     end
     local tf = o.transfer or scene.default_transfer(v)
     return occlusion[o.method](v, {

@@ -1,8 +1,6 @@
-local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local volume = kit.volume
 
 vox.operation({
   name = "gradient",
@@ -15,7 +13,11 @@ vox.operation({
   options = {
     method = { choices = { "central", "sobel" }, default = "central", help = "sobel also smooths" },
   },
-  returns = "three volumes",
+  results = {
+    { name = "dx", type = "volume", help = "the derivative along x" },
+    { name = "dy", type = "volume", help = "that along y" },
+    { name = "dz", type = "volume", help = "that along z" },
+  },
   halo = 1,
   example = [[
     local gx, gy = vox.volume{size={3, 1, 1}, spacing=0.5, data={0, 1, 4}}:gradient()
@@ -25,12 +27,12 @@ vox.operation({
   ---@param o {method: string}
   ---@return Volume, Volume, Volume
   run = function(v, o)
-    local real = dtype.real(v.dtype)
+    local real = kit.dtype.real(v.dtype)
     local params = { T = v.dtype, REAL = real, SOBEL = o.method == "sobel" and 1 or 0 }
-    local gradient = kernel.builtin("light/gradient", params).gradient
+    local gradient = kit.kernels("light/gradient", params).gradient
     local gx, gy, gz =
       volume.empty(v.grid, real), volume.empty(v.grid, real), volume.empty(v.grid, real)
-    gradient:launch(launch.elements(v.voxels), gx, gy, gz, v, v.size, v.spacing)
+    gradient:launch(kit.launch.elements(v.voxels), gx, gy, gz, v, v.size, v.spacing)
     return gx, gy, gz
   end,
 })

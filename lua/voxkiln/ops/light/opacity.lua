@@ -1,7 +1,5 @@
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local transfer = require("voxkiln.ops.light.lib.transfer")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local transfer = require("lib.transfer")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -9,7 +7,7 @@ vox.operation({
   summary = "The opacity that a transfer function gives each voxel.",
   description = "Values are taken as f32. NaN is transparent.",
   options = { transfer = { type = "transfer", help = "from vox.transfer" } },
-  returns = "an f32 volume",
+  results = { { type = "volume", help = "an f32 volume" } },
   halo = 0,
   example = [[
     local v = vox.volume{size={3, 1, 1}, dtype="u8", data={0, 1, 9}}
@@ -19,10 +17,10 @@ vox.operation({
   ---@param o {transfer: Transfer}
   ---@return Volume
   run = function(v, o)
-    local opacity = kernel.builtin("light/opacity", transfer.params(v, o.transfer)).opacity
+    local opacity = kit.kernels("light/opacity", transfer.params(v, o.transfer)).opacity
     local pieces <close>, count, visible_from = transfer.upload(o.transfer)
-    local result = volume.empty(v.grid, "f32")
-    opacity:launch(launch.elements(v.voxels), result, v, v.voxels, pieces, count, visible_from)
+    local result = kit.volume.empty(v.grid, "f32")
+    opacity:launch(kit.launch.elements(v.voxels), result, v, v.voxels, pieces, count, visible_from)
     return result
   end,
 })

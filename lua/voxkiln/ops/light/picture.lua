@@ -1,14 +1,7 @@
-local array = require("voxkiln.values.array")
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local picture = require("voxkiln.values.picture")
-local scale_bar = require("voxkiln.ops.light.lib.scale_bar")
-local statistics = require("voxkiln.kit.statistics")
-local types = require("voxkiln.declare.types")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local scale_bar = require("lib.scale_bar")
 local vox = require("voxkiln")
+local launch, volume = kit.launch, kit.volume
 
 local COLORS = {
   red = { 1, 0, 0 },
@@ -52,11 +45,11 @@ local BY_LABEL = { -1, -1, -1 }
 local function choose_cut(v, o)
   local axis = o.x and "x" or o.y and "y" or "z"
   if (o.x and o.y) or (axis ~= "z" and o.z) then
-    errors.fail("takes one of x, y and z")
+    kit.fail("takes one of x, y and z")
   end
   local index = o[axis] or v.size[axis] // 2
   if index < 0 or index >= v.size[axis] then
-    errors.fail("%s must be from 0 to %d, not %d", axis, v.size[axis] - 1, index)
+    kit.fail("%s must be from 0 to %d, not %d", axis, v.size[axis] - 1, index)
   end
   local right, down = ("xyz"):gsub(axis, ""):match("(.)(.)")
   return { axis = axis, index = index, right = right, down = down }
@@ -82,9 +75,9 @@ local function take_slice(v, cut, finite_only)
   local size = v.size
   local steps = { x = 1, y = size.x, z = size.x * size.y }
   local columns, rows = size[cut.right], size[cut.down]
-  local plane = volume.empty(grid.new({ size = { columns, rows, 1 } }), "f64")
+  local plane = volume.empty(kit.grid.bare(columns, rows, 1), "f64")
   local first, right, down = cut.index * steps[cut.axis], steps[cut.right], steps[cut.down]
-  local take = kernel.builtin("io/picture", { T = v.dtype }).take_slice
+  local take = kit.kernels("io/picture", { T = v.dtype }).take_slice
   take:launch(
     launch.elements(plane.voxels),
     plane,
@@ -114,7 +107,7 @@ end
 ---@return number high
 local function find_window(v, cut)
   local plane <close> = take_slice(v, cut, true)
-  local summary = statistics.summarize(plane)
+  local summary = kit.summarize(plane)
   if summary.min < summary.max then
     return summary.min, summary.max
   end
@@ -128,7 +121,7 @@ local function choose_color(o)
   if o.color or not o.overlay then
     return COLORS[o.color] or o.color or COLORS.red
   end
-  local summary = statistics.summarize(o.overlay)
+  local summary = kit.summarize(o.overlay)
   return summary.sum == summary.nonzero * summary.max and COLORS.red or BY_LABEL
 end
 
@@ -136,17 +129,16 @@ end
 ---@param chosen string|any[]
 ---@return Array
 local function upload_map(chosen)
-  local colors, check =
-    {}, types.checker({ type = "vector", range = { 0, 1 } }, "each colour of colormap")
+  local colors = {}
   for i, color in
     ipairs(MAPS[chosen] or chosen --[=[@as any[]]=])
   do
-    colors[i] = check(color)
+    colors[i] = kit.check(color, { type = "vector", range = { 0, 1 } }, "each colour of colormap")
   end
   if #colors < 2 then
-    errors.fail("a colormap needs at least two colours")
+    kit.fail("a colormap needs at least two colours")
   end
-  return array.from_vectors(colors)
+  return kit.array.from_vectors(colors)
 end
 
 ---@param axis string
@@ -175,7 +167,7 @@ vox.operation({
     },
     colormap = {
       type = "choice|list",
-      choices = errors.sorted_keys(MAPS),
+      choices = kit.sorted_keys(MAPS),
       default = "grey",
       help = "by name, or evenly spaced {r, g, b}",
     },
@@ -188,7 +180,7 @@ vox.operation({
     overlay = { type = "aligned", optional = true, help = "a mask or labels" },
     color = {
       type = "choice|vector",
-      choices = errors.sorted_keys(COLORS),
+      choices = kit.sorted_keys(COLORS),
       range = { 0, 1 },
       optional = true,
       help = "one colour for all of the overlay, by name or as red, green and blue",
@@ -196,7 +188,7 @@ vox.operation({
     opacity = { type = "number", default = 0.6, range = { 0, 1 }, help = "of the overlay" },
     zoom = { type = "finite", default = 1, above = 0, help = "pixels on a voxel's shorter side" },
   },
-  returns = "a picture",
+  results = { "picture" },
   stream = true,
   example = [[
     local v = vox.volume{size={2, 1, 1}, dtype="u16", spacing={1, 2, 1}, data={100, 900}}
@@ -210,20 +202,20 @@ vox.operation({
   run = function(v, o)
     local cut = choose_cut(v, o)
     if o.window and o.window[1] == o.window[2] then
-      errors.fail("window must have its low below its high")
+      kit.fail("window must have its low below its high")
     end
     local pixel = math.min(v.spacing[cut.right], v.spacing[cut.down]) / o.zoom
     local function pixels(axis)
       return math.max((v.size[axis] * v.spacing[axis] / pixel + 0.5) // 1, 1)
     end
-    local result = picture.empty(pixels(cut.right), pixels(cut.down))
+    local result = kit.picture.empty(pixels(cut.right), pixels(cut.down))
     local held <close>, through = in_memory(v, cut)
     local low, high = table.unpack(o.window or { find_window(held, through) })
     local plane <close> = take_slice(held, through, false)
     local overlay <close> = o.overlay and take_overlay(o.overlay, cut) or false
     local width, height = table.unpack(result.size)
     local map <close> = upload_map(o.colormap)
-    local kernels = kernel.builtin("io/picture", { T = v.dtype })
+    local kernels = kit.kernels("io/picture", { T = v.dtype })
     kernels.paint:launch(
       launch.elements(width * height),
       result,

@@ -1,8 +1,7 @@
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local occlusion = require("voxkiln.ops.light.lib.occlusion")
-local render = require("voxkiln.ops.light.lib.render")
-local scene = require("voxkiln.ops.light.lib.scene")
+local kit = require("voxkiln.kit")
+local occlusion = require("lib.occlusion")
+local render = require("lib.render")
+local scene = require("lib.scene")
 local vox = require("voxkiln")
 
 local PIXEL_BYTES = 19 -- its light, its place in the list of edges, and its colour
@@ -12,7 +11,7 @@ local PIXEL_BYTES = 19 -- its light, its place in the list of edges, and its col
 ---@param o table
 ---@return number
 local function memory(v, o)
-  local own = dtype.info[v.dtype].size + 1 + (o.occlusion and 4 or 0)
+  local own = kit.dtype.info[v.dtype].size + 1 + (o.occlusion and 4 or 0)
   local lighting = o.occlusion == true and occlusion.memory(v, "sweep") or 0
   return math.max(own, lighting) + PIXEL_BYTES * o.size.x * o.size.y / v.voxels
 end
@@ -100,7 +99,7 @@ vox.operation({
       help = "the values of black and white, for max and xray",
     },
   },
-  returns = "a picture",
+  results = { "picture" },
   memory = memory,
   example = [[
     local grid = vox.grid{size={33, 33, 33}}
@@ -114,9 +113,9 @@ vox.operation({
   ---@return Picture
   run = function(v, o)
     if o.size.z ~= 1 then
-      errors.fail("size is the picture's {width, height}, not %s", o.size)
+      kit.fail("size is the picture's {width, height}, not %s", o.size)
     elseif o.window and o.window[1] == o.window[2] then
-      errors.fail("window must have its low below its high")
+      kit.fail("window must have its low below its high")
     end
     return render(v, scene.choose(v, o), o)
   end,

@@ -1,7 +1,4 @@
-local core = require("voxkiln.core")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -14,7 +11,7 @@ vox.operation({
   options = {
     value = { type = "value", optional = true, help = "a value that is invalid too" },
   },
-  returns = "a volume of the same type",
+  results = { { type = "volume", help = "a volume of the same type" } },
   halo = 1,
   example = [[
     local v = vox.volume{size={3, 1, 1}, dtype="u16", data={7, 65535, 9}}
@@ -24,10 +21,10 @@ vox.operation({
   ---@param o {value: number?}
   ---@return Volume
   run = function(v, o)
-    core.encode(v.dtype, o.value or 0) -- a marker that the type cannot hold is a mistake
-    local replace = kernel.builtin("light/replace_invalid", { T = v.dtype }).replace
-    local result = volume.empty(v.grid, v.dtype)
-    replace:launch(launch.elements(v.voxels), result, v, v.size, o.value ~= nil, o.value or 0)
+    kit.array.encode(v.dtype, o.value or 0) -- a marker that the type cannot hold is a mistake
+    local replace = kit.kernels("light/replace_invalid", { T = v.dtype }).replace
+    local result = kit.volume.empty(v.grid, v.dtype)
+    replace:launch(kit.launch.elements(v.voxels), result, v, v.size, o.value ~= nil, o.value or 0)
     return result
   end,
 })

@@ -1,5 +1,5 @@
-local errors = require("voxkiln.base.errors")
-local transfer = require("voxkiln.ops.light.lib.transfer")
+local kit = require("voxkiln.kit")
+local transfer = require("lib.transfer")
 local vox = require("voxkiln")
 
 -- The two for CT are in Hounsfield units. The ramp runs from 0 to 1, and is stretched over `range`.
@@ -25,11 +25,11 @@ local PRESETS = {
 ---@return any[]
 local function points_of(o)
   if (o.points and 1 or 0) + (o.opacities and 1 or 0) + (o.preset and 1 or 0) ~= 1 then
-    errors.fail("needs exactly one of points=, opacities= and preset=")
+    kit.fail("needs exactly one of points=, opacities= and preset=")
   elseif o.range and not (o.opacities or o.preset == "ramp") then
-    errors.fail('range goes with opacities= or preset="ramp"')
+    kit.fail('range goes with opacities= or preset="ramp"')
   elseif o.offset and o.preset ~= "bone" and o.preset ~= "soft_tissue" then
-    errors.fail("offset goes with the presets for CT")
+    kit.fail("offset goes with the presets for CT")
   elseif o.points then
     return o.points
   end
@@ -61,7 +61,7 @@ vox.operation({
       help = "{value, opacity, {r, g, b}} by rising value; the colour may be left out",
     },
     opacities = { type = "list", optional = true, help = "evenly spaced over `range`" },
-    preset = { choices = errors.sorted_keys(PRESETS), optional = true, help = "a ready one" },
+    preset = { choices = kit.sorted_keys(PRESETS), optional = true, help = "a ready one" },
     range = {
       type = "interval",
       optional = true,
@@ -79,7 +79,7 @@ vox.operation({
       help = "the length over which an opacity holds; by default the smallest spacing",
     },
   },
-  returns = "a transfer function",
+  results = { { type = "transfer", help = "a transfer function" } },
   example = [[
     local tf = vox.transfer{points={{100, 0}, {200, 0.5, {1, 0.8, 0.6}}}}
     assert(vox.volume{size={1, 1, 1}, fill=150}:opacity{transfer=tf}:get(0) == 0.25)

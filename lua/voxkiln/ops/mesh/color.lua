@@ -1,13 +1,6 @@
-local array = require("voxkiln.values.array")
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local mesh = require("voxkiln.values.mesh")
-local statistics = require("voxkiln.kit.statistics")
-local types = require("voxkiln.declare.types")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local array, mesh = kit.array, kit.mesh
 
 local SIGNED = { { 0.15, 0.3, 0.8 }, { 0.95, 0.95, 0.95 }, { 0.8, 0.1, 0.1 } }
 local RISING = { { 0.2, 0.05, 0.4 }, { 0.1, 0.55, 0.55 }, { 1, 0.9, 0.15 } }
@@ -15,9 +8,8 @@ local RISING = { { 0.2, 0.05, 0.4 }, { 0.1, 0.55, 0.55 }, { 1, 0.9, 0.15 } }
 ---@param m Mesh
 ---@return Array
 local function values_of(m)
-  return m._parts.values
-    or errors.fail("the mesh has no values to show; sample{volume=} gives it some")
-    or {}
+  return mesh.parts(m).values
+    or kit.fail("the mesh has no values to show; sample{volume=} gives it some")
 end
 
 ---@param m Mesh
@@ -25,7 +17,7 @@ end
 local function extremes(m)
   local values = values_of(m)
   local summary = #values > 0
-    and statistics.summarize(volume.wrap(values, grid.new({ size = { #values, 1, 1 } })))
+    and kit.summarize(kit.volume.wrap(values, kit.grid.bare(#values, 1, 1)))
   return summary and summary.valid > 0 and { summary.min, summary.max } or {}
 end
 
@@ -40,7 +32,7 @@ local function range_of(m)
   if low > high then
     return 0, 0
   elseif high - low == math.huge then
-    errors.fail("some values are infinite, so it needs range=")
+    kit.fail("some values are infinite, so it needs range=")
   elseif low < 0 and high > 0 then
     return math.min(low, -high), math.max(high, -low)
   end
@@ -51,13 +43,13 @@ end
 ---@return Array
 local function upload(colors)
   if #colors < 2 then
-    errors.fail("colors must list at least two, each {r, g, b}, not %s", class.describe(colors))
+    kit.fail("colors must list at least two, each {r, g, b}, not %s", kit.class.describe(colors))
   end
-  local check, flat = types.checker({ type = "vector", range = { 0, 1 } }, "each of colors"), {}
-  for _, color in ipairs(colors) do
-    table.move(check(color), 1, 3, #flat + 1, flat)
+  local checked = {}
+  for i, color in ipairs(colors) do
+    checked[i] = kit.check(color, { type = "vector", range = { 0, 1 } }, "each of colors")
   end
-  return array.from_list("f32", flat)
+  return array.from_vectors(checked)
 end
 
 vox.operation({
@@ -80,7 +72,7 @@ vox.operation({
       help = "{r, g, b} from 0 to 1, evenly over the range",
     },
   },
-  returns = "a mesh",
+  results = { "mesh" },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, faces={{0, 1, 2}},
                        values={0, 1, 5}}
@@ -93,7 +85,7 @@ vox.operation({
     local low, high = table.unpack(o.range or { range_of(m) })
     local stops <close> = upload(o.colors or low < 0 and high > 0 and SIGNED or RISING)
     return mesh.change(m, "color", function(piece)
-      local values, paint = values_of(piece), kernel.builtin("mesh/vertices", {}).color
+      local values, paint = values_of(piece), kit.kernels("mesh/vertices").color
       local colors = array.empty("u8", 3 * #values)
       paint:launch({ over = #values }, colors, values, #values, stops, #stops // 3, low, high)
       return { colors = colors }

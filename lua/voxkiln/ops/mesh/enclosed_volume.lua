@@ -1,6 +1,5 @@
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
-local mesh = require("voxkiln.values.mesh")
+local kit = require("voxkiln.kit")
+local measures_of = require("lib.measure")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -11,7 +10,7 @@ vox.operation({
     with holes or flipped faces the same signed sum is no volume, and comes with a warning.
   ]],
   inputs = { "mesh" },
-  returns = "a number",
+  results = { "number" },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 2, 0}, {0, 0, 3}},
                        faces={{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {2, 0, 3}}}
@@ -20,13 +19,11 @@ vox.operation({
   ---@param m Mesh
   ---@return number
   run = function(m)
-    local measures = mesh.measure(m)
+    local measures = measures_of(m)
     if not measures.is_closed then
-      core.warn(
-        errors.locate(
-          "the mesh has holes or flipped faces, so this sum is not its volume; "
-            .. 'use isosurface{closed=true}, or count the voxels of voxelize{rule="vote"}'
-        )
+      kit.warn(
+        "the mesh has holes or flipped faces, so this sum is not its volume; "
+          .. 'use isosurface{closed=true}, or count the voxels of voxelize{rule="vote"}'
       )
     end
     return measures.volume

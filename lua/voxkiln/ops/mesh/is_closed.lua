@@ -1,4 +1,4 @@
-local mesh = require("voxkiln.values.mesh")
+local measures_of = require("lib.measure")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -9,7 +9,7 @@ vox.operation({
     position count as one. `topology` says what is wrong with a mesh that is not closed.
   ]],
   inputs = { "mesh" },
-  returns = "true or false",
+  results = { "boolean" },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 2, 0}, {0, 0, 3}},
                        faces={{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {2, 0, 3}}}
@@ -18,6 +18,6 @@ vox.operation({
   ---@param m Mesh
   ---@return boolean
   run = function(m)
-    return mesh.measure(m).is_closed
+    return measures_of(m).is_closed
   end,
 })

@@ -1,4 +1,4 @@
-local isosurface = require("voxkiln.ops.mesh.lib.isosurface")
+local isosurface = require("lib.isosurface")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -15,9 +15,9 @@ vox.operation({
     inside = { choices = { "above", "below" }, default = "above", help = "which side is solid" },
     normals = { type = "boolean", default = false, help = "add normals, from the gradient" },
   },
-  returns = "a mesh",
+  results = { "mesh" },
   stream = function(v, o)
-    return require("voxkiln.ops.mesh.streamed.isosurface").run(v, o)
+    return require("streamed.isosurface").run(v, o)
   end,
   example = [[
     local v = vox.volume{size={8, 8, 8}}

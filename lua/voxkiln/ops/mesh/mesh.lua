@@ -1,8 +1,6 @@
-local array = require("voxkiln.values.array")
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
-local mesh = require("voxkiln.values.mesh")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local array = kit.array
 
 local LARGEST_F32 = 0x1.fffffep127
 
@@ -20,7 +18,7 @@ local function flatten(triples, name, low, high, wants)
       local value = type(triple) == "table" and #triple == 3 and triple[k]
       local fits = type(value) == "number" and value >= low and value <= high
       if not fits or (must_be_whole and value % 1 ~= 0) then
-        errors.fail("%s[%d] must be three %s, not %s", name, i, wants, class.describe(triple))
+        kit.fail("%s[%d] must be three %s, not %s", name, i, wants, kit.class.describe(triple))
       end
       flat[#flat + 1] = value
     end
@@ -52,7 +50,7 @@ vox.operation({
     colors = { type = "list", optional = true, help = "{r, g, b} at each vertex, 0 to 255" },
     unit = { type = "unit", optional = true, help = "of the vertices" },
   },
-  returns = "a mesh",
+  results = { "mesh" },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {2, 0, 0}, {0, 2, 0}}, faces={{0, 1, 2}}}
     assert(m.face_count == 1 and m:area() == 2)
@@ -63,11 +61,11 @@ vox.operation({
     local count = #o.vertices
     for _, name in ipairs({ "normals", "values", "colors" }) do
       if o[name] and #o[name] ~= count then
-        errors.fail("%s has %d items, but there are %d vertices", name, #o[name], count)
+        kit.fail("%s has %d items, but there are %d vertices", name, #o[name], count)
       end
     end
     local numbers = ("vertex numbers from 0 to %d"):format(count - 1)
-    return mesh.wrap({
+    return kit.mesh.wrap({
       vertices = points(o.vertices, "vertices"),
       faces = array.from_list("u32", flatten(o.faces, "faces", 0, count - 1, numbers)),
       normals = o.normals and points(o.normals, "normals"),

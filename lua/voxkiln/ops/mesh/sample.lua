@@ -1,11 +1,6 @@
-local affine = require("voxkiln.values.affine")
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local mesh = require("voxkiln.values.mesh")
-local ranks = require("voxkiln.stream.ranks")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local affine, array, grid, mesh = kit.affine, kit.array, kit.grid, kit.mesh
 
 ---@alias Sampling {volume: Volume, method: string, outside: number?}
 
@@ -17,12 +12,12 @@ local vox = require("voxkiln")
 ---@param ... any
 local function for_each_vertex(entry, out, m, o, ...)
   local v, count = o.volume, m.vertex_count
-  local k, map = kernel.builtin("mesh/sample", { T = v.dtype })[entry], affine.to_voxels(v.grid)
+  local k, map = kit.kernels("mesh/sample", { T = v.dtype })[entry], affine.to_voxels(v.grid)
   local is_nearest = o.method == "nearest"
   k:launch(
     { over = count },
     out,
-    m._parts.vertices,
+    mesh.parts(m).vertices,
     count,
     v.size,
     affine.pack(map),
@@ -39,7 +34,7 @@ end
 local function planes_needed(m, o)
   local marks <close> = array.zeros("u8", o.volume.size.z)
   for_each_vertex("mark_planes", marks, m, o)
-  local first, last = core.array_read(marks, 0, #marks):find("\1.*%f[\0]")
+  local first, last = array.read(marks):find("\1.*%f[\0]")
   return assert(first) - 1, last - first + 1
 end
 
@@ -49,9 +44,9 @@ end
 local function values_in_slabs(m, o)
   local v, values = o.volume, array.empty("f32", m.vertex_count)
   local size, first, planes = v.size, planes_needed(m, o)
-  require("voxkiln.stream.slabs").gather({
+  kit.gather_slabs({
     label = "sample",
-    grid = grid.planes(v.grid, first, planes),
+    grid = grid.bare(size.x, size.y, planes),
     memory = 0,
     ---@return Boxes
     reads = function(z, depth)
@@ -70,7 +65,7 @@ end
 ---@return Array
 local function values_of(m, o)
   if o.volume.streamed and m.vertex_count > 0 then
-    return ranks.first("sample", values_in_slabs, m, o)
+    return kit.ranks.first("sample", values_in_slabs, m, o)
   end
   local values = array.empty("f32", m.vertex_count)
   if #values > 0 then
@@ -89,7 +84,7 @@ vox.operation({
     method = { choices = { "linear", "nearest" }, default = "linear", help = "nearest for labels" },
     outside = { type = "value", optional = true, help = "beyond the volume; by default NaN" },
   },
-  returns = "a mesh",
+  results = { "mesh" },
   stream = true,
   example = [[
     local m = vox.mesh{vertices={{0.25, 0, 0}, {1, 0, 0}, {0, 9, 0}}, faces={{0, 1, 2}}}

@@ -1,11 +1,9 @@
-local fit = require("voxkiln.ops.mesh.lib.fit")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local mesh = require("voxkiln.values.mesh")
-local raster = require("voxkiln.ops.mesh.lib.raster")
-local volume = require("voxkiln.values.volume")
+local fit = require("lib.fit")
+local kit = require("voxkiln.kit")
+local measures_of = require("lib.measure")
+local raster = require("lib.raster")
 local vox = require("voxkiln")
-local window = require("voxkiln.ops.mesh.lib.planes")
+local window = require("lib.planes")
 
 -- The image's x and y, and the axis that is looked along.
 local ORDERS = { x = { 2, 3, 1 }, y = { 1, 3, 2 }, z = { 1, 2, 3 } }
@@ -16,10 +14,10 @@ local ORDERS = { x = { 2, 3, 1 }, y = { 1, 3, 2 }, z = { 1, 2, 3 } }
 local function image_grid(g, order)
   local fields = { size = {}, spacing = {}, direction = {} }
   for i, axis in ipairs(order) do
-    fields.size[i] = i < 3 and g._size[axis] or 1
-    fields.spacing[i], fields.direction[i] = g._spacing[axis], g._direction[axis]
+    fields.size[i] = i < 3 and g.size[axis] or 1
+    fields.spacing[i], fields.direction[i] = g.spacing[axis], g.direction[axis]
   end
-  return grid.new(fields, g)
+  return kit.grid.new(fields, g)
 end
 
 vox.operation({
@@ -30,7 +28,7 @@ vox.operation({
   options = fit.options({
     axis = { type = "axis", default = "z", help = "of the grid, to look along" },
   }),
-  returns = "a mask of one slice",
+  results = { { type = "volume", help = "a mask of one slice" } },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {2, 0, 5}, {0, 1, 0}}, faces={{0, 1, 2}}}
     assert(m:silhouette{resolution=8}:count() == 16)
@@ -38,13 +36,13 @@ vox.operation({
   ---@param m Mesh
   ---@param o table
   ---@return Volume
-  run = mesh.whole(16, function(m, o)
-    local order, measures = ORDERS[o.axis], mesh.measure(m)
+  run = kit.mesh.whole(16, function(m, o)
+    local order, measures = ORDERS[o.axis], measures_of(m)
     local g = image_grid(fit.grid(m, measures, o, order[3]), order)
-    local out = volume.zeros(g, "u8")
+    local out = kit.volume.zeros(g, "u8")
     if m.face_count > 0 then
       local r <close> = raster.new(m, measures, window(g), { axes = { 3, 1, 2 }, is_flat = true })
-      r:draw(kernel.builtin("mesh/raster", {}).silhouette, out)
+      r:draw(kit.kernels("mesh/raster").silhouette, out)
     end
     return out
   end),

@@ -1,13 +1,8 @@
-local array = require("voxkiln.values.array")
-local batches = require("voxkiln.kit.batches")
-local core = require("voxkiln.core")
-local edges = require("voxkiln.ops.mesh.lib.edges")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local mesh = require("voxkiln.values.mesh")
-local scan = require("voxkiln.kit.scan")
+local edges = require("lib.edges")
+local kit = require("voxkiln.kit")
+local measures_of = require("lib.measure")
 local vox = require("voxkiln")
+local array, mesh = kit.array, kit.mesh
 
 local SHRINK, SWELL = 0.5, -0.53 -- Taubin's lambda and mu
 local LAST_CORRECTIONS = 3
@@ -19,14 +14,13 @@ local RUN = 8 -- vertices for each thread that measures
 ---@param ends Array zeros, which become where each vertex's sides end
 ---@return Array
 local function list_fans(m, firsts, ends)
-  local list, faces, count =
-    kernel.builtin("mesh/smooth", {}).list_fans, m._parts.faces, m.face_count
+  local list, faces, count = kit.kernels("mesh/smooth").list_fans, mesh.parts(m).faces, m.face_count
   if 3 * count >= 1 << 32 then
-    errors.fail("%d faces are beyond the limit of 2^32 / 3", count)
+    kit.fail("%d faces are beyond the limit of 2^32 / 3", count)
   end
   local sides = array.empty("u32", 6 * count)
   list:launch({ over = count }, ends, false, faces, firsts, count)
-  scan.exclusive(ends, true)
+  kit.prefix_sum(ends, true)
   list:launch({ over = count }, ends, sides, faces, firsts, count)
   return sides
 end
@@ -36,22 +30,22 @@ end
 ---@param iterations integer
 ---@return Mesh
 local function smooth(m, extent, iterations)
-  local kernels, count = kernel.builtin("mesh/smooth", {}), m.vertex_count
+  local kernels, count = kit.kernels("mesh/smooth"), m.vertex_count
   local each = { over = count }
-  local firsts <close> = edges.firsts(m._parts.vertices)
+  local firsts <close> = edges.firsts(mesh.parts(m).vertices)
   local ends <close> = array.zeros("u32", count)
   local sides <close> = list_fans(m, firsts, ends)
   local roots <close> = array.copy(firsts)
   local flags <close> = array.zeros("u32", count)
-  kernels.join_parts:launch({ over = m.face_count }, roots, m._parts.faces, m.face_count)
+  kernels.join_parts:launch({ over = m.face_count }, roots, mesh.parts(m).faces, m.face_count)
   kernels.find_boundary:launch(each, flags, roots, ends, sides, count)
 
-  local vertices, spare = array.copy(m._parts.vertices), array.empty("f32", 3 * count)
+  local vertices, spare = array.copy(mesh.parts(m).vertices), array.empty("f32", 3 * count)
   local original <close> = array.empty("u64", 2 * count)
   local current <close> = array.empty("u64", 2 * count)
   local function measure(parts) -- leaves the normals in `spare`
-    core.array_zero(parts)
-    local shape = { over = launch.divide_up(count, RUN) }
+    array.fill(parts, 0)
+    local shape = { over = kit.launch.divide_up(count, RUN) }
     kernels.measure_parts:launch(
       shape,
       parts,
@@ -66,7 +60,7 @@ local function smooth(m, extent, iterations)
     )
   end
   measure(original)
-  batches("smooth", iterations + LAST_CORRECTIONS, 1, function(done)
+  kit.in_batches("smooth", iterations + LAST_CORRECTIONS, 1, function(done)
     if done < iterations then
       kernels.relax:launch(each, spare, vertices, firsts, flags, ends, sides, count, extent, SHRINK)
       kernels.relax:launch(each, vertices, spare, firsts, flags, ends, sides, count, extent, SWELL)
@@ -86,7 +80,10 @@ local function smooth(m, extent, iterations)
     )
   end)
   kernels.share_normals:launch(each, spare, firsts, count)
-  return mesh.with(m, { vertices = vertices, normals = m._parts.normals and spare or spare:free() })
+  return mesh.with(
+    m,
+    { vertices = vertices, normals = mesh.parts(m).normals and spare or spare:free() }
+  )
 end
 
 vox.operation({
@@ -100,7 +97,7 @@ vox.operation({
   options = {
     iterations = { type = "integer", default = 10, range = { 0, 1000000 }, help = "how many" },
   },
-  returns = "a mesh",
+  results = { "mesh" },
   example = [[
     local box = vox.volume{size={6, 6, 6}, fill=1}:isosurface{level=0.5, closed=true}
     local pebble = box:smooth{iterations=20}
@@ -111,7 +108,7 @@ vox.operation({
   ---@param o {iterations: integer}
   ---@return Mesh
   run = mesh.whole(64, function(m, o)
-    local extent = mesh.measure(m).extent
+    local extent = measures_of(m).extent
     return (extent == 0 or o.iterations == 0) and m:copy() or smooth(m, extent, o.iterations)
   end),
 })

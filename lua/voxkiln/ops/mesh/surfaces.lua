@@ -1,8 +1,7 @@
-local batches = require("voxkiln.kit.batches")
-local dtype = require("voxkiln.base.dtype")
-local isosurface = require("voxkiln.ops.mesh.lib.isosurface")
-local vector = require("voxkiln.base.vector")
+local isosurface = require("lib.isosurface")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local vector = kit.vector
 
 local BOX_WORK = 2 -- bytes a voxel, for a label's mask and the marching
 
@@ -29,15 +28,14 @@ end
 ---@param o table the options of isosurface
 ---@return Mesh|false
 local function streamed_surface(labels, row, o)
-  local in_slabs, box = require("voxkiln.ops.mesh.streamed.isosurface"), box_of(row)
-  local size, limit = box.size, require("voxkiln.stream.pieces").limit()
-  local bytes = size.x * size.y * size.z * (dtype.info[labels.dtype].size + BOX_WORK)
-  if bytes > require("voxkiln.stream.slabs").room() / 2 then
+  local in_slabs, box = require("streamed.isosurface"), box_of(row)
+  local size, limit = box.size, kit.stream.piece_bytes()
+  local bytes = size.x * size.y * size.z * (kit.dtype.info[labels.dtype].size + BOX_WORK)
+  if bytes > kit.memory.room() / 2 then
     local own <close> = mask_of(labels:crop(box), row.label)
     return in_slabs.run(own, o)
   end
-  local own <close> =
-    mask_of(require("voxkiln.stream.store").box(labels, box.from, size), row.label)
+  local own <close> = mask_of(kit.volume.read_box(labels, box.from, size), row.label)
   return in_slabs.part(own, own.grid, 0, { z = 0, depth = size.z }, o, limit)
 end
 
@@ -46,7 +44,7 @@ end
 ---@return table<integer, Mesh>
 local function streamed_surfaces(labels, o)
   local rows, meshes = labels:measure({}), {}
-  local made = require("voxkiln.stream.pieces").share_out("surfaces", #rows, function(i)
+  local made = kit.stream.share_out("surfaces", #rows, function(i)
     return streamed_surface(labels, rows[i], { level = 0.5, closed = true, normals = o.normals })
   end)
   for i, m in ipairs(made) do
@@ -63,7 +61,13 @@ vox.operation({
     there. `smooth` takes out the steps.
   ]],
   options = { normals = { type = "boolean", default = false, help = "add normals" } },
-  returns = "a Lua table from each label that is present to its mesh",
+  results = {
+    {
+      type = "table",
+      of = "mesh",
+      help = "a Lua table from each label that is present to its mesh",
+    },
+  },
   stream = streamed_surfaces,
   example = [[
     local meshes = vox.volume{size={3, 1, 1}, dtype="u32", data={7, 0, 9}}:surfaces{}
@@ -74,7 +78,7 @@ vox.operation({
   ---@return table<integer, Mesh>
   run = function(labels, o)
     local rows, meshes = labels:measure({}), {}
-    batches("surfaces", #rows, 1, function(done)
+    kit.in_batches("surfaces", #rows, 1, function(done)
       local row = rows[done + 1]
       local own <close> = mask_of(labels:crop(box_of(row)), row.label)
       meshes[row.label] = isosurface.run(own, { level = 0.5, closed = true, normals = o.normals })

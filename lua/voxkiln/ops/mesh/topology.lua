@@ -1,5 +1,5 @@
-local edges = require("voxkiln.ops.mesh.lib.edges")
-local mesh = require("voxkiln.values.mesh")
+local edges = require("lib.edges")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -12,14 +12,27 @@ vox.operation({
     position does not count.
   ]],
   inputs = { "mesh" },
-  returns = "a Lua table of those seven numbers",
+  results = {
+    {
+      type = "table",
+      fields = {
+        vertices = "integer",
+        edges = "integer",
+        faces = "integer",
+        boundary_edges = "integer",
+        flipped_edges = "integer",
+        nonmanifold_edges = "integer",
+        euler = "integer",
+      },
+    },
+  },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, faces={{0, 1, 2}}}
     assert(m:topology().boundary_edges == 3)
   ]],
   ---@param m Mesh
   ---@return Topology
-  run = mesh.whole(68, function(m)
+  run = kit.mesh.whole(68, function(m)
     return (edges.survey(m, -1))
   end),
 })

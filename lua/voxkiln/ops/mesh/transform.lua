@@ -1,10 +1,6 @@
-local affine = require("voxkiln.values.affine")
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local mesh = require("voxkiln.values.mesh")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local affine, array, mesh = kit.affine, kit.array, kit.mesh
 
 -- Quarter turns are exact.
 ---@param axis integer
@@ -43,7 +39,7 @@ local function from_matrix(rows)
     end
   end
   if not fits then
-    errors.fail("matrix must be rows of numbers: 3 x 3, 3 x 4, or 4 x 4 ending in {0, 0, 0, 1}")
+    kit.fail("matrix must be rows of numbers: 3 x 3, 3 x 4, or 4 x 4 ending in {0, 0, 0, 1}")
   end
   return affine.build(function(i, j)
     return rows[i][j] or 0
@@ -54,12 +50,12 @@ end
 ---@param map Affine
 ---@return table
 local function moved_parts(m, map)
-  local kernels, from, count = kernel.builtin("mesh/vertices", {}), m._parts, m.vertex_count
+  local kernels, from, count = kit.kernels("mesh/vertices"), mesh.parts(m), m.vertex_count
   local parts, each = { vertices = array.empty("f32", 3 * count) }, { over = count }
   local overflowed <close> = array.zeros("u32", 1)
   kernels.move:launch(each, parts.vertices, from.vertices, count, affine.pack(map), overflowed)
-  if core.array_get(overflowed, 0) ~= 0 then
-    errors.fail("a vertex would lie beyond 3.4e38, the limit of f32")
+  if array.get(overflowed, 0) ~= 0 then
+    kit.fail("a vertex would lie beyond 3.4e38, the limit of f32")
   end
   if from.normals then
     parts.normals = array.empty("f32", 3 * count)
@@ -92,7 +88,7 @@ vox.operation({
     translate = { type = "vector", optional = true, help = "in world units" },
     matrix = { type = "list", optional = true, help = "rows of an affine map, instead" },
   },
-  returns = "a mesh",
+  results = { "mesh" },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, faces={{0, 1, 2}}}
     local _, high = m:transform{scale=2, rotate={90, 0, 0}, translate={0, 0, 1}}:bounds()
@@ -103,11 +99,11 @@ vox.operation({
   ---@return Mesh
   run = function(m, o)
     if o.matrix and (o.scale or o.rotate or o.translate) then
-      errors.fail("takes matrix, or else scale, rotate and translate")
+      kit.fail("takes matrix, or else scale, rotate and translate")
     end
     local map = o.matrix and from_matrix(o.matrix) or from_steps(o)
     if affine.determinant(map) == 0 then
-      errors.fail("this would flatten the mesh: a scale or the matrix's determinant is 0")
+      kit.fail("this would flatten the mesh: a scale or the matrix's determinant is 0")
     end
     return mesh.change(m, "transform", function(piece)
       return moved_parts(piece, map)

@@ -1,20 +1,13 @@
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local coverage = require("voxkiln.ops.mesh.lib.coverage")
-local errors = require("voxkiln.base.errors")
-local fit = require("voxkiln.ops.mesh.lib.fit")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local mesh = require("voxkiln.values.mesh")
-local options = require("voxkiln.declare.options")
-local ranks = require("voxkiln.stream.ranks")
-local raster = require("voxkiln.ops.mesh.lib.raster")
-local solid = require("voxkiln.ops.mesh.lib.solid")
-local tree = require("voxkiln.ops.mesh.lib.tree")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local coverage = require("lib.coverage")
+local fit = require("lib.fit")
+local kit = require("voxkiln.kit")
+local measures_of = require("lib.measure")
+local raster = require("lib.raster")
+local solid = require("lib.solid")
+local tree = require("lib.tree")
 local vox = require("voxkiln")
-local window = require("voxkiln.ops.mesh.lib.planes")
+local window = require("lib.planes")
+local launch = kit.launch
 
 local RAYS = 11
 local UNPACKED = 1 << 14 -- voxels for each block
@@ -30,11 +23,11 @@ local FACE_BYTES = 16 -- for the raster; a tree takes more
 ---@return Volume
 local function touched(s, w)
   local r <close> = raster.new(s.mesh, s.measures, w, { whole_voxels = true })
-  local bits <close> = array.zeros("u32", launch.divide_up(w.grid.voxels, 32))
-  r:draw(kernel.builtin("mesh/raster", {}).touch, bits)
-  local out = volume.empty(w.grid, "u8")
+  local bits <close> = kit.array.zeros("u32", launch.divide_up(w.grid.voxels, 32))
+  r:draw(kit.kernels("mesh/raster").touch, bits)
+  local out = kit.volume.empty(w.grid, "u8")
   local shape = { grid = launch.divide_up(out.voxels, UNPACKED), block = launch.THREADS }
-  kernel.builtin("mesh/rows", {}).unpack:launch(shape, out, bits, out.voxels)
+  kit.kernels("mesh/rows").unpack:launch(shape, out, bits, out.voxels)
   return out
 end
 
@@ -52,7 +45,7 @@ local function exact_coverage(s, draw)
   local function own_signs()
     return signs
   end
-  for _, seen in ipairs(out.streamed and ranks.gather("voxelize", own_signs) or {}) do
+  for _, seen in ipairs(out.streamed and kit.ranks.gather("voxelize", own_signs) or {}) do
     signs = signs | seen
   end
   if signs == coverage.OVERLAPPING then
@@ -99,14 +92,14 @@ end
 ---@param mode string
 ---@return Draw
 local function at_once(g, mode)
-  local needed, limit = g.voxels * BYTES[mode], core.device().memory
+  local needed, limit = g.voxels * BYTES[mode], kit.device().memory
   if needed > limit then
-    errors.fail(
+    kit.fail(
       "a grid of %s needs %s of memory, but the device has %s; use fewer, larger voxels, "
         .. "or stream=true",
-      vector.join(g.size, " x "),
-      core.format_size(needed),
-      core.format_size(limit)
+      kit.vector.join(g.size, " x "),
+      kit.format_size(needed),
+      kit.format_size(limit)
     )
   end
   return function(run)
@@ -126,11 +119,12 @@ local function in_slabs(m, g, mode)
     return results + mask + ROW_BYTES * size.y * depth + FACE_BYTES * m.face_count, results
   end
   return function(run, multiple)
-    local job = { label = "voxelize", grid = g, memory = memory, multiple = multiple }
+    local job =
+      { label = "voxelize", grid = g, stream = true, memory = memory, multiple = multiple }
     function job.run(slab)
       return run(window(g, slab))
     end
-    return (require("voxkiln.stream.slabs").make(job))
+    return (kit.map_slabs(job))
   end
 end
 
@@ -164,9 +158,9 @@ vox.operation({
       range = { 1, 255 },
       help = "directions that vote, by default " .. RAYS,
     },
-    stream = options.stream,
+    stream = kit.options.stream,
   }),
-  returns = "a mask, or an f32 volume for coverage and distance",
+  results = { { type = "volume", help = "a mask, or an f32 volume for coverage and distance" } },
   stream = true,
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
@@ -176,15 +170,15 @@ vox.operation({
   ---@param m Mesh
   ---@param o table
   ---@return Volume
-  run = mesh.whole(FACE_BYTES, function(m, o)
+  run = kit.mesh.whole(FACE_BYTES, function(m, o)
     if o.samples and o.rule ~= "vote" then
-      errors.fail('samples is for rule="vote", but the rule is %s', o.rule)
+      kit.fail('samples is for rule="vote", but the rule is %s', o.rule)
     end
-    local measures = mesh.measure(m)
+    local measures = measures_of(m)
     local g = fit.grid(m, measures, o)
     local draw = o.stream and in_slabs(m, g, o.mode) or at_once(g, o.mode)
     if m.face_count == 0 and o.mode == "distance" then
-      errors.fail("the mesh has no faces to measure a distance to")
+      kit.fail("the mesh has no faces to measure a distance to")
     elseif m.face_count == 0 then
       return vox.volume({
         like = g,

@@ -1,13 +1,14 @@
-local edges = require("voxkiln.ops.mesh.lib.edges")
-local mesh = require("voxkiln.values.mesh")
+local edges = require("lib.edges")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local mesh = kit.mesh
 
 vox.operation({
   name = "weld",
   summary = "Merges vertices that have exactly the same position.",
   description = "The first of them stays, with its normal, value and colour.",
   inputs = { "mesh" },
-  returns = "a mesh",
+  results = { "mesh" },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {1, 0, 0}}, faces={{0, 3, 2}}}
     assert(m:weld().vertex_count == 3)
@@ -15,6 +16,6 @@ vox.operation({
   ---@param m Mesh
   ---@return Mesh
   run = mesh.whole(32, function(m)
-    return edges.weld(m._parts)
+    return edges.weld(mesh.parts(m))
   end),
 })

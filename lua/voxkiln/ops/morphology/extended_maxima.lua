@@ -1,6 +1,6 @@
-local options = require("voxkiln.ops.morphology.lib.shared_options")
-local reconstruction = require("voxkiln.ops.morphology.lib.reconstruction")
-local regional = require("voxkiln.ops.morphology.lib.regional")
+local options = require("lib.shared_options")
+local reconstruction = require("lib.reconstruction")
+local regional = require("lib.regional")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -12,7 +12,7 @@ vox.operation({
     is one region.
   ]],
   options = options.with_h("peaks of this or less are ignored"),
-  returns = "a mask",
+  results = { { type = "volume", help = "a mask" } },
   stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 9, 8, 9, 0}}

@@ -1,5 +1,5 @@
-local options = require("voxkiln.ops.morphology.lib.shared_options")
-local reconstruction = require("voxkiln.ops.morphology.lib.reconstruction")
+local options = require("lib.shared_options")
+local reconstruction = require("lib.reconstruction")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -11,7 +11,7 @@ vox.operation({
     marked if h exceeds the range of the values.
   ]],
   options = options.with_h("the least height of a peak"),
-  returns = "a mask",
+  results = { { type = "volume", help = "a mask" } },
   stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 5, 4, 9, 0}}

@@ -1,5 +1,5 @@
-local options = require("voxkiln.ops.morphology.lib.shared_options")
-local reconstruction = require("voxkiln.ops.morphology.lib.reconstruction")
+local options = require("lib.shared_options")
+local reconstruction = require("lib.reconstruction")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -10,7 +10,7 @@ vox.operation({
     with the values turned over.
   ]],
   options = options.with_h("the least depth of a pit"),
-  returns = "a mask",
+  results = { { type = "volume", help = "a mask" } },
   stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={9, 4, 5, 0, 9}}

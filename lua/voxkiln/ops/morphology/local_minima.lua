@@ -1,5 +1,5 @@
-local options = require("voxkiln.ops.morphology.lib.shared_options")
-local regional = require("voxkiln.ops.morphology.lib.regional")
+local options = require("lib.shared_options")
+local regional = require("lib.regional")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -9,7 +9,7 @@ vox.operation({
     They may touch the border. A flat image has none.
   ]],
   options = options.neighbourhood(),
-  returns = "a mask",
+  results = { { type = "volume", help = "a mask" } },
   stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 3, 2, 0}}

@@ -1,5 +1,5 @@
-local options = require("voxkiln.ops.morphology.lib.shared_options")
-local reconstruction = require("voxkiln.ops.morphology.lib.reconstruction")
+local options = require("lib.shared_options")
+local reconstruction = require("lib.reconstruction")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -18,7 +18,7 @@ vox.operation({
       help = "which way it spreads",
     },
   }),
-  returns = "a volume of the narrowest type that holds both",
+  results = { { type = "volume", help = "a volume of the narrowest type that holds both" } },
   stream = true,
   example = [[
     local limit = vox.volume{size={5, 1, 1}, dtype="u8", data={4, 9, 2, 8, 1}}

@@ -1,5 +1,5 @@
-local options = require("voxkiln.ops.morphology.lib.shared_options")
-local reconstruction = require("voxkiln.ops.morphology.lib.reconstruction")
+local options = require("lib.shared_options")
+local reconstruction = require("lib.reconstruction")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -10,7 +10,7 @@ vox.operation({
     is rounded. Voxels outside the mask keep their values.
   ]],
   options = options.with_h("how much each peak loses"),
-  returns = "a volume of the same type",
+  results = { { type = "volume", help = "a volume of the same type" } },
   stream = true,
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 5, 4, 9, 0}}

@@ -1,5 +1,5 @@
-local errors = require("voxkiln.base.errors")
-local objects = require("voxkiln.ops.segmentation.lib.objects")
+local kit = require("voxkiln.kit")
+local objects = require("lib.objects")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -7,27 +7,31 @@ vox.operation({
   summary = "Clears the objects that touch the volume's faces.",
   description = [[
     A mask's objects are its connected components. Labels keep their numbers, and go as a whole. A
-    2D image has no faces across z.
+    2D image has no faces across z. With `mask`, the border is wherever that is 0, as in
+    scikit-image, which suits a round sample.
   ]],
   options = objects.options({
     axes = { type = "string", default = "xyz", help = 'whose ends count; "xy" suits a thin stack' },
+    mask = { type = "aligned", optional = true, help = "objects that reach beyond it go" },
   }),
-  returns = "a mask, or labels of u32",
+  results = { { type = "volume", help = "a mask, or labels of u32" } },
   stream = true,
   example = [[
     local m = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 0, 1, 1, 0}}
     assert(table.concat(m:clear_border{axes="x"}:totable(), " ") == "0 0 1 1 0")
   ]],
   ---@param v Volume
-  ---@param o ObjectOptions|{axes: string}
+  ---@param o ObjectOptions|{axes: string, mask: Volume?}
   ---@return Volume
   run = function(v, o)
     if not o.axes:find("^[xyz]+$") then
-      errors.fail("axes must be letters from xyz, such as xy, not '%s'", o.axes)
+      kit.fail("axes must be letters from xyz, such as xy, not '%s'", o.axes)
+    elseif o.mask and o.axes ~= "xyz" then
+      kit.fail("takes axes or mask, not both")
     end
-    local function touching(found)
-      return found:touching(o.axes)
+    local function touching(found, mask)
+      return mask and found:outside(mask) or found:touching(o.axes)
     end
-    return objects.sift(v, o, touching, { most = 0 })
+    return objects.sift(v, o, touching, { most = 0 }, o.mask)
   end,
 })

@@ -1,4 +1,4 @@
-local distance = require("voxkiln.ops.segmentation.lib.distance")
+local distance = require("lib.distance")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -16,9 +16,9 @@ vox.operation({
       help = "zero voxels get minus their distance to the nearest set one",
     },
   },
-  returns = "a volume of f32",
+  results = { { type = "volume", help = "a volume of f32" } },
   stream = function(m, o)
-    return require("voxkiln.ops.segmentation.streamed.distance")(m, o)
+    return require("streamed.distance")(m, o)
   end,
   example = [[
     local m = vox.volume{size={4, 1, 1}, dtype="u8", spacing=2, data={0, 0, 1, 1}}

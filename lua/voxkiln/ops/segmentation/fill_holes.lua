@@ -1,6 +1,7 @@
-local objects = require("voxkiln.ops.segmentation.lib.objects")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local objects = require("lib.objects")
 local vox = require("voxkiln")
+local volume = kit.volume
 
 local SWAP_WITH_Z = { x = "zyx", y = "xzy" }
 local PLANAR_BYTES = 10 -- a voxel, at most, for results and scratch
@@ -21,14 +22,11 @@ end
 ---@param connectivity integer
 ---@return Volume
 local function fill_planes(m, connectivity)
-  if not m.streamed then
-    return fill(m, connectivity, true)
-  end
   local job = { label = "fill_holes", inputs = { m }, memory = PLANAR_BYTES }
   function job.run(_, slab)
     return fill(slab, connectivity, true)
   end
-  return (require("voxkiln.stream.slabs").make(job))
+  return (kit.map_slabs(job))
 end
 
 vox.operation({
@@ -39,7 +37,7 @@ vox.operation({
     connectivity = { type = "connectivity", default = 1, help = "of the way out" },
     axis = { type = "axis", optional = true, help = "fills each slice across it by itself" },
   },
-  returns = "a mask",
+  results = { { type = "volume", help = "a mask" } },
   stream = true,
   example = [[
     local ring = vox.volume{size={3, 3, 1}, dtype="u8", data={0, 1, 0, 1, 0, 1, 0, 1, 0}}

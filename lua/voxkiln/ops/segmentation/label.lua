@@ -1,15 +1,18 @@
-local components = require("voxkiln.ops.segmentation.lib.components")
-local options = require("voxkiln.declare.options")
+local components = require("lib.components")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
   name = "label",
   summary = "Numbers the connected components of a mask.",
   description = "They are numbered from 1 by their first voxel in memory order, as in SciPy.",
-  options = { connectivity = options.connectivity },
-  returns = "labels of u32, and their count",
+  options = { connectivity = kit.options.connectivity },
+  results = {
+    { name = "labels", type = "volume", help = "labels of u32" },
+    { name = "count", type = "integer", help = "their count" },
+  },
   stream = function(m, o)
-    return require("voxkiln.ops.segmentation.streamed.pieces").label(m, o)
+    return require("streamed.pieces").label(m, o)
   end,
   example = [[
     local labels, n = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 0, 0, 1}}:label{}

@@ -1,4 +1,4 @@
-local thickness = require("voxkiln.ops.segmentation.lib.thickness")
+local thickness = require("lib.thickness")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -9,7 +9,7 @@ vox.operation({
     is twice the largest such distance among the balls that hold a voxel, in world units, and 0
     outside the mask.
   ]],
-  returns = "a volume of f32",
+  results = { { type = "volume", help = "a volume of f32" } },
   memory = 13,
   example = [[
     local m = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 1, 1, 1, 0, 1, 0}}

@@ -1,4 +1,4 @@
-local measures = require("voxkiln.ops.segmentation.lib.measures")
+local measures = require("lib.measures")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -17,7 +17,7 @@ vox.operation({
       help = "adds its mean, std, min, max and sum, leaving out NaN",
     },
   },
-  returns = "a data table",
+  results = { "data table" },
   stream = true,
   example = [[
     local labels = vox.volume{size={4, 1, 1}, dtype="u32", spacing=2, data={0, 5, 5, 9}}

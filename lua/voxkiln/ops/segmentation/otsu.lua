@@ -1,6 +1,4 @@
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local statistics = require("voxkiln.kit.statistics")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 local FLOAT_BINS, INTEGER_BINS = 256, 1 << 16
@@ -37,10 +35,10 @@ vox.operation({
     flat volume gives its value.
   ]],
   options = {
-    mask = statistics.options.mask,
+    mask = kit.options.mask,
     bins = { type = "integer", range = { 2, 1 << 20 }, optional = true, help = "how many" },
   },
-  returns = "a number",
+  results = { "number" },
   stream = true,
   example = [[
     local v = vox.volume{size={6, 1, 1}, dtype="u8", data={10, 12, 11, 200, 190, 210}}
@@ -50,15 +48,15 @@ vox.operation({
   ---@param o {mask: Volume?, bins: integer?}
   ---@return number
   run = function(v, o)
-    local summary = statistics.summarize(v, o.mask)
+    local summary = kit.summarize(v, o.mask)
     local low, high = summary.min, summary.max
     if summary.valid == 0 then
-      errors.fail("there is nothing to part: the mask is empty, or every voxel in it is NaN")
+      kit.fail("there is nothing to part: the mask is empty, or every voxel in it is NaN")
     elseif low == high then
       return low
     elseif low == -math.huge or high == math.huge then
-      errors.fail("the volume has infinite values; leave them out with mask=")
-    elseif dtype.info[v.dtype].is_float or low < -EXACT or high > EXACT then
+      kit.fail("the volume has infinite values; leave them out with mask=")
+    elseif kit.dtype.info[v.dtype].is_float or low < -EXACT or high > EXACT then
       local counts, edges =
         v:histogram({ bins = o.bins or FLOAT_BINS, range = { low, high }, mask = o.mask })
       local bin = best_split(counts)

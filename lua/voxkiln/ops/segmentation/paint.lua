@@ -1,20 +1,18 @@
-local class = require("voxkiln.base.class")
-local datatable = require("voxkiln.values.datatable")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local regions = require("voxkiln.ops.segmentation.lib.regions")
+local kit = require("voxkiln.kit")
+local regions = require("lib.regions")
 local vox = require("voxkiln")
+local class = kit.class
 
 ---@param o {values: any, column: string?}
 ---@return table<any, any>
 local function by_label(o)
   local t = o.values
   if (class.of(t) == "data table") ~= (o.column ~= nil) then
-    errors.fail("takes values={[label]=value}, or else a table as values= with its column=")
+    kit.fail("takes values={[label]=value}, or else a table as values= with its column=")
   elseif not o.column then
     return t
   end
-  local labels, cells, values = datatable.column(t, "label"), datatable.column(t, o.column), {}
+  local labels, cells, values = kit.table.column(t, "label"), kit.table.column(t, o.column), {}
   for row = 1, #t do
     values[regions.check_label(labels[row])] = cells[row]
   end
@@ -30,7 +28,7 @@ vox.operation({
     column = { type = "string", optional = true, help = "of that table" },
     dtype = { type = "dtype", default = "f32", help = "of the result" },
   },
-  returns = "a volume",
+  results = { "volume" },
   stream = true,
   example = [[
     local labels = vox.volume{size={4, 1, 1}, dtype="u32", data={0, 5, 5, 9}}
@@ -45,9 +43,9 @@ vox.operation({
     for label, value in pairs(by_label(o)) do
       values[label] = type(value) == "boolean" and (value and 1 or 0) or value
       if type(values[label]) ~= "number" then
-        errors.fail("the value of label %s must be a number, not %s", label, class.describe(value))
-      elseif not dtype.holds(o.dtype, values[label]) then
-        errors.fail("the value %s of label %s does not fit dtype %s", value, label, o.dtype)
+        kit.fail("the value of label %s must be a number, not %s", label, class.describe(value))
+      elseif not kit.dtype.holds(o.dtype, values[label]) then
+        kit.fail("the value %s of label %s does not fit dtype %s", value, label, o.dtype)
       end
     end
     regions.check_labels(v, "labels")

@@ -1,4 +1,4 @@
-local objects = require("voxkiln.ops.segmentation.lib.objects")
+local objects = require("lib.objects")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -8,7 +8,7 @@ vox.operation({
   options = objects.options({
     min_voxels = { type = "integer", range = { 0, math.huge }, help = "the smallest that stays" },
   }),
-  returns = "a mask, or labels of u32",
+  results = { { type = "volume", help = "a mask, or labels of u32" } },
   stream = true,
   example = [[
     local m = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 0, 1, 1, 0}}

@@ -1,7 +1,5 @@
-local class = require("voxkiln.base.class")
-local datatable = require("voxkiln.values.datatable")
-local errors = require("voxkiln.base.errors")
-local regions = require("voxkiln.ops.segmentation.lib.regions")
+local kit = require("voxkiln.kit")
+local regions = require("lib.regions")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -12,7 +10,7 @@ vox.operation({
     where = { type = "function", optional = true, help = "tests each row of measure" },
     intensity = { type = "aligned", optional = true, help = "is measured for `where` too" },
   },
-  returns = "labels of u32",
+  results = { { type = "volume", help = "labels of u32" } },
   stream = true,
   example = [[
     local labels = vox.volume{size={4, 1, 1}, dtype="u32", data={3, 5, 5, 9}}
@@ -24,11 +22,12 @@ vox.operation({
   ---@return Volume
   run = function(v, o)
     if (o.labels == nil) == (o.where == nil) then
-      errors.fail("needs either labels={...} or where=function(row), and not both")
+      kit.fail("needs either labels={...} or where=function(row), and not both")
     end
     regions.check_labels(v, "labels")
     local chosen = o.labels or v:measure({ intensity = o.intensity }):where(o.where)
-    local list = class.of(chosen) == "data table" and datatable.column(chosen, "label") or chosen
+    local list = kit.class.of(chosen) == "data table" and kit.table.column(chosen, "label")
+      or chosen
     local kept = {}
     for i = 1, #chosen do
       local label = regions.check_label(list[i])

@@ -1,8 +1,8 @@
-local components = require("voxkiln.ops.segmentation.lib.components")
-local distance = require("voxkiln.ops.segmentation.lib.distance")
-local options = require("voxkiln.declare.options")
+local components = require("lib.components")
+local distance = require("lib.distance")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local watershed = require("voxkiln.ops.segmentation.lib.watershed")
+local watershed = require("lib.watershed")
 
 vox.operation({
   name = "split",
@@ -14,9 +14,12 @@ vox.operation({
   ]],
   options = {
     h = { type = "finite", above = 0, help = "in world units; start with one voxel's side" },
-    connectivity = options.connectivity,
+    connectivity = kit.options.connectivity,
   },
-  returns = "labels of u32, and their count",
+  results = {
+    { name = "labels", type = "volume", help = "labels of u32" },
+    { name = "count", type = "integer", help = "their count" },
+  },
   memory = 25,
   example = [[
     local two_discs = vox.map("min(hypot(x - 10, y - 10), hypot(x - 24, y - 10)) < 8", {},

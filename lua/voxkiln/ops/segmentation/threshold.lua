@@ -1,9 +1,6 @@
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local dtype, volume = kit.dtype, kit.volume
 
 -- The value of the type that parts its values as `level` does. For floats it is the nearest, as in
 -- NumPy, so that a voxel set to 0.1 is not above 0.1.
@@ -26,7 +23,7 @@ vox.operation({
     above = { type = "number", optional = true, help = "set where v > above" },
     at_most = { type = "number", optional = true, help = "set where v <= at_most" },
   },
-  returns = "a mask",
+  results = { { type = "volume", help = "a mask" } },
   halo = 0,
   memory = 1,
   example = [[
@@ -38,16 +35,16 @@ vox.operation({
   ---@return Volume
   run = function(v, o)
     if not (o.above or o.at_most) then
-      errors.fail("needs above=, at_most= or both; v:otsu() finds a level")
+      kit.fail("needs above=, at_most= or both; v:otsu() finds a level")
     elseif o.above and o.at_most and o.above > o.at_most then
-      errors.fail("no value is above %s and at most %s; swap them", o.above, o.at_most)
+      kit.fail("no value is above %s and at most %s; swap them", o.above, o.at_most)
     end
     local floor, ceiling = in_type(o.above, v.dtype), in_type(o.at_most, v.dtype)
     if (not floor and (o.above or 0) > 0) or (not ceiling and (o.at_most or 0) < 0) then
       return volume.zeros(v.grid, "u8")
     end
-    local mask, shape = volume.empty(v.grid, "u8"), launch.elements(v.voxels)
-    local k = kernel.builtin("segmentation/threshold", { T = v.dtype }).threshold
+    local mask, shape = volume.empty(v.grid, "u8"), kit.launch.elements(v.voxels)
+    local k = kit.kernels("segmentation/threshold", { T = v.dtype }).threshold
     k:launch(shape, mask, v, v.voxels, not floor, floor or 0, not ceiling, ceiling or 0)
     return mask
   end,

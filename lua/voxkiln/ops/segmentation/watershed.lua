@@ -1,7 +1,7 @@
-local options = require("voxkiln.declare.options")
-local regions = require("voxkiln.ops.segmentation.lib.regions")
+local kit = require("voxkiln.kit")
+local regions = require("lib.regions")
 local vox = require("voxkiln")
-local watershed = require("voxkiln.ops.segmentation.lib.watershed")
+local watershed = require("lib.watershed")
 
 vox.operation({
   name = "watershed",
@@ -14,10 +14,10 @@ vox.operation({
   options = {
     markers = { type = "aligned", help = "labels where the floods start, and 0 elsewhere" },
     mask = { type = "aligned", optional = true, help = "no flood enters where this is 0" },
-    connectivity = { type = "connectivity", default = 1, help = options.connectivity.help },
+    connectivity = { type = "connectivity", default = 1, help = kit.options.connectivity.help },
     lines = { type = "boolean", default = false, help = "leaves 0 between different labels" },
   },
-  returns = "labels of u32",
+  results = { { type = "volume", help = "labels of u32" } },
   memory = 30, -- with levels of 64 bits; most reliefs take 21
   example = [[
     local relief = vox.volume{size={6, 1, 1}, data={0, 2, 9, 3, 2, 1}}

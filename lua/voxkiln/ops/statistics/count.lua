@@ -1,18 +1,18 @@
-local statistics = require("voxkiln.kit.statistics")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
   name = "count",
   summary = "How many voxels are not 0.",
   description = "NaN is left out.",
-  options = statistics.options,
-  returns = "a number",
+  options = { mask = kit.options.mask },
+  results = { "integer" },
   stream = true,
   example = "assert(vox.volume{size={4, 1, 1}, data={0, 0, 6, 6}}:count() == 2)",
   ---@param v Volume
   ---@param o {mask: Volume?}
   ---@return number
   run = function(v, o)
-    return statistics.summarize(v, o.mask).nonzero
+    return kit.summarize(v, o.mask).nonzero
   end,
 })

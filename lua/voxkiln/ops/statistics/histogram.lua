@@ -1,5 +1,5 @@
-local errors = require("voxkiln.base.errors")
-local statistics = require("voxkiln.kit.statistics")
+local count_bins = require("lib.bins")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -16,9 +16,17 @@ vox.operation({
       optional = true,
       help = "by default from the minimum to the maximum",
     },
-    mask = statistics.options.mask,
+    mask = kit.options.mask,
   },
-  returns = "a list of counts, and a list of the edges, which is one longer",
+  results = {
+    { name = "counts", type = "list", of = "integer", help = "a list of counts" },
+    {
+      name = "edges",
+      type = "list",
+      of = "number",
+      help = "a list of the edges, which is one longer",
+    },
+  },
   stream = true,
   example = [[
     local counts, edges = vox.volume{size={4, 1, 1}, data={0, 1, 1, 4}}:histogram{bins=2}
@@ -29,7 +37,7 @@ vox.operation({
   ---@return integer[] counts
   ---@return number[] edges
   run = function(v, o)
-    local summary = not o.range and statistics.summarize(v, o.mask)
+    local summary = not o.range and kit.summarize(v, o.mask)
     local range = o.range
       or summary and summary.valid > 0 and { summary.min, summary.max }
       or { 0, 1 }
@@ -40,7 +48,7 @@ vox.operation({
     local width = (high - low) / o.bins
     local is_usable = width < math.huge and low + width > low and high - width < high
     if not is_usable then
-      errors.fail(
+      kit.fail(
         "cannot divide %g to %g into %d bins; give a finite range= or fewer bins",
         low,
         high,
@@ -51,6 +59,6 @@ vox.operation({
     for i = 1, o.bins do
       edges[i] = (i - 1) * width + low
     end
-    return statistics.count_bins(v, o.mask, "by_value", o.bins, low, high), edges
+    return count_bins(v, o.mask, "by_value", o.bins, low, high), edges
   end,
 })

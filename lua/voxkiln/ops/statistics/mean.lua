@@ -1,19 +1,19 @@
-local statistics = require("voxkiln.kit.statistics")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
   name = "mean",
   summary = "The mean value.",
   description = "NaN is left out. With no voxel left, the result is NaN.",
-  options = statistics.options,
-  returns = "a number",
+  options = { mask = kit.options.mask },
+  results = { "number" },
   stream = true,
   example = "assert(vox.volume{size={4, 1, 1}, data={0, 0, 6, 6}}:mean() == 3)",
   ---@param v Volume
   ---@param o {mask: Volume?}
   ---@return number
   run = function(v, o)
-    local summary = statistics.summarize(v, o.mask)
+    local summary = kit.summarize(v, o.mask)
     return summary.sum / summary.valid
   end,
 })

@@ -1,8 +1,7 @@
-local class = require("voxkiln.base.class")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local statistics = require("voxkiln.kit.statistics")
+local count_bins = require("lib.bins")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local dtype = kit.dtype
 
 local DIGIT_BITS = 11
 
@@ -18,14 +17,7 @@ local function ranking(v, mask)
     local shift = math.max(8 * info.size - known - DIGIT_BITS, 0)
     local name = known .. " " .. prefix -- ranks that lie close together share their passes
     passes[name] = passes[name]
-      or statistics.count_bins(
-        v,
-        mask,
-        "by_digit",
-        1 << 8 * info.size - known - shift,
-        prefix,
-        shift
-      )
+      or count_bins(v, mask, "by_digit", 1 << 8 * info.size - known - shift, prefix, shift)
     return passes[name], shift
   end
   local total = 0
@@ -53,9 +45,9 @@ vox.operation({
   description = "It is exact, and as in NumPy it interpolates between ranks. NaN is left out.",
   options = {
     q = { type = "number|list", range = { 0, 100 }, help = "one percentage or several" },
-    mask = statistics.options.mask,
+    mask = kit.options.mask,
   },
-  returns = "a number, or a list for a list",
+  results = { { type = "number|list", of = "number", help = "a number, or a list for a list" } },
   stream = true,
   example = "assert(vox.volume{size={4, 1, 1}, data={1, 2, 4, 8}}:percentile{q=50} == 3)",
   ---@param v Volume
@@ -65,7 +57,7 @@ vox.operation({
     local count, value_at = ranking(v, o.mask)
     local function percentile(q)
       if type(q) ~= "number" or q < 0 or q > 100 or q ~= q then
-        errors.fail("each q must be a number from 0 to 100, not %s", class.describe(q))
+        kit.fail("each q must be a number from 0 to 100, not %s", kit.class.describe(q))
       elseif count == 0 then
         return math.abs(0 / 0)
       end

@@ -1,14 +1,13 @@
-local class = require("voxkiln.base.class")
-local datatable = require("voxkiln.values.datatable")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local class = kit.class
 
 vox.operation({
   name = "concat",
   summary = "The rows of several tables, one table after another.",
   description = "Where a table lacks a column, its cells are missing.",
-  inputs = { { name = "tables", type = "list" } },
-  returns = "a data table",
+  inputs = { { name = "tables", type = "list", of = "data table" } },
+  results = { "data table" },
   example = [[
     local all = vox.concat({vox.table({{n=1}}), vox.table({{n=2}, {n=3}})})
     assert(#all == 3 and all[3].n == 3)
@@ -19,14 +18,16 @@ vox.operation({
     local names, columns, length = {}, {}, 0
     for i, t in ipairs(tables) do
       if class.of(t) ~= "data table" then
-        errors.fail("item %d must be from measure or vox.table, not %s", i, class.describe(t))
+        kit.fail("item %d must be from measure or vox.table, not %s", i, class.describe(t))
       end
-      datatable.add_names(names, columns, t._names)
-      for name, column in pairs(t._columns) do
-        table.move(column, 1, #t, length + 1, columns[name])
+      for _, name in ipairs(t.columns) do
+        if not columns[name] then
+          names[#names + 1], columns[name] = name, {}
+        end
+        table.move(kit.table.column(t, name), 1, #t, length + 1, columns[name])
       end
       length = length + #t
     end
-    return datatable.new(names, columns, length)
+    return kit.table.new(names, columns, length)
   end,
 })

@@ -1,6 +1,4 @@
-local class = require("voxkiln.base.class")
-local datatable = require("voxkiln.values.datatable")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 -- For each row of `t`, the row of `other` with the same key, or 0.
@@ -9,11 +7,11 @@ local vox = require("voxkiln")
 ---@param on string
 ---@return integer[]
 local function partners(t, other, on)
-  local own, theirs, row_of, rows = datatable.column(t, on), datatable.column(other, on), {}, {}
+  local own, theirs, row_of, rows = kit.table.column(t, on), kit.table.column(other, on), {}, {}
   for index = 1, #other do
     local key = theirs[index]
     if row_of[key] then
-      errors.fail("the other table has more than one row whose %s is %s", on, class.describe(key))
+      kit.fail("the other table has more than one row whose %s is %s", on, kit.class.describe(key))
     elseif key ~= nil and key == key then
       row_of[key] = index
     end
@@ -50,7 +48,7 @@ vox.operation({
     on = { type = "string", default = "label", help = "the column that matches rows" },
     suffix = { type = "string", default = "_2", help = "for the other's names that are taken" },
   },
-  returns = "a data table",
+  results = { "data table" },
   example = [[
     local red, green = vox.table({{label=7, mean=1}}), vox.table({{label=7, mean=5}})
     assert(red:join(green, {suffix="_green"})[1].mean_green == 5)
@@ -60,21 +58,21 @@ vox.operation({
   ---@param o {on: string, suffix: string}
   ---@return DataTable
   run = function(t, other, o)
-    local rows, names, columns = partners(t, other, o.on), t.columns, {}
-    for name, column in pairs(t._columns) do
-      columns[name] = column
+    local matched, names, columns = kit.table.pick(other, partners(t, other, o.on)), t.columns, {}
+    local is_own = {}
+    for _, name in ipairs(names) do
+      columns[name], is_own[name] = kit.table.column(t, name), true
     end
-    for _, name in ipairs(other._names) do
-      local own, theirs = t._columns[name], other._columns[name]
-      local cells = datatable.gather(theirs, rows)
+    for _, name in ipairs(other.columns) do
+      local own, cells = is_own[name] and columns[name], kit.table.column(matched, name)
       if not (own and repeats(own, cells, #t)) then
         local renamed = own and name .. o.suffix or name
         if columns[renamed] then
-          errors.fail("there would be two columns called %s; give another suffix=", renamed)
+          kit.fail("there would be two columns called %s; give another suffix=", renamed)
         end
         names[#names + 1], columns[renamed] = renamed, cells
       end
     end
-    return datatable.new(names, columns, #t)
+    return kit.table.new(names, columns, #t)
   end,
 })

@@ -1,4 +1,4 @@
-local datatable = require("voxkiln.values.datatable")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -10,13 +10,13 @@ vox.operation({
     by = { type = "string", help = "the column" },
     descending = { type = "boolean", default = false, help = "the largest first" },
   },
-  returns = "a data table",
+  results = { "data table" },
   example = 'assert(vox.table({{n=4}, {n=9}}):sort{by="n", descending=true}[1].n == 9)',
   ---@param t DataTable
   ---@param o {by: string, descending: boolean}
   ---@return DataTable
   run = function(t, o)
-    local column, keys, order, last = datatable.column(t, o.by), {}, {}, {}
+    local column, keys, order, last = kit.table.column(t, o.by), {}, {}, {}
     for index = 1, #t do
       local cell = column[index]
       keys[index] = type(cell) == "boolean" and (cell and 1 or 0) or cell
@@ -31,6 +31,6 @@ vox.operation({
       end
       return (a < b) ~= o.descending
     end)
-    return datatable.pick(t, table.move(last, 1, #last, #order + 1, order))
+    return kit.table.pick(t, table.move(last, 1, #last, #order + 1, order))
   end,
 })

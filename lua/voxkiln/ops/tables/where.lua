@@ -1,11 +1,11 @@
-local datatable = require("voxkiln.values.datatable")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
   name = "where",
   summary = "The rows of a table that pass a test.",
   inputs = { "data table", { name = "test", type = "function", help = "takes a row" } },
-  returns = "a data table",
+  results = { "data table" },
   example = [[
     local t = vox.table({{n=4}, {n=9}}):where(function(row) return row.n > 5 end)
     assert(#t == 1 and t[1].n == 9)
@@ -18,6 +18,6 @@ vox.operation({
     for index = 1, #t do
       kept[#kept + 1] = test(t[index]) and index or nil
     end
-    return datatable.pick(t, kept)
+    return kit.table.pick(t, kept)
   end,
 })

@@ -1,7 +1,5 @@
-local frames = require("voxkiln.ops.tomography.lib.frames")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
+local frames = require("lib.frames")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -17,7 +15,7 @@ vox.operation({
     seed = { type = "integer", default = 0, help = "another gives other noise" },
     counts = { type = "boolean", default = false, help = "give the counts, as a detector would" },
   },
-  returns = "an f32 volume",
+  results = { { type = "volume", help = "an f32 volume" } },
   stream = true,
   example = [[
     local noisy = vox.volume{size={64, 64, 4}}:add_noise{photons=10000, seed=1}
@@ -27,11 +25,10 @@ vox.operation({
   ---@param o {photons: number, seed: integer, counts: boolean}
   ---@return Volume
   run = function(projections, o)
-    local kernels, pixels =
-      kernel.builtin("tomography/noise", {}), projections.size.x * projections.size.y
+    local kernels, pixels = kit.kernels("tomography/noise"), projections.size.x * projections.size.y
     return frames.by_views("add_noise", projections, function(views, first)
       local values <close> = views:astype({ dtype = "f32" })
-      local out, shape = volume.empty(views.grid, "f32"), launch.elements(views.voxels)
+      local out, shape = kit.volume.empty(views.grid, "f32"), kit.launch.elements(views.voxels)
       kernels.add_noise:launch(
         shape,
         out,

@@ -1,7 +1,7 @@
-local errors = require("voxkiln.base.errors")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local options = require("voxkiln.ops.tomography.lib.options")
-local projector = require("voxkiln.ops.tomography.lib.projector")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local options = require("lib.options")
+local projector = require("lib.projector")
 local vox = require("voxkiln")
 
 ---@param projections Volume
@@ -9,7 +9,7 @@ local vox = require("voxkiln")
 ---@return Grid
 local function checked_target(projections, o)
   if o.supersample > 1 and not o.matched then
-    errors.fail("supersample needs matched=true, since only that follows the rays")
+    kit.fail("supersample needs matched=true, since only that follows the rays")
   end
   return geometry.target(projections, o)
 end
@@ -29,9 +29,9 @@ vox.operation({
     supersample = options.supersample,
     stream = options.stream,
   },
-  returns = "an f32 volume",
+  results = { { type = "volume", help = "an f32 volume" } },
   stream = function(projections, o)
-    local streamed, on = require("voxkiln.ops.tomography.streamed.projector"), checked_target(projections, o)
+    local streamed, on = require("streamed.projector"), checked_target(projections, o)
     if o.matched then
       return streamed.transpose(projections, o.geometry, on, o.supersample)
     end

@@ -1,5 +1,5 @@
-local iterate = require("voxkiln.ops.tomography.lib.iterate")
-local options = require("voxkiln.ops.tomography.lib.options")
+local iterate = require("lib.iterate")
+local options = require("lib.options")
 local vox = require("voxkiln")
 
 -- a + factor * b
@@ -27,7 +27,15 @@ vox.operation({
     than sirt. It takes no bounds, and on noisy data it goes on to fit the noise, so stop early.
   ]],
   options = options.iterative({}),
-  returns = "an f32 volume, and a list of |p - A x| / |p| after each iteration",
+  results = {
+    { name = "volume", type = "volume", help = "an f32 volume" },
+    {
+      name = "value",
+      type = "list",
+      of = "number",
+      help = "a list of |p - A x| / |p| after each iteration",
+    },
+  },
   stream = true,
   example = [[
     local g = vox.parallel{views=12, detector={24, 1}}

@@ -1,5 +1,5 @@
-local circle = require("voxkiln.ops.tomography.lib.circle")
-local errors = require("voxkiln.base.errors")
+local circle = require("lib.circle")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 local ARC = 360
@@ -24,7 +24,7 @@ vox.operation({
     },
     pitch = { type = "finite", default = 0, help = "how far source and detector rise in a turn" },
   }),
-  returns = "a geometry",
+  results = { "geometry" },
   example = [[
     local g = vox.cone{views=601, step=0.6, detector={1000, 500}, pixel=0.05, unit="mm",
                        source_to_axis=80, source_to_detector=200}
@@ -34,11 +34,11 @@ vox.operation({
   ---@return Geometry
   run = function(o)
     if (o.axis_to_detector == nil) == (o.source_to_detector == nil) then
-      errors.fail("needs either axis_to_detector or source_to_detector")
+      kit.fail("needs either axis_to_detector or source_to_detector")
     end
     o.axis_to_detector = o.axis_to_detector or o.source_to_detector - o.source_to_axis
     if o.axis_to_detector < 0 then
-      errors.fail(
+      kit.fail(
         "the detector is %g from the source, which is short of the axis at %g; are the distances "
           .. "the right way round?",
         o.source_to_axis + o.axis_to_detector,

@@ -1,8 +1,8 @@
-local filter = require("voxkiln.ops.tomography.lib.filter")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local options = require("voxkiln.ops.tomography.lib.options")
-local plan = require("voxkiln.ops.tomography.lib.plan")
-local projector = require("voxkiln.ops.tomography.lib.projector")
+local filter = require("lib.filter")
+local geometry = require("lib.geometry")
+local options = require("lib.options")
+local plan = require("lib.plan")
+local projector = require("lib.projector")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -26,11 +26,11 @@ vox.operation({
       help = "where the filter ends, as a share of the detector's Nyquist frequency",
     },
   },
-  returns = "an f32 volume of attenuation per unit length",
+  results = { { type = "volume", help = "an f32 volume of attenuation per unit length" } },
   stream = function(projections, o)
     geometry.check_fit(o.geometry, projections)
     local filtering = filter.plan(o.geometry)
-    return require("voxkiln.ops.tomography.streamed.projector").fbp(
+    return require("streamed.projector").fbp(
       projections,
       filtering,
       geometry.target(projections, o),

@@ -1,15 +1,11 @@
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local coverage = require("voxkiln.ops.tomography.lib.coverage")
-local errors = require("voxkiln.base.errors")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local options = require("voxkiln.ops.tomography.lib.options")
-local orbit = require("voxkiln.ops.tomography.lib.orbit")
-local sinogram = require("voxkiln.ops.tomography.lib.sinogram")
-local vector = require("voxkiln.base.vector")
+local coverage = require("lib.coverage")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local options = require("lib.options")
+local orbit = require("lib.orbit")
+local sinogram = require("lib.sinogram")
 local vox = require("voxkiln")
+local array, vector = kit.array, kit.vector
 
 local EDGE = 0.04 -- of the detector at each side, where too little overlaps to judge
 local COARSE = { step = 0.5, pairs = 1 << 12 } -- over the whole detector
@@ -23,15 +19,15 @@ local POOR = 0.5 -- a mismatch; unrelated rays score 1
 ---@return fun(first: number, last: number, search: table): number, number
 local function searcher(even, arc, slope)
   local shape = { even.size.x, even.size.y }
-  local mismatch = kernel.builtin("tomography/center", {}).mismatch
+  local mismatch = kit.kernels("tomography/center").mismatch
   return function(first, last, search)
     local count = math.floor((last - first) / search.step) + 1
     local scores <close> = array.empty("f64", count)
     local blocks, samples =
-      { grid = count, block = launch.THREADS }, math.min(search.pairs, 8 * even.voxels)
+      { grid = count, block = kit.launch.THREADS }, math.min(search.pairs, 8 * even.voxels)
     mismatch:launch(blocks, scores, even, shape, arc, slope, first, search.step, samples)
     local best, least = 1, math.huge
-    for i, score in ipairs(core.array_to_list(scores)) do
+    for i, score in ipairs(array.to_list(scores)) do
       if score < least then
         best, least = i, score
       end
@@ -57,7 +53,14 @@ vox.operation({
     },
     rows = { type = "integer", default = 8, above = 0, help = "how many to average" },
   },
-  returns = "the corrected geometry, and the axis's column, where pixel centres are whole numbers",
+  results = {
+    { name = "geometry", type = "geometry", help = "the corrected geometry" },
+    {
+      name = "column",
+      type = "number",
+      help = "the axis's column, where pixel centres are whole numbers",
+    },
+  },
   stream = true,
   example = [[
     local scan = {views=60, arc=360, detector={48, 1}}
@@ -78,11 +81,11 @@ vox.operation({
     local covered, view = coverage.of(o.angles, 2 * math.pi), o.views[1]
     local columns, rows = o.detector[1], math.min(given.rows, o.detector[2])
     if o.is_turned then
-      errors.fail("the axis runs along the detector's rows, so it has no column")
+      kit.fail("the axis runs along the detector's rows, so it has no column")
     elseif covered.arc < math.pi - 2 * covered.step then
-      errors.fail("needs 180 degrees of views, but they cover %.1f", math.deg(covered.arc))
+      kit.fail("needs 180 degrees of views, but they cover %.1f", math.deg(covered.arc))
     elseif given.row and (given.row < 0 or given.row > o.detector[2] - 1) then
-      errors.fail("row must be from 0 to %d, not %g", o.detector[2] - 1, given.row)
+      kit.fail("row must be from 0 to %d, not %g", o.detector[2] - 1, given.row)
     end
 
     local even <close> = sinogram.of(projections, o, covered, rows, given.row)
@@ -90,13 +93,13 @@ vox.operation({
     local rough = best(EDGE * (columns - 1), (1 - EDGE) * (columns - 1), COARSE)
     local column, mismatch = best(rough - FINE.reach, rough + FINE.reach, FINE)
     if mismatch > POOR then
-      errors.fail(
+      kit.fail(
         "opposite rays agree at no column; check the angles, or choose rows that show the object "
           .. "with row="
       )
     end
     -- A tilted detector's own columns are not quite the upright one's.
-    local per_column = vector.dot(view.u, view.u) / vector.dot(view.u, g._views[1].u)
+    local per_column = vector.dot(view.u, view.u) / vector.dot(view.u, geometry.scan(g).views[1].u)
     local middle = (columns - 1) / 2
     return geometry.shifted(g, (orbit.zero_of(view.across) - column) * per_column),
       middle + (column - middle) * per_column

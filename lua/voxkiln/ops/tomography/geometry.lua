@@ -1,16 +1,15 @@
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local options = require("voxkiln.ops.tomography.lib.options")
-local vector = require("voxkiln.base.vector")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local options = require("lib.options")
 local vox = require("voxkiln")
+local class, vector = kit.class, kit.vector
 
 -- The rows of an array of shape (views, 12), as vox.read gives it.
 ---@param v Volume
 ---@return number[][]
 local function rows_of(v)
   if v.size.x ~= 12 or v.voxels > 12 * geometry.MOST_VIEWS then
-    errors.fail(
+    kit.fail(
       "vectors must be 12 wide, with at most %d rows, but the volume is %s",
       geometry.MOST_VIEWS,
       vector.join(v.size, " x ")
@@ -37,7 +36,7 @@ vox.operation({
     beam = { choices = { "cone", "parallel" }, default = "cone", help = "the shape of the beam" },
     vectors = { type = "list|volume", help = "12 numbers for each view" },
   }),
-  returns = "a geometry",
+  results = { "geometry" },
   example = [[
     local from_above = vox.geometry{beam="parallel", detector={4, 4},
                                     vectors={{0, 0, 1,  0, 0, 0,  1, 0, 0,  0, 1, 0}}}
@@ -48,13 +47,13 @@ vox.operation({
   run = function(o)
     local rows = class.of(o.vectors) == "volume" and rows_of(o.vectors) or o.vectors
     if #rows < 1 or #rows > geometry.MOST_VIEWS then
-      errors.fail("takes from 1 to %d views, not %d", geometry.MOST_VIEWS, #rows)
+      kit.fail("takes from 1 to %d views, not %d", geometry.MOST_VIEWS, #rows)
     end
     local views = {}
     for i = 1, #rows do
       local row = rows[i]
       if not options.is_numbers(row, 12) then
-        errors.fail("view %d must be a list of 12 finite numbers, not %s", i, class.describe(row))
+        kit.fail("view %d must be a list of 12 finite numbers, not %s", i, class.describe(row))
       end
       local function part(first)
         return vector.new(row[first] + 0.0, row[first + 1] + 0.0, row[first + 2] + 0.0)
@@ -62,11 +61,11 @@ vox.operation({
       views[i] = { source = part(1), centre = part(4), u = part(7), v = part(10) }
     end
     return geometry.new({
-      _beam = o.beam,
-      _detector = options.detector(o.detector),
-      _views = views,
-      _unit = o.unit,
-      _isocenter = o.isocenter,
+      beam = o.beam,
+      detector = options.detector(o.detector),
+      views = views,
+      unit = o.unit,
+      isocenter = o.isocenter,
     })
   end,
 })

@@ -1,18 +1,14 @@
-local errors = require("voxkiln.base.errors")
-local frames = require("voxkiln.ops.tomography.lib.frames")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local frames = require("lib.frames")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local launch, volume = kit.launch, kit.volume
 
 ---@param stack Volume
 ---@return Volume
 local function average(stack)
-  local mean = volume.empty(grid.new({ size = { stack.size.x, stack.size.y, 1 } }), "f32")
-  kernel
-    .builtin("tomography/normalize", { T = stack.dtype }).average
+  local mean = volume.empty(kit.grid.bare(stack.size.x, stack.size.y, 1), "f32")
+  kit
+    .kernels("tomography/normalize", { T = stack.dtype }).average
     :launch(launch.elements(mean.voxels), mean, stack, mean.voxels, stack.size.z)
   return mean
 end
@@ -26,10 +22,10 @@ local function mean_frame(stack, name, size)
   if type(stack) == "number" then
     return vox.volume({ size = { size.x, size.y, 1 }, fill = stack })
   elseif stack.size.x ~= size.x or stack.size.y ~= size.y then
-    errors.fail(
+    kit.fail(
       "%s is %s, but the projections have %d columns and %d rows",
       name,
-      vector.join(stack.size, " x "),
+      kit.vector.join(stack.size, " x "),
       size.x,
       size.y
     )
@@ -54,7 +50,7 @@ vox.operation({
       help = "what a pixel at or below its dark is taken to have let through",
     },
   },
-  returns = "an f32 volume",
+  results = { { type = "volume", help = "an f32 volume" } },
   stream = true,
   example = [[
     local counts = vox.volume{size={2, 1, 1}, dtype="u16", data={1100, 600}}
@@ -68,7 +64,7 @@ vox.operation({
     local flat <close> = mean_frame(o.flat, "flat", counts.size)
     local dark <close> = mean_frame(o.dark, "dark", counts.size)
     if flat:mean() < dark:mean() then
-      errors.fail(
+      kit.fail(
         "the flat (mean %g) is darker than the dark (mean %g); are they the right way round?",
         flat:mean(),
         dark:mean()
@@ -76,8 +72,8 @@ vox.operation({
     end
     return frames.by_views("normalize", counts, function(views)
       local out = volume.empty(views.grid, "f32")
-      kernel
-        .builtin("tomography/normalize", { T = views.dtype }).normalize
+      kit
+        .kernels("tomography/normalize", { T = views.dtype }).normalize
         :launch(launch.elements(out.voxels), out, views, out.size, flat, dark, o.min_transmission)
       return out
     end)

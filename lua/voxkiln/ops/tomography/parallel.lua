@@ -1,4 +1,4 @@
-local circle = require("voxkiln.ops.tomography.lib.circle")
+local circle = require("lib.circle")
 local vox = require("voxkiln")
 
 local ARC = 180
@@ -12,7 +12,7 @@ vox.operation({
   ]],
   inputs = {},
   options = circle.options(ARC, {}),
-  returns = "a geometry",
+  results = { "geometry" },
   example = [[
     local g = vox.parallel{views=180, detector={640, 2}, pixel=0.65, unit="um"}
     assert(g.views == 180 and g.angles[180] == 179)

@@ -1,10 +1,6 @@
-local array = require("voxkiln.values.array")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local options = require("voxkiln.declare.options")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local options = kit.options
 
 -- Shepp and Logan's head, in the form whose middle slice is their 2D phantom. Each row has the
 -- modified and the original value, the radii, the centre, and degrees about z.
@@ -21,24 +17,30 @@ local ELLIPSOIDS = {
   { 0.1, 0.01, 0.023, 0.046, 0.02, 0.06, -0.605, 0, 0 },
 }
 
--- `depth` planes, from `z`, of the phantom that fills `g`.
+-- A slab of the phantom that fills `g`.
 ---@param g Grid
----@param z integer
----@param depth integer
+---@param slab Slab
 ---@param o table
 ---@return Volume
-local function draw(g, z, depth, o)
+local function draw(g, slab, o)
   local packed = {}
   for i, row in ipairs(ELLIPSOIDS) do
     packed[i] = ("f"):pack(row[o.contrast == "modified" and 1 or 2])
       .. ("ffffff"):pack(table.unpack(row, 3, 8))
       .. ("ff"):pack(math.cos(math.rad(row[9])), math.sin(math.rad(row[9])))
   end
-  local ellipsoids <close> = array.from_bytes(table.concat(packed))
-  local out = volume.empty(grid.planes(g, z, depth), "f32")
-  kernel
-    .builtin("tomography/phantom", {}).phantom
-    :launch(launch.elements(out.voxels), out, g.size, z, depth, ellipsoids, #packed, o.supersample)
+  local ellipsoids <close> = kit.array.from_bytes(table.concat(packed))
+  local out, z, depth = kit.volume.empty(slab.grid, "f32"), slab.z, slab.depth
+  kit.kernels("tomography/phantom").phantom:launch(
+    kit.launch.elements(out.voxels),
+    out,
+    g.size,
+    z,
+    depth,
+    ellipsoids,
+    #packed,
+    o.supersample
+  )
   return out
 end
 
@@ -62,18 +64,8 @@ vox.operation({
       help = "samples along each side of a voxel",
     },
   }),
-  returns = "an f32 volume",
-  stream = function(o)
-    local g = grid.new(o, o.like)
-    return require("voxkiln.stream.slabs").make({
-      label = "phantom",
-      grid = g,
-      memory = 4,
-      run = function(slab)
-        return draw(g, slab.z, slab.depth, o)
-      end,
-    })
-  end,
+  results = { { type = "volume", help = "an f32 volume" } },
+  stream = true,
   example = [[
     local head = vox.phantom{size={32, 32, 32}, spacing=0.5, unit="mm"}
     assert(head:max() == 1 and math.abs(head:get(16, 8, 16) - 0.2) < 1e-6)
@@ -81,7 +73,10 @@ vox.operation({
   ---@param o table
   ---@return Volume
   run = function(o)
-    local g = grid.new(o, o.like)
-    return draw(g, 0, g.size.z, o)
+    local job = { label = "phantom", grid = kit.grid.new(o, o.like), stream = o.stream, memory = 4 }
+    function job.run(slab)
+      return draw(job.grid, slab, o)
+    end
+    return (kit.map_slabs(job))
   end,
 })

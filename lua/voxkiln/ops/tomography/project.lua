@@ -1,5 +1,5 @@
-local options = require("voxkiln.ops.tomography.lib.options")
-local projector = require("voxkiln.ops.tomography.lib.projector")
+local options = require("lib.options")
+local projector = require("lib.projector")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -20,9 +20,14 @@ vox.operation({
       help = "be the exact transpose of backproject{matched=true}",
     },
   },
-  returns = "an f32 volume, with x the detector's column, y its row and z the view",
+  results = {
+    {
+      type = "volume",
+      help = "an f32 volume, with x the detector's column, y its row and z the view",
+    },
+  },
   stream = function(v, o)
-    return require("voxkiln.ops.tomography.streamed.projector").project(v, o.geometry, o.supersample)
+    return require("streamed.projector").project(v, o.geometry, o.supersample)
   end,
   example = [[
     local cube = vox.volume{size={8, 8, 8}, spacing=0.5, fill=2}

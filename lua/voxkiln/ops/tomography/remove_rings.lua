@@ -1,10 +1,7 @@
-local array = require("voxkiln.values.array")
-local frames = require("voxkiln.ops.tomography.lib.frames")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
+local frames = require("lib.frames")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local GROUPS = 24 -- of consecutive views, each averaged
 
@@ -13,13 +10,13 @@ local GROUPS = 24 -- of consecutive views, each averaged
 ---@param radius integer
 ---@return Volume
 local function find_stripes(projections, radius)
-  local kernels, size = kernel.builtin("tomography/rings", {}), projections.size
+  local kernels, size = kit.kernels("tomography/rings"), projections.size
   local pixels, groups = size.x * size.y, math.min(launch.divide_up(size.z, 2), GROUPS)
   local values <close> = projections:astype({ dtype = "f32" })
   local means <close> = array.empty("f32", pixels * groups)
   local activity <close> = array.empty("f32", pixels)
   local excess <close> = array.empty("f32", pixels)
-  local stripes = volume.empty(grid.new({ size = { size.x, size.y, 1 } }), "f32")
+  local stripes = volume.empty(kit.grid.bare(size.x, size.y, 1), "f32")
   local shape = launch.elements(pixels)
   kernels.profile:launch(shape, means, activity, values, pixels, size.z, groups)
   kernels.diagnose:launch(shape, excess, means, activity, { size.x, size.y, groups }, radius)
@@ -44,7 +41,7 @@ vox.operation({
       help = "the widest stripe to remove, in columns",
     },
   },
-  returns = "an f32 volume",
+  results = { { type = "volume", help = "an f32 volume" } },
   stream = true,
   example = [[
     local striped = vox.map("z + 0.5 * (x == 9)", {}, {like=vox.grid{size={20, 1, 8}}})
@@ -61,8 +58,8 @@ vox.operation({
     return frames.by_views("remove_rings", projections, function(views)
       local values <close> = views:astype({ dtype = "f32" })
       local out = volume.empty(views.grid, "f32")
-      kernel
-        .builtin("tomography/rings", {}).correct
+      kit
+        .kernels("tomography/rings").correct
         :launch(launch.elements(out.voxels), out, values, out.size, stripes, o.radius)
       return out
     end)

@@ -1,6 +1,6 @@
-local errors = require("voxkiln.base.errors")
-local iterate = require("voxkiln.ops.tomography.lib.iterate")
-local options = require("voxkiln.ops.tomography.lib.options")
+local iterate = require("lib.iterate")
+local kit = require("voxkiln.kit")
+local options = require("lib.options")
 local vox = require("voxkiln")
 
 -- 1 / (the operator applied to ones), and 0 for what the scan barely touches.
@@ -27,7 +27,15 @@ vox.operation({
     relaxation = { type = "finite", default = 1, range = { 0, 2 }, help = "scales each update" },
     matched = { type = "boolean", default = false, help = "use the exact transpose of project" },
   }),
-  returns = "an f32 volume, and a list of |p - A x| / |p| after each iteration",
+  results = {
+    { name = "volume", type = "volume", help = "an f32 volume" },
+    {
+      name = "value",
+      type = "list",
+      of = "number",
+      help = "a list of |p - A x| / |p| after each iteration",
+    },
+  },
   stream = true,
   example = [[
     local g = vox.parallel{views=12, arc=120, detector={24, 1}}
@@ -41,7 +49,7 @@ vox.operation({
   ---@return number[]
   run = function(projections, o)
     if o.min > o.max then
-      errors.fail("min is %g, which is above max, %g", o.min, o.max)
+      kit.fail("min is %g, which is above max, %g", o.min, o.max)
     end
     local measured <close>, x = iterate.start(projections, o)
     local on, rays = x.grid, o.matched and o.supersample or 1

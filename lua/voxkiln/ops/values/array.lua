@@ -20,7 +20,7 @@ vox.operation({
     },
     data = { type = "list", optional = true, help = "its elements" },
   },
-  returns = "an array",
+  results = { "array" },
   example = [[
     local weights = vox.array{dtype="i32", data={1, 2, 1}}
     assert(#weights == 3 and weights:get(1) == 2)

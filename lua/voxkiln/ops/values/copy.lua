@@ -1,4 +1,5 @@
 local array = require("voxkiln.values.array")
+local class = require("voxkiln.base.class")
 local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
@@ -6,7 +7,7 @@ vox.operation({
   name = "copy",
   summary = "A copy with memory of its own.",
   inputs = { "volume|array" },
-  returns = "a volume, or an array",
+  results = { "volume|array" },
   stream = function(v)
     return volume.share(v) -- set and fill make new files
   end,
@@ -18,9 +19,7 @@ vox.operation({
   ---@param source Volume|Array
   ---@return Volume|Array
   run = function(source)
-    if source._grid then
-      return volume.wrap(array.copy(source._array), source._grid)
-    end
-    return array.copy(source --[[@as Array]])
+    local copy = array.copy(source)
+    return class.of(source) == "volume" and volume.wrap(copy, source.grid) or copy
   end,
 })

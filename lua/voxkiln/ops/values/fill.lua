@@ -1,4 +1,4 @@
-local array = require("voxkiln.values.array")
+local kit = require("voxkiln.kit")
 local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
@@ -7,11 +7,10 @@ vox.operation({
   summary = "Sets every voxel to one value, in place.",
   inputs = { "volume|array" },
   options = { value = { type = "value", help = "it must fit the type" } },
-  returns = "the same volume",
+  results = { { type = "volume|array", help = "the same volume" } },
   stream = function(v, o)
-    volume.check_alive(v)
-    local filled = vox.volume({ like = v, dtype = v.dtype, fill = o.value })
-    v._store = filled._store
+    local filled = volume.store(v) and vox.volume({ like = v, dtype = v.dtype, fill = o.value })
+    volume.set_store(v, assert(volume.store(filled)))
     return v
   end,
   example = "assert(vox.volume{size={4, 4, 4}}:fill{value=2}:sum() == 128)",
@@ -19,7 +18,7 @@ vox.operation({
   ---@param o {value: number}
   ---@return Volume|Array
   run = function(target, o)
-    array.fill(target._array or target, o.value)
+    kit.array.fill(target, o.value)
     return target
   end,
 })

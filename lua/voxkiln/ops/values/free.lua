@@ -5,6 +5,8 @@ vox.operation({
   summary = "Releases the device memory now, without waiting for Lua's collector.",
   description = "`local v <close> = ...` does this when its block ends. Later use is an error.",
   inputs = { "volume|array|texture" },
+  results = {},
+  script_only = true,
   stream = true,
   example = [[
     local v = vox.volume{size={64, 64, 64}}

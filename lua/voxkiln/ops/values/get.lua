@@ -1,4 +1,5 @@
 local core = require("voxkiln.core")
+local kit = require("voxkiln.kit")
 local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
@@ -12,10 +13,10 @@ vox.operation({
     { name = "y", type = "integer", optional = true },
     { name = "z", type = "integer", optional = true },
   },
-  returns = "a number",
+  results = { "number" },
   stream = function(v, x, y, z)
     volume.index(v, x, y, z)
-    local voxel <close> = require("voxkiln.stream.store").box(v, { x, y or 0, z or 0 }, { 1, 1, 1 })
+    local voxel <close> = kit.volume.read_box(v, { x, y or 0, z or 0 }, { 1, 1, 1 })
     return core.array_get(voxel, 0)
   end,
   example = "assert(vox.volume{size={4, 4, 4}, fill=7}:get(3, 0, 1) == 7)",

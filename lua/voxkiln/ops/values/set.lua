@@ -1,24 +1,9 @@
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
-
--- One plane of a streamed volume is written anew.
----@param v Volume
----@param index integer
----@param bytes string
-local function set_on_disk(v, index, bytes)
-  local store, area = require("voxkiln.stream.store"), v.size.x * v.size.y
-  local changed = store.fork(v)
-  v._store = require("voxkiln.stream.ranks").first("set", function()
-    local plane <close> = store.planes(v, index // area, 1)
-    local _ <close> = require("voxkiln.stream.scratch").pass
-    core.array_write(plane, index % area * #bytes, bytes)
-    store.put(changed, index // area, plane)
-    return changed
-  end)._store
-end
 
 vox.operation({
   name = "set",
@@ -31,7 +16,7 @@ vox.operation({
     { name = "z", type = "value", optional = true },
     { name = "value", type = "value", optional = true },
   },
-  returns = "the same volume",
+  results = { { type = "volume|array", help = "the same volume" } },
   stream = true,
   example = [[
     local v = vox.volume{size={4, 4, 4}, dtype="u8"}
@@ -57,7 +42,9 @@ vox.operation({
     end
     local bytes = core.encode(target.dtype, value --[[@as number]])
     if class.of(target) == "volume" and target.streamed then
-      set_on_disk(target --[[@as Volume]], index, bytes)
+      local voxel <close> =
+        volume.wrap(kit.array.from_bytes(bytes, target.dtype), kit.grid.bare(1, 1, 1))
+      kit.volume.write_box(target --[[@as Volume]], { x, math.floor(y), math.floor(z or 0) }, voxel)
     else
       core.array_write(target, index * #bytes, bytes)
     end

@@ -1,11 +1,11 @@
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
   name = "stream",
   summary = "The same volume in the scratch folder, where its operations run in slabs.",
   description = "A volume that is streamed already stays as it is.",
-  returns = "a streamed volume",
+  results = { { type = "volume", help = "a streamed volume" } },
   stream = true,
   example = [[
     local v = vox.volume{size={4, 4, 4}, fill=2}:stream()
@@ -14,6 +14,6 @@ vox.operation({
   ---@param v Volume
   ---@return Volume
   run = function(v)
-    return v.streamed and volume.share(v) or require("voxkiln.stream.slabs").spill(v)
+    return v.streamed and kit.volume.share(v) or require("voxkiln.stream.slabs").spill(v)
   end,
 })

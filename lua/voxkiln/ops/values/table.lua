@@ -17,7 +17,7 @@ vox.operation({
       help = "the names that come first; the rest follow alphabetically",
     },
   },
-  returns = "a data table",
+  results = { "data table" },
   example = [[
     local t = vox.table({{label=1, volume=8}, {label=2, volume=27}})
     t = t:with{file="a.tif", side=function(row) return row.volume ^ (1 / 3) end}

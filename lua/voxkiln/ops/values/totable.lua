@@ -5,7 +5,7 @@ vox.operation({
   name = "totable",
   summary = "Every voxel, as one flat Lua list with x fastest.",
   inputs = { "volume|array" },
-  returns = "a list of numbers",
+  results = { { name = "numbers", type = "list", of = "number", help = "a list of numbers" } },
   memory = 0,
   example = "assert(#vox.volume{size={4, 3, 2}}:totable() == 24)",
   ---@param source Volume|Array

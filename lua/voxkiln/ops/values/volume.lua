@@ -1,7 +1,7 @@
-local array = require("voxkiln.values.array")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
+local kit = require("voxkiln.kit")
 local options = require("voxkiln.declare.options")
 local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
@@ -23,7 +23,7 @@ local function make(o)
   if o.data then
     core.array_from_list(result, o.data)
   else
-    array.fill(result._array, o.fill or 0)
+    kit.array.fill(result, o.fill or 0)
   end
   return result
 end
@@ -40,21 +40,17 @@ vox.operation({
     data = { type = "list", optional = true, help = "every voxel's value, x fastest" },
     stream = options.stream,
   }),
-  returns = "a volume",
+  results = { "volume" },
   stream = function(o)
     local g = grid.new(o, o.like)
     if o.data then
       local whole <close> = make(o)
       return whole:stream()
     end
-    return require("voxkiln.stream.slabs").make({
-      label = "volume",
-      grid = g,
-      memory = 8,
-      run = function(slab)
-        return make({ like = grid.planes(g, slab.z, slab.depth), dtype = o.dtype, fill = o.fill })
-      end,
-    })
+    local function run(slab)
+      return make({ like = slab.grid, dtype = o.dtype, fill = o.fill })
+    end
+    return kit.map_slabs({ label = "volume", grid = g, stream = true, memory = 8, run = run })
   end,
   example = [[
     local v = vox.volume{size={3, 2, 1}, dtype="u8", spacing=2, unit="mm", data={1, 2, 3, 4, 5, 6}}

@@ -1,8 +1,10 @@
 -- The processes of an MPI job. Every rank runs the whole script. Where they share out work they
 -- meet afterwards, and all go on with the same values or the same error.
 local alike = require("voxkiln.stream.ranks.alike")
+local c_module = require("voxkiln.base.c_module")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
+local wire = require("voxkiln.stream.ranks.wire")
 
 local ranks = {}
 
@@ -13,6 +15,10 @@ local GIVEN_UP = {} -- the error of a rank that stops because another has failed
 
 ---@type MpiModule?
 local mpi
+
+-- The scratch folder puts its removal here.
+---@type fun()
+ranks.before_leaving = nil
 
 ranks.rank, ranks.count = 0, 1
 local is_alone = false
@@ -67,7 +73,7 @@ function ranks.start()
   elseif not launched and (tonumber(os.getenv("PMI_SIZE") or "") or 1) > 1 then
     error("this launcher is not Open MPI's; use its mpirun, or srun --mpi=pmix", 0)
   elseif launched and launched > 1 then
-    mpi = require("voxkiln.io.formats").module("mpi") --[[@as MpiModule]]
+    mpi = c_module("mpi") --[[@as MpiModule]]
     local rank, count, turn = mpi.start()
     ranks.rank, ranks.count = rank, count
     core.configure({ turn = turn })
@@ -83,13 +89,13 @@ end
 ---@field at string where its rank is
 ---@field arguments? table<string, any> of the call that it is in
 ---@field problem? string
+---@field cause? Cause
 ---@field value? string packed
 
 ---@param message Message
 ---@param patience? number
 ---@return Message[]?
 local function exchange(message, patience)
-  local wire = require("voxkiln.stream.ranks.wire")
   local messages = assert(mpi).exchange(wire.pack(message), patience) --[[@as any[]? ]]
   for i, bytes in ipairs(messages or {}) do
     assert(messages)[i] = wire.unpack(bytes)
@@ -130,7 +136,8 @@ local function check_agreement(messages)
   check_arguments(messages)
   for i, message in ipairs(messages) do
     if message.problem then
-      error(i == 1 and message.problem or ("%s (on rank %d)"):format(message.problem, i - 1), 0)
+      local place = i > 1 and (" (on rank %d)"):format(i - 1) or ""
+      error(errors.mark(message.problem .. place, message.cause), 0)
     end
   end
 end
@@ -145,7 +152,7 @@ function ranks.gather(label, work)
   if count == 1 then
     return { (work(0, 1)) }
   end
-  local wire, own = require("voxkiln.stream.ranks.wire"), nil
+  local own
   is_alone = true
   local ok, outcome = pcall(function()
     own = work(rank, count)
@@ -154,12 +161,12 @@ function ranks.gather(label, work)
   is_alone = false
   local message = { at = label, arguments = shared_arguments, value = ok and outcome or nil }
   if not ok and outcome ~= GIVEN_UP then
-    message.problem = tostring(outcome)
+    message.problem, message.cause = tostring(outcome), errors.cause(outcome)
     assert(mpi).alert()
   end
   local messages = not core.is_interrupted() and exchange(message)
   if not messages then
-    errors.fail("interrupted")
+    errors.raise("interrupted", "interrupted")
   end
   ---@cast messages Message[]
   check_agreement(messages)
@@ -227,9 +234,8 @@ function ranks.leave(problem, report)
   if is_news and report then
     report(ranks.rank > 0 and ("rank %d: %s"):format(ranks.rank, problem) or assert(problem))
   end
-  local scratch = package.loaded["voxkiln.stream.scratch"]
-  if scratch and mpi then
-    scratch.remove_all() -- now, as the launcher ends every rank once one has ended badly
+  if mpi then
+    ranks.before_leaving() -- now, as the launcher ends every rank once one has ended badly
   end
   if messages then
     assert(mpi).finish()

@@ -7,7 +7,7 @@ local declaration = {
   inputs = { { name = "input", type = "volume|mesh|data table" } },
   options = {},
   method_of = {},
-  returns = "a volume, or a mesh, or a table",
+  results = { { type = "volume|mesh|data table", help = "a volume, or a mesh, or a table" } },
   call = function(value)
     return value
   end,

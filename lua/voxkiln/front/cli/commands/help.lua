@@ -1,10 +1,12 @@
+local forms = require("voxkiln.front.cli.forms")
 local help = require("voxkiln.front.help")
+local registry = require("voxkiln.declare.registry")
 
 ---@param name string
 ---@return string
 local function page(name)
-  local cli, forms = require("voxkiln.front.cli"), require("voxkiln.front.cli.forms")
-  local declaration, command = require("voxkiln.declare.registry").find(name), cli.find_command(name)
+  local cli = require("voxkiln.front.cli")
+  local declaration, command = registry.find(name), cli.find_command(name)
   if command and not declaration then
     return (command.help or cli.usage)()
   elseif not declaration or forms.obstacle(declaration) or (command and command.usage[1]) then
@@ -17,12 +19,15 @@ end
 ---@type Command
 return {
   usage = { { "help [NAME]", "list the operations, or explain one" } },
+  flags = { json = { help = "print the declarations, for programs" } },
   complete = function(words)
     local candidates = require("voxkiln.front.cli.candidates")
-    return words[1] and {} or candidates.of_commands(require("voxkiln.declare.registry").all())
+    return words[1] and {} or candidates.of_commands(registry.all())
   end,
-  run = function(words)
-    require("voxkiln")
+  run = function(words, flags)
+    if flags.json then
+      return print(require("voxkiln.front.catalogue")(words))
+    end
     local usage = require("voxkiln.front.cli").usage
     print(
       words[1] and page(words[1]) or usage() .. "\n\nOperations, by family:\n\n" .. help.index()

@@ -71,7 +71,7 @@ return {
   usage = { { "tune [NAME...]", "find the built-ins' fastest launches for this GPU" } },
   flags = { side = { value = "N", help = "tune on volumes of this side; by default 512" } },
   run = function(words, flags)
-    local names = tuning.names()
+    local names = errors.sorted_keys(tuning.folders())
     for _, word in ipairs(words) do
       if errors.nearest(word, names) ~= word then
         arguments.misuse("'%s' cannot be tuned; %s", word, errors.hint(word, names))

@@ -1,11 +1,13 @@
 -- binvox: a mask of cubic voxels, with y fastest, then z, then x. `translate` is the outer corner
 -- of the first voxel, and `scale` the length of the longest side.
 local core = require("voxkiln.core")
+local elements = require("voxkiln.kit.elements")
 local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
+local passes = require("voxkiln.kit.passes")
 local rearrange = require("voxkiln.kit.rearrange")
+local vector = require("voxkiln.base.vector")
 local volume = require("voxkiln.values.volume")
-local vox = require("voxkiln")
 
 ---@param path string
 ---@param o {unit: string?}
@@ -39,7 +41,7 @@ local function write_runs(output, stored)
   if not stored.streamed then
     return core.output_runs(output, stored)
   end
-  for slab in require("voxkiln.io.streamed_output").slabs(stored) do
+  for slab in require("voxkiln.io.output").slabs(stored) do
     local _ <close> = slab
     core.output_runs(output, slab)
   end
@@ -51,12 +53,15 @@ end
 local function write(v, path, o)
   check(v)
   local side = math.max(table.unpack(v.size))
-  local mask <close> = v.streamed and vox.map("v != 0", { v = v }, { dtype = "u8" })
-    or volume.as_mask(v) --[[@as Volume]]
+  local job = { label = "binvox", inputs = { v }, memory = 1 }
+  function job.run(_, part)
+    return elements.as_mask(part)
+  end
+  local mask <close> = passes.map(job)
   local padded <close> = o.cube and rearrange.box(mask, { 0, 0, 0 }, { side, side, side }, 0) or nil
   local size, order = (padded or mask).size, { 2, 3, 1 }
   local stored <close> =
-    rearrange.permute(padded or mask, grid.new({ size = rearrange.reorder(size, order) }), order)
+    rearrange.permute(padded or mask, grid.new({ size = vector.reorder(size, order) }), order)
   local corner, number = grid.to_world(v.grid, { -0.5, -0.5, -0.5 }), core.format_number
   local output <close> = core.output_open(path)
   core.output_write(output, ("#binvox 1\ndim %d %d %d\n"):format(size.x, size.z, size.y))

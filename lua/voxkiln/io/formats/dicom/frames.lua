@@ -1,4 +1,5 @@
 -- The frames of one DICOM file, each with its place and its scale.
+local c_module = require("voxkiln.base.c_module")
 local formats = require("voxkiln.io.formats")
 local lengths = require("voxkiln.io.lengths")
 local raw = require("voxkiln.io.raw")
@@ -55,7 +56,7 @@ local IMAGES =
 ---@param path string
 ---@return Values
 local function read_values(path)
-  local packed, values, at = formats.module("dicom").elements(path), {}, 1
+  local packed, values, at = c_module("dicom").elements(path), {}, 1
   while at <= #packed do
     local name, value
     name, value, at = ("s4s4"):unpack(packed, at)

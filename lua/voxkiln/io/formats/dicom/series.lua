@@ -1,4 +1,5 @@
 -- DICOM frames as a volume: grouped by series and orientation, and ordered by position.
+local c_module = require("voxkiln.base.c_module")
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local frames = require("voxkiln.io.formats.dicom.frames")
@@ -184,7 +185,7 @@ local function queue(loader, places, planes)
     local frame = places[z][planes.time + 1]
     run[#run + 1] = frame
     if i == planes.count - 1 or places[z + planes.step][planes.time + 1].path ~= frame.path then
-      formats.module("dicom").queue(loader, frame.path, run, planes.channel)
+      c_module("dicom").queue(loader, frame.path, run, planes.channel)
       run = {}
     end
   end

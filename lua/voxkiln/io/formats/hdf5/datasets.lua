@@ -1,4 +1,5 @@
 -- The datasets of an HDF5 file, and their headers. The last axis of a shape is x.
+local c_module = require("voxkiln.base.c_module")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local lengths = require("voxkiln.io.lengths")
@@ -10,7 +11,7 @@ local AXES = { "x", "y", "z", "time" } -- from the shape's end
 
 ---@return Hdf5Module
 function hdf5.module()
-  return formats.module("hdf5")
+  return c_module("hdf5")
 end
 
 -- In the order of their names, and by name.

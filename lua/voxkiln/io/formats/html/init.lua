@@ -10,7 +10,7 @@ local function write(value, path, o)
     errors.fail("unit= does not apply to a report")
   end
   local output <close> = core.output_open(path)
-  require("voxkiln.front.report").emit(value, function(markup)
+  getmetatable(value).emit(value, function(markup)
     core.output_write(output, markup)
   end)
   core.output_commit(output)

@@ -1,6 +1,7 @@
 -- Tables as JSON (RFC 8259): a list with an object for each row.
 local core = require("voxkiln.core")
 local datatable = require("voxkiln.values.datatable")
+local errors = require("voxkiln.base.errors")
 
 -- JSON must be UTF-8, and a file's name need not be.
 ---@param text string
@@ -19,15 +20,27 @@ local function quoted(text)
   return '"' .. escaped .. '"'
 end
 
----@param cell Cell
+-- A table is a list, unless it has names or is marked by this metatable.
+local OBJECT = {}
+
+---@param item any
+---@param infinity? string what stands for it; by default null
 ---@return string
-local function value(cell)
-  if type(cell) == "number" then
-    return math.abs(cell) < math.huge and core.format_number(cell) or "null"
-  elseif type(cell) == "string" then
-    return quoted(cell)
+local function value(item, infinity)
+  if type(item) == "number" then
+    local endless = item == item and infinity and (item < 0 and "-" or "") .. infinity or "null"
+    return math.abs(item) < math.huge and core.format_number(item) or endless
+  elseif type(item) ~= "table" then
+    return item == nil and "null"
+      or type(item) == "boolean" and tostring(item)
+      or quoted(tostring(item))
   end
-  return cell == nil and "null" or tostring(cell)
+  local is_list, parts = #item > 0 or next(item) == nil and getmetatable(item) ~= OBJECT, {}
+  for i, key in ipairs(is_list and item or errors.sorted_keys(item)) do
+    parts[i] = is_list and value(key, infinity)
+      or quoted(tostring(key)) .. ": " .. value(item[key], infinity)
+  end
+  return (is_list and "[%s]" or "{%s}"):format(table.concat(parts, ", "))
 end
 
 ---@param t DataTable
@@ -51,5 +64,7 @@ local function write(t, path, o)
   core.output_commit(output)
 end
 
----@type Format
-return { name = "JSON", extensions = { "json" }, write = { ["data table"] = write } }
+---@class JsonFormat: Format
+local json = { name = "JSON", extensions = { "json" }, write = { ["data table"] = write } }
+json.encode, json.OBJECT = value, OBJECT
+return json

@@ -146,7 +146,7 @@ local function write(v, path)
   local stored = v.dtype == "u8" and "u16" or v.dtype -- readers disagree on the sign of bytes
   local voxels <close> = v:astype({ dtype = stored })
   local output <close> = core.output_open(path)
-  require("voxkiln.io.streamed_output").feed(voxels, function(fed)
+  require("voxkiln.io.output").feed(voxels, function(fed)
     core.output_array(output, fed, false, bytes)
   end)
   core.output_commit(output)

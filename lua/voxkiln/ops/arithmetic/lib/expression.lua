@@ -1,7 +1,6 @@
 -- Parses the expression of vox.map and writes it out as CUDA in which every value is a `real`.
 -- That makes 1/2 a half, gives mistakes a plain message, and keeps other text out of the kernel.
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 
 local expression = {}
 
@@ -113,7 +112,7 @@ end
 ---@param wanted string
 function Parser:unexpected(wanted)
   local found = self.token == "" and "the end" or ("'%s' at column %d"):format(self.token, self.at)
-  errors.fail(
+  kit.fail(
     'in "%s": %s, but found %s',
     self.text,
     ADVICE[self.token] or ("expected " .. wanted),
@@ -134,11 +133,11 @@ end
 function Parser:call(name)
   local code = FUNCTIONS[name] or FUNCTIONS[name:match("^(.*)f$")] or CASTS[name]
   if not code then
-    errors.fail(
+    kit.fail(
       'in "%s": unknown function %s; %s',
       self.text,
       name,
-      errors.hint(name, errors.sorted_keys(FUNCTIONS))
+      kit.hint(name, kit.sorted_keys(FUNCTIONS))
     )
   end
   local arguments = {}
@@ -149,7 +148,7 @@ function Parser:call(name)
   self:expect(")")
   local _, wanted = code:gsub("%%s", "")
   if #arguments ~= wanted then
-    errors.fail(
+    kit.fail(
       'in "%s": %s takes %d argument%s, not %d',
       self.text,
       name,
@@ -170,11 +169,11 @@ function Parser:variable(name)
     self.is_indexed = true
     return name
   elseif not CONSTANTS[name] then
-    errors.fail(
+    kit.fail(
       'in "%s": %s is not among the inputs; %s',
       self.text,
       name,
-      errors.hint(name, errors.sorted_keys(self.names))
+      kit.hint(name, kit.sorted_keys(self.names))
     )
   end
   return ("real(%s)"):format(CONSTANTS[name])
@@ -187,7 +186,7 @@ function Parser:operand()
     local number = tonumber(token:find("^0[xX]") and token or (token:gsub("[fF]$", "")))
     self:advance()
     return ("real(%s)"):format(
-      number == math.huge and "INFINITY" or core.format_number(number --[[@as number]])
+      number == math.huge and "INFINITY" or kit.format_number(number --[[@as number]])
     )
   elseif token:find("^[%a_]") and not ADVICE[token] then
     self:advance()
@@ -213,7 +212,7 @@ end
 function Parser:unary()
   self.depth = self.depth + 1
   if self.depth > DEEPEST then
-    errors.fail("the expression is nested more than %d deep", DEEPEST)
+    kit.fail("the expression is nested more than %d deep", DEEPEST)
   end
   local code = PREFIXES[self.token] and PREFIXES[self:advance()]:format(self:unary())
     or self:operand()

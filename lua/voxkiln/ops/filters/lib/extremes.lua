@@ -1,8 +1,8 @@
 -- Grey dilation and erosion, and the operations that are made of them.
-local separable = require("voxkiln.ops.filters.lib.separable")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
-local window = require("voxkiln.ops.filters.lib.window")
+local kit = require("voxkiln.kit")
+local separable = require("lib.separable")
+local window = require("lib.window")
+local volume = kit.volume
 
 local extremes = {}
 
@@ -34,7 +34,7 @@ end
 ---@return integer[]
 ---@return boolean wraps
 function extremes.double_halo(o)
-  return vector.new(2 * o.radius.x, 2 * o.radius.y, 2 * o.radius.z), o.border == "wrap"
+  return kit.vector.new(2 * o.radius.x, 2 * o.radius.y, 2 * o.radius.z), o.border == "wrap"
 end
 
 -- The rows of an ellipsoid, grouped by how far they reach along x. Offsets longer than the volume

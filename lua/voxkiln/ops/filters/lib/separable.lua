@@ -1,12 +1,7 @@
 -- Filters that factor into one along each axis: the Gaussian, and the extremes over a box.
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local tuning = require("voxkiln.kit.tuning")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
-local window = require("voxkiln.ops.filters.lib.window")
+local kit = require("voxkiln.kit")
+local window = require("lib.window")
+local dtype, launch, volume = kit.dtype, kit.launch, kit.volume
 
 local separable = {}
 
@@ -27,8 +22,8 @@ local FUSED_BYTES, SINGLE_BYTES = 32, 160
 ---@return integer blocks
 local function slabs(size, radius)
   local tiles = launch.divide_up(size[1], TILE) * launch.divide_up(size[2], TILE)
-  local tuned = tuning.choice("separable")
-  local to_fill_device = size[3] * tiles // (tuned.blocks_per_processor * core.device().processors)
+  local tuned = kit.tuned("separable")
+  local to_fill_device = size[3] * tiles // (tuned.blocks_per_processor * kit.device().processors)
   local enough = math.max(tuned.planes_per_radius * radius, 16)
   local depth = math.max(math.min(enough, to_fill_device), 2 * radius, 1)
   return depth, tiles * launch.divide_up(size[3], depth)
@@ -61,7 +56,7 @@ local function tiled(out, v, f, piece)
     .. string.pack("<i4i4i4i4i4xxxx", size[1], size[2], size[3], depth, piece.keeps_out and 1 or 0)
   local params = { T = v.dtype, OP = f.op, RX = radius[1], RY = radius[2], RZ = radius[3] }
   local k, shape =
-    kernel.builtin("filters/separable", params).separable, launch.threads(blocks * launch.THREADS)
+    kit.kernels("filters/separable", params).separable, launch.threads(blocks * launch.THREADS)
   k:launch(shape, out, v, pass, table.concat(weights), window.border(f, out.dtype))
 end
 
@@ -144,7 +139,7 @@ end
 ---@return Volume
 local function run(v, f)
   local name, size = window.result_type(v, f.op), v.size
-  local bytes, has_tiles = math.max(dtype.info[name].size, 4), core.device().kind ~= "cpu"
+  local bytes, has_tiles = math.max(dtype.info[name].size, 4), kit.device().kind ~= "cpu"
   local widest = math.max(table.unpack(f.radius))
   window.border(f, name)
   if widest == 0 then
@@ -208,7 +203,7 @@ end
 ---@param o Border
 ---@return Volume
 function separable.box(v, op, radius, o)
-  local clipped = vector.build(function(axis)
+  local clipped = kit.vector.build(function(axis)
     return math.min(radius[axis], v.size[axis]) -- a wider box sees nothing more
   end)
   return run(v, { op = op, radius = clipped, border = o.border, value = o.value })

@@ -1,10 +1,6 @@
 -- What the filters share: their options, and the launch of templates/filters/taps.cu.
-local array = require("voxkiln.values.array")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
+local array, dtype, launch = kit.array, kit.dtype, kit.launch
 
 local window = {}
 
@@ -49,9 +45,9 @@ end
 function window.border(o, name)
   local value = o.value or 0
   if o.value and o.border ~= "constant" then
-    errors.fail('value is for border="constant", but the border is %s', o.border)
+    kit.fail('value is for border="constant", but the border is %s', o.border)
   elseif not dtype.holds(name, value) then
-    errors.fail("the border's value %s does not fit the volume's type %s; use astype", value, name)
+    kit.fail("the border's value %s does not fit the volume's type %s; use astype", value, name)
   end
   return BORDERS[o.border], value
 end
@@ -61,7 +57,7 @@ end
 ---@param widths number[]
 ---@return Vector
 function window.within(v, widths)
-  return vector.new(widths[1], widths[2], v.size.z == 1 and 0 or widths[3])
+  return kit.vector.new(widths[1], widths[2], v.size.z == 1 and 0 or widths[3])
 end
 
 ---@param v Volume
@@ -99,7 +95,7 @@ function window.apply(out, v, op, taps, o, keeps_out)
   local weights <close> = taps.weights and array.from_list("f64", taps.weights) or false
   local blocks = launch.divide_up(size.x, STRETCH) * launch.divide_up(size.y * size.z, ROWS)
   local shape, count = { grid = blocks, block = launch.THREADS }, #taps.offsets // 3
-  local k = kernel.builtin("filters/taps", { T = v.dtype, OP = op }).taps
+  local k = kit.kernels("filters/taps", { T = v.dtype, OP = op }).taps
   k:launch(shape, out, v, size, offsets, weights, count, mode, constant, keeps_out or false)
 end
 

@@ -1,10 +1,6 @@
 -- Samples a volume on another grid: at once, or tile by tile into slabs on disk.
-local dtype = require("voxkiln.base.dtype")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local dtype, grid, vector, volume = kit.dtype, kit.grid, kit.vector, kit.volume
 
 local resampling = {}
 
@@ -76,10 +72,10 @@ local function sample(s, out, z, voxels, held)
   }) do
     work = work .. ("i4i4i4"):pack(table.unpack(v))
   end
-  local shape = launch.elements(made.size[1] * made.size[2] * made.size[3])
+  local shape = kit.launch.elements(made.size[1] * made.size[2] * made.size[3])
   local padded = work .. ("\0"):rep(-#work % 8)
-  kernel
-    .builtin("core/resample", { T = voxels.dtype })[s.method]
+  kit
+    .kernels("core/resample", { T = voxels.dtype })[s.method]
     :launch(shape, out, voxels, padded, s.outside)
 end
 
@@ -165,13 +161,12 @@ end
 ---@param outside number
 ---@return Volume
 function resampling.streamed(v, g, method, outside)
-  local boxes, slabs = require("voxkiln.stream.boxes"), require("voxkiln.stream.slabs")
   local s, size = sampler(v, g, method, outside), g.size
   local function run(slab)
-    local out <close> = volume.empty(grid.planes(g, slab.z, slab.depth), s.dtype)
+    local out <close> = volume.empty(slab.grid, s.dtype)
     local all = source_block(s, { from = { 0, 0, slab.z }, size = out.size })
-    local most = math.max(slabs.room() / (3 * dtype.info[v.dtype].size), LEAST_PIECE)
-    for held, voxels in boxes.each(v, add_pieces(s, all, most, {})) do
+    local most = math.max(kit.memory.room() / (3 * dtype.info[v.dtype].size), LEAST_PIECE)
+    for held, voxels in volume.each_box(v, add_pieces(s, all, most, {})) do
       sample(s, out, slab.z, voxels, held)
     end
     return volume.share(out)
@@ -180,7 +175,9 @@ function resampling.streamed(v, g, method, outside)
     local results = 1.0 * size.x * size.y * depth * dtype.info[s.dtype].size
     return 3 * results, results
   end
-  return (slabs.make({ label = "resample", grid = g, memory = memory, run = run }))
+  return (
+    kit.map_slabs({ label = "resample", grid = g, stream = true, memory = memory, run = run })
+  )
 end
 
 return resampling

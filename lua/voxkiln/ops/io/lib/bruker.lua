@@ -1,6 +1,6 @@
 -- The .log of a Bruker SkyScan. z runs down the images. The log does not say where the axis is.
 local formats = require("voxkiln.io.formats")
-local ini = require("voxkiln.ops.io.lib.ini")
+local ini = require("lib.ini")
 local paths = require("voxkiln.base.paths")
 local vox = require("voxkiln")
 

@@ -2,7 +2,7 @@
 -- .ang or _ctdata.txt files. z runs down the images.
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
-local ini = require("voxkiln.ops.io.lib.ini")
+local ini = require("lib.ini")
 local paths = require("voxkiln.base.paths")
 local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")

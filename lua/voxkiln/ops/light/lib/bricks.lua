@@ -1,11 +1,7 @@
 -- Which parts of a volume a transfer function shows: see templates/light/bricks.cu.
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local transfer = require("voxkiln.ops.light.lib.transfer")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
+local transfer = require("lib.transfer")
+local array, launch, vector = kit.array, kit.launch, kit.vector
 
 local bricks = {}
 
@@ -19,8 +15,8 @@ local BRICK, ROW = 8, 31
 
 local Bricks = {
   __close = function(self)
-    core.array_free(self.ranges)
-    core.array_free(self.shown)
+    self.ranges:free()
+    self.shown:free()
   end,
 }
 
@@ -34,7 +30,7 @@ function bricks.survey(v, tf)
   end)
   local count = math.floor(counts.x * counts.y * counts.z)
   local found = {
-    kernels = kernel.builtin("light/bricks", transfer.params(v, tf)),
+    kernels = kit.kernels("light/bricks", transfer.params(v, tf)),
     size = v.size,
     ranges = array.empty("f32", 2 * count),
     shown = array.empty("u8", count),
@@ -67,9 +63,9 @@ function bricks.reach(found, directions)
     block = launch.THREADS,
   }
   found.kernels.reach:launch(shape, keys, listed, found.shown, found.size)
-  local reaches = core.array_to_list(keys)
+  local reaches = array.to_list(keys)
   for i, d in ipairs(directions) do
-    reaches[i] = dtype.from_key("f32", math.floor(reaches[i]))
+    reaches[i] = kit.dtype.from_key("f32", math.floor(reaches[i]))
     if reaches[i] == -math.huge then
       reaches[i] = vector.dot(
         d,

@@ -1,9 +1,8 @@
 -- Places a camera so that what is shown fills the picture. Lengths are in units of the smallest
 -- spacing, so the picture does not depend on the volume's scale.
-local directions = require("voxkiln.ops.light.lib.directions")
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local vector = require("voxkiln.base.vector")
+local directions = require("lib.directions")
+local kit = require("voxkiln.kit")
+local grid, vector = kit.grid, kit.vector
 
 local camera = {}
 
@@ -19,24 +18,6 @@ local function combine(a, k, b, l)
   return vector.build(function(axis)
     return a[axis] * k + (b and b[axis] * l or 0)
   end)
-end
-
--- Unit vectors in the world. At azimuth 0 the eye is at -y, which in LPS is in front of a patient,
--- and it goes round counter-clockwise as seen from above.
----@param o {azimuth: number, elevation: number, up: Vector}
----@return Vector right
----@return Vector up
----@return Vector forward
-function camera.axes(o)
-  local zenith = directions.unit(o.up, "up")
-  local front = math.abs(zenith.y) < 0.9 and { 0, -1, 0 } or { 0, 0, zenith.y }
-  front = directions.unit(combine(front, 1, zenith, -vector.dot(front, zenith)), "up")
-  local side, azimuth, elevation =
-    vector.cross(zenith, front), math.rad(o.azimuth), math.rad(o.elevation)
-  local level = combine(front, math.cos(azimuth), side, math.sin(azimuth))
-  local right = vector.cross(zenith, level)
-  local forward = combine(level, -math.cos(elevation), zenith, -math.sin(elevation))
-  return right, vector.cross(right, forward), forward
 end
 
 -- Directions in the world, each as a gradient in voxels: its dot product with a point in voxels
@@ -66,11 +47,12 @@ local function clip_plane(clip, g, centre)
   end
   for key in pairs(clip) do
     if key ~= "normal" and key ~= "point" then
-      errors.fail("clip takes {normal=, point=}, not %s", key)
+      kit.fail("clip takes {normal=, point=}, not %s", key)
     end
   end
   local normal = directions.unit(clip.normal, "clip's normal")
-  local point = clip.point and grid.to_voxel(g, directions.vector(clip.point, "clip's point"))
+  local point = clip.point
+      and grid.to_voxel(g, kit.check(clip.point, { type = "vector" }, "clip's point"))
     or centre
   local gradient = directions.unit(as_gradients(g, { normal })[1], "clip's normal")
   return gradient, vector.dot(gradient, point)
@@ -107,7 +89,7 @@ function camera.pack(grid_of_volume, reach_of, o)
   local spacing, is_perspective = grid_of_volume.spacing, o.projection == "perspective"
   local g =
     grid.new({ spacing = combine(spacing, 1 / math.min(table.unpack(spacing))) }, grid_of_volume)
-  local axes, shorter = { camera.axes(o) }, math.min(o.size[1], o.size[2])
+  local axes, shorter = { vector.view_axes(o) }, math.min(o.size[1], o.size[2])
   local along, aspect = as_gradients(g, axes), { o.size[1] / shorter, o.size[2] / shorter }
 
   local asked = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 }, { -1, 0, 0 }, { 0, -1, 0 }, { 0, 0, -1 } }

@@ -1,9 +1,7 @@
 -- Sets of directions over the sphere. Those that we make come in opposite pairs, which one sweep
 -- serves together.
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local types = require("voxkiln.declare.types")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
+local grid, vector = kit.grid, kit.vector
 
 local directions = {}
 
@@ -49,28 +47,12 @@ function directions.random(count, seed)
   end)
 end
 
--- Checks three numbers of the user's. `name` is for the message.
----@param given any
----@param name string
----@return Vector
-function directions.vector(given, name)
-  return types.checker({ type = "vector" }, name)(given)
-end
-
--- The same, as a unit vector.
+-- Three numbers of the user's, as a unit vector. `name` is for the message.
 ---@param given any
 ---@param name string
 ---@return Vector
 function directions.unit(given, name)
-  given = directions.vector(given, name)
-  local largest = math.max(math.abs(given[1]), math.abs(given[2]), math.abs(given[3]))
-  if largest == 0 then
-    errors.fail("%s is zero, so it points nowhere", name)
-  end
-  local scaled = vector.new(given[1] / largest, given[2] / largest, given[3] / largest)
-  return vector.build(function(axis)
-    return scaled[axis] / vector.length(scaled)
-  end)
+  return vector.unit(kit.check(given, { type = "vector" }, name), name)
 end
 
 -- A function from a displacement in the world to one in voxels.

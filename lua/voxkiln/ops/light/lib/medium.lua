@@ -1,8 +1,8 @@
 -- A volume and a transfer function, ready for the kernels of templates/light/medium.cuh.
-local core = require("voxkiln.core")
-local transfer = require("voxkiln.ops.light.lib.transfer")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local transfer = require("lib.transfer")
 local vox = require("voxkiln")
+local volume = kit.volume
 
 local medium = {}
 
@@ -35,8 +35,8 @@ end
 ---@return boolean
 local function suits_texture(v, tf)
   return FILTERED[v.dtype]
-    and not tf._labels
-    and core.device().kind ~= "cpu"
+    and not tf.labels
+    and kit.device().kind ~= "cpu"
     and math.max(table.unpack(v.size)) <= LONGEST_TEXTURE
 end
 

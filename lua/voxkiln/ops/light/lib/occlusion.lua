@@ -1,12 +1,9 @@
 -- The two ways to ambient occlusion: see templates/light/occlusion.cu.
-local array = require("voxkiln.values.array")
-local bricks = require("voxkiln.ops.light.lib.bricks")
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local medium = require("voxkiln.ops.light.lib.medium")
-local volume = require("voxkiln.values.volume")
+local bricks = require("lib.bricks")
+local kit = require("voxkiln.kit")
+local medium = require("lib.medium")
+local vox = require("voxkiln")
+local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local occlusion = {}
 
@@ -21,7 +18,7 @@ local BRICK_BYTES = 0.1 -- for each voxel
 function occlusion.memory(v, method)
   local size, extra = v.size, 2 * MARGIN
   local depths = 4.0 * (size.x + extra) * (size.y + extra) * (size.z + extra) / v.voxels
-  return dtype.info[v.dtype].size + 4 + (method == "sweep" and depths or BRICK_BYTES)
+  return kit.dtype.info[v.dtype].size + 4 + (method == "sweep" and depths or BRICK_BYTES)
 end
 
 ---@class Lighting
@@ -36,7 +33,7 @@ end
 ---@return table<string, Kernel>
 local function kernels_for(seen, lighting)
   seen.params.COSINE = lighting.cosine and 1 or 0
-  return kernel.builtin("light/occlusion", seen.params)
+  return kit.kernels("light/occlusion", seen.params)
 end
 
 ---@param light Volume
@@ -59,14 +56,20 @@ function occlusion.march(v, lighting)
   local light, all = volume.zeros(v.grid, "f32"), launch.elements(v.voxels)
   local found <close> = bricks.survey(v, lighting.transfer)
   local steps <close> = array.from_vectors(lighting.steps)
-  local progress <close> = core.progress("ambient occlusion", rays)
   local exponent, samples = lighting.exponent, lighting.samples
-  for first = 0, rays - 1, RAYS_A_LAUNCH do
-    local last = math.min(first + RAYS_A_LAUNCH, rays)
-    march:launch(all, light, found.shown, steps, first, last, exponent, samples, seen:arguments())
-    core.sync()
-    core.progress_update(progress, last)
-  end
+  kit.in_batches("ambient occlusion", rays, RAYS_A_LAUNCH, function(first, count)
+    march:launch(
+      all,
+      light,
+      found.shown,
+      steps,
+      first,
+      first + count,
+      exponent,
+      samples,
+      seen:arguments()
+    )
+  end)
   return finish(light, seen, lighting)
 end
 
@@ -143,13 +146,13 @@ end
 ---@return Volume
 function occlusion.sweep(v, lighting)
   local along_x, others = line_sets(lighting.steps)
-  local progress <close>, done = core.progress("ambient occlusion", #along_x + #others), 0
+  local progress <close>, done = kit.progress("ambient occlusion", #along_x + #others), 0
   local function advance()
     done = done + 1
     if done % 16 == 0 then -- the bar should show work done, not work queued
-      core.sync()
+      vox.sync()
     end
-    core.progress_update(progress, done)
+    progress:update(done)
   end
   local light = #along_x > 0 and sweep_along_x(v, along_x, lighting, advance)
     or volume.zeros(v.grid, "f32")

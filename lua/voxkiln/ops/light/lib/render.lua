@@ -1,16 +1,10 @@
 -- Traces a scene into a picture: see templates/light/render.cu.
-local array = require("voxkiln.values.array")
-local bricks = require("voxkiln.ops.light.lib.bricks")
-local camera = require("voxkiln.ops.light.lib.camera")
-local core = require("voxkiln.core")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local medium = require("voxkiln.ops.light.lib.medium")
-local picture = require("voxkiln.values.picture")
-local statistics = require("voxkiln.kit.statistics")
-local transfer = require("voxkiln.ops.light.lib.transfer")
-local volume = require("voxkiln.values.volume")
+local bricks = require("lib.bricks")
+local camera = require("lib.camera")
+local kit = require("voxkiln.kit")
+local medium = require("lib.medium")
+local transfer = require("lib.transfer")
+local array, grid, launch = kit.array, kit.grid, kit.launch
 
 local TILE = 16 -- pixels a side, for a block
 local OCCLUSION_RAYS = 96
@@ -39,7 +33,7 @@ local function look_of(v, scene, background)
   local smallest, tf = math.min(table.unpack(v.spacing)), scene.transfer
   local r, g, b = table.unpack(transfer.linear(background))
   local per_length = math.min(smallest / (tf.per or smallest), 1e30)
-  return ("<fffffi4"):pack(r, g, b, per_length, scene.level, tf._labels and v:max() > 1 and 1 or 0)
+  return ("<fffffi4"):pack(r, g, b, per_length, scene.level, tf.labels and v:max() > 1 and 1 or 0)
 end
 
 -- The values of black and white. An X-ray's are lengths in units of the smallest spacing here.
@@ -54,7 +48,7 @@ local function window_of(image, v, scene, window)
     local unit = scene.mode == "xray" and math.min(table.unpack(v.spacing)) or 1
     return window[1] / unit, window[2] / unit
   end
-  local summary = statistics.summarize(image)
+  local summary = kit.summarize(image)
   local black = scene.mode == "xray" and 0 or scene.level
   return black, summary.max > black and summary.max or black + 1
 end
@@ -68,15 +62,15 @@ return function(v, scene, o)
   local occlusion <close> = occlusion_for(v, scene, o.occlusion)
   local seen <close> = medium.open(v, scene.transfer)
   seen.params.MODE = scene.mode == "max" and "maximum" or scene.mode
-  local tracer = kernel.builtin("light/render", seen.params).trace
-  local kernels = kernel.builtin("light/image", {})
+  local tracer = kit.kernels("light/render", seen.params).trace
+  local kernels = kit.kernels("light/image")
 
   local found <close> = bricks.survey(v, scene.transfer)
   local view = camera.pack(v.grid, function(gradients)
     return bricks.reach(found, gradients)
   end, o)
   local look = look_of(v, scene, o.background)
-  local image <close> = volume.empty(grid.new({ size = { 3, width, height } }), "f32")
+  local image <close> = kit.volume.empty(grid.bare(3, width, height), "f32")
   local function trace(shape, list, listed, rays)
     tracer:launch(
       shape,
@@ -92,13 +86,10 @@ return function(v, scene, o)
       seen:arguments()
     )
   end
-  local tiles = {
-    grid = launch.divide_up(width, TILE) * launch.divide_up(height, TILE),
-    block = launch.THREADS,
-  }
+  local tiles = launch.tiles({ width, height, 1 }, { TILE, TILE, 1 })
   trace(tiles, false, 0, 1)
 
-  local result = picture.empty(width, height)
+  local result = kit.picture.empty(width, height)
   local all = launch.elements(image.voxels)
   if scene.mode == "max" or scene.mode == "xray" then
     kernels.to_grey:launch(all, result, image, image.voxels, window_of(image, v, scene, o.window))
@@ -108,7 +99,7 @@ return function(v, scene, o)
     local edges <close> = array.empty("u32", width * height)
     local counter <close> = array.zeros("u32", 1)
     kernels.find_edges:launch(tiles, edges, counter, image, width, height)
-    local listed = math.floor(core.array_get(counter, 0))
+    local listed = math.floor(array.get(counter, 0))
     local blocks = launch.divide_up(listed, launch.THREADS // (o.antialias * o.antialias))
     trace({ grid = blocks, block = launch.THREADS }, edges, listed, o.antialias)
   end

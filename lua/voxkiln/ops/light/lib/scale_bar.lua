@@ -1,7 +1,6 @@
 -- A scale bar with its length in writing, in a picture's lower left corner.
-local array = require("voxkiln.values.array")
-local errors = require("voxkiln.base.errors")
-local launch = require("voxkiln.kit.launch")
+local kit = require("voxkiln.kit")
+local array = kit.array
 
 local scale_bar = {}
 
@@ -72,7 +71,7 @@ function scale_bar.draw(stamp, p, extent, unit, length)
   local box = { inner + 4 * dot, (GLYPH_HEIGHT + 6) * dot }
   local left, top = 3 * dot, height - 3 * dot - box[2]
   if bar < 1 or top < 0 or left + box[1] > width then
-    errors.fail(
+    kit.fail(
       "a scale bar of %s does not fit a picture of %d x %d; raise zoom, or change its length",
       text,
       width,
@@ -81,7 +80,7 @@ function scale_bar.draw(stamp, p, extent, unit, length)
   end
   local function put(x, y, size, stencil, stencil_size, grey, opacity)
     stamp:launch(
-      launch.elements(size[1] * size[2]),
+      kit.launch.elements(size[1] * size[2]),
       p,
       width,
       { left + x, top + y },

@@ -1,9 +1,8 @@
 -- What render shows, where its options leave that open.
-local errors = require("voxkiln.base.errors")
-local statistics = require("voxkiln.kit.statistics")
-local transfer = require("voxkiln.ops.light.lib.transfer")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local transfer = require("lib.transfer")
 local vox = require("voxkiln")
+local volume = kit.volume
 
 local scene = {}
 
@@ -16,7 +15,7 @@ local scene = {}
 ---@param v Volume
 ---@return Volume
 local function finite_part(v)
-  local summary = statistics.summarize(v)
+  local summary = kit.summarize(v)
   if summary.min > -math.huge and summary.max < math.huge or summary.valid == 0 then
     return volume.share(v)
   end
@@ -31,7 +30,7 @@ function scene.default_transfer(whole)
     return vox.transfer({ preset = "labels" })
   end
   local v <close> = finite_part(whole)
-  local summary = statistics.summarize(v)
+  local summary = kit.summarize(v)
   if summary.valid == 0 or summary.min == summary.max then
     return transfer.new({ { 0, summary.max ~= 0 and 1 or 0 } })
   end
@@ -67,7 +66,7 @@ end
 ---@return number
 local function default_level(whole, mode)
   local v <close> = finite_part(whole)
-  local summary = statistics.summarize(v)
+  local summary = kit.summarize(v)
   return summary.valid == 0 and 0 or mode == "surface" and v:otsu() or summary.min
 end
 
@@ -82,13 +81,13 @@ local USED_BY = {
 ---@param o table the options of render
 ---@return Scene
 function scene.choose(v, o)
-  local is_labels = o.transfer and o.transfer._labels
+  local is_labels = o.transfer and o.transfer.labels
     or not (o.transfer or o.level or o.mode == "max" or o.mode == "xray")
       and volume.is_mask_or_labels(v)
   local mode = o.mode or (o.level or is_labels) and "surface" or "volume"
   for name, modes in pairs(USED_BY) do
     if o[name] and not modes[mode] then
-      errors.fail("%s has no meaning in the mode %s", name, mode)
+      kit.fail("%s has no meaning in the mode %s", name, mode)
     end
   end
   if is_labels then

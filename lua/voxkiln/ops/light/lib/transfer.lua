@@ -1,7 +1,6 @@
 -- Transfer functions: opacity and colour as piecewise linear functions of a voxel's value.
-local array = require("voxkiln.values.array")
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
+local class = kit.class
 
 local transfer = {}
 
@@ -10,6 +9,7 @@ local transfer = {}
 ---@class Transfer
 ---@field points Point[]
 ---@field per number?
+---@field labels boolean
 ---@field _points Point[]
 ---@field _per number?
 ---@field _labels boolean any voxel that is not 0 counts as 1
@@ -18,7 +18,21 @@ transfer.MOST_POINTS = 65536
 transfer.IVORY = { 0.95, 0.89, 0.78 }
 local LARGEST_F32 = 3.4e38
 
-local Transfer = class.define({ class = "transfer", advice = "make another with vox.transfer" })
+local Transfer = class.define({
+  class = "transfer",
+  advice = "make another with vox.transfer",
+  encode = function(self)
+    return { self._points, self._per, self._labels }
+  end,
+  decode = function(parts)
+    return transfer.new(parts[1], parts[2], parts[3])
+  end,
+})
+
+---@param self Transfer
+function Transfer.fields.labels(self)
+  return self._labels
+end
 
 ---@param self Transfer
 function Transfer.fields.points(self)
@@ -55,7 +69,7 @@ end
 ---@param previous Point?
 local function check_point(point, i, previous)
   if class.of(point) ~= "table" or type(point[1]) ~= "number" or #point < 2 or #point > 3 then
-    errors.fail(
+    kit.fail(
       "point %d must be {value, opacity} or {value, opacity, {r, g, b}}, not %s",
       i,
       class.describe(point)
@@ -63,22 +77,22 @@ local function check_point(point, i, previous)
   end
   local value, opacity, color = point[1], point[2], point[3] or transfer.IVORY
   if value ~= value or math.abs(value) > LARGEST_F32 then
-    errors.fail("point %d has the value %s; it must be finite, and fit f32", i, value)
+    kit.fail("point %d has the value %s; it must be finite, and fit f32", i, value)
   elseif previous and value < previous[1] then
-    errors.fail(
+    kit.fail(
       "the points must be sorted by value, but point %d (%s) follows %s",
       i,
       value,
       previous[1]
     )
   elseif not is_fraction(opacity) then
-    errors.fail("point %d has the opacity %s; it must be from 0 to 1", i, class.describe(opacity))
+    kit.fail("point %d has the opacity %s; it must be from 0 to 1", i, class.describe(opacity))
   elseif
     type(color) ~= "table"
     or #color ~= 3
     or not (is_fraction(color[1]) and is_fraction(color[2]) and is_fraction(color[3]))
   then
-    errors.fail(
+    kit.fail(
       "point %d has the colour %s; it must be {r, g, b}, each from 0 to 1",
       i,
       class.describe(color)
@@ -93,7 +107,7 @@ end
 ---@return Transfer
 function transfer.new(given, per, for_labels)
   if #given < 1 or #given > transfer.MOST_POINTS then
-    errors.fail("needs from 1 to %d points, not %d", transfer.MOST_POINTS, #given)
+    kit.fail("needs from 1 to %d points, not %d", transfer.MOST_POINTS, #given)
   end
   local points, color = {}, nil
   for i = 1, #given do
@@ -164,7 +178,7 @@ function transfer.upload(tf)
     table.move(piece, 1, #piece, #floats + 1, floats)
     visible = through
   end
-  return array.from_list("f32", floats), #points + 1, visible_from(points)
+  return kit.array.from_list("f32", floats), #points + 1, visible_from(points)
 end
 
 -- The template parameters that say how a volume is seen through `tf`.

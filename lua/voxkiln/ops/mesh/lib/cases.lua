@@ -3,7 +3,7 @@
 -- A corner is x + 2 y + 4 z, and an edge is its lower corner + 8 times its axis. The surface's
 -- segments on a face depend on that face's corners alone, so neighbouring cells agree. No other
 -- side of a triangle lies in a face, so no two cells draw the same one.
-local array = require("voxkiln.values.array")
+local kit = require("voxkiln.kit")
 
 local cases = {}
 
@@ -116,7 +116,7 @@ function cases.table(mirrored)
       end
       entries[(case + 1) * ENTRY] = #triangles
     end
-    uploaded[mirrored] = array.from_list("u16", entries)
+    uploaded[mirrored] = kit.array.from_list("u16", entries)
   end
   return uploaded[mirrored]
 end

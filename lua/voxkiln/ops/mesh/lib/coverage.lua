@@ -1,12 +1,8 @@
 -- The share of each voxel that is inside a mesh; see templates/mesh/coverage.cu.
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local raster = require("voxkiln.ops.mesh.lib.raster")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
-local window = require("voxkiln.ops.mesh.lib.planes")
+local kit = require("voxkiln.kit")
+local raster = require("lib.raster")
+local window = require("lib.planes")
+local array, grid, volume = kit.array, kit.grid, kit.volume
 
 local coverage = {}
 
@@ -28,22 +24,22 @@ end
 ---@return Volume
 ---@return integer signs a bit for each that the winding number has
 function coverage.exact(s, w)
-  local kernels, out = kernel.builtin("mesh/coverage", {}), volume.zeros(w.grid, "f32")
+  local kernels, out = kit.kernels("mesh/coverage"), volume.zeros(w.grid, "f32")
   local r <close> = raster.new(s.mesh, s.measures, w, { axes = { 3, 1, 2 }, whole_voxels = true })
   local signs <close> = array.zeros("u32", 1)
-  local rows = w.grid._size[1] * w.grid._size[2]
+  local rows = w.grid.size[1] * w.grid.size[2]
   r:draw(kernels.add_faces, out)
   kernels.sum_rows:launch({ over = rows }, out, rows, w.depth, signs)
-  return out, core.array_get(signs, 0) --[[@as integer]]
+  return out, array.get(signs, 0) --[[@as integer]]
 end
 
 ---@param s Solid
 ---@param w Window
 ---@return Volume
 function coverage.sampled(s, w)
-  local add, out = kernel.builtin("mesh/coverage", {}).add_sample, volume.zeros(w.grid, "f32")
+  local add, out = kit.kernels("mesh/coverage").add_sample, volume.zeros(w.grid, "f32")
   for i = 0, POINTS - 1 do
-    local point = vector.build(function(axis)
+    local point = kit.vector.build(function(axis)
       return (i * STEPS[axis] % POINTS + 0.5) / POINTS - 0.5
     end)
     local shifted = grid.new({ origin = grid.to_world(w.whole, point) }, w.whole)

@@ -1,20 +1,14 @@
 -- How a mesh hangs together. Vertices at the same position count as one.
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local mesh = require("voxkiln.values.mesh")
-local scan = require("voxkiln.kit.scan")
+local kit = require("voxkiln.kit")
+local array, mesh = kit.array, kit.mesh
 
 local edges = {}
-
-local BYTES = { vertices = 12, normals = 12, values = 4, colors = 3 } -- for each vertex
 
 -- For each vertex, the first one at its position.
 ---@param vertices Array
 ---@return Array
 function edges.firsts(vertices)
-  local kernels, count = kernel.builtin("mesh/edges", {}), #vertices // 3
+  local kernels, count = kit.kernels("mesh/edges"), #vertices // 3
   local firsts = array.empty("u32", count)
   local slots <close> = array.zeros("u32", count * 4 // 3 + 1)
   kernels.enter_positions:launch({ over = count }, slots, firsts, #slots, vertices, count)
@@ -26,27 +20,20 @@ end
 ---@param parts MeshParts
 ---@return Mesh
 function edges.weld(parts)
-  local kernels, count = kernel.builtin("mesh/edges", {}), #parts.vertices // 3
+  local kernels, count = kit.kernels("mesh/edges"), #parts.vertices // 3
   local firsts <close> = edges.firsts(parts.vertices)
   local numbers <close> = array.empty("u32", count)
   kernels.mark_firsts:launch({ over = count }, numbers, firsts, count)
-  local kept, corners = scan.exclusive(numbers), #parts.faces
+  local corners = #parts.faces
   local welded = { unit = parts.unit, faces = array.empty("u32", corners) }
-  kernels.renumber:launch({ over = corners }, welded.faces, parts.faces, firsts, numbers, corners)
-  for name, bytes in pairs(BYTES) do
+  for _, name in ipairs({ "vertices", "normals", "values", "colors" }) do
     if parts[name] then
-      welded[name] = array.empty(parts[name].dtype, kept * (name == "values" and 1 or 3))
-      kernels.keep_firsts:launch(
-        { over = count },
-        welded[name],
-        parts[name],
-        bytes,
-        firsts,
-        numbers,
-        count
-      )
+      local _ <close>, kept = kit.compact(numbers, parts[name])
+      welded[name] = kept
     end
   end
+  kit.prefix_sum(numbers, true)
+  kernels.renumber:launch({ over = corners }, welded.faces, parts.faces, firsts, numbers, corners)
   return mesh.wrap(welded)
 end
 
@@ -66,8 +53,8 @@ end
 ---@return Topology
 ---@return Array? list
 function edges.survey(m, most)
-  local kernels, slots = kernel.builtin("mesh/edges", {}), 4 * m.face_count + 1
-  local firsts <close> = edges.firsts(m._parts.vertices)
+  local kernels, slots = kit.kernels("mesh/edges"), 4 * m.face_count + 1
+  local firsts <close> = edges.firsts(mesh.parts(m).vertices)
   local entries <close> = array.zeros("u64", 2 * slots)
   local is_used <close> = array.zeros("u8", #firsts)
   local tally <close> = array.zeros("u64", 7)
@@ -77,14 +64,14 @@ function edges.survey(m, most)
     entries,
     slots,
     is_used,
-    m._parts.faces,
+    mesh.parts(m).faces,
     firsts,
     count
   )
-  kernels.tally:launch(launch.reduction(slots), tally, entries, slots, is_used, #is_used)
+  kernels.tally:launch(kit.launch.reduction(slots), tally, entries, slots, is_used, #is_used)
 
   local vertices, edge_count, corners, boundary, flipped, nonmanifold, unmatched =
-    table.unpack(core.array_to_list(tally) --[[@as integer[] ]])
+    table.unpack(array.to_list(tally) --[[@as integer[] ]])
   local list = unmatched <= most and array.empty("u32", 3 * unmatched) or nil
   if list then
     local length <close> = array.zeros("u32", 1)

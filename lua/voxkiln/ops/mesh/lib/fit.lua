@@ -1,7 +1,6 @@
 -- The grid that voxelize and silhouette draw on.
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
+local grid, vector = kit.grid, kit.vector
 
 local fit = {}
 
@@ -52,25 +51,25 @@ end
 ---@return Grid
 function fit.grid(m, measures, o, hidden)
   if (o.resolution and 1 or 0) + (o.spacing and 1 or 0) + (o.like and 1 or 0) ~= 1 then
-    errors.fail("needs exactly one of resolution=, spacing= and like=")
+    kit.fail("needs exactly one of resolution=, spacing= and like=")
   end
   local longest = 0
   for axis = 1, 3 do
     longest = math.max(longest, axis == hidden and 0 or measures.high[axis] - measures.low[axis])
   end
   if m.face_count == 0 and not o.like then
-    errors.fail("the mesh has no faces, and so no extent to fit a grid to; use like=")
+    kit.fail("the mesh has no faces, and so no extent to fit a grid to; use like=")
   elseif m.face_count > 0 and longest == 0 then
-    errors.fail("the mesh has no extent: all of its faces lie at %s", measures.low)
+    kit.fail("the mesh has no extent: all of its faces lie at %s", measures.low)
   end
   local step = o.resolution and longest / o.resolution
   local g = o.like or grid.new(around(measures, o.spacing or { step, step, step }, hidden))
-  grid.check_units(m.unit, g._unit)
+  grid.check_units(m.unit, g.unit)
   local start = vector.build(function(axis)
     return axis == hidden and 0 or -o.margin
   end)
   local size = vector.build(function(axis)
-    return g._size[axis] - 2 * start[axis]
+    return g.size[axis] - 2 * start[axis]
   end)
   return grid.new({ size = size, origin = grid.to_world(g, start), unit = m.unit }, g)
 end

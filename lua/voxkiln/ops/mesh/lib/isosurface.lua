@@ -1,13 +1,7 @@
 -- Marching cubes: classify, count, scan, emit.
-local affine = require("voxkiln.values.affine")
-local array = require("voxkiln.values.array")
-local cases = require("voxkiln.ops.mesh.lib.cases")
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local mesh = require("voxkiln.values.mesh")
-local scan = require("voxkiln.kit.scan")
+local cases = require("lib.cases")
+local kit = require("voxkiln.kit")
+local affine, array, launch, mesh = kit.affine, kit.array, kit.launch, kit.mesh
 
 local isosurface = {}
 
@@ -22,12 +16,12 @@ local CLASSIFY_VOXELS = 8192 -- for each block
 local function margin(g, to_world)
   local farthest = 0
   for _, row in ipairs(to_world) do
-    farthest = math.max(farthest, affine.farthest(row, { -1, -1, -1 }, g._size))
+    farthest = math.max(farthest, affine.farthest(row, { -1, -1, -1 }, g.size))
   end
   if farthest > 1e38 then
-    errors.fail("the grid reaches %g from the origin, which a mesh's f32 cannot hold", farthest)
+    kit.fail("the grid reaches %g from the origin, which a mesh's f32 cannot hold", farthest)
   end
-  return math.min(math.max(0.001, farthest * 2 ^ -22 / math.min(table.unpack(g._spacing))), 0.5)
+  return math.min(math.max(0.001, farthest * 2 ^ -22 / math.min(table.unpack(g.spacing))), 0.5)
 end
 
 ---@param value integer
@@ -51,7 +45,7 @@ local function lattice_of(size, pad, first_z, planes)
   local row_words, rows = launch.divide_up(size[1] + 2 * pad, 32), size[2] + 2 * pad
   local words = row_words * rows * planes
   if words > mesh.MOST then
-    errors.fail("the volume is beyond the limit of 2^31 runs of 32 voxels along x")
+    kit.fail("the volume is beyond the limit of 2^31 runs of 32 voxels along x")
   end
   local packed = ("<i4i4i4i4i4"):pack(size[1], size[2], size[3], pad, first_z)
   return packed .. divisor(row_words) .. divisor(rows) .. ("<I4"):pack(words), words
@@ -74,8 +68,8 @@ local Marching = {}
 Marching.__index = Marching
 
 function Marching:__close()
-  core.array_free(self.bits)
-  core.array_free(self.edges)
+  self.bits:free()
+  self.edges:free()
 end
 
 -- What a run of planes has, and where each of its tiles writes.
@@ -89,8 +83,8 @@ end
 local Tally = {}
 
 function Tally:__close()
-  core.array_free(self.offsets)
-  core.array_free(self.active)
+  self.offsets:free()
+  self.active:free()
 end
 
 -- Close the result.
@@ -98,7 +92,7 @@ end
 ---@param stop integer
 ---@return Tally
 function Marching:count(first, stop)
-  local size, pad = self.voxels._grid._size, -self.first
+  local size, pad = self.voxels.size, -self.first
   local lattice, words = lattice_of(size, pad, first - self.z, stop - first)
   local tiles = launch.divide_up(words, TILE)
   local tally = setmetatable({
@@ -115,8 +109,8 @@ function Marching:count(first, stop)
     lattice,
     self.triangles
   )
-  local total = scan.exclusive(tally.offsets)
-  tally.vertices = core.array_get(tally.offsets, tiles) --[[@as integer]]
+  local total = kit.prefix_sum(tally.offsets)
+  tally.vertices = array.get(tally.offsets, tiles) --[[@as integer]]
   tally.faces = total - tally.vertices
   return tally
 end
@@ -127,7 +121,7 @@ end
 ---@return Mesh
 function Marching:emit(points, cells)
   local result = mesh.empty(points.vertices, cells.faces, self.voxels.unit, self.has_normals)
-  local parts, bits, edges = result._parts, self.bits, self.edges
+  local parts, bits, edges = mesh.parts(result), self.bits, self.edges
   local emit = self.has_normals and self.reading.emit_with_normals or self.reading.emit_vertices
   emit:launch(
     points.shape,
@@ -161,12 +155,12 @@ end
 ---@param o {level: number, closed: boolean?, inside: string?, normals: boolean?}
 ---@return Marching
 function isosurface.start(v, g, z, o)
-  local above, pad, size = o.inside ~= "below", o.closed and 1 or 0, v._grid._size
-  if not o.closed and math.min(table.unpack(g._size)) == 1 then
-    errors.fail("a volume that is one voxel thick has no cells; closed=true gives it a surface")
+  local above, pad, size = o.inside ~= "below", o.closed and 1 or 0, v.size
+  if not o.closed and math.min(table.unpack(g.size)) == 1 then
+    kit.fail("a volume that is one voxel thick has no cells; closed=true gives it a surface")
   end
   local _, words = lattice_of(size, pad, -pad, size[3] + 2 * pad)
-  local reading = kernel.builtin("mesh/isosurface", { T = v.dtype })
+  local reading = kit.kernels("mesh/isosurface", { T = v.dtype })
   local bits = array.empty("u32", v.voxels // 32 + 4)
   local flat = { grid = launch.divide_up(v.voxels, CLASSIFY_VOXELS), block = launch.THREADS }
   reading.classify:launch(flat, bits, v, v.voxels, o.level, above)
@@ -175,7 +169,7 @@ function isosurface.start(v, g, z, o)
     voxels = v,
     z = z,
     first = -pad,
-    stop = g._size[3] + pad,
+    stop = g.size[3] + pad,
     has_normals = o.normals,
     bits = bits,
     edges = array.empty("u32", 4 * words),
@@ -184,7 +178,7 @@ function isosurface.start(v, g, z, o)
       .. affine.pack(affine.of_normals(to_world))
       .. ("<dddi8"):pack(o.level, margin(g, to_world), above and -1 or 1, z),
     reading = reading,
-    cubes = kernel.builtin("mesh/cubes", {}),
+    cubes = kit.kernels("mesh/cubes"),
   }, Marching)
 end
 
@@ -192,7 +186,7 @@ end
 ---@param o table the options of isosurface
 ---@return Mesh
 function isosurface.run(v, o)
-  local marching <close> = isosurface.start(v, v._grid, 0, o)
+  local marching <close> = isosurface.start(v, v.grid, 0, o)
   local all <close> = marching:count(marching.first, marching.stop)
   return marching:emit(all, all)
 end

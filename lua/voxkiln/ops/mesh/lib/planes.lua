@@ -1,6 +1,6 @@
 -- The planes of a grid that are being voxelized. All arithmetic is the whole grid's, so a voxel has
 -- the same value in any window.
-local grid = require("voxkiln.values.grid")
+local kit = require("voxkiln.kit")
 
 ---@class Window
 ---@field whole Grid
@@ -12,8 +12,7 @@ local grid = require("voxkiln.values.grid")
 ---@param slab? {z: integer, depth: integer} by default all planes
 ---@return Window
 return function(g, slab)
-  if not slab then
-    return { whole = g, z = 0, depth = g._size[3], grid = g }
-  end
-  return { whole = g, z = slab.z, depth = slab.depth, grid = grid.planes(g, slab.z, slab.depth) }
+  local z, depth = slab and slab.z or 0, slab and slab.depth or g.size.z
+  local own = slab and kit.grid.box(g, { 0, 0, z }, { g.size.x, g.size.y, depth }) or g
+  return { whole = g, z = z, depth = depth, grid = own }
 end

@@ -1,10 +1,6 @@
 -- A mesh in the fixed-point coordinates of a grid, cut into strips; see templates/mesh/raster.cuh.
-local affine = require("voxkiln.values.affine")
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local scan = require("voxkiln.kit.scan")
+local kit = require("voxkiln.kit")
+local affine, array = kit.affine, kit.array
 
 local raster = {}
 
@@ -21,8 +17,8 @@ local Raster = {}
 Raster.__index = Raster
 
 function Raster:__close()
-  core.array_free(self.points)
-  core.array_free(self.starts)
+  self.points:free()
+  self.starts:free()
 end
 
 -- Launches a kernel that goes over the strips.
@@ -47,7 +43,7 @@ local function fraction_bits(measures, to_voxels, size)
       return bits
     end
   end
-  errors.fail(
+  kit.fail(
     "the mesh or the grid reaches %.3g voxels from the grid's origin, beyond the limit of 2^%d; "
       .. "are they in the same unit?",
     reach,
@@ -69,9 +65,9 @@ end
 function raster.new(m, measures, w, view)
   local whole, to_voxels, size, first, last = affine.to_voxels(w.whole), {}, {}, {}, {}
   for i, axis in ipairs(view.axes or { 1, 2, 3 }) do
-    to_voxels[i], size[i] = whole[axis], w.whole._size[axis]
+    to_voxels[i], size[i] = whole[axis], w.whole.size[axis]
     first[i] = axis == 3 and w.z or 0
-    last[i] = first[i] + w.grid._size[axis] - 1
+    last[i] = first[i] + w.grid.size[axis] - 1
   end
   to_voxels[1] = view.is_flat and { 0, 0, 0, 0 } or to_voxels[1]
   local bits, faces, vertices =
@@ -81,7 +77,7 @@ function raster.new(m, measures, w, view)
     .. ("<i4i4i4i4"):pack(first[1], last[1], first[3], last[3])
   local rows = size[2] * (last[3] - first[3] + 1)
 
-  local kernels, parts = kernel.builtin("mesh/raster", {}), m._parts
+  local kernels, parts = kit.kernels("mesh/raster"), kit.mesh.parts(m)
   local points, starts = array.empty("i32", 3 * vertices), array.empty("u64", faces + 1)
   kernels.snap:launch(
     { over = vertices },
@@ -92,7 +88,7 @@ function raster.new(m, measures, w, view)
     frame
   )
   kernels.count_strips:launch({ over = faces + 1 }, starts, frame, points, parts.faces)
-  scan.exclusive(starts, true)
+  kit.prefix_sum(starts, true)
   return setmetatable({
     bits = bits,
     frame = frame,

@@ -1,14 +1,9 @@
 -- Which voxel centres are inside a mesh, by each of the rules.
-local array = require("voxkiln.values.array")
-local batches = require("voxkiln.kit.batches")
-local edges = require("voxkiln.ops.mesh.lib.edges")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local raster = require("voxkiln.ops.mesh.lib.raster")
-local scan = require("voxkiln.kit.scan")
-local tree = require("voxkiln.ops.mesh.lib.tree")
-local volume = require("voxkiln.values.volume")
+local edges = require("lib.edges")
+local kit = require("voxkiln.kit")
+local raster = require("lib.raster")
+local tree = require("lib.tree")
+local array, launch = kit.array, kit.launch
 
 local solid = {}
 
@@ -62,12 +57,12 @@ end
 ---@param ends Array
 ---@param lists Array|false
 function Solid:cross(r, g, at_holes, ends, lists)
-  r:draw(kernel.builtin("mesh/crossings", {}).of_faces, ends, lists)
+  r:draw(kit.kernels("mesh/crossings").of_faces, ends, lists)
   local boundary = self.boundary
   if boundary then
-    local walk, step = kernel.builtin("mesh/holes", {}).of_holes, 2 ^ -r.bits / g._spacing[1]
-    local metric = { step * g._spacing[1], step * g._spacing[2], step * g._spacing[3] }
-    batches("voxelize", #ends, BATCH_ROWS, function(first, count)
+    local walk, step = kit.kernels("mesh/holes").of_holes, 2 ^ -r.bits / g.spacing[1]
+    local metric = { step * g.spacing[1], step * g.spacing[2], step * g.spacing[3] }
+    kit.in_batches("voxelize", #ends, BATCH_ROWS, function(first, count)
       local shape = { grid = launch.divide_up(count, HOLE_ROWS), block = 32 * HOLE_ROWS }
       walk:launch(
         shape,
@@ -89,19 +84,20 @@ end
 ---@return Volume
 function Solid:fill_rows(w)
   local g = w.grid
-  local rows, fill = g._size[2] * g._size[3], kernel.builtin("mesh/rows", {}).fill
+  local rows, fill = g.size[2] * g.size[3], kit.kernels("mesh/rows").fill
   local ends <close> = array.zeros("u32", rows)
   local at_holes <close> = self.boundary and array.zeros("u8", rows) or nil
   local r <close> = raster.new(self.mesh, self.measures, w, {})
   self:cross(r, g, at_holes, ends, false)
-  local total = scan.exclusive(ends)
+  local total = kit.prefix_sum(ends)
   if total >= 1 << 32 then
-    errors.fail("the rows cross the surface %d times, beyond the limit of 2^32; use fewer", total)
+    kit.fail("the rows cross the surface %d times, beyond the limit of 2^32; use fewer", total)
   end
   local lists <close> = array.empty("u32", total + 1)
   self:cross(r, g, at_holes, ends, lists)
-  local out, shape = volume.empty(g, "u8"), { grid = launch.divide_up(rows, ROWS), block = ROWS }
-  fill:launch(shape, out, lists, ends, rows, g._size[1], RULES[self.rule])
+  local out, shape =
+    kit.volume.empty(g, "u8"), { grid = launch.divide_up(rows, ROWS), block = ROWS }
+  fill:launch(shape, out, lists, ends, rows, g.size[1], RULES[self.rule])
   return out
 end
 

@@ -1,9 +1,7 @@
 -- The isosurface of a streamed volume. Vertices and faces are ordered by z first, so each run of
 -- planes gives a piece of the mesh, and the pieces in their order are the mesh of the whole.
-local isosurface = require("voxkiln.ops.mesh.lib.isosurface")
-local mesh = require("voxkiln.values.mesh")
-local pieces = require("voxkiln.stream.pieces")
-local slabs = require("voxkiln.stream.slabs")
+local isosurface = require("lib.isosurface")
+local kit = require("voxkiln.kit")
 
 local isosurface_slabs = {}
 
@@ -11,7 +9,7 @@ local WORD_BYTES = 21 -- for 32 voxels: their bits, their edges' numbers and the
 
 -- Adds the pieces of the planes from `first` to before `stop`. A surface that is too large for one
 -- is shared among several, down to a plane each.
----@param list MeshPiece[]
+---@param list Mesh[]
 ---@param marching Marching
 ---@param first integer
 ---@param stop integer
@@ -29,11 +27,11 @@ local function add_pieces(list, marching, first, stop, limit)
   elseif own.vertices > 0 then
     local with_next <close> = marching:count(first, math.min(stop + 1, marching.stop))
     local made <close> = marching:emit(with_next, own)
-    list[#list + 1] = pieces.save(made, own.vertices)
+    list[#list + 1] = kit.stream.save_piece(made, own.vertices)
   end
 end
 
--- The part of the surface that belongs to a slab, or false. The caller must hold scratch.pass.
+-- The part of the surface that belongs to a slab, or false. It belongs in a pass.
 ---@param planes Volume from plane `z` of `g` on: the slab and what it needs around it
 ---@param g Grid
 ---@param z integer
@@ -46,7 +44,7 @@ function isosurface_slabs.part(planes, g, z, slab, o, limit)
   local stop = slab.z + slab.depth
   stop = stop == g.size.z and marching.stop or stop
   add_pieces(list, marching, slab.z == 0 and marching.first or slab.z, stop, limit)
-  return pieces.wrap(list, g.unit)
+  return kit.stream.join_pieces(list, g.unit)
 end
 
 -- An empty surface is in memory.
@@ -54,27 +52,23 @@ end
 ---@param o table the options of isosurface
 ---@return Mesh
 function isosurface_slabs.run(v, o)
-  local size, behind = v.size, o.normals and 1 or 0
+  local size = v.size
   collectgarbage()
-  local limit, plane_words = pieces.limit(), (size.x // 32 + 2) * (size.y + 2)
-  local found = slabs.gather({
+  local limit, plane_words = kit.stream.piece_bytes(), (size.x // 32 + 2) * (size.y + 2)
+  local found = kit.gather_slabs({
     label = "isosurface",
-    grid = v.grid,
+    inputs = { v },
     -- The next plane's vertices are numbered by their edges, which reach the plane after that.
-    ---@return Boxes
-    reads = function(z, depth)
-      local first, stop = math.max(z - behind, 0), math.min(z + depth + 2, size.z)
-      return { { volume = v, from = { 0, 0, first }, size = { size.x, size.y, stop - first } } }
-    end,
+    halo = { o.normals and 1 or 0, 2 },
     memory = function(depth)
       return WORD_BYTES * plane_words * (depth + 5) + 2 * limit
     end,
     run = function(slab, planes)
       ---@cast planes Volume
-      return isosurface_slabs.part(planes, v.grid, math.max(slab.z - behind, 0), slab, o, limit)
+      return isosurface_slabs.part(planes, v.grid, slab.z - slab.skip, slab, o, limit)
     end,
   })
-  return pieces.join(found, v.unit) or mesh.empty(0, 0, v.unit, o.normals)
+  return kit.stream.join_pieces(found, v.unit) or kit.mesh.empty(0, 0, v.unit, o.normals)
 end
 
 return isosurface_slabs

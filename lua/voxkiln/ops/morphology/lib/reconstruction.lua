@@ -1,11 +1,7 @@
 -- Reconstruction and the h-transform, as tasks for spreading.lua.
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local launch = require("voxkiln.kit.launch")
-local spreading = require("voxkiln.ops.morphology.lib.spreading")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local spreading = require("lib.spreading")
+local array, dtype = kit.array, kit.dtype
 
 local reconstruction = {}
 
@@ -45,7 +41,7 @@ function reconstruction.h_transform(f, extrema, output, o)
     if output ~= "peaks" then
       return work:to_values(part, mask, output == "values")
     end
-    local peaks, shape = volume.empty(part.grid, "u8"), launch.elements(part.voxels)
+    local peaks, shape = kit.volume.empty(part.grid, "u8"), kit.launch.elements(part.voxels)
     work.kernels.mark_peaks:launch(shape, peaks, work.levels, part, mask, range)
     return peaks
   end
@@ -59,15 +55,15 @@ end
 ---@param method string
 local function report_crossing(seed, limit, z, index, method)
   local size = seed.size
-  errors.fail(
+  kit.fail(
     "for %s the seed must nowhere be %s the limit, but at %d, %d, %d it is %s against %s",
     method,
     method == "dilation" and "above" or "below",
     index % size.x,
     index // size.x % size.y,
     z + index // (size.x * size.y),
-    core.format_number(core.array_get(seed, index), seed.dtype == "f32"),
-    core.format_number(core.array_get(limit, index), seed.dtype == "f32")
+    kit.format_number(array.get(seed, index), seed.dtype == "f32"),
+    kit.format_number(array.get(limit, index), seed.dtype == "f32")
   )
 end
 
@@ -86,7 +82,7 @@ function reconstruction.reconstruct(seed, limit, o)
   function task.begin(work, seeds, limits, mask)
     local crossing <close> = array.zeros("u64", 1)
     work.kernels.begin:launch(work.first_pass, work.levels, seeds, limits, mask, crossing)
-    local inverted_index = string.unpack("<i8", core.array_read(crossing, 0, 8))
+    local inverted_index = string.unpack("<i8", array.read(crossing))
     if inverted_index ~= 0 then
       report_crossing(seeds, limits, work.z, ~inverted_index, o.method)
     end

@@ -1,11 +1,6 @@
 -- Regional extrema: see templates/morphology/regional_maxima.cu.
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local statistics = require("voxkiln.kit.statistics")
-local volume = require("voxkiln.values.volume")
-local worklist = require("voxkiln.kit.worklist")
+local kit = require("voxkiln.kit")
+local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local regional = {}
 
@@ -35,7 +30,7 @@ end
 ---@param connectivity integer
 ---@return table<string, Kernel>
 local function flood(f, connectivity)
-  return kernel.builtin("morphology/flood", volume.sized(f, { CONN = connectivity }))
+  return kit.kernels("morphology/flood", volume.sized(f, { CONN = connectivity }))
 end
 
 -- Close the result when done.
@@ -45,11 +40,11 @@ end
 ---@return Summits
 function regional.candidates(f, extrema, o)
   local params = volume.sized(f, { T = f.dtype, CONN = o.connectivity, EXTREMA = extrema })
-  local kernels, words = kernel.builtin("morphology/regional_maxima", params), words_of(f)
+  local kernels, words = kit.kernels("morphology/regional_maxima", params), words_of(f)
   local count = words[1] * words[2] * words[3]
   local mask <close> = volume.as_mask(o.mask)
   local candidates, leaks = array.empty("u64", count), array.empty("u64", count)
-  local sloped, warps = array.zeros("u32", 1), 2 * worklist.count_tiles(words, WARP_JOB)
+  local sloped, warps = array.zeros("u32", 1), 2 * launch.count_tiles(words, WARP_JOB)
   kernels.find_candidates:launch(launch.threads(32 * warps), candidates, sloped, f, mask)
   kernels.find_leaks:launch(launch.threads(count), leaks, candidates, f, mask)
   return setmetatable({ bits = candidates, leaks = leaks, sloped = sloped }, Summits)
@@ -76,12 +71,12 @@ end
 ---@return boolean has_slope
 function regional.plateaus(f, extrema, o)
   if f.streamed or (o.mask and o.mask.streamed) then
-    return require("voxkiln.ops.morphology.streamed.plateaus")(f, extrema, o)
+    return require("streamed.plateaus")(f, extrema, o)
   end
   local found <close> = regional.candidates(f, extrema, o)
-  local tiles = worklist.count_tiles(words_of(f), FLOOD_TILE)
-  worklist.converge(flood(f, o.connectivity).spread, tiles, found.leaks, found.bits)
-  local has_slope = core.array_get(found.sloped, 0) ~= 0
+  local tiles = launch.count_tiles(words_of(f), FLOOD_TILE)
+  kit.converge(flood(f, o.connectivity).spread, tiles, found.leaks, found.bits)
+  local has_slope = array.get(found.sloped, 0) ~= 0
   return regional.unpack(f, found.bits, found.leaks, o.connectivity), has_slope
 end
 
@@ -93,7 +88,7 @@ end
 function regional.extrema(f, extrema, o)
   local result, has_slope = regional.plateaus(f, extrema, o)
   -- Parts of a mask that do not touch can differ without any slope.
-  local summary = not has_slope and statistics.summarize(f, o.mask)
+  local summary = not has_slope and kit.summarize(f, o.mask)
   if summary and summary.min == summary.max then
     result:fill({ value = 0 })
   end

@@ -1,5 +1,5 @@
 -- The options that reconstruction and the extrema share.
-local options = require("voxkiln.declare.options")
+local kit = require("voxkiln.kit")
 
 local shared = {}
 
@@ -7,7 +7,7 @@ local shared = {}
 ---@return table<string, Parameter>
 function shared.neighbourhood(others)
   others = others or {}
-  others.connectivity = options.connectivity
+  others.connectivity = kit.options.connectivity
   others.mask = {
     type = "aligned",
     optional = true,

@@ -1,10 +1,6 @@
 -- Runs a template that is built on templates/morphology/reconstruction.cuh.
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
-local worklist = require("voxkiln.kit.worklist")
+local kit = require("voxkiln.kit")
+local dtype, launch, volume = kit.dtype, kit.launch, kit.volume
 
 local spreading = {}
 
@@ -65,12 +61,12 @@ function spreading.open(task, volumes, mask, z, levels)
   local shifted = { size.x + tile[1] // 2, size.y + tile[2] // 2, size.z + tile[3] // 2 }
   return setmetatable({
     task = task,
-    kernels = kernel.builtin(task.template, volume.sized(first, params)),
+    kernels = kit.kernels(task.template, volume.sized(first, params)),
     inputs = inputs,
     levels = levels or volume.empty(first.grid, spreading.level_type(task)),
     z = z,
-    first_pass = { grid = worklist.count_tiles(shifted, tile), block = launch.THREADS },
-    tiles = worklist.count_tiles(size, tile),
+    first_pass = launch.tiles(shifted, tile),
+    tiles = launch.count_tiles(size, tile),
   }, Spreading)
 end
 
@@ -79,7 +75,7 @@ function Spreading:begin()
 end
 
 function Spreading:converge()
-  worklist.converge(self.kernels.spread, self.tiles, self.levels, table.unpack(self.inputs))
+  kit.converge(self.kernels.spread, self.tiles, self.levels, table.unpack(self.inputs))
 end
 
 ---@return Volume
@@ -93,7 +89,7 @@ end
 function Spreading:to_values(...)
   local levels = self.levels
   self.kernels.to_values:launch(launch.elements(levels.voxels), levels, ...)
-  return volume.wrap(core.array_share(levels, self.task.params.T), levels.grid)
+  return volume.wrap(kit.array.share(levels, self.task.params.T), levels.grid)
 end
 
 ---@param task Task
@@ -104,7 +100,7 @@ function spreading.run(task)
     is_streamed = is_streamed or v.streamed
   end
   if is_streamed then
-    return require("voxkiln.ops.morphology.streamed.sweeps")(task)
+    return require("streamed.sweeps")(task)
   end
   local work <close> = spreading.open(task, task.volumes, task.mask, 0)
   work:begin()

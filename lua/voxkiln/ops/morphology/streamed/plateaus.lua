@@ -1,13 +1,8 @@
 -- The regional extrema of a streamed volume: the connected components of the candidates that have
 -- no leak. Joining components takes the same few passes however a plateau winds through the slabs.
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local launch = require("voxkiln.kit.launch")
-local pieces = require("voxkiln.ops.segmentation.streamed.pieces")
-local ranks = require("voxkiln.stream.ranks")
-local regional = require("voxkiln.ops.morphology.lib.regional")
-local seams = require("voxkiln.ops.segmentation.streamed.seams")
-local slabs = require("voxkiln.stream.slabs")
+local kit = require("voxkiln.kit")
+local regional = require("lib.regional")
+local array = kit.array
 
 local HALO = 2 -- a leak depends on whether the neighbours are candidates
 local WORK_BYTES = 4 -- a voxel: three masks, and the bits
@@ -24,22 +19,13 @@ local function find_candidates(f, extrema, o)
   function job.run(_, part, mask)
     local own = { connectivity = connectivity, mask = mask or nil }
     local found <close> = regional.candidates(part, extrema, own)
-    has_slope = has_slope or core.array_get(found.sloped, 0) ~= 0
+    has_slope = has_slope or array.get(found.sloped, 0) ~= 0
     local sound = regional.unpack(part, found.bits, found.leaks, connectivity)
     array.fill(found.leaks, 0)
     return regional.unpack(part, found.bits, found.leaks, connectivity), sound
   end
-  local candidates, sound = slabs.make(job)
+  local candidates, sound = kit.map_slabs(job)
   return candidates, sound, has_slope
-end
-
----@param found Regions
----@param sound Volume?
----@return Array
-local function flag_leaks(found, sound)
-  local flags, count = found:table(1), found.labels.voxels
-  seams.kernels().flag_outside:launch(launch.elements(count), flags, found.labels, sound, count)
-  return flags
 end
 
 ---@param f Volume
@@ -50,10 +36,9 @@ end
 return function(f, extrema, o)
   local candidates <close>, sound, has_slope = find_candidates(f, extrema, o)
   local _ <close> = sound
-  local slopes = ranks.gather("plateaus", function()
+  local slopes = kit.ranks.gather("plateaus", function()
     return has_slope and 1 or 0
   end)
-  local neighbourhood = { connectivity = o.connectivity }
-  local result = pieces.sift(candidates, neighbourhood, flag_leaks, { most = 0 }, sound)
+  local result = candidates:clear_border({ mask = sound, connectivity = o.connectivity })
   return result, math.max(table.unpack(slopes)) > 0
 end

@@ -1,16 +1,9 @@
 -- A reconstruction of streamed volumes. One rank sweeps up and down the slabs, and converges each
 -- together with the nearest plane of both its neighbours. If such a plane rises, that neighbour can
 -- gain and is visited again. Levels only rise, so the order does not change where they end.
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local even = require("voxkiln.stream.even")
-local launch = require("voxkiln.kit.launch")
-local ranks = require("voxkiln.stream.ranks")
-local rearrange = require("voxkiln.kit.rearrange")
-local scratch = require("voxkiln.stream.scratch")
-local slabs = require("voxkiln.stream.slabs")
-local spreading = require("voxkiln.ops.morphology.lib.spreading")
-local store = require("voxkiln.stream.store")
+local kit = require("voxkiln.kit")
+local spreading = require("lib.spreading")
+local array, dtype, volume = kit.array, kit.dtype, kit.volume
 
 local EXTRA_PLANES = 4 -- the neighbours' two, and a copy of each
 
@@ -20,14 +13,6 @@ local EXTRA_PLANES = 4 -- the neighbours' two, and a copy of each
 ---@field depth integer of each slab
 ---@field is_awake boolean[] for each slab
 ---@field begun integer how many slabs have levels
-
-local Closing = {
-  __close = function(values)
-    for _, value in ipairs(values) do
-      local _ <close> = value
-    end
-  end,
-}
 
 -- The task's volumes, and then its mask or false.
 ---@param task Task
@@ -52,7 +37,9 @@ end
 ---@param task Task
 ---@return integer
 local function voxel_bytes(task)
-  return even.voxel_bytes(inputs_of(task)) + dtype.info[task.params.T].size + scratch_bytes(task)
+  return kit.memory.voxel_bytes(inputs_of(task))
+    + dtype.info[task.params.T].size
+    + scratch_bytes(task)
 end
 
 -- `parts` are slabs of inputs_of(task).
@@ -74,19 +61,17 @@ end
 ---@param has_levels boolean
 ---@return Spreading
 local function load(sweeps, z, depth, has_levels)
-  local parts <close> = setmetatable({}, Closing)
+  local parts <close> = kit.memory.holding({})
   for i, v in ipairs(inputs_of(sweeps.task)) do
-    parts[i] = v and store.planes(v, z, depth)
+    parts[i] = v and volume.read_planes(v, z, depth)
   end
-  scratch.settle()
-  return open(sweeps.task, parts, z, has_levels and store.planes(sweeps.levels, z, depth) or nil)
-end
-
----@param v Volume
----@param z integer
----@return Volume
-local function plane_of(v, z)
-  return rearrange.box(v, { 0, 0, z }, { v.size.x, v.size.y, 1 }, 0)
+  kit.stream.settle()
+  return open(
+    sweeps.task,
+    parts,
+    z,
+    has_levels and volume.read_planes(sweeps.levels, z, depth) or nil
+  )
 end
 
 ---@param levels Volume
@@ -94,7 +79,7 @@ end
 ---@param before Volume|false
 ---@return boolean
 local function has_risen(levels, z, before)
-  local now <close> = before and plane_of(levels, z)
+  local now <close> = before and volume.read_planes(levels, z, 1)
   return now and not now:equals(before)
 end
 
@@ -105,8 +90,8 @@ end
 local function begin(sweeps, work, has_below)
   work:begin()
   if has_below then
-    local below <close> = store.planes(sweeps.levels, work.z, 1)
-    core.array_copy(work.levels, 0, below, 0, store.plane_bytes(below))
+    local below <close> = volume.read_planes(sweeps.levels, work.z, 1)
+    array.copy_bytes(work.levels, 0, below, 0, volume.plane_bytes(below))
   end
 end
 
@@ -121,8 +106,8 @@ local function visit(sweeps, i)
     sweeps.begun = i
   end
   local levels, is_awake, last = work.levels, sweeps.is_awake, stop - first - 1
-  local below <close> = is_awake[i - 1] == false and plane_of(levels, 0)
-  local above <close> = is_awake[i + 1] == false and plane_of(levels, last)
+  local below <close> = is_awake[i - 1] == false and volume.read_planes(levels, 0, 1)
+  local above <close> = is_awake[i + 1] == false and volume.read_planes(levels, last, 1)
   work:converge()
   is_awake[i] = false
   for other, before in pairs({ [i - 1] = below, [i + 1] = above }) do
@@ -131,7 +116,8 @@ local function visit(sweeps, i)
       before:free()
     end
   end
-  store.put(sweeps.levels, z, levels, z - first, math.min(sweeps.depth, planes - z))
+  local own = { first = z - first, count = math.min(sweeps.depth, planes - z) }
+  volume.write_box(sweeps.levels, { 0, 0, z }, levels, own)
 end
 
 -- Returns whether any slab was awake.
@@ -140,14 +126,14 @@ end
 ---@return boolean
 local function sweep(sweeps, is_upward)
   local count, has_visited = #sweeps.is_awake, false
-  local progress <close> = core.progress("reconstruction", count)
+  local progress <close> = kit.progress("reconstruction", count)
   for step = 1, count do
     local i = is_upward and step or count + 1 - step
     if sweeps.is_awake[i] then
       visit(sweeps, i)
       has_visited = true
     end
-    core.progress_update(progress, step)
+    progress:update(step)
   end
   collectgarbage() -- which removes the files of the levels that were replaced
   return has_visited
@@ -158,18 +144,17 @@ end
 ---@return string? notes
 local function converge(task)
   local first = task.volumes[1]
-  local levels = store.blank(first.grid, spreading.level_type(task))
-  local depth = even.depth(first, voxel_bytes(task), EXTRA_PLANES)
+  local levels = kit.stream.blank(first.grid, spreading.level_type(task))
+  local depth = kit.stream.depth(first, voxel_bytes(task), EXTRA_PLANES)
   local sweeps = { task = task, levels = levels, depth = depth, is_awake = {}, begun = 0 }
-  for i = 1, launch.divide_up(first.size.z, depth) do
+  for i = 1, kit.launch.divide_up(first.size.z, depth) do
     sweeps.is_awake[i] = true
   end
-  local _ <close> = scratch.pass
   local is_upward = true
   while sweep(sweeps, is_upward) do
     is_upward = not is_upward
   end
-  return levels, task.notes and core.array_read(task.notes, 0, 8 * #task.notes)
+  return levels, task.notes and array.read(task.notes)
 end
 
 ---@param task Task
@@ -179,10 +164,10 @@ local function converge_or_refuse(task)
   local ok, levels, notes = pcall(converge, task)
   if ok then
     return levels, notes
-  elseif slabs.is_out_of_memory(levels) then
+  elseif kit.cause(levels) == "out_of_memory" then
     collectgarbage()
-    local thinnest = (1 + EXTRA_PLANES) * store.plane_bytes(task.volumes[1], "u8")
-    slabs.fail_for_thinnest(thinnest * voxel_bytes(task))
+    local thinnest = (1 + EXTRA_PLANES) * volume.plane_bytes(task.volumes[1], "u8")
+    kit.memory.fail_for_thinnest(thinnest * voxel_bytes(task))
   end
   error(levels, 0)
 end
@@ -190,21 +175,15 @@ end
 ---@param task Task
 ---@return Volume
 return function(task)
-  scratch.collect()
-  local levels <close>, notes = ranks.first("reconstruction", converge_or_refuse, task)
+  local levels <close>, notes = kit.stream.alone("reconstruction", converge_or_refuse, task)
   if notes then
-    core.array_write(task.notes, 0, notes)
+    array.write(task.notes, 0, notes)
   end
-  return (
-    slabs.make({
-      label = "reconstruction",
-      inputs = { levels, table.unpack(inputs_of(task)) },
-      memory = scratch_bytes(task),
-      ---@param own_levels Volume
-      run = function(slab, own_levels, ...)
-        local work <close> = open(task, { ... }, slab.z, own_levels)
-        return work:finish()
-      end,
-    })
-  )
+  local inputs = { levels, table.unpack(inputs_of(task)) }
+  local job = { label = "reconstruction", inputs = inputs, memory = scratch_bytes(task) }
+  function job.run(slab, own_levels, ...)
+    local work <close> = open(task, { ... }, slab.z, own_levels)
+    return work:finish()
+  end
+  return (kit.map_slabs(job))
 end

@@ -1,11 +1,7 @@
 -- Connected components: see templates/segmentation/label.cu.
-local array = require("voxkiln.values.array")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local packed = require("voxkiln.ops.segmentation.lib.packed")
-local scan = require("voxkiln.kit.scan")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local packed = require("lib.packed")
+local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local components = {}
 
@@ -19,15 +15,15 @@ local components = {}
 ---@return Volume labels
 ---@return integer count
 function components.label(m, o)
-  local kernels, size = kernel.builtin("segmentation/label", { CONN = o.connectivity }), m.size
+  local kernels, size = kit.kernels("segmentation/label", { CONN = o.connectivity }), m.size
   local bits <close>, words = packed.bits(m, o.inverted or false)
   local before <close> = array.empty("u32", #bits)
   kernels.count_runs:launch(words, before, bits, size)
-  local runs = scan.exclusive(before)
+  local runs = kit.prefix_sum(before)
   if runs == 0 then
     return volume.zeros(m.grid, "u32"), 0
   elseif runs >= 1 << 32 then
-    errors.fail("the mask has %d runs along x, beyond the limit of 2^32 - 1; crop it", runs)
+    kit.fail("the mask has %d runs along x, beyond the limit of 2^32 - 1; crop it", runs)
   end
 
   local parents <close> = array.empty("u32", runs)
@@ -35,7 +31,7 @@ function components.label(m, o)
   kernels.separate:launch(launch.elements(runs), parents, runs)
   kernels.join:launch(words, parents, bits, before, size, o.is_planar or false)
   kernels.mark_roots:launch(launch.elements(runs), numbers, parents, runs)
-  local count = scan.exclusive(numbers)
+  local count = kit.prefix_sum(numbers)
   kernels.number_runs:launch(launch.threads(runs), numbers, parents, runs)
   local labels = volume.empty(m.grid, "u32")
   kernels.write_labels:launch(words, labels, numbers, bits, before, size)

@@ -1,7 +1,8 @@
 -- The weights of Crofton's estimate of a surface: four times the mean area of its shadow, taken
 -- over the 13 directions that join neighbouring voxels. Each direction stands for the part of the
 -- sphere that is nearer to it than to the others, which depends on the spacing.
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
+local vector = kit.vector
 
 local crofton = {}
 

@@ -1,11 +1,7 @@
 -- The Euclidean distance transform: see templates/segmentation/distance.cu.
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local packed = require("voxkiln.ops.segmentation.lib.packed")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local packed = require("lib.packed")
+local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local distance = {}
 
@@ -37,7 +33,7 @@ function distance.metric(v)
     unit = (size[axis] > 1 or v.voxels == 1) and math.min(unit, spacing[axis]) or unit
   end
   return unit,
-    vector.build(function(axis)
+    kit.vector.build(function(axis)
       return size[axis] > 1 and (spacing[axis] / unit) ^ 2 or 1
     end)
 end
@@ -77,7 +73,7 @@ end
 ---@param scale number
 ---@return Transform
 local function prepare(size, weights, scale)
-  local kernels = kernel.builtin("segmentation/distance", {})
+  local kernels = kit.kernels("segmentation/distance")
   return { kernels = kernels, size = size, weights = weights, scale = scale }
 end
 
@@ -101,7 +97,7 @@ local function search_z(t, out, squares)
   local gave_up <close> = array.zeros("u32", 1)
   local lines, shape = lines_along(t, 3)
   t.kernels.search_squares:launch(shape, out, squares, lines, costs(t.weights.z), gave_up)
-  return core.array_get(gave_up, 0) == 0
+  return array.get(gave_up, 0) == 0
 end
 
 -- Frees the sites. Returns the first axis that is left for an envelope.

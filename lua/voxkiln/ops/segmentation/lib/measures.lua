@@ -1,13 +1,9 @@
 -- The table of `measure`. The device works out every column, and a cell becomes a Lua value only
 -- when it is read.
-local array = require("voxkiln.values.array")
-local core = require("voxkiln.core")
-local crofton = require("voxkiln.ops.segmentation.lib.crofton")
-local datatable = require("voxkiln.values.datatable")
-local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local regions = require("voxkiln.ops.segmentation.lib.regions")
+local crofton = require("lib.crofton")
+local kit = require("voxkiln.kit")
+local regions = require("lib.regions")
+local array, launch = kit.array, kit.launch
 
 local measures = {}
 
@@ -61,7 +57,7 @@ local function fetch(found, words, columns, sum, describe)
   sum(sums)
   local cells <close> = array.empty("f64", found.count * columns)
   describe(cells, sums)
-  return { count = found.count, bytes = core.array_read(cells, 0, 8 * #cells) }
+  return { count = found.count, bytes = array.read(cells) }
 end
 
 ---@param batches Batch[]
@@ -80,7 +76,7 @@ end
 ---@param found Regions
 ---@return Batch
 local function shapes(found)
-  local labels, kernels = found.labels, kernel.builtin("segmentation/shape", {})
+  local labels, kernels = found.labels, kit.kernels("segmentation/shape")
   local weights, surface_unit = crofton.weights(labels.spacing)
   local placement = ""
   for _, three in ipairs({ labels.spacing, labels.origin, table.unpack(labels.direction) }) do
@@ -101,7 +97,7 @@ end
 ---@param intensity Volume
 ---@return Batch
 local function intensities(found, intensity)
-  local kernels = kernel.builtin("segmentation/intensity", { T = intensity.dtype })
+  local kernels = kit.kernels("segmentation/intensity", { T = intensity.dtype })
   local function sum(sums)
     found:sum(kernels, "ranges", sums, intensity)
     found:sum(kernels, "heights", sums, intensity)
@@ -118,7 +114,7 @@ end
 local function shape_column(read, column)
   local name = SHAPE_COLUMNS[column]
   local is_whole = column <= 2 or name:find("^min_") or name:find("^max_")
-  return datatable.computed(function(row)
+  return kit.table.computed(function(row)
     local value = read(column, row)
     if name == "touches_border" then
       return value ~= 0
@@ -132,7 +128,7 @@ end
 ---@param is_exact boolean
 ---@return Column
 local function intensity_column(read, column, is_exact)
-  return datatable.computed(function(row)
+  return kit.table.computed(function(row)
     local value = read(column, row)
     local whole = is_exact and read(column + EXACT_COLUMNS, row, "<i8")
     -- An integer that wrapped around is off by 2^64.
@@ -156,18 +152,18 @@ function measures.table(v, o)
     columns[name] = shape_column(read, column)
   end
   table.insert(names, 4, "unit")
-  columns.unit = datatable.computed(function()
+  columns.unit = kit.table.computed(function()
     return unit or ""
   end)
   if o.intensity then
-    local is_whole = not dtype.info[o.intensity.dtype].is_float
+    local is_whole = not kit.dtype.info[o.intensity.dtype].is_float
     read = reader(of_intensity)
     for column, name in ipairs(INTENSITY_COLUMNS) do
       names[#names + 1] = name
       columns[name] = intensity_column(read, column, is_whole and column >= FIRST_EXACT)
     end
   end
-  return datatable.new(names, columns, found.count)
+  return kit.table.new(names, columns, found.count)
 end
 
 return measures

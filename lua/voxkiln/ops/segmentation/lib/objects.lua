@@ -1,8 +1,7 @@
 -- What the operations share that take either a mask or labels.
-local components = require("voxkiln.ops.segmentation.lib.components")
-local dtype = require("voxkiln.base.dtype")
-local options = require("voxkiln.declare.options")
-local regions = require("voxkiln.ops.segmentation.lib.regions")
+local components = require("lib.components")
+local kit = require("voxkiln.kit")
+local regions = require("lib.regions")
 
 local objects = {}
 
@@ -12,7 +11,7 @@ local objects = {}
 ---@param others table<string, Parameter>
 ---@return table<string, Parameter>
 function objects.options(others)
-  others.connectivity = options.connectivity
+  others.connectivity = kit.options.connectivity
   others.as = {
     choices = { "mask", "labels" },
     optional = true,
@@ -24,9 +23,10 @@ end
 ---@param found Regions
 ---@param weigh Weigh
 ---@param keeping Keeping
+---@param other? Volume
 ---@return Volume
-local function keep(found, weigh, keeping)
-  local weights <close> = weigh(found)
+local function keep(found, weigh, keeping, other)
+  local weights <close> = weigh(found, other)
   return found:keep(weights, keeping)
 end
 
@@ -35,13 +35,14 @@ end
 ---@param o ComponentOptions
 ---@param weigh Weigh
 ---@param keeping Keeping
+---@param other? Volume for `weigh`
 ---@return Volume
-function objects.sift_components(m, o, weigh, keeping)
-  if m.streamed then
-    return require("voxkiln.ops.segmentation.streamed.pieces").sift(m, o, weigh, keeping)
+function objects.sift_components(m, o, weigh, keeping, other)
+  if m.streamed or (other and other.streamed) then
+    return require("streamed.pieces").sift(m, o, weigh, keeping, other)
   end
   local found <close> = regions.of((components.label(m, o)))
-  return keep(found, weigh, keeping)
+  return keep(found, weigh, keeping, other)
 end
 
 -- The same for a mask, and for labels those that are kept.
@@ -49,13 +50,14 @@ end
 ---@param o ObjectOptions
 ---@param weigh Weigh
 ---@param keeping Keeping
+---@param other? Volume
 ---@return Volume
-function objects.sift(v, o, weigh, keeping)
-  if o.as == "mask" or not o.as and (v.dtype == "u8" or dtype.info[v.dtype].is_float) then
-    return objects.sift_components(v, o, weigh, keeping)
+function objects.sift(v, o, weigh, keeping, other)
+  if o.as == "mask" or not o.as and (v.dtype == "u8" or kit.dtype.info[v.dtype].is_float) then
+    return objects.sift_components(v, o, weigh, keeping, other)
   end
-  local found <close> = regions.find(v)
-  return keep(found, weigh, { least = keeping.least, most = keeping.most, as_labels = true })
+  local found <close> = regions.find(v, other)
+  return keep(found, weigh, { least = keeping.least, most = keeping.most, as_labels = true }, other)
 end
 
 return objects

@@ -1,8 +1,6 @@
 -- Masks as bits: see templates/include/bits.cuh.
-local array = require("voxkiln.values.array")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local launch = kit.launch
 
 local packed = {}
 
@@ -13,10 +11,10 @@ local packed = {}
 ---@return Shape shape a thread for each word
 function packed.bits(m, inverted)
   local size = m.size
-  local mask <close> = volume.as_mask(m)
-  local words = array.empty("u64", launch.divide_up(size.x, 64) * size.y * size.z)
+  local mask <close> = kit.volume.as_mask(m)
+  local words = kit.array.empty("u64", launch.divide_up(size.x, 64) * size.y * size.z)
   local shape = launch.threads(#words)
-  kernel.builtin("segmentation/pack", {}).pack:launch(shape, words, mask, size, inverted)
+  kit.kernels("segmentation/pack").pack:launch(shape, words, mask, size, inverted)
   return words, shape
 end
 

@@ -1,16 +1,7 @@
 -- Labelled regions, and tables on the device that have a row for each: see
 -- templates/segmentation/regions.cuh.
-local array = require("voxkiln.values.array")
-local class = require("voxkiln.base.class")
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local scan = require("voxkiln.kit.scan")
-local statistics = require("voxkiln.kit.statistics")
-local volume = require("voxkiln.values.volume")
-local worklist = require("voxkiln.kit.worklist")
+local kit = require("voxkiln.kit")
+local array, dtype, launch, volume = kit.array, kit.dtype, kit.launch, kit.volume
 
 local regions = {}
 
@@ -23,16 +14,16 @@ local FIRST_GUESS = 1 << 22 -- labels; higher ones cost a second pass
 function regions.check_labels(v, what)
   local info = dtype.info[v.dtype]
   if info.is_float then
-    errors.fail(
+    kit.fail(
       '%s must be integers, not %s; use label, or astype{dtype="u32"} if they are labels already',
       what,
       v.dtype
     )
   elseif info.is_signed or info.size == 8 then
-    local range = statistics.summarize(v)
+    local range = kit.summarize(v)
     if range.min < 0 or range.max > regions.HIGHEST_LABEL then
-      local found = core.format_number(range.min < 0 and range.min or range.max)
-      errors.fail("%s must be from 0 to %d, but one is %s", what, regions.HIGHEST_LABEL, found)
+      local found = kit.format_number(range.min < 0 and range.min or range.max)
+      kit.fail("%s must be from 0 to %d, but one is %s", what, regions.HIGHEST_LABEL, found)
     end
   end
 end
@@ -65,7 +56,7 @@ end
 
 ---@return table<string, Kernel>
 function regions.kernels()
-  return kernel.builtin("segmentation/regions", {})
+  return kit.kernels("segmentation/regions")
 end
 
 -- Sets the bit of each label. Returns the highest that has none, or 0.
@@ -76,7 +67,7 @@ function regions.mark_present(present, labels)
   local beyond <close> = array.zeros("u32", 1)
   local k, count = regions.kernels().mark_present, labels.voxels
   k:launch(launch.elements(count), present, #present, beyond, labels, count)
-  return math.floor(core.array_get(beyond, 0))
+  return math.floor(array.get(beyond, 0))
 end
 
 ---@param labels Volume
@@ -100,7 +91,7 @@ function regions.listed(labels, present)
   local before, planes = array.empty("u32", #present), labels.size.z
   regions.kernels().count_present:launch(launch.elements(#present), before, present, #present)
   local self = { labels = labels, present = present, before = before }
-  self.count, self.z, self.depth, self.planes = scan.exclusive(before), 0, planes, planes
+  self.count, self.z, self.depth, self.planes = kit.prefix_sum(before), 0, planes, planes
   return setmetatable(self, Regions)
 end
 
@@ -118,7 +109,7 @@ end
 ---@return Regions
 function regions.find(v, other)
   if v.streamed or (other and other.streamed) then
-    return require("voxkiln.ops.segmentation.streamed.regions").of(v)
+    return require("streamed.regions").of(v)
   end
   return regions.of(regions.as_labels(v, "labels"))
 end
@@ -155,7 +146,7 @@ end
 ---@param ... any its last arguments
 function Regions:sum(kernels, what, sums, ...)
   local k, size, depth = kernels["sum_" .. what], self.labels.size, self.depth
-  local shape = { grid = worklist.count_tiles({ size.x, size.y, depth }, STACK), block = STACK[1] }
+  local shape = { grid = launch.count_tiles({ size.x, size.y, depth }, STACK), block = STACK[1] }
   k:launch(shape, sums, self.labels, size, { self.z, depth }, self.present, self.before, ...)
 end
 
@@ -200,6 +191,23 @@ end
 function Regions:touching(axes)
   local touches = self:table(1)
   self:mark_faces(touches, axes)
+  return touches
+end
+
+---@param touches Array
+---@param mask Volume
+function Regions:mark_outside(touches, mask)
+  local inside <close>, count = volume.as_mask(mask), mask.voxels
+  local k, shape = regions.kernels().mark_outside, launch.elements(count)
+  k:launch(shape, touches, self.labels, count, self.present, self.before, inside)
+end
+
+-- A table that is not 0 for each region that has a voxel where `mask` is 0.
+---@param mask Volume
+---@return Array
+function Regions:outside(mask)
+  local touches = self:table(1)
+  self:mark_outside(touches, mask)
   return touches
 end
 
@@ -248,19 +256,15 @@ function regions.paint(labels, values, name)
   end
   local sorted <close> = array.from_list("u32", keys)
   local colours <close> = array.from_list(name, list)
-  local k = kernel.builtin("segmentation/paint", { T = name }).paint
-  local function paint(_, part)
+  local k = kit.kernels("segmentation/paint", { T = name }).paint
+  local job = { label = "paint", inputs = { labels }, memory = 4 + dtype.info[name].size }
+  function job.run(_, part)
     local own <close> = part:astype({ dtype = "u32" })
     local out = volume.empty(part.grid, name)
     k:launch(launch.elements(out.voxels), out, own, out.voxels, sorted, colours, #keys)
     return out
   end
-  if not labels.streamed then
-    return paint(nil, labels)
-  end
-  local job = { label = "paint", inputs = { labels }, memory = 4 + dtype.info[name].size }
-  job.run = paint
-  return (require("voxkiln.stream.slabs").make(job))
+  return (kit.map_slabs(job))
 end
 
 ---@param label any
@@ -268,8 +272,8 @@ end
 function regions.check_label(label)
   local whole = math.type(label) and math.tointeger(label)
   if not whole or whole < 0 or whole > regions.HIGHEST_LABEL then
-    local given = class.describe(label)
-    errors.fail("a label must be a whole number from 0 to %d, not %s", regions.HIGHEST_LABEL, given)
+    local given = kit.class.describe(label)
+    kit.fail("a label must be a whole number from 0 to %d, not %s", regions.HIGHEST_LABEL, given)
   end
   return whole --[[@as integer]]
 end

@@ -1,12 +1,7 @@
 -- Local thickness: see templates/segmentation/thickness.cu.
-local array = require("voxkiln.values.array")
-local distance = require("voxkiln.ops.segmentation.lib.distance")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local statistics = require("voxkiln.kit.statistics")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
-local worklist = require("voxkiln.kit.worklist")
+local distance = require("lib.distance")
+local kit = require("voxkiln.kit")
+local array, launch = kit.array, kit.launch
 
 local CELL, SLANTS = 8, 7
 -- A bin for each whole squared radius drops the most balls, and finer ones help uneven spacings.
@@ -16,12 +11,12 @@ local FEWEST_BINS, MOST_BINS = 1 << 12, 1 << 20
 ---@param squares Volume
 ---@param largest number
 local function paint(squares, largest)
-  local kernels, size = kernel.builtin("segmentation/thickness", {}), squares.size
+  local kernels, size = kit.kernels("segmentation/thickness"), squares.size
   local unit, weights = distance.metric(squares)
   local wanted = math.max(FEWEST_BINS, math.min(largest, MOST_BINS))
   local scale = 2.0 ^ math.floor(math.log(wanted / largest, 2))
   local bins = math.ceil(largest * scale) + 1
-  local octant = vector.build(function(axis)
+  local octant = kit.vector.build(function(axis)
     return math.min(math.floor(math.sqrt((bins - 1) / scale / weights[axis])) + 1, size[axis])
   end)
   local needed <close> = array.zeros("u32", SLANTS * bins)
@@ -29,7 +24,7 @@ local function paint(squares, largest)
   kernels.tabulate:launch(offsets, needed, bins, scale, octant, weights)
   kernels.accumulate:launch({ grid = SLANTS, block = launch.THREADS }, needed, bins)
 
-  local cells <close> = array.zeros("u64", worklist.count_tiles(size, { CELL, CELL, CELL }))
+  local cells <close> = array.zeros("u64", launch.count_tiles(size, { CELL, CELL, CELL }))
   local balls <close> = array.empty("u64", squares.voxels)
   local all = launch.elements(squares.voxels)
   kernels.file_balls:launch(all, cells, balls, squares, size, needed, bins, scale)
@@ -40,9 +35,9 @@ end
 ---@param m Volume
 ---@return Volume
 return function(m)
-  local result = volume.empty(m.grid, "f32")
+  local result = kit.volume.empty(m.grid, "f32")
   distance.transform(result, m, 0)
-  local largest = statistics.summarize(result).max
+  local largest = kit.summarize(result).max
   if largest > 0 and largest < math.huge then
     paint(result, largest)
   end

@@ -1,11 +1,7 @@
 -- The marker watershed. Each stage runs to a fixed point of its own, so the result does not depend
 -- on scheduling: see templates/segmentation/watershed.cu.
-local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local reconstruction = require("voxkiln.ops.morphology.lib.reconstruction")
-local volume = require("voxkiln.values.volume")
-local worklist = require("voxkiln.kit.worklist")
+local kit = require("voxkiln.kit")
+local launch, volume = kit.launch, kit.volume
 
 local watershed = {}
 
@@ -24,11 +20,11 @@ local GENERATIONS = 4 -- of the parents' ancestors that can break a tie
 ---@param o Flood
 ---@return Volume
 local function flood_levels(relief, o)
-  local level = dtype.real(relief.dtype) == "f32" and "u32" or "u64"
+  local level = kit.dtype.real(relief.dtype) == "f32" and "u32" or "u64"
   local mask <close> = volume.as_mask(o.mask)
   local floors <close> = volume.empty(relief.grid, level)
   local seeds <close> = volume.empty(relief.grid, level)
-  local k = kernel.builtin("segmentation/relief", { T = relief.dtype, LEVEL = level }).lay_floors
+  local k = kit.kernels("segmentation/relief", { T = relief.dtype, LEVEL = level }).lay_floors
   local count = relief.voxels
   k:launch(
     launch.elements(count),
@@ -40,19 +36,15 @@ local function flood_levels(relief, o)
     count,
     o.is_inverted or false
   )
-  return reconstruction.reconstruct(
-    seeds,
-    floors,
-    { method = "erosion", connectivity = o.connectivity }
-  )
+  return seeds:reconstruct({ limit = floors, method = "erosion", connectivity = o.connectivity })
 end
 
 ---@param values Volume
 ---@param links Volume
 ---@param step integer
 local function inherit(values, links, step)
-  local k, size = kernel.builtin("segmentation/inherit", {}).inherit, values.size
-  worklist.converge(k, worklist.count_tiles(size, TILE), values, links, size, step)
+  local k, size = kit.kernels("segmentation/inherit").inherit, values.size
+  kit.converge(k, launch.count_tiles(size, TILE), values, links, size, step)
 end
 
 ---@param relief Volume
@@ -61,7 +53,7 @@ end
 function watershed.flood(relief, o)
   local levels <close> = flood_levels(relief, o)
   local params = { LEVEL = levels.dtype, CONN = o.connectivity }
-  local kernels, size = kernel.builtin("segmentation/watershed", params), relief.size
+  local kernels, size = kit.kernels("segmentation/watershed", params), relief.size
   local all = launch.elements(relief.voxels)
   local links <close> = volume.empty(relief.grid, "u32")
   local steps <close> = volume.empty(relief.grid, "u32")

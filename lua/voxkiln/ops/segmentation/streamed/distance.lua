@@ -1,12 +1,9 @@
 -- The distance transform of a streamed mask. Slabs are transformed along x and y, and then bands of
 -- rows, which have every plane, along z. These are the steps of the transform in memory, so they
 -- give the same bits.
-local distance = require("voxkiln.ops.segmentation.lib.distance")
-local grid = require("voxkiln.values.grid")
-local ranks = require("voxkiln.stream.ranks")
-local rearrange = require("voxkiln.kit.rearrange")
-local slabs = require("voxkiln.stream.slabs")
-local volume = require("voxkiln.values.volume")
+local distance = require("lib.distance")
+local kit = require("voxkiln.kit")
+local volume = kit.volume
 
 local SQUARE_BYTES, SCRATCH_BYTES = 4, 8 -- a voxel
 local SWAP_Y_AND_Z = { 1, 3, 2 } -- makes a band a slab, which can be stored
@@ -23,13 +20,13 @@ local function within_planes(m, sides)
     end
     return table.unpack(squares)
   end
-  return { slabs.make(job) }
+  return { kit.map_slabs(job) }
 end
 
 -- Tells every rank of the sides whose search has failed on any.
 ---@param gave_up table<integer, true>
 local function share(gave_up)
-  local all = ranks.gather("distance", function()
+  local all = kit.ranks.gather("distance", function()
     return gave_up
   end)
   for _, others in ipairs(all) do
@@ -45,7 +42,7 @@ end
 ---@return table<integer, true> gave_up
 local function across_planes(squares, sides)
   local size, gave_up = squares[1].size, {}
-  local turned = grid.new({ size = rearrange.reorder(size, SWAP_Y_AND_Z) })
+  local turned = kit.grid.new({ size = kit.vector.reorder(size, SWAP_Y_AND_Z) })
   local job = { label = "distance", grid = turned, memory = SQUARE_BYTES + SCRATCH_BYTES }
   function job.reads(y, rows)
     local boxes = {}
@@ -59,9 +56,9 @@ local function across_planes(squares, sides)
     for i, band in ipairs({ ... }) do
       gave_up[i] = not distance.across_planes(out, band, sides[i]) or gave_up[i]
     end
-    return rearrange.permute(out, grid.planes(turned, slab.z, slab.depth), SWAP_Y_AND_Z)
+    return volume.permute(out, slab.grid, SWAP_Y_AND_Z)
   end
-  local result = slabs.make(job)
+  local result = kit.map_slabs(job)
   share(gave_up)
   return result, gave_up
 end
@@ -92,5 +89,5 @@ return function(m, o)
   local inside = { weights = weights, scale = unit, searches = searches }
   local outside = o.signed and { weights = weights, scale = -unit, searches = searches } or nil
   local turned <close> = transform(m, { inside, outside })
-  return rearrange.permute(turned, m.grid, SWAP_Y_AND_Z)
+  return volume.permute(turned, m.grid, SWAP_Y_AND_Z)
 end

@@ -1,14 +1,10 @@
 -- The connected components of a streamed mask. Each slab is labelled alone, seams.lua joins the
 -- pieces, and a second pass labels each slab again, which is quicker than storing the first labels.
-local components = require("voxkiln.ops.segmentation.lib.components")
-local errors = require("voxkiln.base.errors")
-local even = require("voxkiln.stream.even")
-local launch = require("voxkiln.kit.launch")
-local ranks = require("voxkiln.stream.ranks")
-local regions = require("voxkiln.ops.segmentation.lib.regions")
-local seams = require("voxkiln.ops.segmentation.streamed.seams")
-local slabs = require("voxkiln.stream.slabs")
-local store = require("voxkiln.stream.store")
+local components = require("lib.components")
+local kit = require("voxkiln.kit")
+local regions = require("lib.regions")
+local seams = require("streamed.seams")
+local array, launch = kit.array, kit.launch
 
 local pieces = {}
 
@@ -30,9 +26,9 @@ local SLABS_A_RANK = 8 -- at least, for an even share and something to overlap
 local function cut(inputs)
   local size = inputs[1].size
   local work = WORK_BYTES + ROW_BYTES / size.x
-  local bytes = 2 * even.voxel_bytes(inputs) + work + RESULT_BYTES -- so that passes overlap
-  local share = launch.divide_up(size.z, SLABS_A_RANK * select(2, ranks.place()))
-  local depth = math.min(even.depth(inputs[1], bytes, EXTRA_PLANES), share)
+  local bytes = 2 * kit.memory.voxel_bytes(inputs) + work + RESULT_BYTES -- so that passes overlap
+  local share = launch.divide_up(size.z, SLABS_A_RANK * select(2, kit.ranks.place()))
+  local depth = math.min(kit.stream.depth(inputs[1], bytes, EXTRA_PLANES), share)
   return { inputs = inputs, depth = depth, work = work }
 end
 
@@ -41,13 +37,13 @@ end
 ---@param run fun(slab: Slab, ...: Volume): any
 ---@return Job
 local function job(cutting, inputs, run)
-  local voxels = (cutting.depth + 1) * store.plane_bytes(inputs[1], "u8")
   return {
     label = "labelling",
-    grid = inputs[1].grid,
-    reads = even.through_seam(inputs),
-    multiple = cutting.depth,
-    memory = even.memory(cutting.depth, cutting.work * voxels, RESULT_BYTES * voxels),
+    inputs = inputs,
+    stream = true,
+    halo = { 0, 1 },
+    depth = cutting.depth,
+    memory = cutting.work,
     run = run,
   }
 end
@@ -58,7 +54,7 @@ end
 ---@return Pieces[]
 local function find(cutting, o, weigh)
   local planes = cutting.inputs[1].size.z
-  return slabs.gather(job(cutting, cutting.inputs, function(slab, mask, other)
+  return kit.gather_slabs(job(cutting, cutting.inputs, function(slab, mask, other)
     local labels <close>, count = components.label(mask, o)
     local has_next = slab.z + slab.depth < planes
     local own = {
@@ -69,7 +65,7 @@ local function find(cutting, o, weigh)
     if weigh then
       local found <close> = regions.of(labels)
       local weights <close> = weigh(found:in_slab(labels, slab, planes), other)
-      own.values = seams.download(weights, count)
+      own.values = array.read(weights, 0, 8 * count)
     end
     return own
   end))
@@ -83,9 +79,9 @@ end
 ---@return Volume
 local function write(cutting, o, all, finish)
   return (
-    slabs.make(job(cutting, { cutting.inputs[1] }, function(slab, mask)
+    kit.map_slabs(job(cutting, { cutting.inputs[1] }, function(slab, mask)
       local labels = components.label(mask, o)
-      local values <close> = seams.upload("u64", all[slab.z // cutting.depth + 1].values)
+      local values <close> = array.from_bytes(all[slab.z // cutting.depth + 1].values, "u64")
       return finish(labels, values)
     end))
   )
@@ -100,7 +96,7 @@ function pieces.label(m, o)
   local all = find(cutting, o)
   local count = seams.join(all)
   if count > regions.HIGHEST_LABEL then
-    errors.fail("the mask has %d objects, beyond the limit of 2^32 - 1; crop it", count)
+    kit.fail("the mask has %d objects, beyond the limit of 2^32 - 1; crop it", count)
   end
   local function renumber(labels, numbers)
     seams.kernels().renumber:launch(launch.elements(labels.voxels), labels, numbers, labels.voxels)

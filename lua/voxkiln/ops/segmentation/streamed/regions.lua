@@ -1,14 +1,8 @@
 -- The regions of labels that are read in slabs. Tables stay on the device for the whole volume.
 -- Each rank adds its slabs to its own, and then merges those of the others into it.
-local array = require("voxkiln.values.array")
-local class = require("voxkiln.base.class")
-local core = require("voxkiln.core")
-local even = require("voxkiln.stream.even")
-local launch = require("voxkiln.kit.launch")
-local ranks = require("voxkiln.stream.ranks")
-local regions = require("voxkiln.ops.segmentation.lib.regions")
-local slabs = require("voxkiln.stream.slabs")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local regions = require("lib.regions")
+local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local streamed = {}
 
@@ -27,17 +21,16 @@ Streamed.__index = Streamed
 ---@param rows integer
 ---@param row_bytes integer
 local function merge_ranks(merge, sums, rows, row_bytes)
-  local own, count = ranks.place()
+  local own, count = kit.ranks.place()
   for first = 0, count > 1 and rows - 1 or -1, MESSAGE_ROWS do
     local length = math.min(MESSAGE_ROWS, rows - first)
-    local messages = ranks.gather("the merging of regions", function()
-      return core.array_read(sums, first * row_bytes, length * row_bytes)
+    local messages = kit.ranks.gather("the merging of regions", function()
+      return array.read(sums, first * row_bytes, length * row_bytes)
     end)
     table.remove(messages, own + 1)
     for _, bytes in ipairs(messages) do
-      local other <close> = array.from_bytes(bytes)
-      local typed <close> = core.array_share(other, sums.dtype)
-      merge:launch(launch.elements(length), sums, typed, first, length)
+      local other <close> = array.from_bytes(bytes, sums.dtype)
+      merge:launch(launch.elements(length), sums, other, first, length)
     end
   end
 end
@@ -47,7 +40,7 @@ end
 ---@return Array
 local function lengthen(present, words)
   local longer = array.zeros("u32", words)
-  core.array_copy(longer, 0, present, 0, 4 * #present)
+  array.copy_bytes(longer, 0, present, 0, 4 * #present)
   present:free()
   return longer
 end
@@ -56,7 +49,7 @@ end
 ---@return Array
 local function find_present(v)
   local present = array.zeros("u32", 1)
-  slabs.gather({
+  kit.gather_slabs({
     label = "finding labels",
     inputs = { v },
     memory = LABEL_BYTES,
@@ -70,7 +63,7 @@ local function find_present(v)
       end
     end,
   })
-  local lengths = ranks.gather("finding labels", function()
+  local lengths = kit.ranks.gather("finding labels", function()
     return #present
   end)
   present = lengthen(present, math.max(table.unpack(lengths)))
@@ -92,7 +85,7 @@ end
 ---@return integer
 function Streamed:end_of_batch(first, most)
   local function rows_before(word)
-    return word < #self.before and core.array_get(self.before, word) or self.count
+    return word < #self.before and array.get(self.before, word) or self.count
   end
   local low, high, limit = first + 1, #self.before, rows_before(first) + most
   while low < high do
@@ -110,7 +103,7 @@ end
 ---@param row_bytes integer that `visit` needs for each
 ---@param visit fun(batch: Regions)
 function Streamed:in_batches(row_bytes, visit)
-  local most = math.max((even.room() - 8 * #self.present) // row_bytes, FEWEST_ROWS)
+  local most = math.max((kit.stream.common_room() - 8 * #self.present) // row_bytes, FEWEST_ROWS)
   if self.count <= most then
     return visit(self)
   end
@@ -118,7 +111,7 @@ function Streamed:in_batches(row_bytes, visit)
   while first < #self.present do
     local stop = self:end_of_batch(first, most)
     local present = array.zeros("u32", #self.present)
-    core.array_copy(present, 4 * first, self.present, 4 * first, 4 * (stop - first))
+    array.copy_bytes(present, 4 * first, self.present, 4 * first, 4 * (stop - first))
     local batch <close> = setmetatable(regions.listed(volume.share(self.labels), present), Streamed)
     batch.is_batch = true
     visit(batch)
@@ -142,10 +135,11 @@ end
 ---@param other Volume?
 ---@param add fun(part: Regions, other: Volume?)
 function Streamed:each_slab(other, add)
-  slabs.gather({
+  kit.gather_slabs({
     label = "measuring",
-    grid = self.labels.grid,
-    reads = even.through_seam({ self.labels, other }),
+    inputs = { self.labels, other },
+    halo = { 0, 1 },
+    stream = true,
     memory = LABEL_BYTES,
     ---@param part Volume
     run = function(slab, part, other_part)
@@ -161,7 +155,7 @@ end
 ---@param ... any nothing, or one value; a volume is read in slabs too
 function Streamed:sum(kernels, what, sums, ...)
   local extra = { ... }
-  self:each_slab(class.of(extra[1]) == "volume" and extra[1] or nil, function(part, other)
+  self:each_slab(kit.class.of(extra[1]) == "volume" and extra[1] or nil, function(part, other)
     part:sum(kernels, what, sums, table.unpack(other and { other } or extra))
   end)
   merge_ranks(kernels["merge_" .. what], sums, self.count, 8 * #sums // math.max(self.count, 1))
@@ -176,22 +170,26 @@ function Streamed:mark_faces(touches, axes)
   merge_ranks(regions.kernels().merge_counts, touches, self.count, 8)
 end
 
+---@param touches Array
+---@param mask Volume
+function Streamed:mark_outside(touches, mask)
+  self:each_slab(mask, function(part, inside)
+    part:mark_outside(touches, assert(inside))
+  end)
+  merge_ranks(regions.kernels().merge_counts, touches, self.count, 8)
+end
+
 ---@param values Array
 ---@param o Keeping
 ---@return Volume
 function Streamed:keep(values, o)
-  return (
-    slabs.make({
-      label = "sifting",
-      inputs = { self.labels },
-      memory = 2 * LABEL_BYTES,
-      ---@param part Volume
-      run = function(slab, part)
-        local labels <close> = self:own_labels(part)
-        return self:in_slab(labels, slab, self.planes):keep(values, o)
-      end,
-    })
-  )
+  local job =
+    { label = "sifting", inputs = { self.labels }, stream = true, memory = 2 * LABEL_BYTES }
+  function job.run(slab, part)
+    local labels <close> = self:own_labels(part)
+    return self:in_slab(labels, slab, self.planes):keep(values, o)
+  end
+  return (kit.map_slabs(job))
 end
 
 return streamed

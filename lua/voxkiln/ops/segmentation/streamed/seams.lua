@@ -5,14 +5,9 @@
 -- A sweep from the last slab finds which pieces of each are joined through later ones, and adds up
 -- their weights. So the slab where an object begins knows all about it, and a sweep from the first
 -- hands that on. The device holds the tables of one slab at a time, and the host has the rest.
-local array = require("voxkiln.values.array")
-local components = require("voxkiln.ops.segmentation.lib.components")
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local rearrange = require("voxkiln.kit.rearrange")
-local scan = require("voxkiln.kit.scan")
+local components = require("lib.components")
+local kit = require("voxkiln.kit")
+local array = kit.array
 
 local seams = {}
 
@@ -25,7 +20,7 @@ local seams = {}
 
 ---@return table<string, Kernel>
 function seams.kernels()
-  return kernel.builtin("segmentation/seams", {})
+  return kit.kernels("segmentation/seams")
 end
 
 -- Launches a kernel whose last argument is `count`.
@@ -36,26 +31,8 @@ local function each(entry, count, ...)
   local arguments = { ... }
   arguments[#arguments + 1] = count
   if count > 0 then
-    seams.kernels()[entry]:launch(launch.elements(count), table.unpack(arguments))
+    seams.kernels()[entry]:launch(kit.launch.elements(count), table.unpack(arguments))
   end
-end
-
--- `length` may leave zeros after the bytes.
----@param name string
----@param bytes string
----@param length? integer
----@return Array
-function seams.upload(name, bytes, length)
-  local result = array.zeros(name, length or #bytes // dtype.info[name].size)
-  core.array_write(result, 0, bytes)
-  return result
-end
-
----@param a Array
----@param length integer
----@return string
-function seams.download(a, length)
-  return core.array_read(a, 0, length * dtype.info[a.dtype].size)
 end
 
 -- The piece of each section of a plane.
@@ -64,11 +41,11 @@ end
 ---@param connectivity integer
 ---@return string
 function seams.sections(labels, z, connectivity)
-  local plane <close> = rearrange.box(labels, { 0, 0, z }, { labels.size.x, labels.size.y, 1 }, 0)
+  local plane <close> = kit.volume.read_planes(labels, z, 1)
   local sections <close>, count = components.label(plane, { connectivity = connectivity })
   local pieces <close> = array.empty("u32", count)
   each("list_sections", plane.voxels, pieces, sections, labels, z * plane.voxels)
-  return seams.download(pieces, count)
+  return array.read(pieces)
 end
 
 ---@param parents Array
@@ -78,7 +55,7 @@ end
 local function roots_of(parents, count, pieces)
   local roots <close> = array.empty("u32", count)
   each("list_roots", count, roots, parents, pieces)
-  return seams.download(roots, count)
+  return array.read(roots)
 end
 
 -- The sets of a slab's pieces, which are followed by those that the next has on their seam. Those
@@ -90,8 +67,8 @@ local function unite(own, next_slab)
   local sections = #own.last // 4
   local parents = array.empty("u32", own.count + sections)
   each("separate", #parents, parents)
-  local here <close> = seams.upload("u32", own.last)
-  local there <close> = seams.upload("u32", next_slab and next_slab.first or "")
+  local here <close> = array.from_bytes(own.last, "u32")
+  local there <close> = array.from_bytes(next_slab and next_slab.first or "", "u32")
   each("unite_sections", sections, parents, here, there, own.count)
   return parents
 end
@@ -101,14 +78,15 @@ end
 local function look_ahead(own, next_slab)
   local parents <close> = unite(own, next_slab)
   do
-    local first <close> = seams.upload("u32", own.first)
+    local first <close> = array.from_bytes(own.first, "u32")
     own.first, own.roots = roots_of(parents, #first, first), roots_of(parents, own.count, false)
   end
   if own.values then
     local carried = next_slab and next_slab.values:sub(1, 8 * (#parents - own.count)) or ""
-    local weights <close> = seams.upload("u64", own.values .. carried, #parents)
+    local weights <close> = array.zeros("u64", #parents)
+    array.write(weights, 0, own.values .. carried)
     each("move_to_roots", #parents, weights, parents)
-    own.values = seams.download(weights, own.count)
+    own.values = array.read(weights, 0, 8 * own.count)
   end
 end
 
@@ -118,12 +96,12 @@ end
 ---@return Array numbers
 ---@return integer count
 local function number_roots(own, before)
-  local roots <close> = seams.upload("u32", own.roots)
-  local inherited <close> = seams.upload("u32", own.first)
+  local roots <close> = array.from_bytes(own.roots, "u32")
+  local inherited <close> = array.from_bytes(own.first, "u32")
   local numbers = array.empty("u64", own.count)
   each("mark_roots", own.count, numbers, roots)
   each("scatter", #inherited, numbers, inherited, false)
-  local count = scan.exclusive(numbers)
+  local count = kit.prefix_sum(numbers)
   each("add", own.count, numbers, before + 1)
   return numbers, count
 end
@@ -132,10 +110,10 @@ end
 ---@param bytes string u32: places in `values`
 ---@return string
 local function look_up(values, bytes)
-  local places <close> = seams.upload("u32", bytes)
+  local places <close> = array.from_bytes(bytes, "u32")
   local found <close> = array.empty("u64", #places)
   each("gather", #places, found, places, values)
-  return seams.download(found, #places)
+  return array.read(found)
 end
 
 ---@param own Pieces
@@ -144,12 +122,12 @@ end
 ---@return string # that of each section of its last
 local function hand_on(own, values, handed)
   do
-    local roots <close> = seams.upload("u32", own.first)
-    local inherited <close> = seams.upload("u64", handed)
+    local roots <close> = array.from_bytes(own.first, "u32")
+    local inherited <close> = array.from_bytes(handed, "u64")
     each("scatter", #roots, values, roots, inherited)
   end
   own.values = look_up(values, own.roots)
-  core.array_write(values, 0, own.values)
+  array.write(values, 0, own.values)
   handed = look_up(values, own.last)
   own.first, own.last, own.roots = "", "", nil
   return handed
@@ -164,7 +142,7 @@ function seams.join(slabs)
   end
   local handed, total = "", 0
   for _, own in ipairs(slabs) do
-    local values, count = own.values and seams.upload("u64", own.values), 0
+    local values, count = own.values and array.from_bytes(own.values, "u64"), 0
     if not values then
       values, count = number_roots(own, total)
     end

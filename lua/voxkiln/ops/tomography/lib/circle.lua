@@ -1,9 +1,8 @@
 -- The circular and helical scans of vox.cone and vox.parallel, as vectors.
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local options = require("voxkiln.ops.tomography.lib.options")
-local vector = require("voxkiln.base.vector")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local options = require("lib.options")
+local class, vector = kit.class, kit.vector
 
 local circle = {}
 
@@ -50,7 +49,7 @@ local function numbers(o, name, spread)
   if type(o[name]) == "number" then
     return spread
   elseif not options.is_numbers(o[name], #spread) then
-    errors.fail("%s must be one number or %d, not %s", name, #spread, class.describe(o[name]))
+    kit.fail("%s must be one number or %d, not %s", name, #spread, class.describe(o[name]))
   end
   return table.move(o[name], 1, #spread, 1, {})
 end
@@ -61,17 +60,17 @@ local function listed_angles(o)
   local is_volume = class.of(o.angles) == "volume"
   local count = is_volume and o.angles.voxels or #o.angles
   if o.arc or o.step then
-    errors.fail("takes angles, or views with an arc or a step, but not both")
+    kit.fail("takes angles, or views with an arc or a step, but not both")
   elseif count < 1 or count > geometry.MOST_VIEWS then
-    errors.fail("takes from 1 to %d angles, not %d", geometry.MOST_VIEWS, count)
+    kit.fail("takes from 1 to %d angles, not %d", geometry.MOST_VIEWS, count)
   elseif o.views and o.views ~= count then
-    errors.fail("views is %d, but there are %d angles", o.views, count)
+    kit.fail("views is %d, but there are %d angles", o.views, count)
   end
   local is_on_device = is_volume or class.of(o.angles) == "array"
   local angles = is_on_device and o.angles:totable() or table.move(o.angles, 1, count, 1, {})
   for i = 1, count do
     if not options.is_numbers({ angles[i] }, 1) then
-      errors.fail("angle %d must be a finite number, not %s", i, class.describe(angles[i]))
+      kit.fail("angle %d must be a finite number, not %s", i, class.describe(angles[i]))
     end
   end
   return angles
@@ -82,9 +81,9 @@ end
 ---@return number[]
 local function even_angles(o, arc)
   if not o.views then
-    errors.fail("needs views= or angles=")
+    kit.fail("needs views= or angles=")
   elseif o.arc and o.step then
-    errors.fail("takes arc or step, not both")
+    kit.fail("takes arc or step, not both")
   end
   local angles = {}
   for k = 0, o.views - 1 do
@@ -112,7 +111,7 @@ local function check_degrees(angles)
   local sixtieths = span / (math.pi / 60)
   local is_fraction = math.abs(sixtieths - math.floor(sixtieths + 0.5)) < 0.002
   if span > 0.1 and span < 2.02 * math.pi and (#angles >= 7 or is_fraction) then
-    errors.fail(
+    kit.fail(
       "the angles run from %.4g to %.4g, which looks like radians; give degrees (math.deg "
         .. "converts), or add degrees=true if they are",
       low,
@@ -151,7 +150,7 @@ function circle.new(beam, o, arc)
   local pixel = numbers(o, "pixel", { o.pixel, o.pixel })
   local offset, tilt = numbers(o, "offset", { o.offset, 0 }), numbers(o, "tilt", { o.tilt, 0, 0 })
   if math.min(pixel[1], pixel[2]) <= 0 then
-    errors.fail("pixel must be above 0, not %s", class.describe(o.pixel))
+    kit.fail("pixel must be above 0, not %s", class.describe(o.pixel))
   end
   local low, high = bounds(angles)
   local views = {}
@@ -172,14 +171,14 @@ function circle.new(beam, o, arc)
     }
   end
   return geometry.new({
-    _beam = beam,
-    _detector = options.detector(o.detector),
-    _views = views,
-    _unit = o.unit,
-    _isocenter = o.isocenter,
-    _angles = angles,
-    _offset = offset,
-    _is_helical = (o.pitch or 0) ~= 0,
+    beam = beam,
+    detector = options.detector(o.detector),
+    views = views,
+    unit = o.unit,
+    isocenter = o.isocenter,
+    angles = angles,
+    offset = offset,
+    is_helical = (o.pitch or 0) ~= 0,
   })
 end
 

@@ -1,14 +1,10 @@
 -- The first half of a filtered backprojection: the weights that a scan calls for, and the ramp.
-local array = require("voxkiln.values.array")
-local coverage = require("voxkiln.ops.tomography.lib.coverage")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local orbit = require("voxkiln.ops.tomography.lib.orbit")
-local span = require("voxkiln.ops.tomography.lib.span")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local coverage = require("lib.coverage")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local orbit = require("lib.orbit")
+local span = require("lib.span")
+local array, launch, vector = kit.array, kit.launch, kit.vector
 
 local filter = {}
 
@@ -77,7 +73,7 @@ local function choose_weights(g, o, reach)
   elseif excess > reach.narrow then
     check_arc(covered, 2 * math.pi, "with the detector this far to one side, 360")
   end
-  if g._beam == "parallel" then
+  if g.beam == "parallel" then
     covered = coverage.of(o.angles, math.pi)
     check_arc(covered, math.pi, "180")
     return { covered = covered, repeats = 1, short_arc = 0, blend = 0 }
@@ -118,16 +114,16 @@ local function plan_filtering(g)
   local columns, rows = table.unpack(o.detector)
   return {
     geometry = geometry.new({
-      _beam = g._beam,
-      _detector = { columns + extra, rows },
-      _views = views,
-      _unit = g._unit,
-      _isocenter = g._isocenter,
+      beam = g.beam,
+      detector = { columns + extra, rows },
+      views = views,
+      unit = g.unit,
+      isocenter = g.isocenter,
     }),
-    detector = g._detector,
+    detector = g.detector,
     orbit = o,
     views = packed,
-    scan = ("i4i4"):pack(g._beam == "cone" and 1 or 0, o.is_warped and 1 or 0)
+    scan = ("i4i4"):pack(g.beam == "cone" and 1 or 0, o.is_warped and 1 or 0)
       .. ("fff"):pack(weights.short_arc, reach.sign * reach.narrow, weights.blend)
       .. ("i4i4i4"):pack(columns, grows_before and extra or 0, columns + extra),
   }
@@ -144,7 +140,7 @@ end
 ---@return integer
 local function transform_length(filtering)
   local length = 16
-  while length < 2 * filtering.geometry._detector[1] do
+  while length < 2 * filtering.geometry.detector[1] do
     length = 2 * length
   end
   return length
@@ -157,7 +153,7 @@ end
 function filter.bytes(filtering, rows)
   local length = transform_length(filtering)
   local scratch = length > LONGEST_SHARED and math.min(rows * length, SCRATCH_VALUES) or 0
-  return 4 * filtering.geometry._detector[1] * rows + 21 * length + 9 * scratch
+  return 4 * filtering.geometry.detector[1] * rows + 21 * length + 9 * scratch
 end
 
 -- The rows to filter so as to have `wanted` of one view, and the real detector's that go into them.
@@ -182,11 +178,11 @@ end
 ---@param batch? ViewBatch what `projections` and the result have, if not all
 ---@return Volume
 function filter.apply(projections, filtering, o, scale, batch)
-  local columns, height = table.unpack(filtering.geometry._detector)
+  local columns, height = table.unpack(filtering.geometry.detector)
   local views = batch and batch.views or span.all(#filtering.views)
   local rows = batch and batch.rows or span.all(height)
   local held = batch and batch.held or span.all(filtering.detector[2])
-  local out = volume.empty(grid.new({ size = { columns, rows.count, views.count } }), "f32")
+  local out = kit.volume.empty(kit.grid.bare(columns, rows.count, views.count), "f32")
   local length, kind = transform_length(filtering), 0
   while filter.NAMES[kind + 1] ~= o.filter do
     kind = kind + 1
@@ -198,7 +194,7 @@ function filter.apply(projections, filtering, o, scale, batch)
     block = math.min(math.max(length // 8, 32), launch.THREADS),
     shared = is_shared and 8 * room or 0,
   }
-  local kernels = kernel.builtin("tomography/filter", {})
+  local kernels = kit.kernels("tomography/filter")
   local twiddles <close> = array.empty("f32", 2 * length)
   local response <close> = array.empty("f32", length)
   local scratch <close> = array.empty("f32", 2 * room * (is_shared and 1 or shape.grid))

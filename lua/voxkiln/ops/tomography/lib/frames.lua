@@ -1,7 +1,6 @@
 -- Ways through a stack of detector frames that are the same whether it is in memory or streamed.
-local core = require("voxkiln.core")
-local grid = require("voxkiln.values.grid")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local array, grid = kit.array, kit.grid
 
 local frames = {}
 
@@ -11,19 +10,11 @@ local frames = {}
 ---@param run fun(views: Volume, first: integer): Volume
 ---@return Volume
 function frames.by_views(label, stack, run)
-  if not stack.streamed then
-    return run(stack, 0)
+  local job = { label = label, inputs = { stack }, memory = stack.dtype == "f32" and 4 or 8 }
+  function job.run(slab, views)
+    return run(views, slab.z)
   end
-  return (
-    require("voxkiln.stream.slabs").make({
-      label = label,
-      inputs = { stack },
-      memory = stack.dtype == "f32" and 4 or 8,
-      run = function(slab, views)
-        return run(views, slab.z)
-      end,
-    })
-  )
+  return (kit.map_slabs(job))
 end
 
 -- An f32 image in memory, with a row for each plane of the job's grid. `job.run` gives its rows.
@@ -33,12 +24,10 @@ function frames.gather(job)
   local size, make = assert(job.grid).size, job.run
   function job.run(...)
     local rows <close> = make(...)
-    return core.array_read(rows, 0, 4 * rows.voxels)
+    return array.read(rows)
   end
-  local bytes = table.concat(require("voxkiln.stream.slabs").gather(job))
-  local image = volume.empty(grid.new({ size = { size.x, size.z, 1 } }), "f32")
-  core.array_write(image, 0, bytes)
-  return image
+  local bytes = table.concat(kit.gather_slabs(job))
+  return kit.volume.wrap(array.from_bytes(bytes, "f32"), grid.bare(size.x, size.z, 1))
 end
 
 -- One f32 frame from `run`, which treats each row by itself. It gets some rows of every view.
@@ -54,7 +43,7 @@ function frames.by_rows(label, stack, memory, run)
   local size = stack.size
   return frames.gather({
     label = label,
-    grid = grid.new({ size = { size.x, size.z, size.y } }),
+    grid = grid.bare(size.x, size.z, size.y),
     reads = function(row, count)
       return { { volume = stack, from = { 0, row, 0 }, size = { size.x, count, size.z } } }
     end,

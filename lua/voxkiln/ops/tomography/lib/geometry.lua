@@ -1,8 +1,6 @@
 -- A scan's geometry: for each view, where the rays come from and where the detector is.
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
-local vector = require("voxkiln.base.vector")
+local kit = require("voxkiln.kit")
+local grid, vector = kit.grid, kit.vector
 
 local geometry = {}
 
@@ -14,18 +12,20 @@ geometry.MOST_VIEWS = 1000000
 ---@field u Vector from one column to the next
 ---@field v Vector from one row to the next
 
----@class GeometryState
----@field _beam "cone"|"parallel"
----@field _detector integer[]
----@field _views ScanView[]
----@field _unit string?
----@field _isocenter Vector?
----@field _angles number[]? these two only where it was made from a circle or a helix
----@field _offset number[]?
----@field _is_helical boolean?
----@field _known? table<string, any> what has been worked out from it
+-- It never changes.
+---@class Scan
+---@field beam "cone"|"parallel"
+---@field detector integer[]
+---@field views ScanView[]
+---@field unit string?
+---@field isocenter Vector?
+---@field angles number[]? these two only where it was made from a circle or a helix
+---@field offset number[]?
+---@field is_helical boolean?
 
----@class Geometry: GeometryState
+---@class Geometry
+---@field _scan Scan
+---@field _known table<string, any> what has been worked out from it
 ---@field beam "cone"|"parallel"
 ---@field views integer
 ---@field detector integer[]
@@ -36,15 +36,21 @@ geometry.MOST_VIEWS = 1000000
 ---@field unit string?
 ---@field isocenter Vector?
 
-local Geometry = class.define({
+local Geometry = kit.class.define({
   class = "geometry",
   advice = "make another with vox.cone, vox.parallel or vox.geometry",
+  encode = function(self)
+    return self._scan
+  end,
+  decode = function(scan)
+    return geometry.new(scan)
+  end,
 })
 
 -- Each reading gives a copy, which the script may change.
 for _, name in ipairs({ "beam", "detector", "angles", "offset", "unit", "isocenter" }) do
   Geometry.fields[name] = function(self)
-    local value = self["_" .. name]
+    local value = self._scan[name]
     if type(value) ~= "table" then
       return value
     end
@@ -54,18 +60,18 @@ end
 
 ---@param self Geometry
 function Geometry.fields.views(self)
-  return #self._views
+  return #self._scan.views
 end
 
 ---@param self Geometry
 function Geometry.fields.pixel(self)
-  return { vector.length(self._views[1].u), vector.length(self._views[1].v) }
+  return { vector.length(self._scan.views[1].u), vector.length(self._scan.views[1].v) }
 end
 
 ---@param self Geometry
 function Geometry.fields.vectors(self)
   local rows = {}
-  for i, view in ipairs(self._views) do
+  for i, view in ipairs(self._scan.views) do
     rows[i] = {}
     for _, part in ipairs({ view.source, view.centre, view.u, view.v }) do
       table.move(part, 1, 3, #rows[i] + 1, rows[i])
@@ -76,12 +82,12 @@ end
 
 function Geometry.__tostring(self)
   return ("geometry of a %s beam, %d views of %d x %d pixels of %s%s"):format(
-    self._beam,
+    self._scan.beam,
     self.views,
-    self._detector[1],
-    self._detector[2],
+    self._scan.detector[1],
+    self._scan.detector[2],
     vector.join(self.pixel, " x "),
-    self._unit and " " .. self._unit or ""
+    self._scan.unit and " " .. self._scan.unit or ""
   )
 end
 
@@ -107,25 +113,41 @@ local function check_view(beam, view, number)
   }
   for i, length in ipairs(lengths) do
     if length == 0 then
-      errors.fail("in view %d, %s has zero length", number, names[i])
+      kit.fail("in view %d, %s has zero length", number, names[i])
     end
   end
   local normal = vector.cross(view.u, view.v)
   if vector.length(normal) < 1e-6 * lengths[1] * lengths[2] then
-    errors.fail("in view %d, the steps u and v are parallel, so they span no detector", number)
+    kit.fail("in view %d, the steps u and v are parallel, so they span no detector", number)
   elseif math.abs(vector.dot(normal, heading)) < 1e-6 * vector.length(normal) * lengths[3] then
-    errors.fail("in view %d, the rays run in the plane of the detector", number)
+    kit.fail("in view %d, the rays run in the plane of the detector", number)
   end
 end
 
----@param state GeometryState
+---@param scan Scan
 ---@return Geometry
-function geometry.new(state)
-  for number, view in ipairs(state._views) do
-    check_view(state._beam, view, number)
+function geometry.new(scan)
+  for number, view in ipairs(scan.views) do
+    check_view(scan.beam, view, number)
   end
-  state._known = {}
-  return setmetatable(state, Geometry) --[[@as Geometry]]
+  return setmetatable({ _scan = scan, _known = {} }, Geometry)
+end
+
+-- What the fields give copies of.
+---@param g Geometry
+---@return Scan
+function geometry.scan(g)
+  return g._scan
+end
+
+---@param g Geometry
+---@param changes table
+---@return Geometry
+local function changed(g, changes)
+  for key, value in pairs(g._scan) do
+    changes[key] = changes[key] or value
+  end
+  return setmetatable({ _scan = changes, _known = {} }, Geometry)
 end
 
 -- The same scan with its detector moved along its rows.
@@ -133,16 +155,12 @@ end
 ---@param columns number
 ---@return Geometry
 function geometry.shifted(g, columns)
-  local state = {}
-  for key, value in pairs(g) do
-    state[key] = value
-  end
-  state._views, state._offset = {}, g._offset and { g._offset[1] + columns, g._offset[2] }
-  for i, view in ipairs(g._views) do
+  local views, offset = {}, g.offset
+  for i, view in ipairs(g._scan.views) do
     local centre = vector.add(view.centre, view.u, columns)
-    state._views[i] = { source = view.source, centre = centre, u = view.u, v = view.v }
+    views[i] = { source = view.source, centre = centre, u = view.u, v = view.v }
   end
-  return geometry.new(state)
+  return changed(g, { views = views, offset = offset and { offset[1] + columns, offset[2] } })
 end
 
 -- Some of the scan's views.
@@ -153,12 +171,7 @@ function geometry.part(g, views)
   local function cut(list)
     return list and table.move(list, views.first + 1, views.first + views.count, 1, {})
   end
-  local state = {}
-  for key, value in pairs(g) do
-    state[key] = value
-  end
-  state._views, state._angles, state._known = cut(g._views), cut(g._angles), {}
-  return setmetatable(state, Geometry)
+  return changed(g, { views = cut(g._scan.views), angles = cut(g._scan.angles) })
 end
 
 -- make(g), which is worked out once. With a grid, it is make(g, grid), and only the answer for the
@@ -187,16 +200,16 @@ end
 ---@return Grid
 function geometry.detector_grid(g, unit)
   return grid.new({
-    size = { g._detector[1], g._detector[2], g.views },
+    size = { g._scan.detector[1], g._scan.detector[2], g.views },
     spacing = { g.pixel[1], g.pixel[2], 1 },
-    unit = g._unit or unit,
+    unit = g._scan.unit or unit,
   })
 end
 
 ---@param g Geometry
 ---@param projections Volume
 function geometry.check_fit(g, projections)
-  local size, columns, rows = projections.size, g._detector[1], g._detector[2]
+  local size, columns, rows = projections.size, g._scan.detector[1], g._scan.detector[2]
   if size == vector.new(columns, rows, g.views) then
     return
   end
@@ -209,7 +222,7 @@ function geometry.check_fit(g, projections)
       advice = ('; permute{axes="%s"} would put them in that order'):format(axes)
     end
   end
-  errors.fail(
+  kit.fail(
     "the projections are %s, but the geometry has %d columns, %d rows and %d views%s",
     vector.join(size, " x "),
     columns,
@@ -224,12 +237,12 @@ end
 ---@param view ScanView
 ---@return ScanView
 local function at_isocenter(g, view)
-  local heading, normal = geometry.heading(g._beam, view), vector.cross(view.u, view.v)
-  local from = g._beam == "cone" and view.source or view.centre
+  local heading, normal = geometry.heading(g._scan.beam, view), vector.cross(view.u, view.v)
+  local from = g._scan.beam == "cone" and view.source or view.centre
   local steps = -vector.dot(from, normal) / vector.dot(heading, normal)
-  local scale = g._beam == "cone" and steps or 1
+  local scale = g._scan.beam == "cone" and steps or 1
   if scale <= 1e-9 then
-    errors.fail("the isocenter is not in front of the source, so give the grid with like=")
+    kit.fail("the isocenter is not in front of the source, so give the grid with like=")
   end
   return {
     source = view.source,
@@ -244,11 +257,11 @@ end
 ---@return Grid
 local function field_of_view(g)
   local radius, height, across, up = 0, 0, math.huge, math.huge
-  for _, real in ipairs(g._views) do
+  for _, real in ipairs(g._scan.views) do
     local view = at_isocenter(g, real)
     for corner = 0, 3 do
-      local point = vector.add(view.centre, view.u, ((corner & 1) - 0.5) * g._detector[1])
-      point = vector.add(point, view.v, ((corner >> 1) - 0.5) * g._detector[2])
+      local point = vector.add(view.centre, view.u, ((corner & 1) - 0.5) * g._scan.detector[1])
+      point = vector.add(point, view.v, ((corner >> 1) - 0.5) * g._scan.detector[2])
       radius = math.max(radius, math.sqrt(point.x ^ 2 + point.y ^ 2))
       height = math.max(height, math.abs(point.z))
     end
@@ -261,9 +274,10 @@ local function field_of_view(g)
     return math.max(math.ceil(2 * reach[axis] / spacing[axis] - 0.01), 1)
   end)
   local origin = vector.build(function(axis)
-    return (g._isocenter and g._isocenter[axis] or 0) - (size[axis] - 1) / 2 * spacing[axis]
+    return (g._scan.isocenter and g._scan.isocenter[axis] or 0)
+      - (size[axis] - 1) / 2 * spacing[axis]
   end)
-  return grid.new({ size = size, spacing = spacing, origin = origin, unit = g._unit })
+  return grid.new({ size = size, spacing = spacing, origin = origin, unit = g._scan.unit })
 end
 
 -- The grid that `projections` are reconstructed on, once they are known to fit.

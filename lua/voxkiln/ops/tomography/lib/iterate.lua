@@ -1,19 +1,12 @@
 -- What sirt and cgls share: their start, and the loop that reports on them.
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local grid = require("voxkiln.values.grid")
-local volume = require("voxkiln.values.volume")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
+local volume = kit.volume
 
 local iterate = {}
 
----@param v Volume
----@return number
-function iterate.norm(v)
-  local deviation, mean = v:std(), v:mean() -- summed in f64, with no volume of squares
-  return math.sqrt(v.voxels * (deviation ^ 2 + mean ^ 2))
-end
+iterate.norm = kit.norm
 
 -- `v` as f32, and on disk if the method is streamed.
 ---@param v Volume
@@ -35,12 +28,12 @@ function iterate.start(projections, o)
     { geometry = o.geometry, like = o.like or o.initial and o.initial.grid }
   )
   if o.initial then
-    grid.check_same(on, o.initial.grid, "like and initial")
+    kit.grid.check_same(on, o.initial.grid, "like and initial")
   end
   local given <close> = working_copy(projections, o)
   local broken <close> = vox.map("!isfinite(p)", { p = given }, { dtype = "u8" })
   if broken:count() > 0 then
-    errors.fail(
+    kit.fail(
       "%d values of the projections are not finite; remove_rings fills them in",
       broken:count()
     )
@@ -59,19 +52,11 @@ end
 ---@return Volume estimate
 ---@return number[] residuals relative to the projections
 function iterate.run(name, measured, o, step)
-  local progress <close> = core.progress(name, o.iterations)
-  local scale, residuals = iterate.norm(measured), {}
-  while true do
+  local scale, stops = kit.norm(measured), setmetatable({ may_fall_short = true }, { __index = o })
+  return kit.solve(name, stops, function()
     local estimate, norm = step()
-    local done, residual = #residuals + 1, scale > 0 and norm / scale or norm
-    residuals[done] = residual
-    core.progress_update(progress, done)
-    -- The callback gets a volume of its own, which it may keep or change.
-    local is_stopped = o.callback and o.callback(done, volume.share(estimate), residual) == true
-    if is_stopped or done == o.iterations or residual <= o.tolerance then
-      return estimate, residuals
-    end
-  end
+    return estimate, scale > 0 and norm / scale or norm
+  end)
 end
 
 -- Frees `old`, so that a loop holds no more than it needs.

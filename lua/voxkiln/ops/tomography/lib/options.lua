@@ -1,6 +1,5 @@
 -- Options that several tomography operations declare alike, and the reading of them.
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 
 local options = {}
 
@@ -14,7 +13,7 @@ options.like = {
   help = "the result's grid; by default the field of view, at the detector's resolution",
 }
 
-options.stream = require("voxkiln.declare.options").stream
+options.stream = kit.options.stream
 
 ---@type Parameter
 options.supersample = {
@@ -45,7 +44,6 @@ function options.iterative(others)
   others.geometry, others.like, others.supersample =
     options.geometry, options.like, options.supersample
   others.stream = options.stream
-  others.iterations = { type = "integer", range = { 1, math.huge }, help = "the most to make" }
   others.initial = {
     type = "volume",
     optional = true,
@@ -57,12 +55,7 @@ function options.iterative(others)
     range = { 0, 1 },
     help = "stop once the relative residual is this small",
   }
-  others.callback = {
-    type = "function",
-    optional = true,
-    help = "gets the iteration, the estimate and its residual; returns true to stop",
-  }
-  return others
+  return kit.options.solver(others)
 end
 
 -- Whether `value` is a list of `count` finite numbers.
@@ -86,7 +79,10 @@ end
 ---@return integer[]
 function options.detector(size)
   if size.z ~= 1 or math.max(size.x, size.y) > 1 << 20 then
-    errors.fail("detector must be {columns, rows}, each at most 2^20, not %s", class.describe(size))
+    kit.fail(
+      "detector must be {columns, rows}, each at most 2^20, not %s",
+      kit.class.describe(size)
+    )
   end
   return { size.x, size.y }
 end

@@ -1,11 +1,11 @@
 -- A geometry read as a turn about one axis, which is what fbp and find_center need. It works from
 -- the vectors alone, so it serves calibrated scans and any axis. Each view gets an upright
 -- detector: through the real one's centre, facing the source, with its columns along the axis.
-local errors = require("voxkiln.base.errors")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local plan = require("voxkiln.ops.tomography.lib.plan")
-local span = require("voxkiln.ops.tomography.lib.span")
-local vector = require("voxkiln.base.vector")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local plan = require("lib.plan")
+local span = require("lib.span")
+local vector = kit.vector
 
 local orbit = {}
 
@@ -33,7 +33,7 @@ local add, cross, dot, length, scale =
 ---@param format string
 ---@param ... any
 function orbit.refuse(format, ...)
-  errors.fail("%s; sirt and cgls take any geometry", format:format(...))
+  kit.fail("%s; sirt and cgls take any geometry", format:format(...))
 end
 
 ---@param v Vector
@@ -48,8 +48,8 @@ end
 ---@return Vector source
 ---@return number score
 local function best_source(g, score)
-  local best, highest = g._views[1].source, -1
-  for _, view in ipairs(g._views) do
+  local best, highest = geometry.scan(g).views[1].source, -1
+  for _, view in ipairs(geometry.scan(g).views) do
     local own = score(view.source)
     if own > highest then
       best, highest = view.source, own
@@ -63,7 +63,7 @@ end
 ---@return Vector axis
 ---@return Vector centre
 local function cone_axis(g)
-  local first = g._views[1].source
+  local first = geometry.scan(g).views[1].source
   local farthest = best_source(g, function(source)
     return length(add(source, first, -1))
   end)
@@ -85,7 +85,7 @@ end
 ---@return Vector axis
 ---@return Vector centre
 local function parallel_axis(g)
-  local first = unit(g._views[1].source)
+  local first = unit(geometry.scan(g).views[1].source)
   local other, sine = best_source(g, function(ray)
     return length(cross(first, unit(ray)))
   end)
@@ -127,7 +127,7 @@ end
 ---@param radius number
 ---@return Upright
 local function upright_view(g, real, result, axis, out, radius)
-  local onward, is_cone = cross(axis, out), g._beam == "cone"
+  local onward, is_cone = cross(axis, out), g.beam == "cone"
   local to_centre = is_cone and add(real.centre, real.source, -1) or real.centre
   local distance = is_cone and -dot(to_centre, out) or 1
   if distance <= 0 then
@@ -162,17 +162,17 @@ end
 ---@param g Geometry
 ---@return Orbit
 local function find_orbit(g)
-  if g._is_helical then
+  if geometry.scan(g).is_helical then
     orbit.refuse("the scan is a helix, not a circle")
   end
-  local is_cone, first = g._beam == "cone", g._views[1]
+  local is_cone, first = g.beam == "cone", geometry.scan(g).views[1]
   local axis, centre = (is_cone and cone_axis or parallel_axis)(g)
   local is_turned = math.abs(dot(unit(first.u), axis)) > math.abs(dot(unit(first.v), axis))
-  local detector = is_turned and { g._detector[2], g._detector[1] } or g._detector
+  local detector = is_turned and { g.detector[2], g.detector[1] } or g.detector
   local result =
     { detector = detector, views = {}, angles = {}, is_warped = false, is_turned = is_turned }
   local zero = is_cone and add(first.source, centre, -1) or unit(first.source)
-  for i, real in ipairs(g._views) do
+  for i, real in ipairs(geometry.scan(g).views) do
     local spoke = is_cone and add(real.source, centre, -1) or unit(real.source)
     local height = dot(spoke, axis)
     local out = unit(add(spoke, axis, -height))

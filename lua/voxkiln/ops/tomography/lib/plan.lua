@@ -1,9 +1,8 @@
 -- A geometry in the voxel coordinates of one grid, packed as templates/tomography/rays.cuh has it.
-local errors = require("voxkiln.base.errors")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local grid = require("voxkiln.values.grid")
-local span = require("voxkiln.ops.tomography.lib.span")
-local vector = require("voxkiln.base.vector")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local span = require("lib.span")
+local grid, vector = kit.grid, kit.vector
 
 local plan = {}
 
@@ -23,9 +22,9 @@ local FLAT = 1e-9 -- a smaller share of a vector is rounding
 ---@param on Grid
 ---@return Vector[]
 local function edges_of(on)
-  local edges = {}
-  for axis = 1, 3 do
-    edges[axis] = vector.scale(on._direction[axis], on._spacing[axis])
+  local edges = on.direction
+  for axis, length in ipairs(on.spacing) do
+    edges[axis] = vector.scale(edges[axis], length)
   end
   return edges
 end
@@ -56,8 +55,8 @@ end
 ---@param on Grid
 ---@return Placed[]
 local function place_views(g, on)
-  grid.check_units(g._unit, on._unit)
-  local size, to_voxel = on._size, duals(table.unpack(edges_of(on)))
+  grid.check_units(g.unit, on.unit)
+  local size, to_voxel = on.size, duals(table.unpack(edges_of(on)))
   local function direction(d)
     return vector.new(
       vector.dot(to_voxel[1], d),
@@ -66,9 +65,9 @@ local function place_views(g, on)
     )
   end
   local middle = grid.to_world(on, { (size[1] - 1) / 2, (size[2] - 1) / 2, (size[3] - 1) / 2 })
-  local isocenter = direction(vector.add(g._isocenter or middle, middle, -1))
-  local placed, volume, is_cone = {}, plan.voxel_volume(on), g._beam == "cone"
-  for i, view in ipairs(g._views) do
+  local isocenter = direction(vector.add(g.isocenter or middle, middle, -1))
+  local placed, volume, is_cone = {}, plan.voxel_volume(on), g.beam == "cone"
+  for i, view in ipairs(geometry.scan(g).views) do
     local source, normal = direction(view.source), vector.cross(view.u, view.v)
     local area = is_cone and vector.length(normal)
       or math.abs(vector.dot(normal, view.source)) / vector.length(view.source)
@@ -79,14 +78,14 @@ local function place_views(g, on)
       and math.abs(source[2]) <= size[2] / 2
       and math.abs(source[3]) <= size[3] / 2
     then
-      errors.fail(
+      kit.fail(
         "in view %d the source is inside the volume: it is %.5g from the isocenter, and the volume "
           .. "is %.5g x %.5g x %.5g; are the distances and the spacing in the same unit?",
         i,
         vector.length(view.source),
-        size[1] * on._spacing[1],
-        size[2] * on._spacing[2],
-        size[3] * on._spacing[3]
+        size[1] * on.spacing[1],
+        size[2] * on.spacing[2],
+        size[3] * on.spacing[3]
       )
     end
     placed[i] = {
@@ -107,8 +106,8 @@ end
 ---@param view ScanView
 ---@return number[][]
 function plan.camera(g, view)
-  local is_cone = g._beam == "cone"
-  local along = duals(view.u, view.v, geometry.heading(g._beam, view))
+  local is_cone, detector = g.beam == "cone", geometry.scan(g).detector
+  local along = duals(view.u, view.v, geometry.heading(g.beam, view))
   local rows = {}
   for i = 1, 3 do
     local d = along[i]
@@ -117,7 +116,7 @@ function plan.camera(g, view)
   rows[3] = is_cone and rows[3] or { 0, 0, 0, 1 }
   for i = 1, 2 do
     for k = 1, 4 do
-      rows[i][k] = rows[i][k] + (g._detector[i] - 1) / 2 * rows[3][k]
+      rows[i][k] = rows[i][k] + (detector[i] - 1) / 2 * rows[3][k]
     end
   end
   return rows
@@ -171,8 +170,8 @@ end
 ---@param planes Span
 ---@return fun(view: integer): Span
 function plan.shadow(g, on, planes)
-  local cameras, height = geometry.remember(g, "cameras", plan.cameras, on).packed, g._detector[2]
-  local size, corners = on._size, {}
+  local cameras, height = geometry.remember(g, "cameras", plan.cameras, on).packed, g.detector[2]
+  local size, corners = on.size, {}
   for corner = 0, 7 do
     corners[corner + 1] = {
       ((corner & 1) - 0.5) * (size[1] + 1),
@@ -200,14 +199,14 @@ end
 ---@return integer
 ---@return boolean
 local function main_axis(g, view)
-  local heading, main = geometry.heading(g._beam, view), 1
+  local heading, main = geometry.heading(g.beam, view), 1
   for axis = 2, 3 do
     main = math.abs(heading[axis]) > math.abs(heading[main]) * (1 + FLAT) and axis or main
   end
-  local sign, keeps = heading[main] > 0 and 1 or -1, true
-  for corner = 0, g._beam == "cone" and 3 or -1 do
-    local ray = vector.add(heading, view.u, ((corner & 1) - 0.5) * g._detector[1])
-    ray = vector.add(ray, view.v, ((corner >> 1) - 0.5) * g._detector[2])
+  local sign, keeps, detector = heading[main] > 0 and 1 or -1, true, g.detector
+  for corner = 0, g.beam == "cone" and 3 or -1 do
+    local ray = vector.add(heading, view.u, ((corner & 1) - 0.5) * detector[1])
+    ray = vector.add(ray, view.v, ((corner >> 1) - 0.5) * detector[2])
     local longest = math.max(math.abs(ray[1]), math.abs(ray[2]), math.abs(ray[3]))
     keeps = keeps and 1.999 * sign * ray[main] > longest
   end
@@ -224,10 +223,10 @@ local NOWHERE = vector.new(0, 0, 0)
 ---@param main integer
 ---@return number[] terms those of a Fan's five Affines
 local function ray_terms(g, view, order, origin, main)
-  local heading = geometry.heading(g._beam, view)
+  local heading = geometry.heading(g.beam, view)
   local scale, w = 1 / math.abs(heading[main]), order[1]
   local directions, points
-  if g._beam == "cone" then
+  if g.beam == "cone" then
     local source = vector.add(view.source, origin, -1)
     directions, points = { view.u, view.v, heading }, { source, source, source }
   else
@@ -236,7 +235,7 @@ local function ray_terms(g, view, order, origin, main)
   end
   local numbers = {}
   for term = 1, 3 do
-    local point, d = points[term], g._beam == "cone" and directions[term] or heading
+    local point, d = points[term], g.beam == "cone" and directions[term] or heading
     for i, axis in ipairs(order) do
       numbers[3 * (i - 1) + term] = directions[term][axis] * scale
       if i > 1 then
@@ -335,7 +334,7 @@ end
 local function pack_march(g, on, axis, views, numbers, mains)
   local order, terms, fans, cameras, all_upright = ORDERS[axis], {}, {}, {}, true
   local origin = vector.build(function(k)
-    return k == axis and 0 or (1 - on._size[k]) / 2
+    return k == axis and 0 or (1 - on.size[k]) / 2
   end)
   local used = 0
   for i, number in ipairs(fill_blocks(numbers)) do
@@ -357,7 +356,7 @@ local function pack_march(g, on, axis, views, numbers, mains)
     cameras = table.concat(cameras),
     metric = metric,
     is_cubic = is_cubic,
-    is_compact = g._detector[2] >= LEAST_ROWS and is_compact(terms, on._size[axis]),
+    is_compact = g.detector[2] >= LEAST_ROWS and is_compact(terms, on.size[axis]),
     is_upright = all_upright,
   }
 end
@@ -368,9 +367,10 @@ end
 ---@return March[]
 function plan.marches(g, on)
   local views, mains, by_axis = place_views(g, on), {}, { {}, {}, {} }
-  if g._angles and not g._is_helical then -- so that neighbours meet, in any order of scanning
+  local angles = not geometry.scan(g).is_helical and g.angles
+  if angles then -- so that neighbours meet, in any order of scanning
     table.sort(views, function(a, b)
-      local first, second = g._angles[a.number] % 360, g._angles[b.number] % 360
+      local first, second = angles[a.number] % 360, angles[b.number] % 360
       return first < second or (first == second and a.number < b.number)
     end)
   end

@@ -1,12 +1,10 @@
 -- Launches the projection, its transpose and the voxel-driven backprojection.
-local array = require("voxkiln.values.array")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local plan = require("voxkiln.ops.tomography.lib.plan")
-local span = require("voxkiln.ops.tomography.lib.span")
-local volume = require("voxkiln.values.volume")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local plan = require("lib.plan")
+local span = require("lib.span")
 local vox = require("voxkiln")
+local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local projector = {}
 
@@ -27,18 +25,7 @@ projector.DEPTH = DEPTH
 ---@param on Grid
 ---@return ScanPart
 local function whole(g, on)
-  return { on = on, planes = span.all(on.size.z), rows = span.all(g._detector[2]) }
-end
-
----@param size integer[]
----@param share integer[]
----@return Shape
-local function blocks(size, share)
-  local count = 1
-  for axis = 1, 3 do
-    count = count * launch.divide_up(size[axis], share[axis])
-  end
-  return { grid = count, block = launch.THREADS }
+  return { on = on, planes = span.all(on.size.z), rows = span.all(g.detector[2]) }
 end
 
 ---@param march March
@@ -67,11 +54,11 @@ function projector.add_projection(out, v, march, rays, part)
   local fans <close> = array.from_bytes(march.fans)
   local params = volume.sized(part.on, march_parameters(march, rays))
   params.UPRIGHT = march.is_upright and 1 or 0
-  local shape = blocks(
+  local shape = launch.tiles(
     { out.size.x, part.rows.count, march.count },
     { plan.COLUMNS, plan.ROWS, plan.FANS }
   )
-  kernel.builtin("tomography/project", params).project:launch(
+  kit.kernels("tomography/project", params).project:launch(
     shape,
     out,
     out.size,
@@ -91,9 +78,9 @@ end
 ---@param rays integer
 local function project_texture(out, texture, size, march, rays)
   local fans <close> = array.from_bytes(march.fans)
-  local shape = blocks({ out.size.x, out.size.y, march.count }, { SIDE, SIDE, 1 })
-  kernel
-    .builtin("tomography/march", march_parameters(march, rays)).march_rays
+  local shape = launch.tiles({ out.size.x, out.size.y, march.count }, { SIDE, SIDE, 1 })
+  kit
+    .kernels("tomography/march", march_parameters(march, rays)).march_rays
     :launch(shape, out, out.size, texture, in_order(size, march), fans, march.count, march.metric)
 end
 
@@ -131,7 +118,7 @@ end
 ---@param rays integer
 ---@param part ScanPart
 local function spread(out, projections, height, march, rays, part)
-  local kernels = kernel.builtin("tomography/spread", { UPRIGHT = march.is_upright and 1 or 0 })
+  local kernels = kit.kernels("tomography/spread", { UPRIGHT = march.is_upright and 1 or 0 })
   local size = { projections.size.x, height, march.used }
   local fans <close> = array.from_bytes(march.fans)
   local cameras <close> = array.from_bytes(march.cameras)
@@ -140,7 +127,7 @@ local function spread(out, projections, height, march, rays, part)
   local strides = in_order({ 1, out.size.x, out.size.x * out.size.y }, march)
   local first, rows = in_order({ 0, 0, part.planes.first }, march), span.pack(part.rows)
   local start = { first[1] - (part.on.size[march.order[1]] - 1) / 2, first[3] }
-  local samples, lines = launch.elements(#weighted), blocks(shape, { SIDE, SIDE, DEPTH })
+  local samples, lines = launch.elements(#weighted), launch.tiles(shape, { SIDE, SIDE, DEPTH })
   for index = 0, rays * rays - 1 do
     local ray = { index % rays, index // rays }
     kernels.weigh:launch(samples, weighted, size, rows, projections, fans, march.metric, ray, rays)
@@ -169,7 +156,7 @@ end
 ---@param part ScanPart
 function projector.add_transpose(out, projections, g, rays, part)
   for _, march in ipairs(geometry.remember(g, "marches", plan.marches, part.on)) do
-    spread(out, projections, g._detector[2], march, rays, part)
+    spread(out, projections, g.detector[2], march, rays, part)
   end
 end
 
@@ -197,10 +184,10 @@ local function sum_views(out, projections, g, views, part, adds)
   local cameras <close> = array.from_bytes(span.concat(planned.packed, views))
   local params = { UPRIGHT = planned.is_upright and 1 or 0, PART = adds and 1 or 0 }
   local shape, planes, rows =
-    blocks(out.size, { SIDE, SIDE, DEPTH }), span.pack(part.planes), span.pack(part.rows)
-  kernel
-    .builtin("tomography/backproject", volume.sized(part.on, params)).backproject
-    :launch(shape, out, planes, projections, g._detector, rows, views.count, cameras)
+    launch.tiles(out.size, { SIDE, SIDE, DEPTH }), span.pack(part.planes), span.pack(part.rows)
+  kit
+    .kernels("tomography/backproject", volume.sized(part.on, params)).backproject
+    :launch(shape, out, planes, projections, g.detector, rows, views.count, cameras)
 end
 
 -- Adds to `out`, which has the part's planes. `projections` are f32, and have its rows of `views`.

@@ -1,12 +1,9 @@
 -- One sinogram of a circular scan, on its upright detector and at even angles.
-local array = require("voxkiln.values.array")
-local frames = require("voxkiln.ops.tomography.lib.frames")
-local grid = require("voxkiln.values.grid")
-local kernel = require("voxkiln.kit.kernel")
-local launch = require("voxkiln.kit.launch")
-local orbit = require("voxkiln.ops.tomography.lib.orbit")
-local span = require("voxkiln.ops.tomography.lib.span")
-local volume = require("voxkiln.values.volume")
+local frames = require("lib.frames")
+local kit = require("voxkiln.kit")
+local orbit = require("lib.orbit")
+local span = require("lib.span")
+local array, grid, launch, volume = kit.array, kit.grid, kit.launch, kit.volume
 
 local sinogram = {}
 
@@ -49,8 +46,8 @@ local function sum_rows(part, first, held, detector, bands)
   local values <close> = part:astype({ dtype = "f32" })
   local packed <close> =
     array.from_bytes(span.concat(bands.packed, span.between(first, first + shape[2])))
-  local lines = volume.empty(grid.new({ size = { shape[1], shape[2], 1 } }), "f32")
-  kernel.builtin("tomography/center", {}).sum_rows:launch(
+  local lines = volume.empty(grid.bare(shape[1], shape[2], 1), "f32")
+  kit.kernels("tomography/center").sum_rows:launch(
     launch.elements(lines.voxels),
     lines,
     shape,
@@ -73,7 +70,7 @@ local function lines_of(projections, bands)
   end
   return frames.gather({
     label = "find_center",
-    grid = grid.new({ size = { size.x, held.count, size.z } }),
+    grid = grid.bare(size.x, held.count, size.z),
     reads = function(view, count)
       local from = { 0, held.first, view }
       return { { volume = projections, from = from, size = { size.x, held.count, count } } }
@@ -115,9 +112,9 @@ function sinogram.of(projections, o, covered, rows, row)
   local shape = { projections.size.x, #covered.stops + 1 }
   local lines <close> = lines_of(projections, find_bands(o, projections.size.y, rows, row))
   local blends <close> = array.from_bytes(pack_blends(covered))
-  local even = volume.empty(grid.new({ size = { shape[1], shape[2], 1 } }), "f32")
-  kernel
-    .builtin("tomography/center", {}).resample
+  local even = volume.empty(grid.bare(shape[1], shape[2], 1), "f32")
+  kit
+    .kernels("tomography/center").resample
     :launch(launch.elements(even.voxels), even, shape, lines, blends)
   return even
 end

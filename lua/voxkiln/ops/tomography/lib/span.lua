@@ -1,9 +1,5 @@
--- A run of rows, planes or views, counted from 0: the Span of templates/tomography/image.cuh.
+-- Spans of rows, planes or views, as templates/tomography/image.cuh has them.
 local span = {}
-
----@class Span
----@field first integer
----@field count integer
 
 ---@param first integer
 ---@param stop integer

@@ -1,17 +1,12 @@
 -- Projection and backprojection of volumes that stay on disk. A slab of the result stays on the
 -- device while the parts of the input that bear on it pass by, and is written once.
-local boxes = require("voxkiln.stream.boxes")
-local dtype = require("voxkiln.base.dtype")
-local filter = require("voxkiln.ops.tomography.lib.filter")
-local geometry = require("voxkiln.ops.tomography.lib.geometry")
-local grid = require("voxkiln.values.grid")
-local plan = require("voxkiln.ops.tomography.lib.plan")
-local projector = require("voxkiln.ops.tomography.lib.projector")
-local ranks = require("voxkiln.stream.ranks")
-local slabs = require("voxkiln.stream.slabs")
-local span = require("voxkiln.ops.tomography.lib.span")
-local store = require("voxkiln.stream.store")
-local volume = require("voxkiln.values.volume")
+local filter = require("lib.filter")
+local geometry = require("lib.geometry")
+local kit = require("voxkiln.kit")
+local plan = require("lib.plan")
+local projector = require("lib.projector")
+local span = require("lib.span")
+local volume = kit.volume
 
 local streamed = {}
 
@@ -25,14 +20,14 @@ local VIEW_BYTES = 128 -- for what is packed of each
 ---@param v Volume
 ---@return integer
 local function passing_bytes(v)
-  return 2 * dtype.info[v.dtype].size + 4
+  return 2 * kit.dtype.info[v.dtype].size + 4
 end
 
 -- For the boxes that pass by a slab. Some is left over, because a thinner slab would not mend an
 -- estimate that is too low: the boxes would grow to fill its place.
 ---@return integer
 local function room_for_boxes()
-  return slabs.room() // 10 * 9
+  return kit.memory.room() // 10 * 9
 end
 
 -- Some rows of consecutive views.
@@ -117,43 +112,31 @@ local function plan_batches(work, planes)
   return batches
 end
 
--- The least that any rank has, since all must cut the volume in the same places.
----@param label string
----@return integer
-local function common_room(label)
-  collectgarbage()
-  return math.min(table.unpack(ranks.gather(label, slabs.room)))
-end
-
 ---@param work Backprojecting
 ---@return Volume
 local function backproject(work)
-  local on, plane = work.on, store.plane_bytes(work.on, "f32")
+  local on, plane = work.on, volume.plane_bytes(work.on, "f32")
   geometry.remember(work.geometry, "cameras", plan.cameras, on) -- a refusal comes from every rank
-  local height = math.max(work.projections.size.y, work.geometry._detector[2])
+  local height = math.max(work.projections.size.y, work.geometry.detector[2])
   local function memory(depth)
     local results = 1.0 * depth * plane
     local rows = math.min(2 * depth + 4, height) -- a guess, which a thinner slab mends
     return results + math.max(results / 4, batch_bytes(work, 1, rows)), results
   end
-  local is_roomy = projector.DEPTH * plane + batch_bytes(work, 1, height) <= common_room(work.label)
-  return (
-    slabs.make({
-      label = work.label,
-      grid = on,
-      memory = memory,
-      multiple = is_roomy and projector.DEPTH or 1,
-      run = function(slab)
-        local planes = span.between(slab.z, slab.z + slab.depth)
-        local out <close> = volume.zeros(grid.planes(on, slab.z, slab.depth), "f32")
-        for batch, read in boxes.each(work.projections, plan_batches(work, planes)) do
-          local values <close> = read:astype({ dtype = "f32" })
-          work.add(out, values, batch, { on = on, planes = planes, rows = batch.rows })
-        end
-        return volume.share(out)
-      end,
-    })
-  )
+  local is_roomy = projector.DEPTH * plane + batch_bytes(work, 1, height)
+    <= kit.stream.common_room()
+  local job = { label = work.label, grid = on, stream = true, memory = memory }
+  job.multiple = is_roomy and projector.DEPTH or 1
+  function job.run(slab)
+    local planes = span.between(slab.z, slab.z + slab.depth)
+    local out <close> = volume.zeros(slab.grid, "f32")
+    for batch, read in volume.each_box(work.projections, plan_batches(work, planes)) do
+      local values <close> = read:astype({ dtype = "f32" })
+      work.add(out, values, batch, { on = on, planes = planes, rows = batch.rows })
+    end
+    return volume.share(out)
+  end
+  return (kit.map_slabs(job))
 end
 
 ---@param projections Volume
@@ -235,7 +218,7 @@ local function parts_seen(v, g, views, depth)
     end
     local part = { on = v.grid, planes = planes, from = { 0, 0, z } }
     part.rows, part.size =
-      span.aligned(rows, plan.ROWS, g._detector[2]), { size.x, size.y, planes.count }
+      span.aligned(rows, plan.ROWS, g.detector[2]), { size.x, size.y, planes.count }
     parts[#parts + 1] = rows.count > 0 and part or nil
   end
   return parts
@@ -254,29 +237,25 @@ function streamed.project(v, g, rays)
   local function fans(views)
     return (views + plan.FANS) * VIEW_BYTES
   end
-  return (
-    slabs.make({
-      label = "project",
-      grid = detector,
-      memory = function(depth)
-        local results = 1.0 * depth * store.plane_bytes(detector, "f32")
-        return results + math.max(results, plane) + fans(depth), results
-      end,
-      run = function(slab)
-        local views = span.between(slab.z, slab.z + slab.depth)
-        local marches = plan.marches(geometry.part(g, views), v.grid)
-        local out <close> = volume.zeros(grid.planes(detector, slab.z, slab.depth), "f32")
-        local depth = math.min((room_for_boxes() - fans(slab.depth)) // plane, PART_VOXELS // area)
-        for part, read in boxes.each(v, parts_seen(v, g, views, math.max(depth, 1))) do
-          local voxels <close> = read:astype({ dtype = "f32" })
-          for _, march in ipairs(marches) do
-            projector.add_projection(out, voxels, march, rays, part)
-          end
-        end
-        return volume.share(out)
-      end,
-    })
-  )
+  local job = { label = "project", grid = detector, stream = true }
+  function job.memory(depth)
+    local results = 1.0 * depth * volume.plane_bytes(detector, "f32")
+    return results + math.max(results, plane) + fans(depth), results
+  end
+  function job.run(slab)
+    local views = span.between(slab.z, slab.z + slab.depth)
+    local marches = plan.marches(geometry.part(g, views), v.grid)
+    local out <close> = volume.zeros(slab.grid, "f32")
+    local depth = math.min((room_for_boxes() - fans(slab.depth)) // plane, PART_VOXELS // area)
+    for part, read in volume.each_box(v, parts_seen(v, g, views, math.max(depth, 1))) do
+      local voxels <close> = read:astype({ dtype = "f32" })
+      for _, march in ipairs(marches) do
+        projector.add_projection(out, voxels, march, rays, part)
+      end
+    end
+    return volume.share(out)
+  end
+  return (kit.map_slabs(job))
 end
 
 return streamed

@@ -1,8 +1,8 @@
 -- A streamed volume on its way to a format's writer, which takes it from front to back.
+local boxes = require("voxkiln.kit.boxes")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
-local slabs = require("voxkiln.stream.slabs")
-local store = require("voxkiln.stream.store")
+local memory = require("voxkiln.kit.memory")
 local volume = require("voxkiln.values.volume")
 
 local output = {}
@@ -17,17 +17,17 @@ local SLAB_BYTES = 1 << 26
 ---@return nil
 ---@return table
 function output.slabs(v)
-  local bytes, size = math.min(SLAB_BYTES, slabs.room() // 4), v.size
-  local depth, z, coming = math.max(1, bytes // store.plane_bytes(v)), 0, nil
+  local bytes, size = math.min(SLAB_BYTES, memory.room() // 4), v.size
+  local depth, z, coming = math.max(1, bytes // volume.plane_bytes(v)), 0, nil
   local function request()
     local planes = math.min(depth, size.z - z)
     z = z + planes
-    return planes > 0 and store.request(v, { 0, 0, z - planes }, { size.x, size.y, planes }) or nil
+    return planes > 0 and boxes.request(v, { 0, 0, z - planes }, { size.x, size.y, planes }) or nil
   end
   local function next_slab()
     local current = coming or request()
     local slab = current and current.take()
-    coming = bytes >= store.plane_bytes(v) and request() or nil
+    coming = bytes >= volume.plane_bytes(v) and request() or nil
     return slab
   end
   local function close()
@@ -40,7 +40,7 @@ end
 ---@param v Volume
 ---@param write fun(v: Volume)
 function output.feed(v, write)
-  if not v._store then
+  if not v.streamed then
     return write(v)
   end
   local next_slab, _, _, reading = output.slabs(v)
@@ -49,7 +49,7 @@ function output.feed(v, write)
     local ok, outcome = pcall(next_slab)
     return ok and outcome or error(errors.bare(tostring(outcome)), 0) -- the writer adds the place
   end)
-  write(rawset(volume.share(v), "_feed", feed))
+  write(volume.fed(v, feed))
 end
 
 return output

@@ -1,0 +1,41 @@
+-- Counting voxels into bins, for histogram and percentile.
+local kit = require("voxkiln.kit")
+local array = kit.array
+
+-- Runs one of the kernels of core/histogram, with its own arguments last.
+---@param whole Volume
+---@param whole_mask Volume?
+---@param entry "by_value"|"by_digit"
+---@param bins integer
+---@param ... number
+---@return integer[]
+return function(whole, whole_mask, entry, bins, ...)
+  local count, own = kit.kernels("core/histogram", { T = whole.dtype })[entry], { ... }
+  local counts <close> = array.zeros("u64", bins)
+  local function run(_, v, mask)
+    local inside <close> = kit.volume.as_mask(mask)
+    count:launch(
+      kit.launch.reduction(v.voxels),
+      counts,
+      bins,
+      v,
+      inside,
+      v.voxels,
+      table.unpack(own)
+    )
+  end
+  kit.gather_slabs({ label = "histogram", inputs = { whole, whole_mask }, memory = 1, run = run })
+  local sums = array.to_list(counts)
+  if not (whole.streamed or (whole_mask and whole_mask.streamed)) then
+    return sums
+  end
+  local parts = kit.ranks.gather("histogram", function()
+    return sums
+  end)
+  for rank = 2, #parts do
+    for bin = 1, bins do
+      parts[1][bin] = parts[1][bin] + parts[rank][bin]
+    end
+  end
+  return parts[1]
+end
