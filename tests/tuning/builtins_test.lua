@@ -9,7 +9,9 @@ local CALLS = {
   median = { { 35, 9, 131 }, "median", { radius = 1 } },
 }
 
-for _, name in ipairs(tuning.names()) do
+local NAMES = require("voxkiln.base.errors").sorted_keys(tuning.folders())
+
+for _, name in ipairs(NAMES) do
   t.case("every choice for " .. name .. " gives the same bits, and compiles nothing", function()
     local size, operation, options = table.unpack(CALLS[name])
     local v = t.volume(size, "f32", function()
@@ -54,7 +56,7 @@ if vox.device().kind ~= "cpu" then
   t.large("voxkiln tune runs every candidate of every built-in", function()
     local side = engine.on_gpu and "--side=200" or "--side=16"
     local output = engine.run(0, { "tune", side, VOXKILN_CACHE = t.path("cache") })
-    t.equal(select(2, output:gsub("kept", "")), #tuning.names())
+    t.equal(select(2, output:gsub("kept", "")), #NAMES)
     assert(not output:find("skipped"), output)
   end)
 end

@@ -63,12 +63,11 @@ local function from_words(returns)
   return found
 end
 
----@param given Parameter|string
+---@param given table
 ---@param what string
 ---@return Parameter
 local function declare(given, what)
-  local result =
-    parameters.copy_fields(type(given) == "string" and { type = given } or given, FIELDS, what)
+  local result = parameters.copy_fields(given, FIELDS, what)
   local meant = OTHER_NAMES[result.type] or parameters.OTHER_NAMES[result.type]
   if type(result.type) ~= "string" or result.type == "choice" then
     errors.fail("%s needs a type, such as volume, mesh, data table, number or list", what)
@@ -89,7 +88,10 @@ function results.declare(fields)
   end
   local declared, phrases = {}, {}
   for i, item in ipairs(types.check(given, { type = "list" }, "the results of " .. fields.name)) do
-    local result = declare(item, ("result %d of %s"):format(i, fields.name))
+    local result = declare(
+      type(item) == "string" and { type = item } or item,
+      ("result %d of %s"):format(i, fields.name)
+    )
     result.name, result.help = result.name or fields.name, result.help or types.wants(result)
     declared[i], phrases[i] = result, result.help
   end

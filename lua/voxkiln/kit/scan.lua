@@ -74,10 +74,10 @@ function scan.compact(flags, ...)
   local starts <close> = array.empty("u64", launch.divide_up(count, STRETCH))
   local shape = launch.threads(32 * #starts)
   k:launch(shape, false, starts, flags, count)
-  local results = { array.empty("u64", scan.exclusive(starts)), ... }
+  local results = { array.empty("u64", scan.exclusive(starts)) }
   k:launch(shape, #results[1] > 0 and results[1], starts, flags, count)
-  for i = 2, #results do
-    results[i] = take(results[i], count, results[1])
+  for i, other in ipairs({ ... }) do
+    results[i + 1] = take(other, count, results[1])
   end
   return table.unpack(results)
 end

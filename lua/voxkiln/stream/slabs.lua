@@ -24,7 +24,10 @@ local ENOUGH_SLABS, THIN_BYTES, PLANES_A_HALO = 8, 1 << 26, 16
 ---@return integer
 local function halo_of(job)
   local halo = job.halo or 0
-  return table.unpack(type(halo) == "table" and halo or { halo, halo })
+  if type(halo) == "table" then
+    return halo[1], halo[2]
+  end
+  return halo, halo
 end
 
 ---@param job Job
@@ -59,7 +62,7 @@ local function bytes_needed(job, z, depth, overlaps)
       read = read + 1.0 * s[1] * s[2] * s[3] * dtype.info[box.volume.dtype].size
     end
   end
-  local bytes, before, after = job.memory, halo_of(job)
+  local bytes, before, after = assert(job.memory), halo_of(job)
   local work, results
   if type(bytes) == "function" then
     work, results = bytes(depth)
@@ -230,7 +233,7 @@ end
 ---@param z integer of the result's first plane
 ---@return Grid
 local function whole_grid(job, result, z)
-  local g = job.grid
+  local g = assert(job.grid)
   if not job.may_move or grid.same(result.grid, grid.box(g, { 0, 0, z }, result.size)) then
     return g
   end

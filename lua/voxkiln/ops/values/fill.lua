@@ -9,7 +9,7 @@ vox.operation({
   options = { value = { type = "value", help = "it must fit the type" } },
   results = { { type = "volume|array", help = "the same volume" } },
   stream = function(v, o)
-    local filled = volume.store(v) and vox.volume({ like = v, dtype = v.dtype, fill = o.value })
+    local filled = vox.volume({ like = v, dtype = volume.store(v).dtype, fill = o.value })
     volume.set_store(v, assert(volume.store(filled)))
     return v
   end,
