@@ -74,7 +74,7 @@ t.case("library functions, for float and double", function()
   check(rows, 4e-15)
 end)
 
--- stylua: ignore
+---@format disable-next
 t.case("intrinsics and special cases", function()
   check({
     { "__popc(U(0xf0f00001))", 9 }, { "__popcll(L(-2))", 63 },
