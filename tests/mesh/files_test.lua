@@ -41,8 +41,12 @@ t.case("public files give the figures of another reader", function()
       { faces, volume ~= nil and not figures.has_flips },
       name
     )
-    t.near(area and m:area() / area or 1, 1, 1e-6, name)
-    t.near(volume and m:enclosed_volume() / volume or 1, 1, 1e-6, name)
+    if area then
+      t.near(m:area() / area, 1, 1e-6, name)
+    end
+    if volume then
+      t.near(m:enclosed_volume() / volume, 1, 1e-6, name)
+    end
   end
   local chair = vox.read(t.data("meshes/chair_model.binvox"))
   t.equal({ chair.size, chair:count() }, { { 32, 32, 32 }, 1932 })
@@ -80,7 +84,8 @@ t.case("each format gives back exactly what it holds", function()
   end
   m:write(t.path("m.ply"), { unit = "um" })
   local back = vox.read(t.path("m.ply"), { unit = "um" })
-  t.near({ back:area() / m:area(), back.unit == "um" and 1 or 0 }, { 1e6, 1 }, 100)
+  t.equal(back.unit, "um")
+  t.near(back:area() / m:area(), 1e6, 100)
 end)
 
 t.once("a file that is cut anywhere is refused, or is a smaller OBJ", function()

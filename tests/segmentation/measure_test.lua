@@ -91,7 +91,7 @@ t.case("surfaces and axes of shapes with closed forms", function()
     return reference.solid(...):measure()[1]
   end
   local ball = measured({ 43, 43, 43 }, CUBIC, reference.ball(20))
-  t.near(ball.surface_area / (1600 * math.pi), 1, 0.02)
+  t.near(ball.surface_area / (1600 * math.pi), 1, 0.005)
   t.near(
     { ball.sphericity, ball.equivalent_diameter / 40, ball.axis_minor / 40 },
     { 1, 1, 1 },
@@ -99,16 +99,63 @@ t.case("surfaces and axes of shapes with closed forms", function()
   )
   assert(not ball.touches_border)
   local tall = measured({ 41, 41, 15 }, { 1, 1, 3 }, reference.ball(20))
-  t.near(tall.surface_area / (1600 * math.pi), 1, 0.05)
+  t.near(tall.surface_area / (1600 * math.pi), 1, 0.005)
   local torus = measured({ 45, 45, 15 }, CUBIC, function(x, y, z)
     return (math.sqrt(x * x + y * y) - 15) ^ 2 + z * z <= 6.2 ^ 2
   end)
-  t.near(torus.surface_area / (4 * math.pi ^ 2 * 15 * 6.2), 1, 0.05)
+  t.near(torus.surface_area / (4 * math.pi ^ 2 * 15 * 6.2), 1, 0.01)
   local a, b, c, p = 20, 12, 7, 1.6075 -- Thomsen's formula is good to 1.1%
   local area = 4 * math.pi * (((a * b) ^ p + (b * c) ^ p + (c * a) ^ p) / 3) ^ (1 / p)
   local ellipsoid = measured({ 41, 33, 35 }, CUBIC, reference.ellipsoid(a, b, c))
-  t.near(ellipsoid.surface_area / area, 1, 0.035)
+  t.near(ellipsoid.surface_area / area, 1, 0.015)
   t.near({ ellipsoid.axis_major, ellipsoid.axis_middle, ellipsoid.axis_minor }, { 40, 24, 14 }, 0.2)
+end)
+
+-- The 26 steps to a voxel's neighbours, each with its length, and with the share of the sphere
+-- that is nearest to its direction: of points spread evenly along a golden spiral.
+local function crofton_steps(spacing)
+  local steps, points = {}, 20000
+  for n = 0, 26 do
+    local x, y, z = n % 3 - 1, n // 3 % 3 - 1, n // 9 - 1
+    local length = math.sqrt((x * spacing[1]) ^ 2 + (y * spacing[2]) ^ 2 + (z * spacing[3]) ^ 2)
+    if length > 0 then
+      table.insert(steps, { x, y, z, length = length, share = 0 })
+    end
+  end
+  for i = 1, points do
+    local z, angle = (2 * i - 1) / points - 1, i * math.pi * (3 - math.sqrt(5))
+    local x, y = math.sqrt(1 - z * z) * math.cos(angle), math.sqrt(1 - z * z) * math.sin(angle)
+    local nearest, highest = nil, -1
+    for _, step in ipairs(steps) do
+      local along = x * step[1] * spacing[1] + y * step[2] * spacing[2] + z * step[3] * spacing[3]
+      if along / step.length > highest then
+        nearest, highest = step, along / step.length
+      end
+    end
+    nearest.share = nearest.share + 1 / points
+  end
+  return steps
+end
+
+-- A ball has the same shadow from every side, so any weights that sum to 1 give its area. A box's
+-- shadows differ, and the voxels that a step takes out of it can be counted.
+t.case("a box's surface is four times its mean shadow, at any spacing", function()
+  for _, spacing in ipairs({ CUBIC, { 1, 1, 3 }, { 0.5, 2, 1.25 } }) do
+    local steps, voxel = crofton_steps(spacing), spacing[1] * spacing[2] * spacing[3]
+    for _, size in ipairs({ { 30, 20, 1 }, { 1, 9, 14 }, { 2, 25, 3 } }) do
+      local mean_shadow = 0
+      for _, step in ipairs(steps) do
+        local staying = 1
+        for axis = 1, 3 do
+          staying = staying * (size[axis] - math.abs(step[axis]))
+        end
+        local leaving = size[1] * size[2] * size[3] - staying
+        mean_shadow = mean_shadow + step.share * leaving * voxel / step.length
+      end
+      local box = vox.volume({ size = size, dtype = "u8", fill = 1, spacing = spacing })
+      t.near(box:measure()[1].surface_area / (4 * mean_shadow), 1, 0.005, tostring(box))
+    end
+  end
 end)
 
 t.case("select and paint", function()
