@@ -1,4 +1,4 @@
--- voxkiln --device DEVICE run tests/run.lua [--large] [--only PATTERN] [--verbose] FILE...
+-- voxkiln --device DEVICE run tests/run.lua [--large | --alone] [--only PATTERN] [--verbose] FILE...
 local t = require("support.testing")
 local vox = require("voxkiln")
 
@@ -17,7 +17,9 @@ local pass = os.getenv("VOXKILN_TEST_PASS") or vox.device().kind
 local counts = { passed = 0, failed = 0, skipped = 0 }
 
 local function is_wanted(case)
-  if case.kind == "large" and (not flags["--large"] or t.is_sanitized) then
+  if (case.kind == "alone") ~= (flags["--alone"] == true) then
+    return false
+  elseif case.kind == "large" and (not flags["--large"] or t.is_sanitized) then
     return false
   elseif case.kind == "slow" and not flags["--large"] and (pass == "emulate" or t.is_sanitized) then
     return false

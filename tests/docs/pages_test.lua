@@ -76,7 +76,9 @@ for _, page in ipairs(pages) do
   local but = large > 0 and (", but for %d that need --large"):format(large) or ""
   engine.plain(("the blocks of %s run%s"):format(name, but), check_page(page, false))
   if large > 0 and vox.device().kind == "cpu" then
-    t.large(("all the blocks of %s run"):format(name), check_page(page, true))
+    -- Two cases must not both install the .deb.
+    local declare = t.read(page):find("sudo ") and t.alone or t.large
+    declare(("all the blocks of %s run"):format(name), check_page(page, true))
   end
 end
 

@@ -118,7 +118,7 @@ local function check_demo(prefix, name)
 end
 
 if vox.device().kind == "cpu" then
-  t.large("built from a clone, each kind of installation runs the demo without it", function()
+  t.alone("built from a clone, each kind of installation runs the demo without it", function()
     local _ <close> = install.borrow_system()
     local checkout = install.clone(t.path("checkout"))
     run("cd %s && ./dev package && cmake --install build --prefix %s", checkout, t.path("source"))

@@ -140,16 +140,12 @@ for name, counts in pairs({ bone = { 1980, 1455, 1327 }, ["nuclei.tif"] = { 655,
 end
 
 t.huge("peaks beyond voxel 2^32", function()
-  local v <close> = vox.volume({ size = { 2049, 2049, 1024 }, dtype = "u8", fill = 5 })
+  -- A mask keeps the flood local, so that this also ends on a CPU. Being its own saves 4 GiB.
+  local on = { like = vox.grid({ size = { 2049, 2049, 1024 } }), dtype = "u8" }
+  local v <close> = vox.map("z < 4 && y < 9 || z > 1020 && y > 2040 ? 5 : 0", {}, on)
   v:set(2048, 2048, 1023, 200):set(2040, 2048, 1023, 7):set(3, 2, 1, 100)
-  -- The mask keeps the flood local, so that this also ends on a CPU.
-  local mask <close> = vox.map(
-    "z < 4 && y < 9 || z > 1020 && y > 2040",
-    {},
-    { like = v, dtype = "u8" }
-  )
   for name, count in pairs({ h_maxima = 2, local_maxima = 3 }) do
-    local peaks <close> = vox[name](v, { h = name == "h_maxima" and 10 or nil, mask = mask })
+    local peaks <close> = vox[name](v, { h = name == "h_maxima" and 10 or nil, mask = v })
     t.equal(
       { peaks:count(), peaks:get(2048, 2048, 1023), peaks:get(3, 2, 1) },
       { count, 1, 1 },

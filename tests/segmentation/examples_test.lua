@@ -1,4 +1,5 @@
 local t = require("support.testing")
+local vox = require("voxkiln")
 
 local function run(name, ...)
   local command = t.command({ "run", ("%s/examples/%s.lua"):format(t.root, name), ... })
@@ -36,10 +37,13 @@ t.scan("pores.lua parts the bubbles of its foam", function()
   t.contains(t.read(t.path("foam_pores.png")), "PNG")
 end)
 
-t.large("pores.lua gives the published porosity of Berea sandstone", function()
-  local output = output_of("pores", t.data("volumes/berea.tif"))
-  t.contains(output, "porosity 0.196453", "2741 connected pores; the largest has 12494082")
-end)
+-- It takes minutes under emulate, where the foam runs the same script.
+if vox.device().kind ~= "emulate" then
+  t.large("pores.lua gives the published porosity of Berea sandstone", function()
+    local output = output_of("pores", t.data("volumes/berea.tif"))
+    t.contains(output, "porosity 0.196453", "2741 connected pores; the largest has 12494082")
+  end)
+end
 
 t.scan("nuclei.lua parts each pair of its stacks, and measures the other channel", function()
   t.contains(output_of("nuclei"), "made 1: 2 nuclei", "made 3: 6 nuclei", "wrote 12 nuclei")

@@ -23,12 +23,17 @@ t.case = declarer("case") -- runs on every device
 t.once = declarer("once") -- has nothing to do with the device: runs on cpu only
 t.slow = declarer("slow") -- many launches: the passes emulate and sanitize need --large
 t.large = declarer("large") -- only with --large, on every device
+t.alone = declarer("alone") -- only with --large, on cpu and cuda, while no other test runs
 
--- Billions of voxels: only with --large, and not under emulate, where it would take an hour.
+-- Billions of voxels, in up to 16 GiB. Without that much to spare, the kernel would kill something.
 function t.huge(name, body)
-  if vox.device().kind ~= "emulate" then
-    t.large(name, body)
-  end
+  t.alone(name, function()
+    local available = tonumber(t.read("/proc/meminfo"):match("MemAvailable:%s*(%d+) kB")) << 10
+    if vox.device().kind == "cpu" and available < 16 << 30 then
+      t.skip("needs 16 GiB of free memory")
+    end
+    body()
+  end)
 end
 
 function t.skip(reason)
