@@ -30,7 +30,7 @@ while [ $# -gt 0 ]; do
   shift
 done
 if [ -z "$passes" ]; then
-  passes="cpu emulate"
+  passes="emulate cpu"
   [ -z "$all" ] || passes="${sanitized:+sanitize} $passes reverse"
   if "$program" --device cuda -e 'vox.device()' 2>/dev/null; then passes="cuda $passes"; fi
 fi

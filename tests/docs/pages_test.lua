@@ -76,9 +76,8 @@ for _, page in ipairs(pages) do
   local but = large > 0 and (", but for %d that need --large"):format(large) or ""
   engine.plain(("the blocks of %s run%s"):format(name, but), check_page(page, false))
   if large > 0 and vox.device().kind == "cpu" then
-    -- Two cases must not both install the .deb.
-    local declare = t.read(page):find("sudo ") and t.alone or t.large
-    declare(("all the blocks of %s run"):format(name), check_page(page, true))
+    -- These build on every core, install the .deb, or precompile what other cases have by then.
+    t.alone(("all the blocks of %s run"):format(name), check_page(page, true))
   end
 end
 
