@@ -125,14 +125,14 @@ local function crofton_steps(spacing)
   for i = 1, points do
     local z, angle = (2 * i - 1) / points - 1, i * math.pi * (3 - math.sqrt(5))
     local x, y = math.sqrt(1 - z * z) * math.cos(angle), math.sqrt(1 - z * z) * math.sin(angle)
-    local nearest, highest = nil, -1
-    for _, step in ipairs(steps) do
+    local nearest, highest = 0, -1
+    for k, step in ipairs(steps) do
       local along = x * step[1] * spacing[1] + y * step[2] * spacing[2] + z * step[3] * spacing[3]
       if along / step.length > highest then
-        nearest, highest = step, along / step.length
+        nearest, highest = k, along / step.length
       end
     end
-    nearest.share = nearest.share + 1 / points
+    steps[nearest].share = steps[nearest].share + 1 / points
   end
   return steps
 end
