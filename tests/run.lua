@@ -47,7 +47,7 @@ local function run(file, case)
   counts[outcome] = counts[outcome] + 1
   if not ok or flags["--verbose"] then
     local detail = outcome == "failed"
-        and "\n" .. tostring(problem):gsub("\n%s*%[C%]: in function 'xpcall'.*", "")
+      and "\n" .. tostring(problem):gsub("\n%s*%[C%]: in function 'xpcall'.*", "")
       or outcome == "skipped" and ": " .. problem.skip
       or (" (%.2f s)"):format(require("voxkiln.core").seconds() - started)
     print(

@@ -60,7 +60,7 @@ t.once("it prints in columns, and long tables are cut in the middle", function()
   t.equal(
     tostring(sample()),
     "volume  label  name     ok\n   2.5      1  näh\n   nan     20        false\n"
-      .. " 1e-07      3  b c\n3 rows"
+    .. " 1e-07      3  b c\n3 rows"
   )
   t.equal(tostring(sample()[1]), "{volume = 2.5, label = 1, name = näh}")
   local rows = {}
@@ -117,7 +117,7 @@ t.once("JSON is valid whatever the cells hold", function()
   t.equal(
     t.read(t.path("t.json")),
     '[\n{"a,b": true, "n": 0.1, "text": "=1+\\"2\\""},\n'
-      .. '{"a,b": null, "n": -1152921504606846976, "text": "two,\\u000alines\\\\"},\n'
-      .. '{"a,b": null, "n": null, "text": " -x\u{fffd}"}\n]\n'
+    .. '{"a,b": null, "n": -1152921504606846976, "text": "two,\\u000alines\\\\"},\n'
+    .. '{"a,b": null, "n": null, "text": " -x\u{fffd}"}\n]\n'
   )
 end)

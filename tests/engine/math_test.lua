@@ -137,7 +137,7 @@ end)
 engine.on("cuda cpu", "%option fmad lets a product and a sum round once", function()
   local out = engine.array("f32", 1)
   local source =
-    "// %option fmad\n__global__ void f(float *o, float a, float b) { *o = a * a - b; }"
+  "// %option fmad\n__global__ void f(float *o, float a, float b) { *o = a * a - b; }"
   if not engine.on_gpu and not t.read("/proc/cpuinfo"):find("%f[%w]fma ") then
     t.skip("this processor has no fused multiply-add")
   end

@@ -171,7 +171,7 @@ engine.on("cuda", "a cache made with no GPU serves a run with no NVRTC", functio
     run(0, words)
     check_served({ VOXKILN_CACHE = arch })
     local bare =
-      { "run", "project/work.lua", 0.5, VOXKILN_CACHE = arch, VOXKILN_NVRTC = "/gone.so" }
+    { "run", "project/work.lua", 0.5, VOXKILN_CACHE = arch, VOXKILN_NVRTC = "/gone.so" }
     t.equal(run(0, bare), "24.5\tfalse\n")
   end
 end)

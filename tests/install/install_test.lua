@@ -26,7 +26,8 @@ end
 engine.plain("an installation can be moved, but only as a whole", function()
   local prefix = moved_prefix()
   run("ln -s %s %s", prefix .. "/bin/voxkiln", t.path("link"))
-  local code = 'print(require("voxkiln.base.paths").templates, vox.volume{size={2, 3, 4}, fill=1}:sum())'
+  local code =
+  'print(require("voxkiln.base.paths").templates, vox.volume{size={2, 3, 4}, fill=1}:sum())'
   t.contains(with(prefix, "./link -e %s", code), "w place/share/voxkiln/templates\t24")
   run("rm -r %s", prefix .. "/share/voxkiln")
   local status, output = t.shell(t.quote(t.path("link")) .. " --version")

@@ -6,7 +6,7 @@ local vox = require("voxkiln")
 
 local TRIES = tonumber(os.getenv("VOXKILN_FUZZ")) or 60
 local NUMBERS =
-  { "0", "-1", "2", "65536", "4294967296", "9223372036854775807", "1e308", "nan", "0.5", "" }
+{ "0", "-1", "2", "65536", "4294967296", "9223372036854775807", "1e308", "nan", "0.5", "" }
 local WORDS = { 0, -1, 0x7fffffff, 0x7fc00000, 0x7f800000, 0x10000, 255 }
 
 local function pick(list)
@@ -77,15 +77,15 @@ t.case("damaged settings of scanners", function()
   fuzz(
     "a.xtekct",
     "Name=a\nProjections=3\nAngularStep=120\nSrcToObject=20\nSrcToDetector=80\n"
-      .. "WhiteLevel=9\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
-      .. "ObjectTilt=1\nObjectOffsetX=1\n",
+    .. "WhiteLevel=9\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
+    .. "ObjectTilt=1\nObjectOffsetX=1\n",
     vox.read_scan
   )
   fuzz(
     "a.log",
     "NumberOfFiles=3\nRotation Step (deg)=1\nObject to Source (mm)=1\n"
-      .. "Camera to Source (mm)=2\nImage Pixel Size (um)=3\n"
-      .. "Optical Axis (line)=1\nDepth (bits)=16\n",
+    .. "Camera to Source (mm)=2\nImage Pixel Size (um)=3\n"
+    .. "Optical Axis (line)=1\nDepth (bits)=16\n",
     vox.read_scan
   )
 end)

@@ -133,9 +133,9 @@ t.case("OME's order, channel names and series", function()
   local bytes = files.numbered_tiff(8, {
     description = ome(
       'DimensionOrder="XYTCZ" SizeZ="2" SizeC="2" SizeT="1"><Channel Name="DAPI"/><Channel '
-        .. 'Name="GFP"/><TiffData PlaneCount="4"/>',
+      .. 'Name="GFP"/><TiffData PlaneCount="4"/>',
       'SizeZ="3" PhysicalSizeX="0.5" PhysicalSizeY="0.25"><TiffData IFD="7"/>'
-        .. '<TiffData IFD="4" FirstZ="1" PlaneCount="2"/>'
+      .. '<TiffData IFD="4" FirstZ="1" PlaneCount="2"/>'
     ),
   })
   files.refuses("a.ome.tif", bytes, "2 series", "series=1  2 x 1 x 3 well 2")

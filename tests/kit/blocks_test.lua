@@ -45,7 +45,7 @@ t.case("the loops take each element once, in any block and grid", function()
   for i, block in ipairs(BLOCKS) do
     local shape = { grid = ({ 1, 3, { 1, 2, 2 } })[i % 3 + 1], block = block }
     local outs =
-      { engine.array("f32", count), engine.array("f32", count), engine.array("f32", count) }
+    { engine.array("f32", count), engine.array("f32", count), engine.array("f32", count) }
     local sum = engine.array("f32", 1)
     loops.transformed:launch(shape, outs[1], ramp, count)
     loops.indexed:launch(shape, outs[2], count)

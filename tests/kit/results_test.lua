@@ -4,7 +4,8 @@ local t = require("support.testing")
 local vox = require("voxkiln")
 
 local function declare(name, fields, result)
-  local text = 'local vox = require "voxkiln" vox.operation{name=%q, %s, run=function(v) return %s end}'
+  local text =
+  'local vox = require "voxkiln" vox.operation{name=%q, %s, run=function(v) return %s end}'
   t.write("mine/" .. name .. ".lua", text:format(name, fields, result))
 end
 
@@ -51,7 +52,8 @@ t.once("a mistaken result is refused where it is declared", function()
 end)
 
 engine.plain("help --json has every declaration, for a JSON reader", function()
-  declare("quoted", [[summary='a "b"\n\\ \u{b5}m', options={limit={type="number", default=-math.huge}}]], "v")
+  declare("quoted",
+    [[summary='a "b"\n\\ \u{b5}m', options={limit={type="number", default=-math.huge}}]], "v")
   t.write("all.json", shell(0, "help", "--json"))
   local check = [==[
 import json, math

@@ -13,7 +13,7 @@ local function opacity_at(points, value)
     local before = points[i - 1]
     if value < point[1] then
       return before
-          and before[2] + (point[2] - before[2]) * (value - before[1]) / (point[1] - before[1])
+        and before[2] + (point[2] - before[2]) * (value - before[1]) / (point[1] - before[1])
         or point[2]
     end
   end
@@ -48,8 +48,8 @@ local function reference(v, values, options, at)
       before[axis], after[axis] = at[axis] - 1, at[axis] + 1
       weight = weight
         + d[axis]
-          * (trilinear(values, size, before) - trilinear(values, size, after))
-          / spacing[axis]
+        * (trilinear(values, size, before) - trilinear(values, size, after))
+        / spacing[axis]
     end
     weight = options.weight == "cosine" and math.max(weight, 0) or 1
     for s = 3, 2 + math.ceil(math.min((options.distance or math.huge) / step, 1e6)) do
@@ -63,7 +63,7 @@ local function reference(v, values, options, at)
       end
       through = through
         * (1 - opacity_at(points, trilinear(values, size, p)))
-          ^ (step / (options.transfer.per or 2 * step))
+        ^ (step / (options.transfer.per or 2 * step))
     end
     lit, total = lit + weight * through, total + weight
   end
@@ -166,7 +166,7 @@ t.case("a ball in uneven voxels is shaded evenly, at any scale", function()
   local light = ball:ambient_occlusion(options)
   local expected = (1 + math.sqrt(1 - (10.4 / 14) ^ 2)) / 2 -- the sphere less the ball's cone
   local around =
-    { light:get(1, 15, 8), light:get(15, 29, 8), light:get(15, 15, 1), light:get(15, 15, 15) }
+  { light:get(1, 15, 8), light:get(15, 29, 8), light:get(15, 15, 1), light:get(15, 15, 15) }
   t.near(around, { expected, expected, expected, expected }, 0.035)
   t.near(ball:with({ spacing = { 0.007, 0.007, 0.014 } }):ambient_occlusion(options), light, 1e-3)
 end)

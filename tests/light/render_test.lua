@@ -37,7 +37,7 @@ end
 local function find(picture, test)
   local list, width = pixels(picture), picture.size[1]
   local found =
-    { count = 0, x = 0, y = 0, left = math.huge, right = 0, top = math.huge, bottom = 0 }
+  { count = 0, x = 0, y = 0, left = math.huge, right = 0, top = math.huge, bottom = 0 }
   for i = 0, #list // 3 - 1 do
     if test(list[3 * i + 1], list[3 * i + 2], list[3 * i + 3]) then
       local x, y = i % width, i // width
@@ -113,7 +113,7 @@ t.case(
   function()
     local v = t.volume({ 64, 40, 20 }, "f32", function(x, y, z)
       return 100
-          / (1 + math.exp(math.sqrt((x - 43.5) ^ 2 + (y - 19.5) ^ 2 + (2 * z - 23) ^ 2) - 10))
+        / (1 + math.exp(math.sqrt((x - 43.5) ^ 2 + (y - 19.5) ^ 2 + (2 * z - 23) ^ 2) - 10))
         + math.random()
     end):with({ spacing = { 1, 1, 2 } })
     for _, mode in ipairs({ "volume", "surface" }) do
@@ -173,9 +173,9 @@ t.case("labels have colours of their own, even where they touch", function()
     for j = 1, i - 1 do
       assert(
         math.abs(seen[i][1] - seen[j][1])
-            + math.abs(seen[i][2] - seen[j][2])
-            + math.abs(seen[i][3] - seen[j][3])
-          > 60
+        + math.abs(seen[i][2] - seen[j][2])
+        + math.abs(seen[i][3] - seen[j][3])
+        > 60
       )
     end
   end

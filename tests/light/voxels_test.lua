@@ -16,7 +16,7 @@ t.case("a table of opacities is spread over its range", function()
   end
   t.near(
     t.row(values)
-      :opacity({ transfer = vox.transfer({ opacities = opacities, range = { 100, 610 } }) }),
+    :opacity({ transfer = vox.transfer({ opacities = opacities, range = { 100, 610 } }) }),
     opacities,
     1e-6
   )
@@ -74,8 +74,8 @@ t.case("gradients match their stencils, in world units", function()
             local d = { n % 3 - 1, n // 3 % 3 - 1, n // 9 - 1 }
             sum = sum
               + d[axis]
-                * weight(math.abs(d[1]) + math.abs(d[2]) + math.abs(d[3]), p[axis])
-                * at(p, d)
+              * weight(math.abs(d[1]) + math.abs(d[2]) + math.abs(d[3]), p[axis])
+              * at(p, d)
           end
           return sum / spacing[axis]
         end)

@@ -107,12 +107,12 @@ t.once("text is read as editors and exporters save it", function()
     m:write(path, { text = form.text })
     local clean = t.read(path)
     for _, text in
-      ipairs(clean:find("\0") and {} or {
-        "\u{feff}" .. clean:gsub("\n", "\r\n"),
-        (clean:gsub("\n", "\r")),
-        "\n" .. clean:upper():gsub(" ", " \t"):gsub("\n", "  \n\n  "),
-        (clean:gsub("\n$", "")),
-      })
+    ipairs(clean:find("\0") and {} or {
+      "\u{feff}" .. clean:gsub("\n", "\r\n"),
+      (clean:gsub("\n", "\r")),
+      "\n" .. clean:upper():gsub(" ", " \t"):gsub("\n", "  \n\n  "),
+      (clean:gsub("\n$", "")),
+    })
     do
       t.equal(meshes.triangles(read(form[1], text)), meshes.triangles(m), form[1])
     end
@@ -132,7 +132,7 @@ t.once("OBJ takes every form of corner, and cuts concave faces", function()
   end
   t.equal(read("a.obj", "f 1 2 3\n" .. OBJ_SQUARE):area(), 2)
   local comb =
-    { "0 0", "5 0", "5 3", "4 3", "4 1", "3 1", "3 3", "2 3", "2 1", "1 1", "1 3", "0 3" }
+  { "0 0", "5 0", "5 3", "4 3", "4 1", "3 1", "3 3", "2 3", "2 1", "1 1", "1 3", "0 3" }
   local ring = { "0 0", "4 0", "4 4", "0 4", "0 0", "1 1", "1 3", "3 3", "3 1", "1 1" }
   for area, outline in pairs({ [11] = comb, [12] = ring }) do
     for start = 1, #outline do

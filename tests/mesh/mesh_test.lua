@@ -141,7 +141,7 @@ end)
 
 t.case("smooth holds the rim of a hole, and does not tear a seam", function()
   local vertices =
-    { { 0.2, 0, 1 }, { 1, 0, 0 }, { 0, 1, 0 }, { -1, 0, 0 }, { 0, -1, 0 }, { 0.2, 0, 1 } }
+  { { 0.2, 0, 1 }, { 1, 0, 0 }, { 0, 1, 0 }, { -1, 0, 0 }, { 0, -1, 0 }, { 0.2, 0, 1 } }
   local faces = { { 0, 1, 2 }, { 0, 2, 3 }, { 5, 3, 4 }, { 5, 4, 1 } }
   local smoothed = vox.mesh({ vertices = vertices, faces = faces }):smooth({ iterations = 60 })
   vertices[1], vertices[6] = { 0, 0, 0 }, { 0, 0, 0 }

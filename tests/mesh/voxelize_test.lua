@@ -211,7 +211,7 @@ end)
 t.case("coverage of overlapping parts and of open meshes follows the rule", function()
   local two = meshes.box_lists({ { 0, 0, 0 }, { 2.25, 1.25, 1 } }, { { 1, 0, 0 }, { 3, 1.25, 1 } })
   local o =
-    { like = vox.grid({ size = { 3, 2, 1 }, origin = { 0.5, 0.5, 0.5 } }), mode = "coverage" }
+  { like = vox.grid({ size = { 3, 2, 1 }, origin = { 0.5, 0.5, 0.5 } }), mode = "coverage" }
   t.near(vox.mesh(two):voxelize(o), { 1, 1, 1, 0.25, 0.25, 0.25 }, 0.01)
   local open = meshes.box_lists({ { 0, 0, 0 }, { 2.25, 1, 1 } })
   table.remove(open.faces, 1)

@@ -6,7 +6,7 @@ local vox = require("voxkiln")
 
 -- Each crosses a tile's face somewhere: 16 voxels for levels, 64 for bits.
 local SIZES =
-  { { 19, 18, 17 }, { 67, 5, 7 }, { 3, 37, 19 }, { 80, 19, 1 }, { 1, 1, 71 }, { 131, 3, 2 } }
+{ { 19, 18, 17 }, { 67, 5, 7 }, { 3, 37, 19 }, { 80, 19, 1 }, { 1, 1, 71 }, { 131, 3, 2 } }
 
 local function f32(value)
   return (string.unpack("f", string.pack("f", value)))

@@ -5,7 +5,7 @@ local vox = require("voxkiln")
 
 t.case("label numbers components as a flood fill in memory order does", function()
   local sizes =
-    { { 131, 5, 4 }, { 128, 3, 3 }, { 80, 4, 3 }, { 1, 9, 7 }, { 1031, 2, 1 }, { 1, 1, 1 } }
+  { { 131, 5, 4 }, { 128, 3, 3 }, { 80, 4, 3 }, { 1, 9, 7 }, { 1031, 2, 1 }, { 1, 1, 1 } }
   for connectivity = 1, 3 do
     for _, density in ipairs({ 0.15, 0.35, 0.6, 0.97 }) do
       for _, size in ipairs(sizes) do

@@ -44,7 +44,7 @@ local function write_inputs()
   t.write(
     "pin/pin.xtekct",
     "[XTekCT]\nName=pin\nProjections=3\nAngularStep=120\nSrcToObject=20\nSrcToDetector=80\n"
-      .. "WhiteLevel=1000\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
+    .. "WhiteLevel=1000\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
   )
 end
 
@@ -117,8 +117,8 @@ local function line_for(form, outputs)
   words[#words + 1] = "OUT"
   for name, option in pairs(declaration.options) do
     words[#words + 1] = option.default == nil
-        and not option.optional
-        and name .. "=" .. sample(option)
+      and not option.optional
+      and name .. "=" .. sample(option)
       or nil
   end
   local line = LINES[declaration.name] or table.concat(words, " ")
@@ -148,7 +148,7 @@ engine.plain("every operation works from the shell, or says why not", function()
       local printed = run(0, line_for(form, outputs))
       assert(
         not printed:find("table: 0x")
-          and (outputs[1] or #printed > 0 or name == "write" or name == "concat"),
+        and (outputs[1] or #printed > 0 or name == "write" or name == "concat"),
         name
       )
       for _, output in ipairs(outputs) do

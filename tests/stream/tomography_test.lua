@@ -203,7 +203,7 @@ t.case("read_scan leaves a scanner's images on disk", function()
   local folder = t.write(
     "pin/pin.xtekct",
     "[XTekCT]\nName=pin\nProjections=60\nAngularStep=6\nSrcToObject=20\nSrcToDetector=80\n"
-      .. "WhiteLevel=1000\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
+    .. "WhiteLevel=1000\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
   )
   local function reconstruct(s)
     return s.projections:normalize({ flat = s.flat, dark = s.dark }):fbp({ geometry = s.geometry })

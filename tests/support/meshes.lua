@@ -7,7 +7,7 @@ local meshes = {}
 
 -- Of a box whose corner i has x, y and z in the bits of i. The low x side comes first.
 meshes.QUADS =
-  { { 0, 4, 6, 2 }, { 1, 3, 7, 5 }, { 0, 1, 5, 4 }, { 2, 6, 7, 3 }, { 0, 2, 3, 1 }, { 4, 5, 7, 6 } }
+{ { 0, 4, 6, 2 }, { 1, 3, 7, 5 }, { 0, 1, 5, 4 }, { 2, 6, 7, 3 }, { 0, 2, 3, 1 }, { 4, 5, 7, 6 } }
 
 -- The vertices and faces of boxes, each given as {low, high}.
 function meshes.box_lists(...)

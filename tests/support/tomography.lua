@@ -147,9 +147,9 @@ local function smear(projections, g, on, weight)
         if magnification > 0 and magnification < 1e6 then
           sum = sum
             + weight(magnification, view)
-              * bilinear(function(i, j)
-                return at(i, j, k - 1)
-              end, column, row)
+            * bilinear(function(i, j)
+              return at(i, j, k - 1)
+            end, column, row)
         end
       end
       return sum

@@ -20,7 +20,7 @@ for _, name in ipairs(dtype.names) do
   local size = bits // 8
   local pack = ({ u = "I" .. size, i = "i" .. size, f = size == 4 and "f" or "d" })[kind]
   local info =
-    { name = name, size = size, is_float = kind == "f", is_signed = kind ~= "u", pack = pack }
+  { name = name, size = size, is_float = kind == "f", is_signed = kind ~= "u", pack = pack }
   dtype.info[name] = info
   dtype.info[({ u = "uint", i = "int", f = "float" })[kind] .. bits] = info
 end

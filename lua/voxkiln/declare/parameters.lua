@@ -9,11 +9,11 @@ local parameters = {}
 ---@field check fun(value: any): any
 
 parameters.FIELDS =
-  { "name", "type", "default", "optional", "range", "above", "choices", "help", "of" }
+{ "name", "type", "default", "optional", "range", "above", "choices", "help", "of" }
 
 -- These would otherwise be taken for classes that no value has.
 parameters.OTHER_NAMES =
-  { float = "number", double = "number", int = "integer", bool = "boolean", str = "string" }
+{ float = "number", double = "number", int = "integer", bool = "boolean", str = "string" }
 
 ---@param given table
 ---@param known string[]

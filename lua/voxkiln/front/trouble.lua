@@ -55,8 +55,8 @@ local function hint_for_file(path)
   local name = paths.name(path)
   local nearest = errors.nearest(name, core.list_folder(paths.folder(path)) or {})
   return nearest
-      and nearest ~= name
-      and ("did you mean %s?"):format(path:sub(1, -#name - 1) .. nearest)
+    and nearest ~= name
+    and ("did you mean %s?"):format(path:sub(1, - #name - 1) .. nearest)
     or nil
 end
 
@@ -110,8 +110,8 @@ local function hint_for_argument(name)
   local given = rawget(_G, "arg")
   local has_none = type(given) == "table" and tostring(given[0]):find("%.lua$") and not given[1]
   return has_none
-      and name == "path"
-      and ("if it comes from arg, write: voxkiln run %s FILE"):format(given[0])
+    and name == "path"
+    and ("if it comes from arg, write: voxkiln run %s FILE"):format(given[0])
     or nil
 end
 

@@ -97,7 +97,7 @@ function formats.of(path)
   local name, best, longest = path:lower(), nil, 0
   for _, format in ipairs(formats.all()) do
     for _, extension in ipairs(format.extensions) do
-      if #extension > longest and name:sub(-#extension - 1) == "." .. extension then
+      if #extension > longest and name:sub(- #extension - 1) == "." .. extension then
         best, longest = format, #extension
       end
     end

@@ -83,7 +83,7 @@ function header.grid(path, h, o)
     end
   end
   local fields =
-    { size = h.size, spacing = spacing, origin = h.origin, direction = h.direction, unit = h.unit }
+  { size = h.size, spacing = spacing, origin = h.origin, direction = h.direction, unit = h.unit }
   local g = formats.make(path, grid.new, fields)
   g = o.unit and grid.convert(g, o.unit) or g
   if not o.spacing then

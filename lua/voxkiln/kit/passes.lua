@@ -38,7 +38,7 @@ local passes = {}
 ---@field arguments? table<string, any> values that every rank must have alike
 
 local FIELDS =
-  { "label", "run", "inputs", "halo", "reads", "grid", "stream", "memory", "multiple", "depth" }
+{ "label", "run", "inputs", "halo", "reads", "grid", "stream", "memory", "multiple", "depth" }
 table.insert(FIELDS, "arguments")
 
 -- What runs the jobs that stream. Streaming puts itself here.

@@ -102,7 +102,7 @@ function scratch.save(elements, offset, size, each)
     local file = scratch.file()
     files[#files + 1], saving[file] = file, file
     stretches[#files] =
-      { path = file.path, offset = offset + done, size = math.min(each, size - done) }
+    { path = file.path, offset = offset + done, size = math.min(each, size - done) }
   end
   saver = core.saver_start(elements, stretches)
   return files

@@ -273,7 +273,7 @@ function grid.check_same(a, b, names)
   end
   errors.fail(
     "%s lie on different grids: %s, and %s; use with{like=} if their voxels do correspond, "
-      .. "or else resample{like=}",
+    .. "or else resample{like=}",
     names,
     grid.describe(a),
     grid.describe(b)

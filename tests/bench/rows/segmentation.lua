@@ -60,11 +60,11 @@ end
 function rows.workflow(inputs)
   local field = inputs.field
   return function()
-    local smooth <close> = field:gaussian({ sigma = 1 })
-    local mask <close> = smooth:threshold({ above = smooth:otsu() })
-    local labels <close> = mask:split({ h = 1 })
-    return labels:measure()
-  end,
+      local smooth <close> = field:gaussian({ sigma = 1 })
+      local mask <close> = smooth:threshold({ above = smooth:otsu() })
+      local labels <close> = mask:split({ h = 1 })
+      return labels:measure()
+    end,
     checked_columns
 end
 

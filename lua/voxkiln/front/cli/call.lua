@@ -22,7 +22,7 @@ local words = require("voxkiln.front.cli.words")
 
 -- The options of read that a mask needs too, if it is to match the input.
 local KEEPS_ALIGNED =
-  { from = true, size = true, step = true, spacing = true, unit = true, stream = true }
+{ from = true, size = true, step = true, spacing = true, unit = true, stream = true }
 
 -- Takes the inputs' words from the front of `positional`.
 ---@param form Form

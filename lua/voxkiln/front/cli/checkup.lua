@@ -167,7 +167,7 @@ local function check_cache(tell)
   end
   if not writable then
     local fix =
-      "set VOXKILN_CACHE to a folder that you can write; until then each run compiles anew"
+    "set VOXKILN_CACHE to a folder that you can write; until then each run compiles anew"
     return tell("PROBLEM", "cache", tostring(problem), fix)
   end
   local entries, bytes, damaged = core.cache_entries(), 0, 0

@@ -26,7 +26,7 @@ local forms = {}
 
 local ONLY_IN_MEMORY = { kernel = true, array = true }
 local IS_OPTIONAL =
-  { plain = true, ["data table"] = true, recipe = true, parts = true, unknown = true }
+{ plain = true, ["data table"] = true, recipe = true, parts = true, unknown = true }
 
 -- The kind of slot that a result goes to. Nil if no file can hold it.
 ---@param result Parameter

@@ -46,7 +46,7 @@ function usage.option_rows(options)
     local default = option.default ~= nil and typed(option.default) or ""
     local note = is_required(option) and "; required" or ""
     rows[#rows + 1] = values.can_type(option)
-        and { name .. "=" .. default, meaning(option, name) .. note }
+      and { name .. "=" .. default, meaning(option, name) .. note }
       or nil
   end
   return rows

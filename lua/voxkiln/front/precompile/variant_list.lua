@@ -77,7 +77,7 @@ local function format_line(variant, list)
 end
 
 local NOT_FINITE =
-  { inf = math.huge, ["-inf"] = -math.huge, nan = math.abs(0 / 0), ["-nan"] = 0 / 0 }
+{ inf = math.huge, ["-inf"] = -math.huge, nan = math.abs(0 / 0), ["-nan"] = 0 / 0 }
 
 ---@param line string
 ---@param folder string
@@ -109,7 +109,7 @@ local function parse_line(line, folder)
   }
   local instance = take("@entry") or ""
   return (origin.builtin or origin.file or origin.source)
-      and { origin = origin, params = fields, instance = instance }
+    and { origin = origin, params = fields, instance = instance }
     or nil
 end
 

@@ -151,7 +151,7 @@ function completion.complete(typed, scope)
   if path and typed:find("help%s*%(?%s*.[%w_]*$") then
     names = registry.names()
   elseif path then
-    names = choices_after(typed:sub(1, -#path - 2), typed:sub(-#path - 1, -#path - 1))
+    names = choices_after(typed:sub(1, - #path - 2), typed:sub(- #path - 1, - #path - 1))
     word = path
     if not names[1] then
       word, names = files_for(path)

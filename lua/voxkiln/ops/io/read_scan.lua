@@ -110,7 +110,7 @@ vox.operation({
         return h
       end
       local place =
-        { size = h.size, dtype = h.dtype, queue = h.queue, times = h.times, channels = h.channels }
+      { size = h.size, dtype = h.dtype, queue = h.queue, times = h.times, channels = h.channels }
       place.spacing, place.unit = { g.pixel[1], g.pixel[2], 1 }, g.unit
       return input.read(path, place, { stream = o.stream })
     end

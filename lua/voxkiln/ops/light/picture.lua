@@ -131,7 +131,7 @@ end
 local function upload_map(chosen)
   local colors = {}
   for i, color in
-    ipairs(MAPS[chosen] or chosen --[=[@as any[]]=])
+  ipairs(MAPS[chosen] or chosen --[=[@as any[]]=])
   do
     colors[i] = kit.check(color, { type = "vector", range = { 0, 1 } }, "each colour of colormap")
   end

@@ -96,7 +96,7 @@ local function at_once(g, mode)
   if needed > limit then
     kit.fail(
       "a grid of %s needs %s of memory, but the device has %s; use fewer, larger voxels, "
-        .. "or stream=true",
+      .. "or stream=true",
       kit.vector.join(g.size, " x "),
       kit.format_size(needed),
       kit.format_size(limit)
@@ -120,7 +120,7 @@ local function in_slabs(m, g, mode)
   end
   return function(run, multiple)
     local job =
-      { label = "voxelize", grid = g, stream = true, memory = memory, multiple = multiple }
+    { label = "voxelize", grid = g, stream = true, memory = memory, multiple = multiple }
     function job.run(slab)
       return run(window(g, slab))
     end

@@ -71,7 +71,7 @@ vox.operation({
     end
     local values = {}
     for i, q in
-      ipairs(o.q --[=[@as number[]]=])
+    ipairs(o.q --[=[@as number[]]=])
     do
       values[i] = percentile(q)
     end

@@ -40,7 +40,7 @@ vox.operation({
     if o.axis_to_detector < 0 then
       kit.fail(
         "the detector is %g from the source, which is short of the axis at %g; are the distances "
-          .. "the right way round?",
+        .. "the right way round?",
         o.source_to_axis + o.axis_to_detector,
         o.source_to_axis
       )

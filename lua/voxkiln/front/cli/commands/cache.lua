@@ -55,7 +55,7 @@ function actions.verify()
     end
   end
   local advice = damaged > 0
-      and "; they are rebuilt when needed, and `voxkiln cache prune` removes them"
+    and "; they are rebuilt when needed, and `voxkiln cache prune` removes them"
     or ""
   print(("%s, %d damaged%s"):format(totals(entries), damaged, advice))
   return damaged > 0 and 1 or 0

@@ -94,7 +94,7 @@ return {
     local plans, failed = plans_of(words, flags)
     local targets, started = targets_of(flags), core.seconds()
     for _, problem in
-      ipairs(variants.compile(plans, targets, jobs --[[@as integer]]))
+    ipairs(variants.compile(plans, targets, jobs --[[@as integer]]))
     do
       failed = failed + 1
       io.stderr:write("voxkiln: ", problem, "\n")

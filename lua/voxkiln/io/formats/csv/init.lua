@@ -33,9 +33,9 @@ local function encode(t, guards, put)
   end
   put(table.concat(names, ",") .. "\n")
   for _, fields in
-    datatable.encoded_rows(t, function(cell)
-      return field(cell, guards)
-    end)
+  datatable.encoded_rows(t, function(cell)
+    return field(cell, guards)
+  end)
   do
     local line = table.concat(fields, ",")
     put(line == "" and '""\n' or line .. "\n") -- readers skip blank lines

@@ -42,14 +42,14 @@ local INTERCEPT, SLOPE = { "00281052", "00289145" }, { "00281053", "00289145" }
 
 -- By what follows 1.2.840.10008.1.2: the most bytes that one byte of the file can stand for.
 local EXPANSION =
-  { [""] = 1, [".1"] = 1, [".2"] = 1, [".1.99"] = raw.EXPANSION.deflate, [".5"] = 64 }
+{ [""] = 1, [".1"] = 1, [".2"] = 1, [".1.99"] = raw.EXPANSION.deflate, [".5"] = 64 }
 for _, jpeg in ipairs({ 50, 51, 53, 55, 57, 70, 80, 81, 90, 91, 92, 93 }) do
   EXPANSION[".4." .. jpeg] = 1 << 16
 end
 
 -- The classes of CT, MR, PET and captured images, by what follows 1.2.840.10008.5.1.4.1.1.
 local IMAGES =
-  { ["2"] = true, ["2.1"] = true, ["4"] = true, ["4.1"] = true, ["7"] = true, ["128"] = true }
+{ ["2"] = true, ["2.1"] = true, ["4"] = true, ["4.1"] = true, ["7"] = true, ["128"] = true }
 
 ---@alias Values table<string, string>
 
@@ -108,7 +108,7 @@ local function read_syntax(path)
   local syntax = start:match(SYNTAX .. "[^%d.]") or "1.2.840.10008.1.2"
   local expansion = EXPANSION[syntax:match("^1%.2%.840%.10008%.1%.2(.*)")]
   local problem =
-    "its transfer syntax, %s, is not supported; use none, RLE, JPEG, JPEG-LS or JPEG 2000"
+  "its transfer syntax, %s, is not supported; use none, RLE, JPEG, JPEG-LS or JPEG 2000"
   return syntax, size * (expansion or formats.fail(path, problem, syntax))
 end
 
@@ -141,17 +141,17 @@ local function describe_file(path, values, syntax, capacity)
     formats.fail(path, problem, width, height, count)
   end
   return {
-    path = path,
-    instance = tonumber(text(values[INSTANCE])) or 0,
-    series = text(values[SERIES]),
-    description = text(values[DESCRIPTION]),
-    width = width,
-    height = height,
-    samples = samples,
-    bits = math.max(math.min(short(values[BITS_STORED]) or bits, bits), 1),
-    colours = text(values[COLOURS]),
-    type = (short(values[IS_SIGNED]) == 1 and "i" or "u") .. bits,
-  },
+      path = path,
+      instance = tonumber(text(values[INSTANCE])) or 0,
+      series = text(values[SERIES]),
+      description = text(values[DESCRIPTION]),
+      width = width,
+      height = height,
+      samples = samples,
+      bits = math.max(math.min(short(values[BITS_STORED]) or bits, bits), 1),
+      colours = text(values[COLOURS]),
+      type = (short(values[IS_SIGNED]) == 1 and "i" or "u") .. bits,
+    },
     count
 end
 

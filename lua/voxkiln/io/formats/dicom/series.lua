@@ -96,7 +96,7 @@ local function find_places(label, stack)
     table.sort(place, was_taken_before)
     if #place ~= #places[1] then
       local problem =
-        "a slice is missing or repeated: the place of %s has %d, and that of %s has %d"
+      "a slice is missing or repeated: the place of %s has %d, and that of %s has %d"
       formats.fail(
         label,
         problem,
@@ -121,7 +121,7 @@ local function check_even(label, places, step)
     least, most, after = math.min(least, gap), math.max(most, gap), gap > most and i or after
     is_even = is_even
       and distance(position, vector.add(places[1][1].position, step, i - 1))
-        < STRAY * vector.length(step)
+      < STRAY * vector.length(step)
   end
   if not is_even then
     local problem = "a slice is missing or the gaps are uneven: from %.4g to %.4g mm, the widest "

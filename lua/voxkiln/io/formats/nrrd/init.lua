@@ -23,7 +23,7 @@ local TYPE_NAMES = {
   f64 = "double",
 }
 local CODEC_NAMES =
-  { raw = "raw", deflate = "gzip,gz", bzip2 = "bzip2,bz2", hex = "hex", text = "ascii,text,txt" }
+{ raw = "raw", deflate = "gzip,gz", bzip2 = "bzip2,bz2", hex = "hex", text = "ascii,text,txt" }
 
 ---@param names table<string, string>
 ---@return table<string, string>

@@ -152,7 +152,7 @@ function stack.header(pages, order, extent, is_biased)
     return contiguous_header(first, order, extent, is_biased)
   elseif count ~= #pages then
     local problem =
-      "it is cut short or its header is wrong: that promises %.0f pages, but it has %d"
+    "it is cut short or its header is wrong: that promises %.0f pages, but it has %d"
     formats.fail(first.path, problem, count, #pages)
   end
   local is_rgb = first.is_rgb and extent.c == 1 and first.samples <= #RGB

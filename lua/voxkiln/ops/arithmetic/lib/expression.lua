@@ -24,7 +24,7 @@ local LEVELS = {
   { ["*"] = "(%s * %s)", ["/"] = "(%s / %s)", ["%"] = "fmod(%s, %s)" },
 }
 local PREFIXES =
-  { ["-"] = "(-%s)", ["+"] = "%s", ["!"] = "real(%s == 0)", ["~"] = "real(~whole(%s))" }
+{ ["-"] = "(-%s)", ["+"] = "%s", ["!"] = "real(%s == 0)", ["~"] = "real(~whole(%s))" }
 local CASTS = { int = "trunc(%s)", long = "trunc(%s)", float = "real(float(%s))", double = "%s" }
 local CONSTANTS = {
   pi = "M_PI",

@@ -73,7 +73,7 @@ local function sample(s, out, z, voxels, held)
     work = work .. ("i4i4i4"):pack(table.unpack(v))
   end
   local shape = kit.launch.elements(made.size[1] * made.size[2] * made.size[3])
-  local padded = work .. ("\0"):rep(-#work % 8)
+  local padded = work .. ("\0"):rep(- #work % 8)
   kit
     .kernels("core/resample", { T = voxels.dtype })[s.method]
     :launch(shape, out, voxels, padded, s.outside)

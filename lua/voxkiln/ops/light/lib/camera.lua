@@ -52,7 +52,7 @@ local function clip_plane(clip, g, centre)
   end
   local normal = directions.unit(clip.normal, "clip's normal")
   local point = clip.point
-      and grid.to_voxel(g, kit.check(clip.point, { type = "vector" }, "clip's point"))
+    and grid.to_voxel(g, kit.check(clip.point, { type = "vector" }, "clip's point"))
     or centre
   local gradient = directions.unit(as_gradients(g, { normal })[1], "clip's normal")
   return gradient, vector.dot(gradient, point)
@@ -108,7 +108,7 @@ function camera.pack(grid_of_volume, reach_of, o)
   end)
   local steady_depth = middle.z - radius * math.sqrt(1 + HALF_VIEW ^ -2)
   local fit = o.frame == "steady"
-      and { eye = { middle.x, middle.y, steady_depth }, half_side = radius }
+    and { eye = { middle.x, middle.y, steady_depth }, half_side = radius }
     or fit_tightly({ table.unpack(reach, 7) }, aspect, steady_depth, is_perspective)
 
   local in_voxels, eye = directions.in_voxels(g), vector.new(0, 0, 0)

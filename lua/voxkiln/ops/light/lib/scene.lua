@@ -83,7 +83,7 @@ local USED_BY = {
 function scene.choose(v, o)
   local is_labels = o.transfer and o.transfer.labels
     or not (o.transfer or o.level or o.mode == "max" or o.mode == "xray")
-      and volume.is_mask_or_labels(v)
+    and volume.is_mask_or_labels(v)
   local mode = o.mode or (o.level or is_labels) and "surface" or "volume"
   for name, modes in pairs(USED_BY) do
     if o[name] and not modes[mode] then

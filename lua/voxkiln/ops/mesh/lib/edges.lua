@@ -78,14 +78,14 @@ function edges.survey(m, most)
     kernels.list_boundary:launch({ over = slots }, list, length, entries, slots)
   end
   return {
-    vertices = vertices,
-    edges = edge_count,
-    faces = corners // 3,
-    boundary_edges = boundary,
-    flipped_edges = flipped,
-    nonmanifold_edges = nonmanifold,
-    euler = vertices - edge_count + corners // 3,
-  },
+      vertices = vertices,
+      edges = edge_count,
+      faces = corners // 3,
+      boundary_edges = boundary,
+      flipped_edges = flipped,
+      nonmanifold_edges = nonmanifold,
+      euler = vertices - edge_count + corners // 3,
+    },
     list
 end
 

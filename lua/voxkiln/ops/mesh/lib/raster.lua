@@ -45,7 +45,7 @@ local function fraction_bits(measures, to_voxels, size)
   end
   kit.fail(
     "the mesh or the grid reaches %.3g voxels from the grid's origin, beyond the limit of 2^%d; "
-      .. "are they in the same unit?",
+    .. "are they in the same unit?",
     reach,
     ALL_BITS - COARSEST
   )

@@ -184,7 +184,7 @@ end
 ---@return Volume
 function Streamed:keep(values, o)
   local job =
-    { label = "sifting", inputs = { self.labels }, stream = true, memory = 2 * LABEL_BYTES }
+  { label = "sifting", inputs = { self.labels }, stream = true, memory = 2 * LABEL_BYTES }
   function job.run(slab, part)
     local labels <close> = self:own_labels(part)
     return self:in_slab(labels, slab, self.planes):keep(values, o)

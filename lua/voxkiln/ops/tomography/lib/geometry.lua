@@ -109,7 +109,7 @@ local function check_view(beam, view, number)
     "the column step u (numbers 7 to 9)",
     "the row step v (numbers 10 to 12)",
     beam == "cone" and "the line from the source to the detector's centre"
-      or "the ray direction (numbers 1 to 3)",
+    or "the ray direction (numbers 1 to 3)",
   }
   for i, length in ipairs(lengths) do
     if length == 0 then

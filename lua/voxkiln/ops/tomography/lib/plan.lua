@@ -80,7 +80,7 @@ local function place_views(g, on)
     then
       kit.fail(
         "in view %d the source is inside the volume: it is %.5g from the isocenter, and the volume "
-          .. "is %.5g x %.5g x %.5g; are the distances and the spacing in the same unit?",
+        .. "is %.5g x %.5g x %.5g; are the distances and the spacing in the same unit?",
         i,
         vector.length(view.source),
         size[1] * on.spacing[1],
