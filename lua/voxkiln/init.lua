@@ -15,6 +15,7 @@ end
 
 ---@class Vox
 ---@field version string
+---@field operation fun(fields: OperationFields): function
 ---@field [string] function
 local vox = {
   version = require("voxkiln.core").version,

@@ -1,5 +1,5 @@
 -- vox.operation, and what follows from a declaration.
-local completion = require("voxkiln.front.repl.completion")
+local complete = require("voxkiln.front.repl.completion")
 local engine = require("support.engine")
 local help = require("voxkiln.front.help")
 local t = require("support.testing")
@@ -148,9 +148,9 @@ t.once("completion knows names, members, options and paths", function()
     ['vox.read("' .. t.path("sc")] = "ans/",
     ['vox.read("' .. t.path("scans/")] = "bone one.tif",
   }) do
-    t.equal(completion.complete(typed, scope), insert, typed)
+    t.equal(complete(typed, scope), insert, typed)
   end
-  t.equal(select(2, completion.complete("sca", scope)), { "scale", "scan" })
+  t.equal(select(2, complete("sca", scope)), { "scale", "scan" })
 end)
 
 t.once("VOXKILN_PATH adds operations, and runs nothing else that lies there", function()

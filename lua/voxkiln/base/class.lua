@@ -15,6 +15,7 @@ class.decoders = {}
 ---@class Class: table
 ---@field class string
 ---@field fields? table<string, fun(self: any): any> read-only
+---@field shown? string[] fields that give the private ones of their names
 ---@field methods? table<string, function>
 ---@field item? fun(self: any, index: number): any
 ---@field advice? string how to get a changed value
@@ -96,6 +97,12 @@ end
 function class.define(meta)
   local fields, methods = meta.fields or {}, meta.methods or {}
   meta.fields, meta.methods, class.decoders[meta.class] = fields, methods, meta.decode
+  for _, name in ipairs(meta.shown or {}) do
+    local key = "_" .. name
+    fields[name] = function(self)
+      return self[key]
+    end
+  end
 
   function meta.__index(self, key)
     if methods[key] then

@@ -25,6 +25,14 @@ function paths.join(folder, path)
   return folder:gsub("/+$", "") .. "/" .. path
 end
 
+-- All of a file, or nothing if it cannot be read.
+---@param path string
+---@return string
+function paths.contents(path)
+  local file <close> = io.open(path, "rb")
+  return file and file:read("a") or ""
+end
+
 -- Runs of digits compare as numbers, and letters without regard to case.
 ---@param name string
 ---@return string

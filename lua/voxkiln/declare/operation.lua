@@ -12,9 +12,9 @@ local volume = require("voxkiln.values.volume")
 
 local operation = {}
 
--- Told of each call once its arguments are checked. What it returns is closed when the call ends.
----@type (fun(declaration: Declaration): any)?
-operation.on_call = nil
+-- Told of each call once its arguments are checked. What they return is closed when the call ends.
+---@type (fun(declaration: Declaration): any)[] the progress line and the profile, at most
+operation.watchers = {}
 
 -- Runs a call that may have to do with streamed values. Streaming puts itself here.
 ---@type fun(declaration: Declaration, arguments: table, like: any): ...
@@ -35,7 +35,7 @@ operation.dispatch = nil
 ---@field memory? number|function bytes a voxel for its results and scratch, or what finds that
 --- from the arguments of `run`
 ---@field example? string runnable, with `vox` in scope
----@field run function takes the inputs, then the options
+---@field run fun(v: Volume, ...: any): ... takes the inputs, then the options
 
 ---@class Declaration: OperationFields
 ---@field inputs Checked[]
@@ -152,7 +152,9 @@ local function invoke(declaration, ...)
   end
   local given = arguments[count + 1]
   arguments[count + 1] = check_options(declaration, given == nil and {} or given, arguments[1])
-  local _ <close> = operation.on_call and operation.on_call(declaration)
+  local outer, inner = table.unpack(operation.watchers)
+  local _ <close> = outer and outer(declaration)
+  local _ <close> = inner and inner(declaration)
   -- A tail call would drop this frame.
   if volume.has_streamed or (declaration.options.stream and arguments[count + 1].stream) then
     rawset(arguments, "n", count + 1)

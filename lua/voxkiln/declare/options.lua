@@ -1,21 +1,17 @@
 -- Options that several operations declare alike.
 local options = {}
 
----@type Parameter
 options.size = { type = "size", optional = true, above = 0, help = "voxels along each axis" }
 
----@type Parameter
 options.connectivity = {
   type = "connectivity",
   default = 3,
   help = "whether neighbours share a face, an edge or a corner",
 }
 
----@type Parameter
 options.mask = { type = "aligned", optional = true, help = "only voxels where this is not 0 count" }
 
 -- For an operation that makes a volume from something else. Its declaration has a `stream` too.
----@type Parameter
 options.stream = {
   type = "boolean",
   optional = true,
@@ -26,7 +22,7 @@ options.stream = {
 ---@param others table<string, Parameter>
 ---@return table<string, Parameter>
 function options.grid(others)
-  others.like = { type = "grid", optional = true, help = "gives what the other options leave out" }
+  others.like = { type = "grid", optional = true, help = "supplies what other options do not" }
   others.spacing = { type = "numbers", optional = true, above = 0, help = "the size of a voxel" }
   others.origin = { type = "vector", optional = true, help = "the centre of voxel 0,0,0" }
   others.direction = { type = "axes", optional = true, help = "where x, y and z point" }
@@ -39,7 +35,7 @@ end
 ---@return table<string, Parameter>
 function options.solver(others)
   others.iterations = others.iterations
-    or { type = "integer", range = { 1, math.huge }, help = "the most to make" }
+    or { type = "integer", range = { 1, math.huge }, help = "the maximum number" }
   others.tolerance = others.tolerance
     or { type = "number", default = 0, range = { 0 }, help = "stop at this residual" }
   others.callback = {

@@ -18,8 +18,7 @@ local index
 ---@param path string
 ---@return boolean
 local function declares_operation(path)
-  local file <close> = io.open(path, "rb")
-  return (file and file:read("a") or ""):find("%.operation%f[^%w_]") ~= nil
+  return paths.contents(path):find("%.operation%f[^%w_]") ~= nil
 end
 
 -- The folder of each operation's file.

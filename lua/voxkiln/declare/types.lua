@@ -244,6 +244,26 @@ function types.check(value, parameter, label)
   return types.checker(parameter, label)(value)
 end
 
+local FEW_VALUES = {
+  axis = { "x", "y", "z" },
+  boolean = { true, false },
+  connectivity = { 1, 2, 3 },
+  dtype = dtype.names,
+  unit = { "m", "mm", "um", "nm", "angstrom" },
+}
+
+-- The values that a parameter may have, if they are few. Completion offers them.
+---@param parameter Parameter
+---@return any[]
+function types.choices(parameter)
+  local found = {}
+  for kind in parameter.type:gmatch("[^|]+") do
+    local list = kind == "choice" and parameter.choices or FEW_VALUES[kind] or {}
+    table.move(list, 1, #list, #found + 1, found)
+  end
+  return found
+end
+
 -- The names of the types that are not classes.
 ---@return string[]
 function types.names()

@@ -1,27 +1,6 @@
--- Watches the calls of operations, and names the one under way on the progress line.
+-- Names the operation under way on the progress line.
 local core = require("voxkiln.core")
 local operation = require("voxkiln.declare.operation")
-
-local activity = {}
-
--- Adds to operation.on_call, which has room for one.
----@param watcher fun(declaration: Declaration): any
-function activity.watch(watcher)
-  local earlier = operation.on_call
-  if not earlier then
-    operation.on_call = watcher
-    return
-  end
-  function operation.on_call(declaration)
-    local outer, inner = earlier(declaration), watcher(declaration)
-    return setmetatable({}, {
-      __close = function()
-        local _ <close> = outer
-        local _ <close> = inner
-      end,
-    })
-  end
-end
 
 -- Text from a user's own code, or from an operation that returns nothing, would land on the line.
 ---@param declaration Declaration
@@ -48,8 +27,8 @@ local ENDING = setmetatable({}, {
   end,
 })
 
-function activity.start()
-  activity.watch(function(declaration)
+return function()
+  table.insert(operation.watchers, function(declaration)
     if not (is_busy or may_print(declaration)) then
       is_busy = true
       core.activity(declaration.name)
@@ -57,5 +36,3 @@ function activity.start()
     end
   end)
 end
-
-return activity

@@ -1,13 +1,10 @@
 -- The Lua half of voxkiln.h: it runs the host's code, and checks what crosses in each direction.
-local array = require("voxkiln.values.array")
-local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 local paths = require("voxkiln.base.paths")
 local settings = require("voxkiln.base.settings")
 local trouble = require("voxkiln.front.trouble")
 local types = require("voxkiln.declare.types")
-local volume = require("voxkiln.values.volume")
 
 local embed = {}
 
@@ -92,7 +89,7 @@ end
 ---@param value any
 function embed.set(name, value)
   if not (name:find("^[%a_][%w_]*$") and load("local " .. name)) then
-    errors.fail("'%s' cannot be the name of a Lua variable", name)
+    kit.fail("'%s' cannot be the name of a Lua variable", name)
   end
   _G[name] = value
 end
@@ -101,14 +98,14 @@ end
 ---@param options table those of vox.grid
 ---@return Volume
 function embed.empty_volume(dtype, options)
-  return volume.empty(require("voxkiln").grid(options), check_dtype(dtype))
+  return kit.volume.empty(require("voxkiln").grid(options), check_dtype(dtype))
 end
 
 ---@param dtype string?
 ---@param count integer
 ---@return Array
 function embed.empty_array(dtype, count)
-  return array.empty(check_dtype(dtype), check_count(count))
+  return kit.array.empty(check_dtype(dtype), check_count(count))
 end
 
 -- Out of Lua -------------------------------------------------------------------------------------
@@ -126,7 +123,7 @@ end
 ---@param value any
 ---@param wanted string
 local function refuse(expression, value, wanted)
-  errors.fail("%s is %s, not %s", expression, class.describe(value), wanted)
+  kit.fail("%s is %s, not %s", expression, kit.class.describe(value), wanted)
 end
 
 ---@param expression string
@@ -151,7 +148,7 @@ end
 function embed.get_string(expression)
   local value = evaluate(expression)
   if value == nil then
-    errors.fail("%s is nil", expression)
+    kit.fail("%s is nil", expression)
   end
   kept.text = tostring(value)
   return kept.text
@@ -161,7 +158,7 @@ end
 ---@return table fields those of voxkiln_layout
 function embed.get_layout(expression)
   local v = evaluate(expression)
-  if class.of(v) ~= "volume" then
+  if kit.class.of(v) ~= "volume" then
     refuse(expression, v, "a volume")
   end
   local direction = {}
@@ -186,18 +183,18 @@ end
 function embed.get_data(expression, dtype, count)
   dtype = check_dtype(dtype)
   local value = evaluate(expression)
-  local kind = class.of(value)
+  local kind = kit.class.of(value)
   if kind == "volume" or kind == "array" then
     if value.dtype ~= dtype then
       local remedy = kind == "volume" and ('astype{dtype="%s"}'):format(dtype) or "totable()"
-      errors.fail("%s holds %s, not %s; convert it with %s", expression, value.dtype, dtype, remedy)
+      kit.fail("%s holds %s, not %s; convert it with %s", expression, value.dtype, dtype, remedy)
     end
   elseif kind ~= "table" and kind ~= "vector" then
     refuse(expression, value, "a volume, an array or a list")
   end
   local length = kind == "volume" and value.voxels or #value
   if length ~= count then
-    errors.fail("%s has %d elements, but count is %d", expression, length, count)
+    kit.fail("%s has %d elements, but count is %d", expression, length, count)
   end
   return value
 end

@@ -1,10 +1,9 @@
 -- --profile: the time, bytes and compiles of each operation and kernel. It waits for the device
 -- around each, so the run as a whole is slower.
 local array = require("voxkiln.values.array")
-local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
 local kernel = require("voxkiln.kit.kernel")
+local kit = require("voxkiln.kit")
 
 local profile = {}
 
@@ -73,11 +72,11 @@ end
 local function bytes_of(...)
   local total, seen = 0, {}
   for _, value in pairs({ ... }) do
-    local kind = class.of(value)
+    local kind = kit.class.of(value)
     if kind == "picture" and not seen[value] then
       total, seen[value] = total + 3 * value.size[1] * value.size[2], true
     elseif (kind == "array" or kind == "volume") and not seen[value] then
-      total, seen[value] = total + array.length(value) * dtype.info[value.dtype].size, true
+      total, seen[value] = total + array.length(value) * kit.dtype.info[value.dtype].size, true
     end
   end
   return total
@@ -131,7 +130,7 @@ end
 
 function profile.start()
   core.Kernel.methods.launch, kernel.open = launch, timed_open(kernel.open)
-  require("voxkiln.front.activity").watch(enter)
+  table.insert(require("voxkiln.declare.operation").watchers, enter)
 end
 
 -- The costliest first.

@@ -1,16 +1,8 @@
 -- Any value in one line.
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 local registry = require("voxkiln.declare.registry")
 
 local MOST_ITEMS, DEEPEST, LONGEST_STRING = 24, 3, 200
-
----@param t DataTable
----@return string
-local function table_summary(t)
-  local names = table.concat(t.columns, ", "):gsub("%c", " ")
-  return ("table of %d row%s: %s"):format(#t, #t == 1 and "" or "s", names)
-end
 
 ---@param f function
 ---@return string
@@ -41,8 +33,9 @@ local function summary(value, depth)
     return string_summary(value)
   elseif type(value) == "function" then
     return function_summary(value)
-  elseif class.of(value) == "data table" then
-    return table_summary(value)
+  elseif kit.class.of(value) == "data table" then
+    local names = table.concat(value.columns, ", "):gsub("%c", " ")
+    return ("table of %d row%s: %s"):format(#value, #value == 1 and "" or "s", names)
   elseif rawequal(value, package.loaded.voxkiln) then
     return ("Voxkiln %s, with %d operations; help() lists them"):format(
       value.version,
@@ -65,7 +58,7 @@ local function summary(value, depth)
       named[is_name and key or "[" .. summary(key, DEEPEST) .. "]"] = item
     end
   end
-  local names = errors.sorted_keys(named)
+  local names = kit.sorted_keys(named)
   for i = 1, math.min(#names, MOST_ITEMS - #items) do
     items[#items + 1] = names[i] .. " = " .. summary(named[names[i]], depth + 1)
   end

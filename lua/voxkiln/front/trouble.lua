@@ -56,7 +56,7 @@ local function hint_for_file(path)
   local nearest = errors.nearest(name, core.list_folder(paths.folder(path)) or {})
   return nearest
     and nearest ~= name
-    and ("did you mean %s?"):format(path:sub(1, - #name - 1) .. nearest)
+    and ("did you mean %s?"):format(path:sub(1, -1 - #name) .. nearest)
     or nil
 end
 

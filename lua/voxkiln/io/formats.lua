@@ -97,7 +97,7 @@ function formats.of(path)
   local name, best, longest = path:lower(), nil, 0
   for _, format in ipairs(formats.all()) do
     for _, extension in ipairs(format.extensions) do
-      if #extension > longest and name:sub(- #extension - 1) == "." .. extension then
+      if #extension > longest and name:sub(-1 - #extension) == "." .. extension then
         best, longest = format, #extension
       end
     end
@@ -179,7 +179,7 @@ function formats.check_options(format, field, given, common)
       options[name] = parameter.default
     end
     if options[name] ~= nil then
-      options[name] = types.checker(parameter, name)(options[name])
+      options[name] = types.check(options[name], parameter, name)
     elseif not parameter.optional then
       errors.fail("%s files need %s: %s", format.name, name, types.wants(parameter))
     end

@@ -2,9 +2,8 @@
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
-local rearrange = require("voxkiln.kit.rearrange")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
+local vector = kit.vector
 
 local header = {}
 
@@ -193,7 +192,7 @@ end
 function header.queue(region, from, size)
   local h = region.header
   local stored =
-    volume.empty(grid.new({ size = in_file_order(vector.copy(size), h.swapped) }), h.dtype)
+    kit.volume.empty(grid.new({ size = in_file_order(vector.copy(size), h.swapped) }), h.dtype)
   return open_loader(region, from, size, stored), stored
 end
 
@@ -203,14 +202,14 @@ end
 ---@param g Grid
 ---@return Volume
 function header.finish(region, stored, g)
-  return rearrange.permute(stored, g, in_file_order(vector.new(1, 2, 3), region.header.swapped))
+  return kit.volume.permute(stored, g, in_file_order(vector.new(1, 2, 3), region.header.swapped))
 end
 
 -- The files that hold the region's voxels.
 ---@param region Region
 ---@return table<string, true>
 function header.files(region)
-  local unused <close> = volume.empty(grid.new({ size = { 1, 1, 1 } }), region.header.dtype)
+  local unused <close> = kit.volume.empty(grid.new({ size = { 1, 1, 1 } }), region.header.dtype)
   local loader <close> = open_loader(region, { 0, 0, 0 }, region.grid.size, unused)
   return core.loader_paths(loader)
 end

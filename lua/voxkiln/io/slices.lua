@@ -1,13 +1,12 @@
 -- A volume that is kept as one file for each slice.
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 local header = require("voxkiln.io.header")
+local kit = require("voxkiln.kit")
 local output = require("voxkiln.io.output")
 local paths = require("voxkiln.base.paths")
-local volume = require("voxkiln.values.volume")
 
 local slices = {}
 
@@ -138,12 +137,6 @@ local function check_numbers(path, series)
   end
 end
 
----@param format Format
----@return any
-local function holds_volumes(format)
-  return format.open
-end
-
 -- The slices among the files of a folder or a pattern, in order.
 ---@param path string
 ---@param files string[] in natural order
@@ -160,7 +153,9 @@ function slices.select(path, files, chosen)
   images = #images > 0 and images or bare
   local stacks, previews = set_previews_aside(find_series(images))
   if #images == 0 then
-    formats.fail(path, "it has no files that end in %s", formats.list(holds_volumes))
+    formats.fail(path, "it has no files that end in %s", formats.list(function(format)
+      return format.open
+    end))
   elseif #images == 1 then
     stacks, previews = { { pattern = images[1], files = images, numbers = {} } }, {}
   elseif #stacks == 0 then
@@ -204,7 +199,7 @@ function slices.header(files, open)
     elseif describe(h) ~= describe(headers[1]) then
       formats.fail(file, "it is %s, but %s is %s", describe(h), files[1], describe(headers[1]))
     end
-    core.progress_update(progress, i)
+    progress:update(i)
   end
   return setmetatable({
     size = { headers[1].size[1], headers[1].size[2], #files },
@@ -241,11 +236,11 @@ function slices.write(v, name_of, write)
   end
   core.make_folders(folder)
   local _ <close>, hidden = core.claim_folder(folder)
-  local bytes, z = size.x * size.y * dtype.info[v.dtype].size, 0
+  local bytes, z = size.x * size.y * kit.dtype.info[v.dtype].size, 0
   local progress <close> = core.progress("writing slices", size.z)
   for slab in output.slabs(v) do
     for plane = 0, slab.size.z - 1 do
-      local slice <close> = volume.empty(grid.planes(v.grid, z, 1), v.dtype)
+      local slice <close> = kit.volume.empty(grid.planes(v.grid, z, 1), v.dtype)
       core.array_copy(slice, 0, slab, plane * bytes, bytes)
       local ok, problem = pcall(write, slice, paths.join(hidden, paths.name(name_of(z))))
       if not ok then
@@ -255,7 +250,7 @@ function slices.write(v, name_of, write)
         )
       end
       z = z + 1
-      core.progress_update(progress, z)
+      progress:update(z)
     end
     slab:free()
   end

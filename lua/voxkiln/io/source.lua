@@ -1,11 +1,9 @@
 -- What a path, a folder, a pattern or a list of paths holds.
-local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
+local kit = require("voxkiln.kit")
 local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
-local types = require("voxkiln.declare.types")
 
 local source = {}
 
@@ -19,8 +17,8 @@ end
 ---@type table<string, Parameter>
 source.options = {
   channel = choice("which channel, from 0, if there are several"),
-  time = choice("which time point, likewise"),
-  series = choice("which of a file's or a folder's volumes, likewise"),
+  time = choice("which time point, from 0"),
+  series = choice("which of a file's or a folder's volumes, from 0"),
   spacing = { type = "numbers", optional = true, above = 0, help = "replaces the file's" },
   unit = formats.unit,
   from = { type = "voxel", optional = true, range = { 0, math.huge }, help = "a region's corner" },
@@ -35,7 +33,7 @@ source.options = {
 function source.check(o)
   for name, parameter in pairs(source.options) do
     if o[name] ~= nil then
-      o[name] = types.checker(parameter, name)(o[name])
+      o[name] = kit.check(o[name], parameter, name)
     end
   end
   return o
@@ -107,7 +105,7 @@ end
 local function check_list(list)
   for i = 1, math.max(#list, 1) do
     if type(list[i]) ~= "string" then
-      errors.fail("item %d of the list must be a path, not %s", i, class.describe(list[i]))
+      kit.fail("item %d of the list must be a path, not %s", i, kit.class.describe(list[i]))
     end
     format_of(list[i])
   end

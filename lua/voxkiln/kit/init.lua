@@ -34,7 +34,7 @@ local kit = {
   norm = statistics.norm,
   summarize = statistics.summarize,
 
-  converge = require("voxkiln.kit.worklist").converge,
+  converge = require("voxkiln.kit.worklist"),
   solve = progress.solve,
   in_batches = progress.in_batches,
   progress = core.progress,
@@ -58,6 +58,7 @@ local kit = {
     room = memory.room,
     voxel_bytes = memory.voxel_bytes,
     holding = memory.holding,
+    owner = memory.owner,
     fail_for_thinnest = memory.fail_for_thinnest,
   },
   array = {

@@ -46,9 +46,7 @@ class.define(Kernel)
 ---@param k Kernel
 ---@return KernelState
 function kernel.state(k)
-  return (
-    debug.getuservalue(k --[[@as userdata]])
-  )
+  return (debug.getuservalue(k --[[@as userdata]]))
 end
 
 ---@param self Kernel
@@ -109,12 +107,8 @@ function kernel.find(name, folder)
     end
   end
   local nearest = errors.nearest(wanted, short_names)
-  errors.fail(
-    "cannot find the template %s%s",
-    path,
-    nearest and ("; did you mean the built-in %s?"):format(nearest) or ""
-  )
-  return {}
+  local hint = nearest and ("; did you mean the built-in %s?"):format(nearest) or ""
+  return errors.fail("cannot find the template %s%s", path, hint)
 end
 
 -- The template that a script names. A file is relative to that script; in the REPL, to the current

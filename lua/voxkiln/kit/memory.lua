@@ -75,4 +75,18 @@ function memory.holding(values)
   return setmetatable(values, Holding)
 end
 
+-- A metatable, and the home of methods, for tables that close these fields when they are closed.
+---@param ... string
+---@return any
+function memory.owner(...)
+  local meta, names = {}, { ... }
+  function meta.__close(self)
+    for _, name in ipairs(names) do
+      local _ <close> = self[name]
+    end
+  end
+  meta.__index = meta
+  return meta
+end
+
 return memory

@@ -37,9 +37,19 @@ local passes = {}
 ---@field may_move? boolean without `grid`, results take their place in the world from `run`
 ---@field arguments? table<string, any> values that every rank must have alike
 
-local FIELDS =
-{ "label", "run", "inputs", "halo", "reads", "grid", "stream", "memory", "multiple", "depth" }
-table.insert(FIELDS, "arguments")
+local FIELDS = {
+  "label",
+  "run",
+  "inputs",
+  "halo",
+  "reads",
+  "grid",
+  "stream",
+  "memory",
+  "multiple",
+  "depth",
+  "arguments",
+}
 
 -- What runs the jobs that stream. Streaming puts itself here.
 ---@type {map: (fun(job: Job): Volume, ...), gather: (fun(job: Job): any[])}

@@ -3,8 +3,6 @@ local array = require("voxkiln.values.array")
 local core = require("voxkiln.core")
 local launch = require("voxkiln.kit.launch")
 
-local worklist = {}
-
 local COUNTERS = 6 -- words before the flags and the two lists
 local BLOCKS_PER_PROCESSOR = 8
 
@@ -16,7 +14,7 @@ local FIRST_BATCH, LONGEST_BATCH = 12, 384
 ---@param k Kernel
 ---@param tiles integer
 ---@param ... any
-function worklist.converge(k, tiles, ...)
+return function(k, tiles, ...)
   local rounds <close> = array.zeros("u32", COUNTERS + 3 * tiles)
   local blocks = math.min(tiles, BLOCKS_PER_PROCESSOR * core.device().processors)
   local shape = { grid = blocks, block = launch.THREADS }
@@ -31,5 +29,3 @@ function worklist.converge(k, tiles, ...)
     batch = math.min(2 * batch, LONGEST_BATCH)
   until awake == 0
 end
-
-return worklist

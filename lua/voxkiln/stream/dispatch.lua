@@ -1,17 +1,14 @@
 -- How an operation runs when one of its volumes is streamed: as its declaration says, or else on
 -- the whole volumes if there is room for them.
 local boxes = require("voxkiln.kit.boxes")
-local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
 local halo = require("voxkiln.stream.halo")
+local kit = require("voxkiln.kit")
 local memory = require("voxkiln.kit.memory")
 local ranks = require("voxkiln.stream.ranks")
 local types = require("voxkiln.declare.types")
 local volume = require("voxkiln.values.volume")
-
-local dispatch = {}
+local class = kit.class
 
 local check_reach = types.checker({ type = "integers", range = { 0 } }, "its halo")
 local check_memory = types.checker({ type = "finite", range = { 0 } }, "its memory")
@@ -81,7 +78,7 @@ local function run_in_slabs(declaration, arguments, volumes)
     reach, wraps = reach(arguments[arguments.n])
   end
   for _, v in ipairs(volumes) do
-    grid.check_same(volumes[1].grid, v.grid, "its volumes, which are cut into the same slabs,")
+    kit.grid.check_same(volumes[1].grid, v.grid, "its volumes, which are cut into the same slabs,")
   end
   return halo.run({
     label = declaration.name,
@@ -117,12 +114,6 @@ local function run_whole(declaration, arguments, volumes)
   return run_with(declaration.run, arguments, streamed, loaded)
 end
 
----@param value any
----@return boolean
-local function is_streamed(value)
-  return class.of(value) == "volume" and value.streamed
-end
-
 ---@param declaration Declaration
 ---@param arguments table
 ---@return table<string, any>
@@ -142,16 +133,17 @@ end
 ---@param arguments table
 ---@param like any
 ---@return any ...
-function dispatch.run(declaration, arguments, like)
+return function(declaration, arguments, like)
   local volumes, o = volumes_in(arguments), arguments[arguments.n]
   local has_streamed = false
   for _, v in ipairs(volumes) do
-    has_streamed = has_streamed or is_streamed(v)
+    has_streamed = has_streamed or v.streamed
   end
   if declaration.options.stream and o.stream == nil then
-    o.stream = has_streamed or is_streamed(like) or nil -- read refuses even false for a mesh
+    -- read refuses even false for a mesh
+    o.stream = has_streamed or class.of(like) == "volume" and like.streamed or nil
   elseif declaration.options.stream and has_streamed and not o.stream then
-    errors.fail("a streamed volume gives a streamed result; load() that, or leave out stream=false")
+    kit.fail("a streamed volume gives a streamed result; load() that, or leave out stream=false")
   end
   local streams = has_streamed or (declaration.options.stream and o.stream)
   local is_shared = streams or (class.of(arguments[1]) == "mesh" and arguments[1].streamed)
@@ -163,5 +155,3 @@ function dispatch.run(declaration, arguments, like)
   end
   return (declaration.halo and run_in_slabs or run_whole)(declaration, arguments, volumes)
 end
-
-return dispatch

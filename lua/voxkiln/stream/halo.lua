@@ -1,14 +1,9 @@
 -- Streams an operation that reads only so far around each voxel: it runs on slabs with that much
 -- more to each side, and their middles are kept. Where such a slab is too large, or the border
 -- wraps round, the slab's results are put together from bands of rows.
-local boxes = require("voxkiln.kit.boxes")
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
+local kit = require("voxkiln.kit")
 local memory = require("voxkiln.kit.memory")
-local passes = require("voxkiln.kit.passes")
 local rearrange = require("voxkiln.kit.rearrange")
-local volume = require("voxkiln.values.volume")
 
 local halo = {}
 
@@ -30,10 +25,11 @@ local RESULT_BYTES = 4 -- for each voxel; a guess, which a thinner slab mends
 local function run_checked(work, first, ...)
   local size, results = first.size, table.pack(work.run(first, ...))
   for i = 1, math.max(results.n, 1) do
-    if class.of(results[i]) ~= "volume" or results[i].size ~= size then
-      errors.fail(
+    if kit.class.of(results[i]) ~= "volume" or results[i].size ~= size then
+      kit.fail(
         "declares halo=, so it must return volumes of its input's size, not %s",
-        class.of(results[i]) == "volume" and tostring(results[i]) or class.describe(results[i])
+        kit.class.of(results[i]) == "volume" and tostring(results[i]) or
+        kit.class.describe(results[i])
       )
     end
   end
@@ -75,13 +71,13 @@ end
 local function read_band(v, from, size)
   local down, along = pieces(from[2], size[2], v.size.y), pieces(from[3], size[3], v.size.z)
   if #down + #along == 2 and from[2] >= 0 and from[3] >= 0 then
-    return boxes.read(v, from, size)
+    return kit.volume.read_box(v, from, size)
   end
-  local band = volume.empty(grid.box(v.grid, from, size), v.dtype)
+  local band = kit.volume.empty(kit.grid.box(v.grid, from, size), v.dtype)
   for _, y in ipairs(down) do
     for _, z in ipairs(along) do
-      local piece <close> = boxes.read(v, { 0, y[2], z[2] }, { size[1], y[3], z[3] })
-      boxes.write(band, { 0, y[1], z[1] }, piece)
+      local piece <close> = kit.volume.read_box(v, { 0, y[2], z[2] }, { size[1], y[3], z[3] })
+      kit.volume.write_box(band, { 0, y[1], z[1] }, piece)
     end
   end
   return band
@@ -108,8 +104,8 @@ local function run_in_bands(work, slab, rows)
     end
     local made = { run_checked(work, table.unpack(bands)) }
     for i, part in ipairs(made) do
-      local place = grid.box(part.grid, { 0, -top, slab.z - z }, { size.x, size.y, slab.depth })
-      results[i] = results[i] or volume.empty(place, part.dtype)
+      local place = kit.grid.box(part.grid, { 0, -top, slab.z - z }, { size.x, size.y, slab.depth })
+      results[i] = results[i] or kit.volume.empty(place, part.dtype)
       local from = { 0, y - top, slab.z - z }
       rearrange.copy_box(results[i], { 0, y, 0 }, part, from, { size.x, kept, slab.depth })
     end
@@ -156,12 +152,12 @@ function halo.run(work)
   local first, reach = work.inputs[1], work.reach[3]
   collectgarbage()
   local thin = band_bytes(work)
-    * volume.plane_bytes(first, "u8")
+    * kit.volume.plane_bytes(first, "u8")
     * math.min(3 * reach, first.size.z)
   if reach > 0 and (work.wraps or thin > memory.room()) then
-    return passes.map(banded(work))
+    return kit.map_slabs(banded(work))
   end
-  return passes.map({
+  return kit.map_slabs({
     label = work.label,
     inputs = work.inputs,
     halo = reach,

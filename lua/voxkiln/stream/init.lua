@@ -6,7 +6,7 @@ local ranks = require("voxkiln.stream.ranks")
 local scratch = require("voxkiln.stream.scratch")
 local slabs = require("voxkiln.stream.slabs")
 
-operation.dispatch, passes.streaming = require("voxkiln.stream.dispatch").run, slabs
+operation.dispatch, passes.streaming = require("voxkiln.stream.dispatch"), slabs
 
 ---@class Kit
 local kit = require("voxkiln.kit")

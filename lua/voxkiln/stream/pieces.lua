@@ -1,11 +1,8 @@
 -- Meshes that stay in scratch files, as a list of pieces. Each piece is a mesh by itself: after its
 -- own vertices come copies of the next piece's first ones, which its faces use too.
-local array = require("voxkiln.values.array")
 local class = require("voxkiln.base.class")
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
 local kernel = require("voxkiln.kit.kernel")
+local kit = require("voxkiln.kit")
 local memory = require("voxkiln.kit.memory")
 local mesh = require("voxkiln.values.mesh")
 local scratch = require("voxkiln.stream.scratch")
@@ -57,7 +54,7 @@ end
 ---@return integer
 local function bytes_of(name, count)
   local part = mesh.PARTS[name]
-  return count * part.width * dtype.info[part.dtype].size
+  return count * part.width * kit.dtype.info[part.dtype].size
 end
 
 -- Starts to write the parts, so it belongs in a pass.
@@ -67,7 +64,7 @@ end
 local function save(piece, parts)
   local files = {}
   for name, part in pairs(mesh.PARTS) do
-    local size = parts[name] and #parts[name] * dtype.info[part.dtype].size or 0
+    local size = parts[name] and #parts[name] * kit.dtype.info[part.dtype].size or 0
     files[name] = size > 0 and scratch.save(parts[name], 0, size, size)[1]
       or parts[name] == nil and piece.files[name]
       or nil
@@ -115,9 +112,9 @@ local function read_file(to, at, file, size)
     local wanted = math.min(READ_BYTES, size - done)
     local bytes = input and input:read(wanted) or ""
     if #bytes < wanted then
-      errors.fail("cannot read the scratch file %s", problem or file.path .. ": it is cut short")
+      kit.fail("cannot read the scratch file %s", problem or file.path .. ": it is cut short")
     end
-    core.array_write(to, at + done, bytes)
+    kit.array.write(to, at + done, bytes)
   end
 end
 
@@ -135,7 +132,7 @@ function Stored:read_part(name)
     counts[i] = name == "faces" and piece.face_count or vertices
     total = total + counts[i]
   end
-  local result, done, first_vertex = array.empty(part.dtype, total * part.width), 0, 0
+  local result, done, first_vertex = kit.array.empty(part.dtype, total * part.width), 0, 0
   for i, piece in ipairs(list) do
     read_file(result, bytes_of(name, done), piece.files[name], bytes_of(name, counts[i]))
     if name == "faces" and first_vertex > 0 then

@@ -1,16 +1,13 @@
 -- Runs work over a volume in z-slabs that fit the device. Each rank takes an equal stretch of z.
 -- While one slab is computed, the next is read and the one before is written.
 local boxes = require("voxkiln.kit.boxes")
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
+local kit = require("voxkiln.kit")
 local memory = require("voxkiln.kit.memory")
 local passes = require("voxkiln.kit.passes")
 local ranks = require("voxkiln.stream.ranks")
 local scratch = require("voxkiln.stream.scratch")
 local store = require("voxkiln.stream.store")
-local volume = require("voxkiln.values.volume")
 
 local slabs = {}
 
@@ -59,7 +56,7 @@ local function bytes_needed(job, z, depth, overlaps)
   for _, box in ipairs((boxes_of(job, z, depth))) do
     if box then
       local s = box.size
-      read = read + 1.0 * s[1] * s[2] * s[3] * dtype.info[box.volume.dtype].size
+      read = read + 1.0 * s[1] * s[2] * s[3] * kit.dtype.info[box.volume.dtype].size
     end
   end
   local bytes, before, after = assert(job.memory), halo_of(job)
@@ -163,16 +160,19 @@ end
 ---@param stop integer
 ---@return integer
 local function deepest(job, first, stop)
-  local thin = THIN_BYTES // volume.plane_bytes(job.grid, "f32")
+  local thin = THIN_BYTES // kit.volume.plane_bytes(job.grid, "f32")
   local share = (stop - first + ENOUGH_SLABS - 1) // ENOUGH_SLABS
   return job.depth or math.max(share, thin, PLANES_A_HALO * math.max(halo_of(job)), 1)
 end
 
--- Calls `keep` with each slab of this rank's stretch and the results of its run.
+---@alias Keeper fun(own: table, slab: Slab, results: table)
+
+-- Returns what `keep` has made of each slab of this rank's stretch and the results of its run.
 ---@param job Job
 ---@param rank integer
 ---@param count integer
----@param keep fun(slab: Slab, results: table)
+---@param keep Keeper
+---@return table own
 local function run_stretch(job, rank, count, keep)
   local planes, unit = job.grid.size.z, job.multiple
   local units = (planes + unit - 1) // unit
@@ -181,19 +181,19 @@ local function run_stretch(job, rank, count, keep)
   local left = { job = job, first = first, stop = stop, room = memory.room() }
   left.deepest = deepest(job, first, stop)
   local _ <close> = scratch.pass()
-  local progress <close> = core.progress(job.label, stop - first)
-  local ahead = {}
+  local progress <close> = kit.progress(job.label, stop - first)
+  local ahead, own = {}, {}
   while left.first < left.stop do
     ranks.stop_if_another_failed(count)
     local slab = table.remove(ahead) or plan(left)
     local ok, outcome = pcall(run_slab, left, slab, ahead)
     if ok then
-      keep(slab, outcome)
+      keep(own, slab, outcome)
       left = after(left, slab)
-      core.progress_update(progress, stop - first - (left.stop - left.first))
+      progress:update(stop - first - (left.stop - left.first))
     else
       memory.close({ slab.requests or false, ahead[1] and table.remove(ahead).requests or false })
-      if errors.cause(outcome) ~= "out_of_memory" then
+      if kit.cause(outcome) ~= "out_of_memory" then
         error(outcome, 0)
       end
       scratch.settle()
@@ -205,20 +205,27 @@ local function run_stretch(job, rank, count, keep)
       left.room = math.min(left.room, needed) * 0.6
     end
   end
+  return own
+end
+
+-- The list of each rank's `own`.
+---@param job Job
+---@param keep Keeper
+---@return table[]
+local function run_on_ranks(job, keep)
+  local _ <close> = job.arguments and ranks.expect_alike(job.arguments)
+  scratch.collect()
+  return ranks.gather(job.label, function(rank, count)
+    return run_stretch(job, rank, count, keep)
+  end)
 end
 
 -- The list of what `job.run` returns for each slab, in the order of the run. Every rank gets it.
 ---@param job Job
 ---@return any[]
 function slabs.gather(job)
-  local _ <close> = job.arguments and ranks.expect_alike(job.arguments)
-  scratch.collect()
-  local parts = ranks.gather(job.label, function(rank, count)
-    local own = {}
-    run_stretch(job, rank, count, function(_, results)
-      own[#own + 1] = results[1]
-    end)
-    return own
+  local parts = run_on_ranks(job, function(own, _, results)
+    own[#own + 1] = results[1]
   end)
   local all = {}
   for _, part in ipairs(parts) do
@@ -244,22 +251,16 @@ end
 ---@param job Job
 ---@return Volume ...
 function slabs.map(job)
-  local _ <close> = job.arguments and ranks.expect_alike(job.arguments)
-  scratch.collect()
-  local parts = ranks.gather(job.label, function(rank, count)
-    local own = {}
-    run_stretch(job, rank, count, function(slab, results)
-      local _ <close> = memory.holding(results)
-      for i, result in ipairs(results) do
-        local skip = result.size.z > slab.depth and slab.skip or 0
-        own[i] = own[i] or store.blank(whole_grid(job, result, slab.z - skip), result.dtype)
-        if result.dtype ~= own[i].dtype then
-          errors.fail("gave %s for one slab and %s for another", own[i].dtype, result.dtype)
-        end
-        store.of(own[i]):put(slab.z, result, { first = skip, count = slab.depth })
+  local parts = run_on_ranks(job, function(own, slab, results)
+    local _ <close> = memory.holding(results)
+    for i, result in ipairs(results) do
+      local skip = result.size.z > slab.depth and slab.skip or 0
+      own[i] = own[i] or store.blank(whole_grid(job, result, slab.z - skip), result.dtype)
+      if result.dtype ~= own[i].dtype then
+        kit.fail("gave %s for one slab and %s for another", own[i].dtype, result.dtype)
       end
-    end)
-    return own
+      store.of(own[i]):put(slab.z, result, { first = skip, count = slab.depth })
+    end
   end)
   local wholes = {}
   for _, part in ipairs(parts) do
@@ -293,11 +294,11 @@ function slabs.share_out(label, total, run)
   scratch.collect()
   local parts = ranks.gather(label, function(rank, count)
     local own, _ <close> = {}, scratch.pass()
-    local progress <close> = core.progress(label, total)
+    local progress <close> = kit.progress(label, total)
     for i = rank + 1, total, count do
       ranks.stop_if_another_failed(count)
       own[i] = run(i)
-      core.progress_update(progress, i)
+      progress:update(i)
     end
     return own
   end)
@@ -321,7 +322,7 @@ end
 ---@param extra integer
 ---@return integer
 function slabs.depth(v, bytes, extra)
-  local planes = math.floor(slabs.common_room() / (bytes * volume.plane_bytes(v, "u8")))
+  local planes = math.floor(slabs.common_room() / (bytes * kit.volume.plane_bytes(v, "u8")))
   return math.max(math.min(planes - extra, v.size.z), 1)
 end
 

@@ -1,9 +1,7 @@
 -- The store of a streamed result: runs of planes in scratch files.
 local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
+local kit = require("voxkiln.kit")
 local rearrange = require("voxkiln.kit.rearrange")
 local requests = require("voxkiln.values.store")
 local scratch = require("voxkiln.stream.scratch")
@@ -37,7 +35,7 @@ end
 function ScratchStore:put(z, slab, planes)
   local plane, depth = volume.plane_bytes(slab), planes.count
   if slab.size.x ~= self.size.x or slab.size.y ~= self.size.y or depth > slab.size.z then
-    errors.fail("%s is no slab of %d planes of a volume of %s", slab, depth, self.size)
+    kit.fail("%s is no slab of %d planes of a volume of %s", slab, depth, self.size)
   end
   local each = math.max(1, FILE_BYTES // plane)
   for i, file in ipairs(scratch.save(slab, planes.first * plane, depth * plane, each * plane)) do
@@ -52,14 +50,14 @@ end
 ---@param g Grid
 ---@return Request
 function ScratchStore:read_box(from, g)
-  local size, runs, bytes = g.size, self.runs, dtype.info[self.dtype].size
+  local size, runs, bytes = g.size, self.runs, kit.dtype.info[self.dtype].size
   local strides = { x = bytes, y = bytes * self.size.x, z = bytes * self.size.x * self.size.y }
   local window = { x = from[1], y = from[2], width = size[1], height = size[2] }
   window.step_x, window.step_y = 1, 1
   local stored, plane = volume.empty(g, self.dtype), strides.z
   local loader, z, stop = core.loader_open(stored, window), from[3], from[3] + size[3]
   while z < stop do
-    local run, first = runs[z] or errors.fail("plane %d has not been written yet", z), z
+    local run, first = runs[z] or kit.fail("plane %d has not been written yet", z), z
     while z < stop and runs[z] == run do
       z = z + 1
     end
@@ -86,7 +84,7 @@ function ScratchStore:write_box(from, part, planes)
     local changed, size = new(self.size, self.dtype), { part.size.x, part.size.y, planes.count }
     table.move(self.runs, 0, self.size.z - 1, 0, changed.runs)
     local whole <close> = size[1] * size[2] < x * y
-      and self:read_box({ 0, 0, from[3] }, grid.bare(x, y, planes.count)).take()
+      and self:read_box({ 0, 0, from[3] }, kit.grid.bare(x, y, planes.count)).take()
     if whole then
       rearrange.copy_box(whole, { from[1], from[2], 0 }, part, { 0, 0, planes.first }, size)
     end

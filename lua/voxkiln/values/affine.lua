@@ -37,6 +37,14 @@ function affine.compose(second, first)
   end)
 end
 
+-- What the matrix alone does to a vector.
+---@param map Affine
+---@param v number[]
+---@return Vector
+function affine.turn(map, v)
+  return vector.new(vector.dot(map[1], v), vector.dot(map[2], v), vector.dot(map[3], v))
+end
+
 -- How far from 0 one row of a map takes the points of a box.
 ---@param row number[]
 ---@param low number[]

@@ -42,6 +42,7 @@ end
 
 local Grid = class.define({
   class = "grid",
+  shown = { "unit", "voxels" },
   advice = "make another with vox.grid{like=, ...}",
   is_lasting = true,
   encode = function(g)
@@ -64,16 +65,6 @@ end
 function Grid.fields.direction(self)
   local axes = self._direction
   return { vector.copy(axes[1]), vector.copy(axes[2]), vector.copy(axes[3]) }
-end
-
----@param self Grid
-function Grid.fields.unit(self)
-  return self._unit
-end
-
----@param self Grid
-function Grid.fields.voxels(self)
-  return self._voxels
 end
 
 grid.fields = Grid.fields

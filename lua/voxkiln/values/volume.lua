@@ -32,6 +32,7 @@ local volume = {}
 
 local Volume = class.define({
   class = "volume",
+  shown = { "grid" },
   advice = "use with{spacing=, origin=, unit=} for its grid, astype for its type, set for a voxel",
   encode = function(self)
     return { self._grid, self._array, volume.store(self) }
@@ -45,11 +46,6 @@ for name, field in pairs(grid.fields) do
   Volume.fields[name] = function(self)
     return field(self._grid)
   end
-end
-
----@param self Volume
-function Volume.fields.grid(self)
-  return self._grid
 end
 
 ---@param self Volume
@@ -139,13 +135,6 @@ end
 ---@return Volume
 function volume.fed(v, feed)
   return rawset(volume.share(v), "_feed", feed)
-end
-
--- What holds the voxels of a volume in memory.
----@param v Volume
----@return Array
-function volume.elements(v)
-  return v._array
 end
 
 -- The voxels are undefined.

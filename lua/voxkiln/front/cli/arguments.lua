@@ -83,18 +83,13 @@ function arguments.take_flag(argv, at, sets, values)
   return at + 1
 end
 
--- Whether the word is one of the flags.
+-- The flag that a word is, if any.
 ---@param word string
 ---@param sets table<string, Flag>[]
----@return boolean
-function arguments.is_flag(word, sets)
+---@return Flag?
+function arguments.flag(word, sets)
   local name = word == "-h" and "help" or word:match("^%-%-([^=]+)")
-  for _, set in ipairs(sets) do
-    if set[name] then
-      return true
-    end
-  end
-  return false
+  return sets[2] and sets[2][name] or sets[1][name]
 end
 
 ---@param flags table<string, Flag>

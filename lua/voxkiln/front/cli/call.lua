@@ -5,8 +5,8 @@ local errors = require("voxkiln.base.errors")
 local files = require("voxkiln.front.cli.files")
 local formats = require("voxkiln.io.formats")
 local forms = require("voxkiln.front.cli.forms")
+local guard_of = require("voxkiln.front.cli.overwrite")
 local literal = require("voxkiln.front.cli.literal")
-local overwrite = require("voxkiln.front.cli.overwrite")
 local results = require("voxkiln.front.cli.results")
 local usage = require("voxkiln.front.cli.usage")
 local values = require("voxkiln.front.cli.values")
@@ -189,7 +189,7 @@ end
 local function guard_inputs(call)
   local read =
     values.paths({ values.pending_table(call.inputs), values.pending_table(call.options) })
-  local guard = overwrite.guard(read)
+  local guard = guard_of(read)
   for _, input in ipairs(call.form.inputs) do
     local path = input.type:find("path") and call.inputs[input.position]
     if type(path) == "string" then
@@ -197,7 +197,7 @@ local function guard_inputs(call)
       read[#read + 1] = path
     end
   end
-  return overwrite.guard(read)
+  return guard_of(read)
 end
 
 ---@param form Form

@@ -64,7 +64,7 @@ local function of_value(parameter, prefix, typed)
   if not parameter then
     return {}
   end
-  local choices = require("voxkiln.declare.choices")(parameter)
+  local choices = types.choices(parameter)
   local makers, kind = makers_of(parameter), parameter.type:match("^[^|]*")
   for name, maker in pairs(makers) do
     choices[#choices + 1] = name ~= kind and name or nil

@@ -39,13 +39,6 @@ local function quote(word)
   return "'" .. word:gsub("'", "'\\''") .. "'"
 end
 
----@param path string
----@return string
-local function read(path)
-  local file <close> = io.open(path, "rb")
-  return file and file:read("a") or ""
-end
-
 ---@class DeviceTrial
 ---@field device? string if it opened
 ---@field compiler? string if the kernel ran
@@ -77,7 +70,8 @@ end
 ---@return boolean
 local function has_nvidia_card()
   for _, folder in ipairs(core.glob("/sys/bus/pci/devices/*")) do
-    if read(folder .. "/vendor"):find("^0x10de") and read(folder .. "/class"):find("^0x03") then
+    local vendor, kind = paths.contents(folder .. "/vendor"), paths.contents(folder .. "/class")
+    if vendor:find("^0x10de") and kind:find("^0x03") then
       return true
     end
   end
@@ -94,7 +88,7 @@ local function check_gpu(tell, is_needed)
   local is_expected = is_needed or (chosen == "auto" and (has_nvidia_card() or trial.device))
   local missing = is_expected and "PROBLEM" or "absent"
   if has_driver then
-    local version = read("/proc/driver/nvidia/version"):match("%d+%.%d+[%d.]*")
+    local version = paths.contents("/proc/driver/nvidia/version"):match("%d+%.%d+[%d.]*")
     tell("ok", "driver", "libcuda.so.1" .. (version and ", version " .. version or ""))
   else
     local fix = "for a GPU, install NVIDIA's driver; start a container with --gpus all"

@@ -19,7 +19,7 @@ local cli = {}
 ---@field run fun(words: string[], flags: table<string, any>): integer? returns the exit status
 
 ---@type table<string, Flag>
-local FLAGS = {
+cli.flags = {
   device = {
     value = "NAME",
     choices = { "auto", "cuda", "cpu", "emulate" },
@@ -35,8 +35,6 @@ local FLAGS = {
   version = { help = "print the version" },
   help = { help = "print this" },
 }
-
-cli.flags = FLAGS
 
 ---@return string[]
 function cli.command_names()
@@ -97,7 +95,7 @@ function cli.usage()
   end
   return ("Usage:\n%s\n\nOptions:\n%s\n\n%s"):format(
     table.concat(lines, "\n"),
-    arguments.describe(FLAGS),
+    arguments.describe(cli.flags),
     table.concat(sections, "\n\n")
   )
 end
@@ -140,7 +138,7 @@ local function apply(flags)
     start_recording(flags.record)
   end
   if core.shows_progress() then
-    require("voxkiln.front.activity").start()
+    require("voxkiln.front.activity")()
   end
   if flags.profile then
     require("voxkiln.front.profile").start()
@@ -162,10 +160,10 @@ end
 ---@param flags table<string, any>
 ---@return string[]
 local function read_words(command, argv, at, flags)
-  local words, sets, is_ours = {}, { FLAGS, command.flags }, true
+  local words, sets, is_ours = {}, { cli.flags, command.flags }, true
   while argv[at] do
     local word = argv[at]
-    local is_flag = word:find("^%-.") and (not command.has_options or arguments.is_flag(word, sets))
+    local is_flag = word:find("^%-.") and (not command.has_options or arguments.flag(word, sets))
     if is_ours and word == "--" and not command.has_options then
       is_ours, at = false, at + 1
     elseif is_ours and is_flag then
@@ -183,7 +181,7 @@ end
 local function dispatch(argv)
   local flags, at = {}, 1
   while argv[at] and argv[at]:find("^%-.") and argv[at] ~= "-e" do
-    at = arguments.take_flag(argv, at, { FLAGS }, flags)
+    at = arguments.take_flag(argv, at, { cli.flags }, flags)
   end
   local name = argv[at]
   local command = name == "-e" and require("voxkiln.front.cli.script").inline

@@ -1,8 +1,6 @@
 -- Values written as text: 3, true, bone, 1,2,3 or {{0, 0}, {90, 1}} or {preset="bone"}. They look
 -- like Lua's tables, but are only ever data.
-local class = require("voxkiln.base.class")
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 
 local literal = {}
 
@@ -119,15 +117,15 @@ end
 ---@param value any
 ---@return string? # nil if it holds anything but numbers, truths, words and tables
 function literal.format(value)
-  local kind, items = class.of(value), {}
+  local kind, items = kit.class.of(value), {}
   if kind == "number" or kind == "boolean" then
-    return kind == "number" and core.format_number(value) or tostring(value)
+    return kind == "number" and kit.format_number(value) or tostring(value)
   elseif kind == "string" then
     return (value:find('"') and "'%s'" or '"%s"'):format(value)
   elseif kind ~= "table" and kind ~= "vector" then
     return nil
   end
-  for i, key in ipairs(#value > 0 and value or errors.sorted_keys(value)) do
+  for i, key in ipairs(#value > 0 and value or kit.sorted_keys(value)) do
     local text = literal.format(value[#value > 0 and i or key])
     if not text then
       return nil

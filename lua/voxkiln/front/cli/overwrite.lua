@@ -4,8 +4,6 @@ local core = require("voxkiln.core")
 local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
 
-local overwrite = {}
-
 local LONGEST_HEADER = 1 << 20
 
 ---@param path string
@@ -52,7 +50,7 @@ end
 -- Returns a function that refuses an output which would replace one of these inputs.
 ---@param inputs string[]
 ---@return fun(output: string)
-function overwrite.guard(inputs)
+return function(inputs)
   local read = {}
   for _, input in ipairs(inputs) do
     for _, file in ipairs(files_read(input)) do
@@ -70,5 +68,3 @@ function overwrite.guard(inputs)
     end
   end
 end
-
-return overwrite

@@ -1,13 +1,10 @@
 -- The command line of a script, as vox.arguments declares it.
 local arguments = require("voxkiln.front.cli.arguments")
-local class = require("voxkiln.base.class")
 local declared = require("voxkiln.declare.parameters")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 local types = require("voxkiln.declare.types")
 local values = require("voxkiln.front.cli.values")
 local words = require("voxkiln.front.cli.words")
-
-local parameters = {}
 
 ---@class ScriptDeclaration
 ---@field summary? string
@@ -21,19 +18,19 @@ local parameters = {}
 local function declare(given, name)
   given = type(given) == "string" and { type = given } or given
   if type(name) ~= "string" or not name:find("^%a[%w_]*$") or name == "help" then
-    errors.fail("each input and option needs a name of letters, digits and _, other than help")
-  elseif class.of(given) ~= "table" or not (type(given.type) == "string" or given.choices) then
-    errors.fail('%s needs choices or a type, as in {type="integer", default=3}', name)
+    kit.fail("each input and option needs a name of letters, digits and _, other than help")
+  elseif kit.class.of(given) ~= "table" or not (type(given.type) == "string" or given.choices) then
+    kit.fail('%s needs choices or a type, as in {type="integer", default=3}', name)
   end
   local parameter = declared.copy_fields(given, declared.FIELDS, name)
   parameter.name = name
   parameter.type = given.choices and (given.type or "string") == "string" and "choice" or given.type
   if not values.can_type(parameter) then
     local hint =
-      errors.hint(given.type, { "string", "volume", "mesh", table.unpack(types.names()) })
-    errors.fail("%s has the type %s, which no command line can give; %s", name, given.type, hint)
+      kit.hint(given.type, { "string", "volume", "mesh", table.unpack(types.names()) })
+    kit.fail("%s has the type %s, which no command line can give; %s", name, given.type, hint)
   elseif parameter.default ~= nil then
-    parameter.default = types.checker(parameter, "the default of " .. name)(parameter.default)
+    parameter.default = types.check(parameter.default, parameter, "the default of " .. name)
   end
   return parameter
 end
@@ -51,7 +48,7 @@ local function declare_all(fields)
   for i, input in ipairs(fields.inputs) do
     script.inputs[i] = declare(input, type(input) == "table" and input.name)
     if all[input.name] then
-      errors.fail("%s is declared twice", input.name)
+      kit.fail("%s is declared twice", input.name)
     end
     all[input.name] = script.inputs[i]
   end
@@ -95,7 +92,7 @@ end
 ---@param fields ScriptDeclaration
 ---@param list string[]
 ---@return table<string, any>
-function parameters.parse(fields, list)
+return function(fields, list)
   local script, all = declare_all(fields)
   for _, word in ipairs(list) do
     if word == "--" then
@@ -120,5 +117,3 @@ function parameters.parse(fields, list)
   end
   return outcome
 end
-
-return parameters

@@ -1,8 +1,6 @@
 -- The --help of a script or of an operation, from its declaration.
-local class = require("voxkiln.base.class")
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
 local help = require("voxkiln.front.help")
+local kit = require("voxkiln.kit")
 local values = require("voxkiln.front.cli.values")
 
 local usage = {}
@@ -18,13 +16,13 @@ end
 ---@return string
 local function typed(value)
   if type(value) == "number" then
-    return core.format_number(value)
+    return kit.format_number(value)
   elseif type(value) ~= "table" then
     return tostring(value)
   end
   local items = {}
   for i, item in ipairs(value) do
-    items[i] = class.of(item) == "table" and "{" .. typed(item) .. "}" or typed(item)
+    items[i] = kit.class.of(item) == "table" and "{" .. typed(item) .. "}" or typed(item)
   end
   return table.concat(items, ",")
 end
@@ -136,7 +134,7 @@ local function file_options(verb, form)
   if form.declaration.family == "commands" then
     return ("Options of %s:\n%s"):format(verb, help.two_columns(usage.option_rows(options)))
   end
-  local names = errors.sorted_keys(options)
+  local names = kit.sorted_keys(options)
   for i, name in ipairs(names) do
     names[i] = ((form.declaration.options[name] or form.collector) and verb .. "." or "") .. name
   end

@@ -1,5 +1,5 @@
 -- From what was typed to the value of a declared parameter. Everything that can be checked is
--- checked at once, while the reading of volumes and meshes is put off until `values.load`.
+-- checked at once, while the reading of volumes and meshes is put off until `values.load_all`.
 local arguments = require("voxkiln.front.cli.arguments")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
@@ -33,21 +33,12 @@ function values.pending(load, paths)
   return setmetatable({ load = load, paths = paths }, Pending)
 end
 
----@param value any
----@return any
-function values.load(value)
-  if getmetatable(value) == Pending then
-    return value.load()
-  end
-  return value
-end
-
 ---@param prepared table
 ---@return table
 function values.load_all(prepared)
   local loaded = {}
   for key, value in pairs(prepared) do
-    loaded[key] = values.load(value)
+    loaded[key] = getmetatable(value) == Pending and value.load() or value
   end
   return loaded
 end
@@ -87,7 +78,7 @@ end
 
 ---@param kind string
 ---@return boolean
-local function is_class(kind)
+function values.is_class(kind)
   for _, name in ipairs(types.names()) do
     if name == kind then
       return kind == "grid" or kind == "aligned"
@@ -96,17 +87,15 @@ local function is_class(kind)
   return not (IS_TEXT[kind] or IS_ITEMS[kind] or kind == "function")
 end
 
-values.is_class = is_class
-
 -- Whether any text could give the parameter a value.
 ---@param parameter Parameter
 ---@return boolean
 function values.can_type(parameter)
   for kind in parameter.type:gmatch("[^|]+") do
-    local maker = is_class(kind) and registry.find(kind)
+    local maker = values.is_class(kind) and registry.find(kind)
     if values.READ[kind] or (maker and #maker.inputs == 0) then
       return true
-    elseif kind ~= "function" and not is_class(kind) then
+    elseif kind ~= "function" and not values.is_class(kind) then
       return true
     end
   end
@@ -285,7 +274,7 @@ end
 function values.prepare(parameter, label, given)
   local plain, classes, text = {}, {}, given.text or ""
   for kind in parameter.type:gmatch("[^|]+") do
-    local list = is_class(kind) and classes or plain
+    local list = values.is_class(kind) and classes or plain
     table.insert(list, values.READ[kind] and 1 or #list + 1, kind)
   end
   if not values.can_type(parameter) then
@@ -318,7 +307,7 @@ function values.how(parameter, label)
   local kind = parameter.type:match("^[^|]*")
   if kind == "grid" then
     return ("a volume's file, or %s.size=X,Y,Z and so on"):format(label)
-  elseif values.READ[kind] or not is_class(kind) or not registry.find(kind) then
+  elseif values.READ[kind] or not values.is_class(kind) or not registry.find(kind) then
     return values.wants(parameter)
   end
   local forms = {}

@@ -28,9 +28,7 @@ vox.operation({
     }
     assert(args.output == "ball.tif" and args.size == 32)
   ]],
-  ---@param o table
-  ---@return table<string, any>
   run = function(o)
-    return require("voxkiln.front.cli.parameters").parse(o, o.words or rawget(_G, "arg") or {})
+    return require("voxkiln.front.cli.parameters")(o, o.words or rawget(_G, "arg") or {})
   end,
 })

@@ -30,8 +30,6 @@ vox.operation({
     r:add({histogram={1, 2, 2, 9}}, vox.table{{name="mean", value=v:mean()}})
     r:write("report.html")
   ]],
-  ---@param o table
-  ---@return Report
   run = function(o)
     return require("voxkiln.front.report").new(o)
   end,

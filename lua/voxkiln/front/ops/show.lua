@@ -1,5 +1,4 @@
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 local terminal = require("voxkiln.front.terminal")
 local vox = require("voxkiln")
 
@@ -87,7 +86,7 @@ end
 ---@param o table
 ---@return string
 local function choose_view(value, o)
-  local view = class.of(value)
+  local view = kit.class.of(value)
   if view == "volume" then
     local mode = o.mode or (o.azimuth or o.elevation or o.up or o.level) and "volume" or "slice"
     view = mode == "slice" and mode or "render"
@@ -98,7 +97,7 @@ local function choose_view(value, o)
   end
   for name in pairs(o) do
     if not is_used[name] then
-      errors.fail(
+      kit.fail(
         "%s has no meaning for %s",
         name,
         view == "render" and "a view in 3D" or "a " .. view
@@ -160,7 +159,6 @@ vox.operation({
   stream = true,
   example = "vox.phantom{size={64, 64, 8}}:show{columns=40}",
   ---@param value any
-  ---@param o table
   run = function(value, o)
     local view, screen = choose_view(value, o), terminal.screen(o.columns)
     local most = o.columns and math.maxinteger or LARGEST

@@ -1,8 +1,7 @@
 -- Works out which variants to precompile, and compiles them.
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
-local errors = require("voxkiln.base.errors")
 local kernel = require("voxkiln.kit.kernel")
+local kit = require("voxkiln.kit")
 
 local variants = {}
 
@@ -73,22 +72,22 @@ function variants.add_combinations(plans, origin, values, instance)
       or nil
     if not lists[name] and not parameter.default then
       lists[name] = parameter.choices and split(parameter.choices)
-        or parameter.type == "dtype" and dtype.names
+        or parameter.type == "dtype" and kit.dtype.names
         or nil
     end
   end
   if is_literal and #unset_late > 0 then
-    errors.fail(
+    kit.fail(
       "give %s too, or no late parameter at all: then one variant serves every value",
       table.concat(unset_late, ", ")
     )
   end
-  local names, count = errors.sorted_keys(lists), 1.0
+  local names, count = kit.sorted_keys(lists), 1.0
   for _, name in ipairs(names) do
     count = count * #lists[name]
   end
   if count > MOST_COMBINATIONS then
-    errors.fail("that is %.0f combinations, and the limit is %d", count, MOST_COMBINATIONS)
+    kit.fail("that is %.0f combinations, and the limit is %d", count, MOST_COMBINATIONS)
   end
   for combination = 0, math.floor(count) - 1 do
     local params, rest = {}, combination
@@ -117,7 +116,7 @@ function variants.declared(origin)
     end
     local values, bad_word = variants.parse(words)
     if not values then
-      errors.fail(
+      kit.fail(
         "%s: %%precompile takes NAME=a,b..., not '%s'",
         origin.builtin or origin.file,
         bad_word

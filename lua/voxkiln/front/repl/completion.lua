@@ -4,8 +4,6 @@ local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local registry = require("voxkiln.declare.registry")
 
-local completion = {}
-
 ---@param path string such as a.b.c
 ---@param scope table
 ---@return any
@@ -79,7 +77,7 @@ local function choices_after(before, quote)
   local declaration, given = open_call(before)
   local option = declaration and declaration.options[given:match("([%w_]+)%s*=%s*$")]
   local names = {}
-  for _, choice in ipairs(option and require("voxkiln.declare.choices")(option) or {}) do
+  for _, choice in ipairs(option and require("voxkiln.declare.types").choices(option) or {}) do
     local is_word = type(choice) == "string"
     names[#names + 1] = quote ~= "" and is_word and choice .. quote
       or quote == "" and (is_word and '"' .. choice .. '"' or tostring(choice))
@@ -144,14 +142,14 @@ end
 ---@param scope table the globals
 ---@return string insert
 ---@return string[] candidates
-function completion.complete(typed, scope)
+return function(typed, scope)
   local path = open_string(typed)
   local before, word = typed:match("^(.-)([%w_]*)$")
   local names
   if path and typed:find("help%s*%(?%s*.[%w_]*$") then
     names = registry.names()
   elseif path then
-    names = choices_after(typed:sub(1, - #path - 2), typed:sub(- #path - 1, - #path - 1))
+    names = choices_after(typed:sub(1, -2 - #path), typed:sub(-1 - #path, -1 - #path))
     word = path
     if not names[1] then
       word, names = files_for(path)
@@ -178,5 +176,3 @@ function completion.complete(typed, scope)
   table.sort(candidates)
   return (common or ""):sub(#word + 1), candidates
 end
-
-return completion

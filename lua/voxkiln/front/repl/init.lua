@@ -1,6 +1,6 @@
 -- What the REPL does with a line. engine/cli/repl.c does the editing.
 local class = require("voxkiln.base.class")
-local completion = require("voxkiln.front.repl.completion")
+local complete = require("voxkiln.front.repl.completion")
 local core = require("voxkiln.core")
 local paths = require("voxkiln.base.paths")
 local summary = require("voxkiln.front.summary")
@@ -107,7 +107,7 @@ end
 ---@param typed string
 ---@return string
 function repl.complete(typed)
-  local insert, candidates = completion.complete(typed, _G)
+  local insert, candidates = complete(typed, _G)
   return insert .. "\n" .. table.concat(candidates, "\n") .. (#candidates > 0 and "\n" or "")
 end
 

@@ -1,7 +1,6 @@
 -- A histogram of a volume, a table's column or a list, drawn as SVG.
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
 local html = require("voxkiln.front.report.html")
+local kit = require("voxkiln.kit")
 
 local WIDTH, HEIGHT = 480, 300
 local LEFT, RIGHT, TOP, BOTTOM = 62, 456, 12, 256 -- of the plot
@@ -26,7 +25,7 @@ local function numbers_of(item)
   for i = 1, #source do
     local cell = cells[i]
     if cell ~= nil and type(cell) ~= "number" then
-      errors.fail("a histogram counts numbers, but value %d is %s", i, class.describe(cell))
+      kit.fail("a histogram counts numbers, but value %d is %s", i, kit.class.describe(cell))
     end
     numbers[#numbers + 1] = cell and math.abs(cell) < math.huge and cell or nil
   end
@@ -55,7 +54,7 @@ local function count(numbers, item)
   local low, high = range[1] - spread + 0.0, range[2] + spread + 0.0
   local counts, edges, width = {}, { [bins + 1] = high }, (high - low) / bins
   if width == math.huge or low + width == low or high - width == high then
-    errors.fail("cannot divide %g to %g into %d bins; give a range= or fewer", low, high, bins)
+    kit.fail("cannot divide %g to %g into %d bins; give a range= or fewer", low, high, bins)
   end
   for i = 1, bins do
     counts[i], edges[i] = 0, low + (i - 1) * width
@@ -164,13 +163,13 @@ end
 ---@return string
 return function(item)
   local source = item.histogram
-  local kind, counts, edges = class.of(source), nil, nil
+  local kind, counts, edges = kit.class.of(source), nil, nil
   if kind == "data table" and not item.column then
-    errors.fail("a table's histogram needs column=, one of %s", table.concat(source.columns, ", "))
+    kit.fail("a table's histogram needs column=, one of %s", table.concat(source.columns, ", "))
   elseif item.column and kind ~= "data table" then
-    errors.fail("column= is for the histogram of a table, not of %s", class.describe(source))
+    kit.fail("column= is for the histogram of a table, not of %s", kit.class.describe(source))
   elseif item.mask and kind ~= "volume" then
-    errors.fail("mask= is for the histogram of a volume, not of %s", class.describe(source))
+    kit.fail("mask= is for the histogram of a volume, not of %s", kit.class.describe(source))
   elseif kind == "volume" then
     counts, edges =
       source:histogram({ bins = item.bins or VOLUME_BINS, range = item.range, mask = item.mask })

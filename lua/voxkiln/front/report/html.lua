@@ -1,29 +1,16 @@
 -- The pieces of HTML that a report is made of. Whatever is the user's goes through html.text.
+local json = require("voxkiln.io.formats.json")
+
 local html = {}
 
 local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
 local UNSHOWABLE = "\u{fffd}"
 
--- The page is UTF-8, and a file's name need not be.
----@param text string
----@return string
-local function as_utf8(text)
-  local pieces, from = {}, 1
-  while true do
-    local _, bad = utf8.len(text, from)
-    pieces[#pieces + 1] = text:sub(from, bad and bad - 1)
-    if not bad then
-      return table.concat(pieces, UNSHOWABLE)
-    end
-    from = bad + 1
-  end
-end
-
 -- Safe between tags, and in an attribute in double quotes.
 ---@param text string
 ---@return string
 function html.text(text)
-  return (as_utf8(text):gsub("[\0-\8\11\12\14-\31\127]", UNSHOWABLE):gsub('[&<>"]', ENTITIES))
+  return (json.as_utf8(text):gsub("[\0-\8\11\12\14-\31\127]", UNSHOWABLE):gsub('[&<>"]', ENTITIES))
 end
 
 -- As print shows a table's cell: floats have six digits.

@@ -1,9 +1,8 @@
 -- A report: one HTML page that needs no other file. Items become markup as they are added, so it
 -- holds no device memory.
-local class = require("voxkiln.base.class")
-local errors = require("voxkiln.base.errors")
 local html = require("voxkiln.front.report.html")
 local items = require("voxkiln.front.report.items")
+local kit = require("voxkiln.kit")
 local origin = require("voxkiln.front.report.origin")
 local paths = require("voxkiln.base.paths")
 
@@ -16,6 +15,8 @@ local report = {}
 ---@field _origin string
 ---@field [string] function
 
+local ASSETS = paths.lua .. "/front/report/"
+
 -- The policy makes a browser refuse to fetch anything.
 local HEAD = [[
 <!DOCTYPE html>
@@ -26,12 +27,11 @@ local HEAD = [[
   style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 ]]
 
-local Report = class.define({ class = "report", advice = "add to it with add(item)" })
-
----@param self Report
-function Report.fields.title(self)
-  return self._title
-end
+local Report = kit.class.define({
+  class = "report",
+  shown = { "title" },
+  advice = "add to it with add(item)",
+})
 
 function Report.__tostring(self)
   local count = #self._items
@@ -54,8 +54,8 @@ end
 ---@param ... any
 ---@return Report
 function Report.methods.add(self, ...)
-  if class.of(self) ~= Report.class then
-    errors.fail("add is a method: write report:add(...), with a colon")
+  if kit.class.of(self) ~= Report.class then
+    kit.fail("add is a method: write report:add(...), with a colon")
   end
   append(self, { ... }, select("#", ...))
   return self
@@ -67,7 +67,7 @@ function report.new(o)
   local self, last = setmetatable({ _title = o.title, _items = {}, _origin = "" }, Report), 0
   for key in pairs(o.content) do -- so that a nil is reported, and does not end the list
     if math.type(key) ~= "integer" then
-      errors.fail("content is a list of items, so put %s= inside one: {%s=...}", key, key)
+      kit.fail("content is a list of items, so put %s= inside one: {%s=...}", key, key)
     end
     last = math.max(last, key)
   end
@@ -76,25 +76,19 @@ function report.new(o)
   return self
 end
 
----@param name string
----@return string
-local function asset(name)
-  local file <close> = assert(io.open(paths.lua .. "/front/report/" .. name, "rb"))
-  return file:read("a")
-end
-
 -- Gives `put` the page, a piece at a time, for the HTML format.
 ---@param self Report
 ---@param put fun(markup: string)
 function Report.emit(self, put)
   put(HEAD .. html.element("title", self._title))
-  put("\n<style>\n" .. asset("page.css") .. "</style>\n<main>\n" .. html.element("h1", self._title))
+  put("\n<style>\n" ..
+    paths.contents(ASSETS .. "page.css") .. "</style>\n<main>\n" .. html.element("h1", self._title))
   for _, markup in ipairs(self._items) do
     put("\n")
     put(markup)
   end
   put("\n</main>\n<footer>\n" .. self._origin .. "\n</footer>\n")
-  put("<script>\n" .. asset("page.js") .. "</script>\n</html>\n")
+  put("<script>\n" .. paths.contents(ASSETS .. "page.js") .. "</script>\n</html>\n")
 end
 
 return report

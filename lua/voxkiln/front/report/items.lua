@@ -1,8 +1,7 @@
 -- The kinds of item that a report holds. An item is a table with one field that names its kind.
-local class = require("voxkiln.base.class")
 local errors = require("voxkiln.base.errors")
 local html = require("voxkiln.front.report.html")
-local types = require("voxkiln.declare.types")
+local kit = require("voxkiln.kit")
 
 local items = {}
 
@@ -12,8 +11,8 @@ local TEXT = { type = "string" }
 ---@return any[][]
 local function checked_facts(facts)
   for i, fact in ipairs(facts) do
-    if class.of(fact) ~= "table" or #fact ~= 2 then
-      errors.fail("fact %d must be {name, value}, not %s", i, class.describe(fact))
+    if kit.class.of(fact) ~= "table" or #fact ~= 2 then
+      errors.fail("fact %d must be {name, value}, not %s", i, kit.class.describe(fact))
     end
   end
   return facts
@@ -97,11 +96,11 @@ end
 ---@param label string such as "item 3"
 ---@return string markup
 function items.render(given, label)
-  local its_class = class.of(given)
+  local its_class = kit.class.of(given)
   if its_class ~= "table" and not BARE[its_class] then
     local advice = its_class == "volume" and "; show it as v:picture{}, or as {histogram=v}" or ""
     local wants = "text, a picture, a data table, or like {heading=}"
-    errors.fail("%s must be %s, not %s%s", label, wants, class.describe(given), advice)
+    errors.fail("%s must be %s, not %s%s", label, wants, kit.class.describe(given), advice)
   end
   given = BARE[its_class] and { [BARE[its_class]] = given } or given
   local kind, item = kind_of(given, label), {}
@@ -110,7 +109,7 @@ function items.render(given, label)
       local hint = errors.hint(name, errors.sorted_keys(kind.fields))
       errors.fail("%s has the unknown field %s; %s", label, tostring(name), hint)
     end
-    item[name] = types.checker(kind.fields[name], ("%s of %s"):format(name, label))(value)
+    item[name] = kit.check(value, kind.fields[name], ("%s of %s"):format(name, label))
   end
   return kind.render(item)
 end

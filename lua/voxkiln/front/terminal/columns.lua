@@ -1,6 +1,5 @@
 -- A table at a glance: a line for each column, with the spread of its numbers.
-local core = require("voxkiln.core")
-local datatable = require("voxkiln.values.datatable")
+local kit = require("voxkiln.kit")
 
 local BARS, PLAIN_BARS = "▁▂▃▄▅▆▇█", ".:-=+*#@"
 local MOST_BINS, TEXT_WIDTH = 32, 26
@@ -67,7 +66,7 @@ local function spread(column, length, room, bars)
     if type(cell) == "number" and math.abs(cell) < math.huge then
       numbers[#numbers + 1] = cell
     else
-      local name = type(cell) == "number" and core.format_number(cell)
+      local name = type(cell) == "number" and kit.format_number(cell)
         or (cell == nil or cell == "") and "empty"
         or tostring(cell)
       others[name] = (others[name] or 0) + 1
@@ -93,7 +92,7 @@ return function(t, screen)
   end
   local bars = screen.method == "text" and PLAIN_BARS or BARS
   for i, name in ipairs(t.columns) do
-    local text = spread(datatable.column(t, name), #t, screen.columns - width - 1, bars)
+    local text = spread(kit.table.column(t, name), #t, screen.columns - width - 1, bars)
     lines[i] = fitted((fitted(name, width) .. " " .. text):gsub(" +$", ""), screen.columns):gsub(
       " +$",
       ""

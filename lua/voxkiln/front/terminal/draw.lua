@@ -1,8 +1,7 @@
 -- The bytes that put a picture on the screen, and leave the cursor at the start of the next line.
 local characters = require("voxkiln.front.terminal.characters")
-local core = require("voxkiln.core")
-local picture = require("voxkiln.values.picture")
-local pixels = require("voxkiln.front.terminal.pixels")
+local fit_pixels = require("voxkiln.front.terminal.pixels")
+local kit = require("voxkiln.kit")
 local terminal = require("voxkiln.front.terminal")
 
 local KITTY_CHUNK = 4096
@@ -11,8 +10,8 @@ local KITTY_CHUNK = 4096
 ---@return string text
 ---@return integer size
 local function as_png(p)
-  local copy <close> = picture.empty(p.width, p.height)
-  core.array_write(copy, 0, table.concat(p.rows))
+  local copy <close> = kit.picture.empty(p.width, p.height)
+  kit.array.write(copy, 0, table.concat(p.rows))
   local text, size = require("voxkiln.front.png_text")(copy)
   return text, size
 end
@@ -46,5 +45,5 @@ end
 ---@param screen Screen
 ---@return string
 return function(shown, screen)
-  return ENCODERS[screen.method](pixels.fit(shown, screen.width, screen.height))
+  return ENCODERS[screen.method](fit_pixels(shown, screen.width, screen.height))
 end

@@ -13,12 +13,9 @@ local FRAME_STEPS = 1 << 20 -- to the mesh's longest side
 ---@param place number[]
 ---@return string
 local function affine(axes, scale, centre, place)
-  local rows, shift = {}, {}
-  for i, axis in ipairs(axes) do
-    rows[i] = ("<ddd"):pack(table.unpack(vector.scale(axis, scale)))
-    shift[i] = place[i] - scale * vector.dot(axis, centre)
-  end
-  return table.concat(rows) .. ("<ddd"):pack(table.unpack(shift))
+  return kit.affine.pack(kit.affine.build(function(i, j)
+    return j < 4 and scale * axes[i][j] or place[i] - scale * vector.dot(axes[i], centre)
+  end))
 end
 
 -- Calls `run` with the parts of the mesh, or of each piece, and the faces that came before.

@@ -1,8 +1,6 @@
 -- A picture's pixels on the host, at the size that suits a screen.
 local core = require("voxkiln.core")
 
-local pixels = {}
-
 local MOST_SAMPLES = 4 -- along each side of a pixel that stands for many
 
 ---@class Pixels
@@ -48,7 +46,7 @@ end
 ---@param most_width integer
 ---@param most_height integer
 ---@return Pixels
-function pixels.fit(picture, most_width, most_height)
+return function(picture, most_width, most_height)
   local width, height = table.unpack(picture.size)
   local scale = math.min(most_width / width, most_height / height, 1)
   local result = { rows = {} }
@@ -64,5 +62,3 @@ function pixels.fit(picture, most_width, most_height)
   end
   return result
 end
-
-return pixels

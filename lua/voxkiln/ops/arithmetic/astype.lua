@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local volume = kit.volume
 
 vox.operation({
   name = "astype",
@@ -14,15 +13,13 @@ vox.operation({
     local v = vox.volume{size={3, 1, 1}, data={-5, 2.6, 300}}:astype{dtype="u8"}
     assert(table.concat(v:totable(), " ") == "0 3 255")
   ]],
-  ---@param v Volume
   ---@param o {dtype: string}
-  ---@return Volume
   run = function(v, o)
     if o.dtype == v.dtype then
-      return volume.share(v)
+      return kit.volume.share(v)
     end
     local kernels = kit.kernels("core/convert", { FROM = v.dtype, TO = o.dtype })
-    local result = volume.empty(v.grid, o.dtype)
+    local result = kit.volume.empty(v.grid, o.dtype)
     kernels.convert:launch(kit.launch.elements(v.voxels), result, v, v.voxels)
     return result
   end,

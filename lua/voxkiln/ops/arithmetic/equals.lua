@@ -1,16 +1,15 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local array = kit.array
 
 ---@param _ Slab
 ---@param a Volume
 ---@param b Volume
 ---@return integer # 0 if there are none
 local function count_differences(_, a, b)
-  local differs <close> = array.zeros("u32", 1)
+  local differs <close> = kit.array.zeros("u32", 1)
   local kernels = kit.kernels("core/compare", { A = a.dtype, B = b.dtype })
   kernels.compare:launch(kit.launch.elements(a.voxels), differs, a, b, a.voxels)
-  return math.floor(array.get(differs, 0))
+  return math.floor(kit.array.get(differs, 0))
 end
 
 vox.operation({
@@ -26,7 +25,6 @@ vox.operation({
   stream = true,
   ---@param a Volume
   ---@param b Volume
-  ---@return boolean
   run = function(a, b)
     if a.grid ~= b.grid then
       return false

@@ -115,7 +115,6 @@ vox.operation({
   ---@param text string
   ---@param given table<string, any>
   ---@param o {dtype: string, like: Grid?, stream: boolean?}
-  ---@return Volume
   run = function(text, given, o)
     local inputs = sort_inputs(given, o.like)
     local params = parameters(text, inputs, o.dtype)

@@ -12,7 +12,6 @@ vox.operation({
     vox.volume{size={64, 64, 64}, fill=1}
     assert(vox.clock() > start)
   ]],
-  ---@return number
   run = function()
     core.sync()
     return core.seconds()

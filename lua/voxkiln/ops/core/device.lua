@@ -36,7 +36,6 @@ vox.operation({
     },
   },
   example = "assert(vox.device().memory > 0)",
-  ---@return DeviceInfo
   run = function()
     return setmetatable(core.device(), Device)
   end,

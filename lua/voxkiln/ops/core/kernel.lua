@@ -32,7 +32,6 @@ vox.operation({
     assert(a:get(99) == 198)
   ]==],
   ---@param o {file: string?, source: string?, entry: string?, params: table<string, any>}
-  ---@return Kernel
   run = function(o)
     local params = {}
     for name, value in pairs(o.params) do

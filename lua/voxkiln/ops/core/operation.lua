@@ -6,8 +6,8 @@ vox.operation({
   name = "operation",
   summary = "Declares an operation, which gives it a function, a method, checking and help.",
   description = [[
-    The fields are name, summary, description, inputs, options, returns, halo, stream, memory,
-    example and run. docs/streaming.md has the meaning of halo, stream and memory.
+    The fields are name, summary, description, inputs, options, results, script_only, halo, stream,
+    memory, example and run. docs/kit.md has results, and docs/streaming.md halo, stream and memory.
     `run` gets the inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH
     is loaded when NAME is first used. docs/workflows.md lists the types.
   ]],

@@ -17,8 +17,6 @@ vox.operation({
     local rank, count = vox.rank()
     assert(rank < count)
   ]],
-  ---@return integer rank
-  ---@return integer count
   run = function()
     return ranks.rank, ranks.count
   end,

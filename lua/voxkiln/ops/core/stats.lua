@@ -31,7 +31,6 @@ vox.operation({
     assert(vox.stats().bytes_in_use >= v.voxels)
   ]],
   ---@param o {reset_peak: boolean}
-  ---@return Stats
   run = function(o)
     return core.stats(o.reset_peak)
   end,

@@ -9,7 +9,5 @@ vox.operation({
   results = {},
   script_only = true,
   example = "vox.sync()",
-  run = function()
-    core.sync()
-  end,
+  run = core.sync,
 })

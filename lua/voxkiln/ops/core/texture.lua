@@ -1,13 +1,12 @@
-local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 ---@class Texture
 
 local Texture = core.Texture
 Texture.class = "texture"
-class.define(Texture)
+kit.class.define(Texture)
 
 vox.operation({
   name = "texture",
@@ -41,7 +40,7 @@ vox.operation({
   },
   results = { "texture" },
   memory = function(v)
-    return dtype.info[v.dtype].size
+    return kit.dtype.info[v.dtype].size
   end,
   example = [==[
     local t = vox.texture(vox.volume{size={2, 1, 1}, data={10, 20}})
@@ -53,9 +52,6 @@ vox.operation({
     ]]}:launch({grid=1, block=1}, out, t)
     assert(out:get(0) == 15)
   ]==],
-  ---@param v Volume
-  ---@param o table
-  ---@return Texture
   run = function(v, o)
     local size = v.size
     local is_linear = o.filter == "linear" or (not o.filter and (v.dtype == "f32" or o.scaled))

@@ -137,9 +137,6 @@ vox.operation({
     assert(a:get(4095) == 4095)
   ]==],
   ---@param o TuneOptions
-  ---@return Kernel
-  ---@return Choice
-  ---@return DataTable?
   run = function(o)
     local origin = kernel.origin(o)
     local contest = contest_of(origin, o)

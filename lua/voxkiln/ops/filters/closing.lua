@@ -14,5 +14,5 @@ vox.operation({
     local v = vox.volume{size={7, 1, 1}, dtype="u8", data={4, 0, 4, 0, 0, 0, 4}}
     assert(table.concat(v:closing{radius=1}:totable(), " ") == "4 4 4 0 0 0 4")
   ]],
-  run = extremes.closing,
+  run = extremes.filter("MAX", "MIN"),
 })

@@ -8,16 +8,11 @@ vox.operation({
   description = "On a mask it grows the objects. NaN is passed over.",
   options = extremes.options(),
   results = { { type = "volume", help = "a volume of the same type" } },
-  halo = extremes.halo,
+  halo = window.halo,
   memory = window.holding(3),
   example = [[
     local v = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 0, 5, 0, 0, 0, 2}}
     assert(table.concat(v:dilate{radius=1}:totable(), " ") == "0 5 5 5 0 2 2")
   ]],
-  ---@param v Volume
-  ---@param o Element
-  ---@return Volume
-  run = function(v, o)
-    return extremes.filter(v, "MAX", o)
-  end,
+  run = extremes.filter("MAX"),
 })

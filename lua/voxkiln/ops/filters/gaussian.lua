@@ -2,7 +2,6 @@ local kit = require("voxkiln.kit")
 local separable = require("lib.separable")
 local vox = require("voxkiln")
 local window = require("lib.window")
-local dtype = kit.dtype
 
 vox.operation({
   name = "gaussian",
@@ -28,7 +27,7 @@ vox.operation({
     return reach, o.border == "wrap"
   end,
   memory = function(v)
-    return 2 * dtype.info[dtype.real(v.dtype)].size
+    return 2 * kit.dtype.info[kit.dtype.real(v.dtype)].size
   end,
   example = [[
     local spot = vox.volume{size={9, 9, 9}}

@@ -1,7 +1,6 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 local window = require("lib.window")
-local launch = kit.launch
 
 local TILE_X, TILE_Y = 32, 8 -- as in templates/filters/median.cu
 local REGISTERS = 150 -- for the sorted planes
@@ -30,7 +29,7 @@ local function bisect(out, v, radius, o)
   end
   local mode, constant = window.border(o, v.dtype)
   local k = kit.kernels("filters/wide_median", { T = v.dtype }).wide_median
-  local step = launch.THREADS * math.floor(READS_A_LAUNCH / voxels / launch.THREADS)
+  local step = kit.launch.THREADS * math.floor(READS_A_LAUNCH / voxels / kit.launch.THREADS)
   kit.in_batches("median", v.voxels, step, function(first, count)
     k:launch({ over = count }, out, v, v.size, mode, constant, radius, first)
   end)
@@ -42,24 +41,20 @@ vox.operation({
   description = "NaN counts as higher than every number. The box may have up to 2^24 voxels.",
   options = window.options({ radius = window.radius }),
   results = { { type = "volume", help = "a volume of the same type" } },
-  halo = function(o)
-    return o.radius, o.border == "wrap"
-  end,
+  halo = window.halo,
   memory = window.holding(1),
   example = [[
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 90, 2, 3, 4}}
     assert(table.concat(v:median{radius=1}:totable(), " ") == "1 2 3 3 4")
   ]],
-  ---@param v Volume
   ---@param o {radius: Vector, border: string, value: number?}
-  ---@return Volume
   run = function(v, o)
     local radius, out = window.within(v, o.radius), kit.volume.empty(v.grid, v.dtype)
     if fits_registers(v, radius) then
       local params = { T = v.dtype, RX = radius.x, RY = radius.y, RZ = radius.z }
       local tile = { TILE_X, TILE_Y, kit.tuned("median").depth }
       local k = kit.kernels("filters/median", params).median
-      k:launch(launch.tiles(v.size, tile), out, v, v.size, tile[3], window.border(o, v.dtype))
+      k:launch(kit.launch.tiles(v.size, tile), out, v, v.size, tile[3], window.border(o, v.dtype))
     else
       bisect(out, v, radius, o)
     end

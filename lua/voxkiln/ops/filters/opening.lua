@@ -14,5 +14,5 @@ vox.operation({
     local v = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 9, 0, 4, 4, 4, 0}}
     assert(table.concat(v:opening{radius=1}:totable(), " ") == "0 0 0 4 4 4 0")
   ]],
-  run = extremes.opening,
+  run = extremes.filter("MIN", "MAX"),
 })

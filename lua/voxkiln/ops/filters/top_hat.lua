@@ -17,11 +17,9 @@ vox.operation({
     local v = vox.volume{size={7, 1, 1}, dtype="u8", data={1, 9, 1, 4, 4, 4, 1}}
     assert(table.concat(v:top_hat{radius=1}:totable(), " ") == "0 8 0 0 0 0 0")
   ]],
-  ---@param v Volume
   ---@param o Element|{dark: boolean}
-  ---@return Volume
   run = function(v, o)
-    local result = (o.dark and extremes.closing or extremes.opening)(v, o)
+    local result = (o.dark and extremes.filter("MAX", "MIN") or extremes.filter("MIN", "MAX"))(v, o)
     local higher, lower = o.dark and result or v, o.dark and v or result
     local k = kit.kernels("filters/difference", { T = v.dtype }).difference
     k:launch(kit.launch.elements(v.voxels), result, higher, lower, v.voxels)

@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local vector = kit.vector
 
 vox.operation({
   name = "crop",
@@ -15,13 +14,9 @@ vox.operation({
     local part = vox.volume{size={8, 8, 8}, spacing=2}:crop{from={1, 0, 0}, size={4, 4, 2}}
     assert(part.size.z == 2 and part.origin.x == 2)
   ]],
-  ---@param v Volume
   ---@param o {from: Vector, size: Vector?}
-  ---@return Volume
   run = function(v, o)
-    local room = vector.build(function(axis)
-      return v.size[axis] - o.from[axis]
-    end)
+    local room = kit.vector.add(v.size, o.from, -1)
     local size = o.size or room
     for axis = 1, 3 do
       if room[axis] < 1 or size[axis] > room[axis] then
@@ -29,7 +24,7 @@ vox.operation({
           "the box from %s%s reaches outside the volume, which is %s with voxels counted from 0",
           o.from,
           o.size and " of size " .. tostring(o.size) or "",
-          vector.join(v.size, " x ")
+          kit.vector.join(v.size, " x ")
         )
       end
     end

@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local vector = kit.vector
 
 vox.operation({
   name = "flip",
@@ -10,12 +9,10 @@ vox.operation({
   results = { "volume" },
   stream = true,
   example = 'assert(vox.volume{size={3, 1, 1}, data={1, 2, 3}}:flip{axis="x"}:get(0, 0, 0) == 3)',
-  ---@param v Volume
   ---@param o {axis: string}
-  ---@return Volume
   run = function(v, o)
-    local start, step = vector.new(0, 0, 0), vector.new(1, 1, 1)
-    local axis = vector.axes[o.axis]
+    local start, step = kit.vector.new(0, 0, 0), kit.vector.new(1, 1, 1)
+    local axis = kit.vector.axes[o.axis]
     start[axis], step[axis] = v.size[axis] - 1, -1
     return kit.volume.window(v, v.grid, start, step, 0)
   end,

@@ -23,13 +23,9 @@ vox.operation({
     local padded = vox.volume{size={4, 4, 4}, fill=1}:pad{width={2, 2, 0}}
     assert(padded.size.x == 8 and padded:sum() == 64)
   ]],
-  ---@param v Volume
   ---@param o {width: Vector, after: Vector?, value: number}
-  ---@return Volume
   run = function(v, o)
-    local size = vector.build(function(axis)
-      return o.width[axis] + v.size[axis] + (o.after or o.width)[axis]
-    end)
+    local size = vector.add(vector.add(o.width, v.size), o.after or o.width)
     local from = vector.scale(o.width, -1)
     return kit.volume.window(v, grid.box(v.grid, from, size), from, { 1, 1, 1 }, o.value)
   end,

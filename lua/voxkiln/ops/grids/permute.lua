@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local vector = kit.vector
 
 vox.operation({
   name = "permute",
@@ -19,18 +18,16 @@ vox.operation({
   results = { "volume" },
   stream = true,
   example = 'assert(vox.volume{size={2, 3, 4}}:permute{axes="zxy"}.size.x == 4)',
-  ---@param v Volume
   ---@param o {axes: string}
-  ---@return Volume
   run = function(v, o)
     local order = {}
     for i = 1, 3 do
-      order[i] = vector.axes[o.axes:sub(i, i)]
+      order[i] = kit.vector.axes[o.axes:sub(i, i)]
     end
     local g = kit.grid.new({
-      size = vector.reorder(v.size, order),
-      spacing = vector.reorder(v.spacing, order),
-      origin = vector.reorder(v.origin, order),
+      size = kit.vector.reorder(v.size, order),
+      spacing = kit.vector.reorder(v.spacing, order),
+      origin = kit.vector.reorder(v.origin, order),
     }, v.grid)
     return kit.volume.permute(v, g, order)
   end,

@@ -52,9 +52,6 @@ vox.operation({
     local thick = vox.volume{size={8, 8, 2}, spacing={1, 1, 4}}
     assert(thick:resample{spacing=1}.size.z == 8)
   ]],
-  ---@param v Volume
-  ---@param o table
-  ---@return Volume
   run = function(v, o)
     if (o.like and 1 or 0) + (o.spacing and 1 or 0) + (o.size and 1 or 0) ~= 1 then
       kit.fail("needs exactly one of like=, spacing= and size=")

@@ -21,9 +21,7 @@ vox.operation({
     local side = vox.volume{size={4, 5, 6}}:slice{x=2}
     assert(side.size.x == 5 and side.size.y == 6 and side.size.z == 1)
   ]],
-  ---@param v Volume
   ---@param o table<string, integer>
-  ---@return Volume
   run = function(v, o)
     local name, index = next(o)
     if not name or next(o, name) then

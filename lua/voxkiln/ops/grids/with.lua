@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local vector = kit.vector
 
 vox.operation({
   name = "with",
@@ -16,15 +15,12 @@ vox.operation({
     local v = vox.volume{size={8, 8, 8}}:with{spacing=19.5, unit="um"}
     assert(v.spacing.x == 19.5)
   ]],
-  ---@param v Volume
-  ---@param o table
-  ---@return Volume
   run = function(v, o)
     if o.like and o.like.size ~= v.size then
       kit.fail(
         "like has the size %s, but the volume %s; resample{like=} changes the size",
-        vector.join(o.like.size, " x "),
-        vector.join(v.size, " x ")
+        kit.vector.join(o.like.size, " x "),
+        kit.vector.join(v.size, " x ")
       )
     end
     return kit.volume.share(v, kit.grid.new(o, o.like or v.grid))

@@ -118,8 +118,6 @@ vox.operation({
   ---@param given string|string[]
   ---@param work function
   ---@param o {resume: string?}
-  ---@return any[] results
-  ---@return table[] failures
   run = function(given, work, o)
     local files, waiting = list_files(given), {}
     local _ <close> = ranks.expect_alike({ files = files })
@@ -135,7 +133,7 @@ vox.operation({
         ranks.stop_if_another_failed(count)
         local i = waiting[turn]
         own[i] = attempt(work, files[i], i, o.resume)
-        core.progress_update(progress, turn)
+        progress:update(turn)
       end
       return own
     end)

@@ -23,8 +23,6 @@ vox.operation({
     assert(v:sum() == 11 and v.origin.x == 19.5)
   ]],
   ---@param path string|string[]
-  ---@param o table
-  ---@return any
   run = function(path, o)
     local h, format, label = source.open(path, o)
     if h then

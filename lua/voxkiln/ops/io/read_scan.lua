@@ -101,7 +101,6 @@ vox.operation({
   ]],
   ---@param path string
   ---@param o {series: integer?, stream: boolean?}
-  ---@return table
   run = function(path, o)
     local found = plan(path, o.series)
     local g = found.geometry

@@ -1,13 +1,11 @@
-local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
+local kit = require("voxkiln.kit")
 local output = require("voxkiln.io.output")
 local paths = require("voxkiln.base.paths")
 local ranks = require("voxkiln.stream.ranks")
 local slices = require("voxkiln.io.slices")
-local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 local OPTIONS = { unit = formats.unit }
@@ -17,7 +15,7 @@ local OPTIONS = { unit = formats.unit }
 ---@param o table
 ---@param write fun(v: Volume, path: string, o: table)
 local function write_volume(value, path, o, write)
-  local v <close> = volume.share(value, o.unit and grid.convert(value.grid, o.unit))
+  local v <close> = kit.volume.share(value, o.unit and grid.convert(value.grid, o.unit))
   local name_of = slices.namer(path)
   if v.streamed then
     core.sweep_folder(paths.folder(path)) -- what a killed run left there may be as large as this
@@ -53,9 +51,8 @@ vox.operation({
   ]],
   ---@param value any
   ---@param path string
-  ---@param o table
   run = function(value, path, o)
-    local kind = class.of(value)
+    local kind = kit.class.of(value)
     local function writer_of(format)
       return format and format.write and format.write[kind]
     end
@@ -63,7 +60,7 @@ vox.operation({
     local write = writer_of(format)
     if not write then
       local problem = "cannot write %s: for %s, the name must end in one of %s"
-      errors.fail(problem, path, class.describe(value), formats.list(writer_of))
+      kit.fail(problem, path, kit.class.describe(value), formats.list(writer_of))
     end
     o = formats.check_options(assert(format), "write_options", o, OPTIONS)
     ranks.meet("writing " .. path)

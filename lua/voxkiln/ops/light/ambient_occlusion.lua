@@ -52,7 +52,7 @@ vox.operation({
     directions = {
       type = "list",
       optional = true,
-      help = "the rays' own, as {x, y, z} in the world",
+      help = "each ray's direction, as {x, y, z} in the world",
     },
     distance = {
       type = "number",
@@ -63,7 +63,7 @@ vox.operation({
     method = {
       choices = { "sweep", "march" },
       default = "sweep",
-      help = "the quick one, or the definition",
+      help = "sweep is fast, and march is exact",
     },
     weight = {
       choices = { "uniform", "cosine" },
@@ -72,17 +72,12 @@ vox.operation({
     },
   },
   results = { { type = "volume", help = "an f32 volume" } },
-  memory = function(v, o)
-    return occlusion.memory(v, o.method)
-  end,
+  memory = occlusion.memory,
   example = [[
     local floor = vox.map("z < 4", {}, {like=vox.grid{size={16, 16, 8}}})
     local light = floor:ambient_occlusion{transfer=vox.transfer{opacities={0, 1}}, rays=64}
     assert(math.abs(light:get(8, 8, 4) - 0.5) < 0.1 and light:get(8, 8, 1) < 0.1)
   ]],
-  ---@param v Volume
-  ---@param o table
-  ---@return Volume
   run = function(v, o)
     local smallest, largest = math.min(table.unpack(v.spacing)), math.max(table.unpack(v.spacing))
     if largest > MOST_ANISOTROPY * smallest then
@@ -92,9 +87,9 @@ vox.operation({
         MOST_ANISOTROPY
       )
     end
-    local step, in_voxels, steps = smallest / 2, directions.in_voxels(v.grid), {}
+    local step, to_voxels, steps = smallest / 2, kit.affine.to_voxels(v.grid), {}
     for i, d in ipairs(directions_of(o)) do
-      steps[i] = in_voxels(kit.vector.new(d.x * step, d.y * step, d.z * step))
+      steps[i] = kit.affine.turn(to_voxels, kit.vector.scale(d, step))
     end
     local tf = o.transfer or scene.default_transfer(v)
     return occlusion[o.method](v, {

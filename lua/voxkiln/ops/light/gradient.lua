@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local volume = kit.volume
 
 vox.operation({
   name = "gradient",
@@ -23,15 +22,13 @@ vox.operation({
     local gx, gy = vox.volume{size={3, 1, 1}, spacing=0.5, data={0, 1, 4}}:gradient()
     assert(gx:get(1) == 4 and gy:get(1) == 0)
   ]],
-  ---@param v Volume
   ---@param o {method: string}
-  ---@return Volume, Volume, Volume
   run = function(v, o)
     local real = kit.dtype.real(v.dtype)
     local params = { T = v.dtype, REAL = real, SOBEL = o.method == "sobel" and 1 or 0 }
     local gradient = kit.kernels("light/gradient", params).gradient
     local gx, gy, gz =
-      volume.empty(v.grid, real), volume.empty(v.grid, real), volume.empty(v.grid, real)
+      kit.volume.empty(v.grid, real), kit.volume.empty(v.grid, real), kit.volume.empty(v.grid, real)
     gradient:launch(kit.launch.elements(v.voxels), gx, gy, gz, v, v.size, v.spacing)
     return gx, gy, gz
   end,

@@ -13,9 +13,7 @@ vox.operation({
     local v = vox.volume{size={3, 1, 1}, dtype="u8", data={0, 1, 9}}
     assert(v:opacity{transfer=vox.transfer{opacities={0, 0.25, 1}}}:sum() == 1.25)
   ]],
-  ---@param v Volume
   ---@param o {transfer: Transfer}
-  ---@return Volume
   run = function(v, o)
     local opacity = kit.kernels("light/opacity", transfer.params(v, o.transfer)).opacity
     local pieces <close>, count, visible_from = transfer.upload(o.transfer)

@@ -1,5 +1,5 @@
+local draw_scale_bar = require("lib.scale_bar")
 local kit = require("voxkiln.kit")
-local scale_bar = require("lib.scale_bar")
 local vox = require("voxkiln")
 local launch, volume = kit.launch, kit.volume
 
@@ -130,9 +130,7 @@ end
 ---@return Array
 local function upload_map(chosen)
   local colors = {}
-  for i, color in
-  ipairs(MAPS[chosen] or chosen --[=[@as any[]]=])
-  do
+  for i, color in ipairs(MAPS[chosen] or chosen --[=[@as any[]]=]) do
     colors[i] = kit.check(color, { type = "vector", range = { 0, 1 } }, "each colour of colormap")
   end
   if #colors < 2 then
@@ -196,9 +194,6 @@ vox.operation({
     assert(p.size[1] == 16 and p.size[2] == 16 and p:get(15, 0) == 255)
     p:write("slice.png")
   ]],
-  ---@param v Volume
-  ---@param o table
-  ---@return Picture
   run = function(v, o)
     local cut = choose_cut(v, o)
     if o.window and o.window[1] == o.window[2] then
@@ -234,7 +229,7 @@ vox.operation({
     )
     if o.scale_bar then
       local extent = v.size[cut.right] * v.spacing[cut.right]
-      scale_bar.draw(
+      draw_scale_bar(
         kernels.stamp,
         result,
         extent,

@@ -12,7 +12,7 @@ local PIXEL_BYTES = 19 -- its light, its place in the list of edges, and its col
 ---@return number
 local function memory(v, o)
   local own = kit.dtype.info[v.dtype].size + 1 + (o.occlusion and 4 or 0)
-  local lighting = o.occlusion == true and occlusion.memory(v, "sweep") or 0
+  local lighting = o.occlusion == true and occlusion.memory(v, { method = "sweep" }) or 0
   return math.max(own, lighting) + PIXEL_BYTES * o.size.x * o.size.y / v.voxels
 end
 
@@ -108,9 +108,6 @@ vox.operation({
     assert(view:get(0, 0) == 255 and view:get(32, 32) < 255)
     view:write("ball.png")
   ]],
-  ---@param v Volume
-  ---@param o table
-  ---@return Picture
   run = function(v, o)
     if o.size.z ~= 1 then
       kit.fail("size is the picture's {width, height}, not %s", o.size)

@@ -17,9 +17,7 @@ vox.operation({
     local v = vox.volume{size={3, 1, 1}, dtype="u16", data={7, 65535, 9}}
     assert(v:replace_invalid{value=65535}:get(1) == 7)
   ]],
-  ---@param v Volume
   ---@param o {value: number?}
-  ---@return Volume
   run = function(v, o)
     kit.array.encode(v.dtype, o.value or 0) -- a marker that the type cannot hold is a mistake
     local replace = kit.kernels("light/replace_invalid", { T = v.dtype }).replace

@@ -10,7 +10,6 @@ vox.operation({
     assert(vox.mesh{vertices={{0, 0, 0}, {3, 0, 0}, {0, 4, 0}}, faces={{0, 1, 2}}}:area() == 6)
   ]],
   ---@param m Mesh
-  ---@return number
   run = function(m)
     return measures_of(m).area
   end,

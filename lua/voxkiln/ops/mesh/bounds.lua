@@ -16,8 +16,6 @@ vox.operation({
     assert(low.x == 1 and high.z == 5)
   ]],
   ---@param m Mesh
-  ---@return Vector low
-  ---@return Vector high
   run = function(m)
     if m.face_count == 0 then
       kit.fail("the mesh has no faces, and so no bounds")

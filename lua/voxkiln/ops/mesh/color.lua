@@ -80,7 +80,6 @@ vox.operation({
   ]],
   ---@param m Mesh
   ---@param o {range: number[]?, colors: number[][]?}
-  ---@return Mesh
   run = function(m, o)
     local low, high = table.unpack(o.range or { range_of(m) })
     local stops <close> = upload(o.colors or low < 0 and high > 0 and SIGNED or RISING)

@@ -17,7 +17,6 @@ vox.operation({
     assert(math.abs(m:enclosed_volume() - 1) < 1e-12)
   ]],
   ---@param m Mesh
-  ---@return number
   run = function(m)
     local measures = measures_of(m)
     if not measures.is_closed then

@@ -16,7 +16,6 @@ vox.operation({
     assert(m:is_closed())
   ]],
   ---@param m Mesh
-  ---@return boolean
   run = function(m)
     return measures_of(m).is_closed
   end,

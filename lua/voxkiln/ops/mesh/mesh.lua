@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local array = kit.array
 
 local LARGEST_F32 = 0x1.fffffep127
 
@@ -30,7 +29,8 @@ end
 ---@param name string
 ---@return Array
 local function points(triples, name)
-  return array.from_list("f32", flatten(triples, name, -LARGEST_F32, LARGEST_F32, "finite numbers"))
+  return kit.array.from_list("f32",
+    flatten(triples, name, -LARGEST_F32, LARGEST_F32, "finite numbers"))
 end
 
 vox.operation({
@@ -55,8 +55,6 @@ vox.operation({
     local m = vox.mesh{vertices={{0, 0, 0}, {2, 0, 0}, {0, 2, 0}}, faces={{0, 1, 2}}}
     assert(m.face_count == 1 and m:area() == 2)
   ]],
-  ---@param o table
-  ---@return Mesh
   run = function(o)
     local count = #o.vertices
     for _, name in ipairs({ "normals", "values", "colors" }) do
@@ -67,11 +65,11 @@ vox.operation({
     local numbers = ("vertex numbers from 0 to %d"):format(count - 1)
     return kit.mesh.wrap({
       vertices = points(o.vertices, "vertices"),
-      faces = array.from_list("u32", flatten(o.faces, "faces", 0, count - 1, numbers)),
+      faces = kit.array.from_list("u32", flatten(o.faces, "faces", 0, count - 1, numbers)),
       normals = o.normals and points(o.normals, "normals"),
-      values = o.values and array.from_list("f32", o.values),
+      values = o.values and kit.array.from_list("f32", o.values),
       colors = o.colors
-        and array.from_list("u8", flatten(o.colors, "colors", 0, 255, "whole numbers to 255")),
+        and kit.array.from_list("u8", flatten(o.colors, "colors", 0, 255, "whole numbers to 255")),
       unit = o.unit,
     })
   end,

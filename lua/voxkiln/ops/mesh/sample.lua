@@ -92,7 +92,6 @@ vox.operation({
   ]],
   ---@param m Mesh
   ---@param o Sampling
-  ---@return Mesh
   run = function(m, o)
     grid.check_units(m.unit, o.volume.unit)
     o.outside = o.outside or (0 / 0)

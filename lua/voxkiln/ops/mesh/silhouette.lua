@@ -34,8 +34,6 @@ vox.operation({
     assert(m:silhouette{resolution=8}:count() == 16)
   ]],
   ---@param m Mesh
-  ---@param o table
-  ---@return Volume
   run = kit.mesh.whole(16, function(m, o)
     local order, measures = ORDERS[o.axis], measures_of(m)
     local g = image_grid(fit.grid(m, measures, o, order[3]), order)

@@ -106,7 +106,6 @@ vox.operation({
   ]],
   ---@param m Mesh
   ---@param o {iterations: integer}
-  ---@return Mesh
   run = mesh.whole(64, function(m, o)
     local extent = measures_of(m).extent
     return (extent == 0 or o.iterations == 0) and m:copy() or smooth(m, extent, o.iterations)

@@ -1,7 +1,6 @@
 local isosurface = require("lib.isosurface")
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local vector = kit.vector
 
 local BOX_WORK = 2 -- bytes a voxel, for a label's mask and the marching
 
@@ -9,8 +8,8 @@ local BOX_WORK = 2 -- bytes a voxel, for a label's mask and the marching
 ---@param row table of `measure`
 ---@return {from: Vector, size: Vector}
 local function box_of(row)
-  local from = vector.new(row.min_x, row.min_y, row.min_z)
-  local size = vector.new(row.max_x - from.x + 1, row.max_y - from.y + 1, row.max_z - from.z + 1)
+  local from = kit.vector.new(row.min_x, row.min_y, row.min_z)
+  local size = kit.vector.new(row.max_x - from.x + 1, row.max_y - from.y + 1, row.max_z - from.z + 1)
   return { from = from, size = size }
 end
 
@@ -73,9 +72,7 @@ vox.operation({
     local meshes = vox.volume{size={3, 1, 1}, dtype="u32", data={7, 0, 9}}:surfaces{}
     assert(meshes[7]:is_closed() and meshes[9].face_count == 8)
   ]],
-  ---@param labels Volume
   ---@param o {normals: boolean}
-  ---@return table<integer, Mesh>
   run = function(labels, o)
     local rows, meshes = labels:measure({}), {}
     kit.in_batches("surfaces", #rows, 1, function(done)

@@ -4,7 +4,7 @@ local vox = require("voxkiln")
 
 vox.operation({
   name = "topology",
-  summary = "Counts what is wrong with a mesh.",
+  summary = "Counts a mesh's vertices, edges and faces, and its defective edges.",
   description = [[
     `boundary_edges` have one face, `flipped_edges` have two that disagree on what is outside, and
     `nonmanifold_edges` have more. A printable mesh has none of these. `euler` is `vertices` less
@@ -31,7 +31,6 @@ vox.operation({
     assert(m:topology().boundary_edges == 3)
   ]],
   ---@param m Mesh
-  ---@return Topology
   run = kit.mesh.whole(68, function(m)
     return (edges.survey(m, -1))
   end),

@@ -95,8 +95,6 @@ vox.operation({
     assert(high.z == 3)
   ]],
   ---@param m Mesh
-  ---@param o table
-  ---@return Mesh
   run = function(m, o)
     if o.matrix and (o.scale or o.rotate or o.translate) then
       kit.fail("takes matrix, or else scale, rotate and translate")

@@ -7,7 +7,6 @@ local solid = require("lib.solid")
 local tree = require("lib.tree")
 local vox = require("voxkiln")
 local window = require("lib.planes")
-local launch = kit.launch
 
 local RAYS = 11
 local UNPACKED = 1 << 14 -- voxels for each block
@@ -16,17 +15,17 @@ local ROW_BYTES = 64 -- for a row's crossings; a guess, which a thinner slab men
 local FACE_BYTES = 16 -- for the raster; a tree takes more
 
 -- The result, from a function that gives any window of it: for all planes, or slab by slab.
----@alias Draw fun(run: (fun(w: Window): Volume), multiple?: integer): Volume
+---@alias Draw fun(run: (fun(s: Solid, w: Window): Volume), multiple?: integer): Volume
 
 ---@param s Solid
 ---@param w Window
 ---@return Volume
 local function touched(s, w)
   local r <close> = raster.new(s.mesh, s.measures, w, { whole_voxels = true })
-  local bits <close> = kit.array.zeros("u32", launch.divide_up(w.grid.voxels, 32))
+  local bits <close> = kit.array.zeros("u32", kit.launch.divide_up(w.grid.voxels, 32))
   r:draw(kit.kernels("mesh/raster").touch, bits)
   local out = kit.volume.empty(w.grid, "u8")
-  local shape = { grid = launch.divide_up(out.voxels, UNPACKED), block = launch.THREADS }
+  local shape = { grid = kit.launch.divide_up(out.voxels, UNPACKED), block = kit.launch.THREADS }
   kit.kernels("mesh/rows").unpack:launch(shape, out, bits, out.voxels)
   return out
 end
@@ -37,15 +36,12 @@ end
 ---@return Volume?
 local function exact_coverage(s, draw)
   local signs = 0
-  local out = draw(function(w)
+  local out = draw(function(_, w)
     local part, seen = coverage.exact(s, w)
     signs = signs | seen
     return part
   end)
-  local function own_signs()
-    return signs
-  end
-  for _, seen in ipairs(out.streamed and kit.ranks.gather("voxelize", own_signs) or {}) do
+  for _, seen in ipairs(out.streamed and kit.ranks.gather("voxelize", signs) or {}) do
     signs = signs | seen
   end
   if signs == coverage.OVERLAPPING then
@@ -59,39 +55,34 @@ local modes = {}
 
 function modes.solid(s, draw)
   s:prepare()
-  return draw(function(w)
-    return s:mask(w)
-  end)
+  return draw(s.mask)
 end
 
-function modes.surface(s, draw)
-  return draw(function(w)
-    return touched(s, w)
-  end)
+function modes.surface(_, draw)
+  return draw(touched)
 end
 
 function modes.coverage(s, draw)
   s:prepare()
   return coverage.may_be_exact(s) and exact_coverage(s, draw)
-    or draw(function(w)
-      return coverage.sampled(s, w)
-    end)
+    or draw(coverage.sampled)
 end
 
 function modes.distance(s, draw)
   s:prepare()
   local built = s:tree()
-  return draw(function(w)
+  return draw(function(_, w)
     local inside <close> = s:mask(w)
     return built:ask("distance", w, "f32", inside, s.measures.extent)
   end, tree.BLOCK_DEPTH)
 end
 
 -- The result is allocated last, and a hopeless grid should be refused before the work.
+---@param s Solid
 ---@param g Grid
 ---@param mode string
 ---@return Draw
-local function at_once(g, mode)
+local function at_once(s, g, mode)
   local needed, limit = g.voxels * BYTES[mode], kit.device().memory
   if needed > limit then
     kit.fail(
@@ -103,16 +94,16 @@ local function at_once(g, mode)
     )
   end
   return function(run)
-    return run(window(g))
+    return run(s, window(g))
   end
 end
 
----@param m Mesh
+---@param s Solid
 ---@param g Grid
 ---@param mode string
 ---@return Draw
-local function in_slabs(m, g, mode)
-  local size = g.size
+local function in_slabs(s, g, mode)
+  local size, m = g.size, s.mesh
   local function memory(depth)
     local results = BYTES[mode] * size.x * size.y * depth
     local mask = mode == "coverage" and size.x * size.y * depth or 0
@@ -122,7 +113,7 @@ local function in_slabs(m, g, mode)
     local job =
     { label = "voxelize", grid = g, stream = true, memory = memory, multiple = multiple }
     function job.run(slab)
-      return run(window(g, slab))
+      return run(s, window(g, slab))
     end
     return (kit.map_slabs(job))
   end
@@ -168,15 +159,14 @@ vox.operation({
     assert(m:voxelize{resolution=4}:count() == 10)
   ]],
   ---@param m Mesh
-  ---@param o table
-  ---@return Volume
   run = kit.mesh.whole(FACE_BYTES, function(m, o)
     if o.samples and o.rule ~= "vote" then
       kit.fail('samples is for rule="vote", but the rule is %s', o.rule)
     end
     local measures = measures_of(m)
     local g = fit.grid(m, measures, o)
-    local draw = o.stream and in_slabs(m, g, o.mode) or at_once(g, o.mode)
+    local s <close> = solid.new(m, measures, o.rule, o.samples or RAYS)
+    local draw = (o.stream and in_slabs or at_once)(s, g, o.mode)
     if m.face_count == 0 and o.mode == "distance" then
       kit.fail("the mesh has no faces to measure a distance to")
     elseif m.face_count == 0 then
@@ -186,7 +176,6 @@ vox.operation({
         stream = o.stream,
       })
     end
-    local s <close> = solid.new(m, measures, o.rule, o.samples or RAYS)
     return modes[o.mode](s, draw)
   end),
 })

@@ -1,7 +1,6 @@
 local edges = require("lib.edges")
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local mesh = kit.mesh
 
 vox.operation({
   name = "weld",
@@ -14,8 +13,7 @@ vox.operation({
     assert(m:weld().vertex_count == 3)
   ]],
   ---@param m Mesh
-  ---@return Mesh
-  run = mesh.whole(32, function(m)
-    return edges.weld(mesh.parts(m))
+  run = kit.mesh.whole(32, function(m)
+    return edges.weld(kit.mesh.parts(m))
   end),
 })

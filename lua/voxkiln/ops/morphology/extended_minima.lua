@@ -1,5 +1,4 @@
 local options = require("lib.shared_options")
-local reconstruction = require("lib.reconstruction")
 local regional = require("lib.regional")
 local vox = require("voxkiln")
 
@@ -18,11 +17,5 @@ vox.operation({
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={9, 0, 1, 0, 9}}
     assert(table.concat(v:extended_minima{h=3}:totable(), " ") == "0 1 1 1 0")
   ]],
-  ---@param f Volume
-  ---@param o {h: number, connectivity: integer, mask: Volume?}
-  ---@return Volume
-  run = function(f, o)
-    local suppressed <close> = reconstruction.h_transform(f, "minima", "order", o)
-    return (regional.plateaus(suppressed, "minima", o))
-  end,
+  run = regional.extended("minima"),
 })

@@ -15,10 +15,5 @@ vox.operation({
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={3, 3, 1, 2, 5}}
     assert(table.concat(v:local_maxima():totable(), " ") == "1 1 0 0 1")
   ]],
-  ---@param f Volume
-  ---@param o {connectivity: integer, mask: Volume?}
-  ---@return Volume
-  run = function(f, o)
-    return regional.extrema(f, "maxima", o)
-  end,
+  run = regional.extrema("maxima"),
 })

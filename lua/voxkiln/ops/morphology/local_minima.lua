@@ -15,10 +15,5 @@ vox.operation({
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 3, 2, 0}}
     assert(table.concat(v:local_minima():totable(), " ") == "1 1 0 0 1")
   ]],
-  ---@param f Volume
-  ---@param o {connectivity: integer, mask: Volume?}
-  ---@return Volume
-  run = function(f, o)
-    return regional.extrema(f, "minima", o)
-  end,
+  run = regional.extrema("minima"),
 })

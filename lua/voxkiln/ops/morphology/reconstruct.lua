@@ -25,10 +25,5 @@ vox.operation({
     local seed = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 6, 0, 0, 0}}
     assert(table.concat(seed:reconstruct{limit=limit}:totable(), " ") == "4 6 2 2 1")
   ]],
-  ---@param f Volume
-  ---@param o {limit: Volume, method: string, connectivity: integer, mask: Volume?}
-  ---@return Volume
-  run = function(f, o)
-    return reconstruction.reconstruct(f, o.limit, o)
-  end,
+  run = reconstruction.reconstruct,
 })

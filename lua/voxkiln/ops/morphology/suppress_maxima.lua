@@ -16,10 +16,5 @@ vox.operation({
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={0, 5, 4, 9, 0}}
     assert(table.concat(v:suppress_maxima{h=2}:totable(), " ") == "0 4 4 7 0")
   ]],
-  ---@param f Volume
-  ---@param o {h: number, connectivity: integer, mask: Volume?}
-  ---@return Volume
-  run = function(f, o)
-    return reconstruction.h_transform(f, "maxima", "values", o)
-  end,
+  run = reconstruction.h_transform("maxima", "values"),
 })

@@ -16,10 +16,5 @@ vox.operation({
     local v = vox.volume{size={5, 1, 1}, dtype="u8", data={9, 4, 5, 0, 9}}
     assert(table.concat(v:suppress_minima{h=2}:totable(), " ") == "9 5 5 2 9")
   ]],
-  ---@param f Volume
-  ---@param o {h: number, connectivity: integer, mask: Volume?}
-  ---@return Volume
-  run = function(f, o)
-    return reconstruction.h_transform(f, "minima", "values", o)
-  end,
+  run = reconstruction.h_transform("minima", "values"),
 })

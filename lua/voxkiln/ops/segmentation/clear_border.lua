@@ -11,7 +11,7 @@ vox.operation({
     scikit-image, which suits a round sample.
   ]],
   options = objects.options({
-    axes = { type = "string", default = "xyz", help = 'whose ends count; "xy" suits a thin stack' },
+    axes = { type = "string", default = "xyz", help = 'whose faces count; "xy" for thin stacks' },
     mask = { type = "aligned", optional = true, help = "objects that reach beyond it go" },
   }),
   results = { { type = "volume", help = "a mask, or labels of u32" } },
@@ -20,9 +20,7 @@ vox.operation({
     local m = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 0, 1, 1, 0}}
     assert(table.concat(m:clear_border{axes="x"}:totable(), " ") == "0 0 1 1 0")
   ]],
-  ---@param v Volume
   ---@param o ObjectOptions|{axes: string, mask: Volume?}
-  ---@return Volume
   run = function(v, o)
     if not o.axes:find("^[xyz]+$") then
       kit.fail("axes must be letters from xyz, such as xy, not '%s'", o.axes)

@@ -3,7 +3,7 @@ local vox = require("voxkiln")
 
 vox.operation({
   name = "distance",
-  summary = "The exact Euclidean distance to the nearest zero voxel, in world units.",
+  summary = "Exact Euclidean distance transform: to the nearest zero voxel, in world units.",
   description = [[
     It runs from centre to centre, and nothing lies beyond the volume: without a zero voxel it is
     infinity. With cubic voxels the squared distance is exact up to 4,096 voxels, and otherwise good
@@ -17,9 +17,7 @@ vox.operation({
     },
   },
   results = { { type = "volume", help = "a volume of f32" } },
-  stream = function(m, o)
-    return require("streamed.distance")(m, o)
-  end,
+  stream = require("streamed.distance"),
   example = [[
     local m = vox.volume{size={4, 1, 1}, dtype="u8", spacing=2, data={0, 0, 1, 1}}
     assert(m:distance{}:max() == 4 and m:distance{signed=true}:min() == -4)

@@ -1,7 +1,6 @@
 local kit = require("voxkiln.kit")
 local objects = require("lib.objects")
 local vox = require("voxkiln")
-local volume = kit.volume
 
 local SWAP_WITH_Z = { x = "zyx", y = "xzy" }
 local PLANAR_BYTES = 10 -- a voxel, at most, for results and scratch
@@ -31,10 +30,10 @@ end
 
 vox.operation({
   name = "fill_holes",
-  summary = "Sets the zero voxels that have no way out of the volume.",
+  summary = "Fills holes: background that is not connected to the border.",
   description = "A 2D image is filled in its plane.",
   options = {
-    connectivity = { type = "connectivity", default = 1, help = "of the way out" },
+    connectivity = { type = "connectivity", default = 1, help = "of the background" },
     axis = { type = "axis", optional = true, help = "fills each slice across it by itself" },
   },
   results = { { type = "volume", help = "a mask" } },
@@ -43,9 +42,7 @@ vox.operation({
     local ring = vox.volume{size={3, 3, 1}, dtype="u8", data={0, 1, 0, 1, 0, 1, 0, 1, 0}}
     assert(ring:fill_holes{}:count() == 5 and ring:fill_holes{connectivity=2}:count() == 4)
   ]],
-  ---@param m Volume
   ---@param o {connectivity: integer, axis: string?}
-  ---@return Volume
   run = function(m, o)
     local swap = { axes = SWAP_WITH_Z[o.axis] }
     if not o.axis then
@@ -53,7 +50,7 @@ vox.operation({
     elseif not swap.axes then
       return fill_planes(m, o.connectivity)
     end
-    local mask <close> = m.streamed and volume.share(m) or volume.as_mask(m)
+    local mask <close> = m.streamed and kit.volume.share(m) or kit.volume.as_mask(m)
     local swapped <close> = vox.permute(mask, swap)
     local filled <close> = fill_planes(swapped, o.connectivity)
     return filled:permute(swap)

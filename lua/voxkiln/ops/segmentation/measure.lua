@@ -1,4 +1,3 @@
-local measures = require("lib.measures")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -24,5 +23,5 @@ vox.operation({
     local t = labels:measure{intensity=vox.volume{like=labels, data={1, 2, 3, 4}}}
     assert(#t == 2 and t[1].label == 5 and t[1].volume == 16 and t[1].mean == 2.5)
   ]],
-  run = measures.table,
+  run = require("lib.measures"),
 })

@@ -28,7 +28,7 @@ end
 
 vox.operation({
   name = "otsu",
-  summary = "Otsu's level, which best parts the voxels into a dark and a bright class.",
+  summary = "Otsu's threshold, which best separates dark from bright voxels.",
   description = [[
     The bright class is threshold{above=level}. As in scikit-image, integers have a bin for each
     value (up to 65,536 bins), and floats give the centre of one of 256. NaN is left out, and a
@@ -44,9 +44,7 @@ vox.operation({
     local v = vox.volume{size={6, 1, 1}, dtype="u8", data={10, 12, 11, 200, 190, 210}}
     assert(v:threshold{above=v:otsu()}:count() == 3)
   ]],
-  ---@param v Volume
   ---@param o {mask: Volume?, bins: integer?}
-  ---@return number
   run = function(v, o)
     local summary = kit.summarize(v, o.mask)
     local low, high = summary.min, summary.max

@@ -1,13 +1,12 @@
 local kit = require("voxkiln.kit")
 local regions = require("lib.regions")
 local vox = require("voxkiln")
-local class = kit.class
 
 ---@param o {values: any, column: string?}
 ---@return table<any, any>
 local function by_label(o)
   local t = o.values
-  if (class.of(t) == "data table") ~= (o.column ~= nil) then
+  if (kit.class.of(t) == "data table") ~= (o.column ~= nil) then
     kit.fail("takes values={[label]=value}, or else a table as values= with its column=")
   elseif not o.column then
     return t
@@ -35,15 +34,13 @@ vox.operation({
     assert(labels:paint{values={[5]=0.5, [9]=7}}:sum() == 8)
     assert(labels:paint{values=labels:measure{}, column="voxels"}:get(1, 0, 0) == 2)
   ]],
-  ---@param v Volume
   ---@param o {values: any, column: string?, dtype: string}
-  ---@return Volume
   run = function(v, o)
     local values = {}
     for label, value in pairs(by_label(o)) do
       values[label] = type(value) == "boolean" and (value and 1 or 0) or value
       if type(values[label]) ~= "number" then
-        kit.fail("the value of label %s must be a number, not %s", label, class.describe(value))
+        kit.fail("the value of label %s must be a number, not %s", label, kit.class.describe(value))
       elseif not kit.dtype.holds(o.dtype, values[label]) then
         kit.fail("the value %s of label %s does not fit dtype %s", value, label, o.dtype)
       end

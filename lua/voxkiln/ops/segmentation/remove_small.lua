@@ -14,9 +14,7 @@ vox.operation({
     local m = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 0, 1, 1, 0}}
     assert(table.concat(m:remove_small{min_voxels=2}:totable(), " ") == "0 0 1 1 0")
   ]],
-  ---@param v Volume
   ---@param o ObjectOptions|{min_voxels: integer}
-  ---@return Volume
   run = function(v, o)
     local function sizes(found)
       return found:sizes()

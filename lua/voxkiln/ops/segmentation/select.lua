@@ -8,7 +8,7 @@ vox.operation({
   options = {
     labels = { type = "list|data table", optional = true, help = "those to keep" },
     where = { type = "function", optional = true, help = "tests each row of measure" },
-    intensity = { type = "aligned", optional = true, help = "is measured for `where` too" },
+    intensity = { type = "aligned", optional = true, help = "adds its columns for `where`" },
   },
   results = { { type = "volume", help = "labels of u32" } },
   stream = true,
@@ -17,9 +17,7 @@ vox.operation({
     local large = labels:select{where=function(row) return row.voxels > 1 end}
     assert(large:equals(labels:select{labels={5}}) and large:count() == 2)
   ]],
-  ---@param v Volume
   ---@param o {labels: any, where: function?, intensity: Volume?}
-  ---@return Volume
   run = function(v, o)
     if (o.labels == nil) == (o.where == nil) then
       kit.fail("needs either labels={...} or where=function(row), and not both")

@@ -27,10 +27,7 @@ vox.operation({
     local labels, n = two_discs:split{h=1}
     assert(n == 2 and labels:count() == two_discs:count())
   ]],
-  ---@param m Volume
   ---@param o {h: number, connectivity: integer}
-  ---@return Volume
-  ---@return integer
   run = function(m, o)
     local depth <close> = distance.of(m, { signed = false })
     local peaks <close> =
@@ -38,6 +35,6 @@ vox.operation({
     local markers <close>, count = components.label(peaks, { connectivity = o.connectivity })
     peaks:free()
     local flood = { markers = markers, mask = m, connectivity = o.connectivity, is_inverted = true }
-    return watershed.flood(depth, flood), count
+    return watershed(depth, flood), count
   end,
 })

@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local dtype, volume = kit.dtype, kit.volume
 
 -- The value of the type that parts its values as `level` does. For floats it is the nearest, as in
 -- NumPy, so that a voxel set to 0.1 is not above 0.1.
@@ -8,11 +7,11 @@ local dtype, volume = kit.dtype, kit.volume
 ---@param name string
 ---@return number? bound nil if there is no level, or it lies beyond an integer type's range
 local function in_type(level, name)
-  local info = dtype.info[name]
+  local info = kit.dtype.info[name]
   if level and info.is_float then
     return (string.unpack(info.pack, string.pack(info.pack, level)))
   end
-  return level and dtype.spans(name, level) and math.floor(level) or nil
+  return level and kit.dtype.spans(name, level) and math.floor(level) or nil
 end
 
 vox.operation({
@@ -30,9 +29,7 @@ vox.operation({
     local v = vox.volume{size={4, 1, 1}, data={1, 2, 3, 4}}
     assert(table.concat(v:threshold{above=1, at_most=3}:totable(), " ") == "0 1 1 0")
   ]],
-  ---@param v Volume
   ---@param o {above: number?, at_most: number?}
-  ---@return Volume
   run = function(v, o)
     if not (o.above or o.at_most) then
       kit.fail("needs above=, at_most= or both; v:otsu() finds a level")
@@ -41,9 +38,9 @@ vox.operation({
     end
     local floor, ceiling = in_type(o.above, v.dtype), in_type(o.at_most, v.dtype)
     if (not floor and (o.above or 0) > 0) or (not ceiling and (o.at_most or 0) < 0) then
-      return volume.zeros(v.grid, "u8")
+      return kit.volume.zeros(v.grid, "u8")
     end
-    local mask, shape = volume.empty(v.grid, "u8"), kit.launch.elements(v.voxels)
+    local mask, shape = kit.volume.empty(v.grid, "u8"), kit.launch.elements(v.voxels)
     local k = kit.kernels("segmentation/threshold", { T = v.dtype }).threshold
     k:launch(shape, mask, v, v.voxels, not floor, floor or 0, not ceiling, ceiling or 0)
     return mask

@@ -5,7 +5,7 @@ local watershed = require("lib.watershed")
 
 vox.operation({
   name = "watershed",
-  summary = "Floods a relief from labelled markers, lowest first.",
+  summary = "Marker-controlled watershed segmentation.",
   description = [[
     A voxel takes the label of the neighbour that the flood reached first. Plateaus are shared by
     the steps across them, and the result is the same on every device and in every run. Voxels that
@@ -24,12 +24,10 @@ vox.operation({
     local markers = vox.volume{size={6, 1, 1}, dtype="u32", data={7, 0, 0, 0, 0, 8}}
     assert(table.concat(relief:watershed{markers=markers}:totable(), " ") == "7 7 7 8 8 8")
   ]],
-  ---@param relief Volume
   ---@param o Flood
-  ---@return Volume
   run = function(relief, o)
     local markers <close> = regions.as_labels(o.markers, "markers")
     o.markers = markers
-    return watershed.flood(relief, o)
+    return watershed(relief, o)
   end,
 })

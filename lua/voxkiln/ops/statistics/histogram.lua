@@ -32,10 +32,7 @@ vox.operation({
     local counts, edges = vox.volume{size={4, 1, 1}, data={0, 1, 1, 4}}:histogram{bins=2}
     assert(counts[1] == 3 and counts[2] == 1 and edges[2] == 2)
   ]],
-  ---@param v Volume
   ---@param o {bins: integer, range: number[]?, mask: Volume?}
-  ---@return integer[] counts
-  ---@return number[] edges
   run = function(v, o)
     local summary = not o.range and kit.summarize(v, o.mask)
     local range = o.range

@@ -9,9 +9,7 @@ vox.operation({
   results = { "number" },
   stream = true,
   example = "assert(vox.volume{size={4, 1, 1}, data={0, 0, 6, 6}}:mean() == 3)",
-  ---@param v Volume
   ---@param o {mask: Volume?}
-  ---@return number
   run = function(v, o)
     local summary = kit.summarize(v, o.mask)
     return summary.sum / summary.valid

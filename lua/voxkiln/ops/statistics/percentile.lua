@@ -1,7 +1,6 @@
 local count_bins = require("lib.bins")
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local dtype = kit.dtype
 
 local DIGIT_BITS = 11
 
@@ -12,7 +11,7 @@ local DIGIT_BITS = 11
 ---@return integer
 ---@return fun(rank: integer): number
 local function ranking(v, mask)
-  local info, passes = dtype.info[v.dtype], {}
+  local info, passes = kit.dtype.info[v.dtype], {}
   local function counts_of(prefix, known)
     local shift = math.max(8 * info.size - known - DIGIT_BITS, 0)
     local name = known .. " " .. prefix -- ranks that lie close together share their passes
@@ -35,7 +34,7 @@ local function ranking(v, mask)
         end
         key = key | digit << shift
       end
-      return dtype.from_key(v.dtype, key)
+      return kit.dtype.from_key(v.dtype, key)
     end
 end
 
@@ -50,9 +49,7 @@ vox.operation({
   results = { { type = "number|list", of = "number", help = "a number, or a list for a list" } },
   stream = true,
   example = "assert(vox.volume{size={4, 1, 1}, data={1, 2, 4, 8}}:percentile{q=50} == 3)",
-  ---@param v Volume
   ---@param o {q: number|number[], mask: Volume?}
-  ---@return number|number[]
   run = function(v, o)
     local count, value_at = ranking(v, o.mask)
     local function percentile(q)
@@ -70,9 +67,7 @@ vox.operation({
       return percentile(o.q)
     end
     local values = {}
-    for i, q in
-    ipairs(o.q --[=[@as number[]]=])
-    do
+    for i, q in ipairs(o.q --[=[@as number[]]=]) do
       values[i] = percentile(q)
     end
     return values

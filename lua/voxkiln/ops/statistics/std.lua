@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local array = kit.array
 
 ---@param v Volume
 ---@param mask Volume?
@@ -11,10 +10,10 @@ local function sum_squares(v, mask, mean)
   function job.run(_, part, part_mask)
     local shape = kit.launch.reduction(part.voxels)
     local inside <close> = kit.volume.as_mask(part_mask)
-    local partial <close> = array.empty("f64", shape.grid --[[@as integer]])
+    local partial <close> = kit.array.empty("f64", shape.grid --[[@as integer]])
     local k = kit.kernels("core/statistics", { T = v.dtype }).sum_squares
     k:launch(shape, partial, part, inside, part.voxels, mean)
-    return array.to_list(partial)
+    return kit.array.to_list(partial)
   end
   for _, terms in ipairs(kit.gather_slabs(job)) do
     for _, term in ipairs(terms) do
@@ -32,9 +31,7 @@ vox.operation({
   results = { "number" },
   stream = true,
   example = "assert(vox.volume{size={4, 1, 1}, data={0, 0, 6, 6}}:std() == 3)",
-  ---@param v Volume
   ---@param o {mask: Volume?}
-  ---@return number
   run = function(v, o)
     local summary = kit.summarize(v, o.mask)
     return math.sqrt(sum_squares(v, o.mask, summary.sum / summary.valid) / summary.valid)

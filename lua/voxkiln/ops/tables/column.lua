@@ -9,7 +9,6 @@ vox.operation({
   example = 'assert(vox.table({{n=4}, {n=9}}):column("n")[2] == 9)',
   ---@param t DataTable
   ---@param name string
-  ---@return Cell[]
   run = function(t, name)
     return table.move(kit.table.column(t, name), 1, #t, 1, {})
   end,

@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local class = kit.class
 
 vox.operation({
   name = "concat",
@@ -13,12 +12,11 @@ vox.operation({
     assert(#all == 3 and all[3].n == 3)
   ]],
   ---@param tables DataTable[]
-  ---@return DataTable
   run = function(tables)
     local names, columns, length = {}, {}, 0
     for i, t in ipairs(tables) do
-      if class.of(t) ~= "data table" then
-        kit.fail("item %d must be from measure or vox.table, not %s", i, class.describe(t))
+      if kit.class.of(t) ~= "data table" then
+        kit.fail("item %d must be from measure or vox.table, not %s", i, kit.class.describe(t))
       end
       for _, name in ipairs(t.columns) do
         if not columns[name] then

@@ -56,7 +56,6 @@ vox.operation({
   ---@param t DataTable
   ---@param other DataTable
   ---@param o {on: string, suffix: string}
-  ---@return DataTable
   run = function(t, other, o)
     local matched, names, columns = kit.table.pick(other, partners(t, other, o.on)), t.columns, {}
     local is_own = {}

@@ -14,7 +14,6 @@ vox.operation({
   example = 'assert(vox.table({{n=4}, {n=9}}):sort{by="n", descending=true}[1].n == 9)',
   ---@param t DataTable
   ---@param o {by: string, descending: boolean}
-  ---@return DataTable
   run = function(t, o)
     local column, keys, order, last = kit.table.column(t, o.by), {}, {}, {}
     for index = 1, #t do

@@ -12,7 +12,6 @@ vox.operation({
   ]],
   ---@param t DataTable
   ---@param test fun(row: Row): any
-  ---@return DataTable
   run = function(t, test)
     local kept = {}
     for index = 1, #t do

@@ -11,8 +11,8 @@ vox.operation({
     every device.
   ]],
   options = {
-    photons = { type = "finite", above = 0, help = "that reach a pixel through empty space" },
-    seed = { type = "integer", default = 0, help = "another gives other noise" },
+    photons = { type = "finite", above = 0, help = "incident photons per pixel" },
+    seed = { type = "integer", default = 0, help = "of the random numbers" },
     counts = { type = "boolean", default = false, help = "give the counts, as a detector would" },
   },
   results = { { type = "volume", help = "an f32 volume" } },
@@ -21,9 +21,7 @@ vox.operation({
     local noisy = vox.volume{size={64, 64, 4}}:add_noise{photons=10000, seed=1}
     assert(math.abs(noisy:std() - 0.01) < 0.001)
   ]],
-  ---@param projections Volume
   ---@param o {photons: number, seed: integer, counts: boolean}
-  ---@return Volume
   run = function(projections, o)
     local kernels, pixels = kit.kernels("tomography/noise"), projections.size.x * projections.size.y
     return frames.by_views("add_noise", projections, function(views, first)

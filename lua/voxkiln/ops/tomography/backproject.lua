@@ -4,19 +4,9 @@ local options = require("lib.options")
 local projector = require("lib.projector")
 local vox = require("voxkiln")
 
----@param projections Volume
----@param o {geometry: Geometry, like: Grid?, matched: boolean, supersample: integer}
----@return Grid
-local function checked_target(projections, o)
-  if o.supersample > 1 and not o.matched then
-    kit.fail("supersample needs matched=true, since only that follows the rays")
-  end
-  return geometry.target(projections, o)
-end
-
 vox.operation({
   name = "backproject",
-  summary = "Smears projections back along their rays, with no filter.",
+  summary = "Unfiltered backprojection.",
   description = [[
     Each voxel sums a bilinear sample of every view, times its own volume over the area that a pixel
     covers there. That is ASTRA's scale, and close to the transpose of project. With `matched` it is
@@ -30,27 +20,20 @@ vox.operation({
     stream = options.stream,
   },
   results = { { type = "volume", help = "an f32 volume" } },
-  stream = function(projections, o)
-    local streamed, on = require("streamed.projector"), checked_target(projections, o)
-    if o.matched then
-      return streamed.transpose(projections, o.geometry, on, o.supersample)
-    end
-    return streamed.backproject(projections, o.geometry, on)
-  end,
+  stream = true,
   example = [[
     local g = vox.parallel{views=10, detector={16, 4}}
     local sum = vox.volume{size={16, 4, 10}, fill=1}:backproject{geometry=g}
     assert(math.abs(sum:get(8, 8, 2) - 10) < 1e-4)
   ]],
-  ---@param projections Volume
-  ---@param o {geometry: Geometry, like: Grid?, matched: boolean, supersample: integer}
-  ---@return Volume
+  ---@param o {geometry: Geometry, like: Grid?, matched: boolean, supersample: integer, stream: boolean?}
   run = function(projections, o)
-    local on = checked_target(projections, o)
-    local values <close> = projections:astype({ dtype = "f32" })
-    if o.matched then
-      return projector.transpose(values, o.geometry, on, o.supersample)
+    if o.supersample > 1 and not o.matched then
+      kit.fail("supersample needs matched=true, since only that follows the rays")
     end
-    return projector.backproject(values, o.geometry, on)
+    local on = geometry.target(projections, o)
+    local way = o.stream and require("streamed.projector") or projector
+    return (o.matched and way.transpose or way.backproject)(projections, o.geometry, on,
+      o.supersample)
   end,
 })

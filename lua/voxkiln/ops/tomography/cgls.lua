@@ -27,15 +27,7 @@ vox.operation({
     than sirt. It takes no bounds, and on noisy data it goes on to fit the noise, so stop early.
   ]],
   options = options.iterative({}),
-  results = {
-    { name = "volume", type = "volume", help = "an f32 volume" },
-    {
-      name = "value",
-      type = "list",
-      of = "number",
-      help = "a list of |p - A x| / |p| after each iteration",
-    },
-  },
+  results = options.estimate,
   stream = true,
   example = [[
     local g = vox.parallel{views=12, detector={24, 1}}
@@ -43,10 +35,6 @@ vox.operation({
     local slice, residuals = p:cgls{geometry=g, iterations=10}
     assert(slice.size.x == 24 and residuals[10] < 0.05)
   ]],
-  ---@param projections Volume
-  ---@param o table
-  ---@return Volume
-  ---@return number[]
   run = function(projections, o)
     local measured <close>, x = iterate.start(projections, o)
     local on, g, rays = x.grid, o.geometry, o.supersample

@@ -30,8 +30,6 @@ vox.operation({
                        source_to_axis=80, source_to_detector=200}
     assert(g.angles[601] == 360 and g.vectors[1][5] == 120)
   ]],
-  ---@param o table
-  ---@return Geometry
   run = function(o)
     if (o.axis_to_detector == nil) == (o.source_to_detector == nil) then
       kit.fail("needs either axis_to_detector or source_to_detector")

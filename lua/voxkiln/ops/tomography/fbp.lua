@@ -27,16 +27,7 @@ vox.operation({
     },
   },
   results = { { type = "volume", help = "an f32 volume of attenuation per unit length" } },
-  stream = function(projections, o)
-    geometry.check_fit(o.geometry, projections)
-    local filtering = filter.plan(o.geometry)
-    return require("streamed.projector").fbp(
-      projections,
-      filtering,
-      geometry.target(projections, o),
-      o
-    )
-  end,
+  stream = true,
   example = [[
     local plane = vox.grid{size={32, 32}}
     local disc = vox.map("0.02 * (hypot(x - 15.5, y - 15.5) < 12)", {}, {like=plane})
@@ -44,13 +35,14 @@ vox.operation({
     local slice = disc:project{geometry=g}:fbp{geometry=g, filter="hann"}
     assert(math.abs(slice:get(16, 16) - 0.02) < 0.001)
   ]],
-  ---@param projections Volume
-  ---@param o {geometry: Geometry, like: Grid?, filter: string, cutoff: number}
-  ---@return Volume
+  ---@param o {geometry: Geometry, like: Grid?, filter: string, cutoff: number, stream: boolean?}
   run = function(projections, o)
     geometry.check_fit(o.geometry, projections)
     local filtering = filter.plan(o.geometry)
     local on = geometry.target(projections, o)
+    if o.stream then
+      return require("streamed.projector").fbp(projections, filtering, on, o)
+    end
     local values <close> = projections:astype({ dtype = "f32" })
     local filtered <close> = filter.apply(values, filtering, o, 1 / plan.voxel_volume(on))
     values:free()

@@ -1,11 +1,10 @@
-local coverage = require("lib.coverage")
+local coverage_of = require("lib.coverage")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
 local orbit = require("lib.orbit")
-local sinogram = require("lib.sinogram")
+local sinogram_of = require("lib.sinogram")
 local vox = require("voxkiln")
-local array, vector = kit.array, kit.vector
 
 local EDGE = 0.04 -- of the detector at each side, where too little overlaps to judge
 local COARSE = { step = 0.5, pairs = 1 << 12 } -- over the whole detector
@@ -22,12 +21,12 @@ local function searcher(even, arc, slope)
   local mismatch = kit.kernels("tomography/center").mismatch
   return function(first, last, search)
     local count = math.floor((last - first) / search.step) + 1
-    local scores <close> = array.empty("f64", count)
+    local scores <close> = kit.array.empty("f64", count)
     local blocks, samples =
       { grid = count, block = kit.launch.THREADS }, math.min(search.pairs, 8 * even.voxels)
     mismatch:launch(blocks, scores, even, shape, arc, slope, first, search.step, samples)
     local best, least = 1, math.huge
-    for i, score in ipairs(array.to_list(scores)) do
+    for i, score in ipairs(kit.array.to_list(scores)) do
       if score < least then
         best, least = i, score
       end
@@ -38,7 +37,7 @@ end
 
 vox.operation({
   name = "find_center",
-  summary = "Finds the axis of rotation on the detector, and corrects the geometry's offset.",
+  summary = "Finds the centre of rotation on the detector, and corrects the geometry's offset.",
   description = [[
     It takes line integrals of a circular scan over 180 degrees or more, parallel or cone, and finds
     the column at which rays along the same line agree best. The axis may be anywhere but in the
@@ -70,15 +69,12 @@ vox.operation({
     local corrected, column = p:find_center{geometry=nominal}
     assert(math.abs(column - 20.5) < 0.2 and math.abs(corrected.offset[1] - 3) < 0.2)
   ]],
-  ---@param projections Volume
   ---@param given {geometry: Geometry, row: number?, rows: integer}
-  ---@return Geometry
-  ---@return number
   run = function(projections, given)
     local g = given.geometry
     geometry.check_fit(g, projections)
     local o = orbit.of(g)
-    local covered, view = coverage.of(o.angles, 2 * math.pi), o.views[1]
+    local covered, view = coverage_of(o.angles, 2 * math.pi), o.views[1]
     local columns, rows = o.detector[1], math.min(given.rows, o.detector[2])
     if o.is_turned then
       kit.fail("the axis runs along the detector's rows, so it has no column")
@@ -88,7 +84,7 @@ vox.operation({
       kit.fail("row must be from 0 to %d, not %g", o.detector[2] - 1, given.row)
     end
 
-    local even <close> = sinogram.of(projections, o, covered, rows, given.row)
+    local even <close> = sinogram_of(projections, o, covered, rows, given.row)
     local best = searcher(even, covered.arc, g.beam == "cone" and view.across[2] or 0)
     local rough = best(EDGE * (columns - 1), (1 - EDGE) * (columns - 1), COARSE)
     local column, mismatch = best(rough - FINE.reach, rough + FINE.reach, FINE)
@@ -99,7 +95,8 @@ vox.operation({
       )
     end
     -- A tilted detector's own columns are not quite the upright one's.
-    local per_column = vector.dot(view.u, view.u) / vector.dot(view.u, geometry.scan(g).views[1].u)
+    local per_column = kit.vector.dot(view.u, view.u) /
+      kit.vector.dot(view.u, geometry.scan(g).views[1].u)
     local middle = (columns - 1) / 2
     return geometry.shifted(g, (orbit.zero_of(view.across) - column) * per_column),
       middle + (column - middle) * per_column

@@ -2,7 +2,6 @@ local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
 local vox = require("voxkiln")
-local class, vector = kit.class, kit.vector
 
 -- The rows of an array of shape (views, 12), as vox.read gives it.
 ---@param v Volume
@@ -12,7 +11,7 @@ local function rows_of(v)
     kit.fail(
       "vectors must be 12 wide, with at most %d rows, but the volume is %s",
       geometry.MOST_VIEWS,
-      vector.join(v.size, " x ")
+      kit.vector.join(v.size, " x ")
     )
   end
   local rows, numbers = {}, v:totable()
@@ -42,10 +41,8 @@ vox.operation({
                                     vectors={{0, 0, 1,  0, 0, 0,  1, 0, 0,  0, 1, 0}}}
     assert(vox.volume{size={4, 4, 9}, fill=1}:project{geometry=from_above}:get(1, 1, 0) == 9)
   ]],
-  ---@param o table
-  ---@return Geometry
   run = function(o)
-    local rows = class.of(o.vectors) == "volume" and rows_of(o.vectors) or o.vectors
+    local rows = kit.class.of(o.vectors) == "volume" and rows_of(o.vectors) or o.vectors
     if #rows < 1 or #rows > geometry.MOST_VIEWS then
       kit.fail("takes from 1 to %d views, not %d", geometry.MOST_VIEWS, #rows)
     end
@@ -53,10 +50,10 @@ vox.operation({
     for i = 1, #rows do
       local row = rows[i]
       if not options.is_numbers(row, 12) then
-        kit.fail("view %d must be a list of 12 finite numbers, not %s", i, class.describe(row))
+        kit.fail("view %d must be a list of 12 finite numbers, not %s", i, kit.class.describe(row))
       end
       local function part(first)
-        return vector.new(row[first] + 0.0, row[first + 1] + 0.0, row[first + 2] + 0.0)
+        return kit.vector.new(row[first] + 0.0, row[first + 1] + 0.0, row[first + 2] + 0.0)
       end
       views[i] = { source = part(1), centre = part(4), u = part(7), v = part(10) }
     end

@@ -1,15 +1,13 @@
 local frames = require("lib.frames")
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local launch, volume = kit.launch, kit.volume
 
 ---@param stack Volume
 ---@return Volume
 local function average(stack)
-  local mean = volume.empty(kit.grid.bare(stack.size.x, stack.size.y, 1), "f32")
-  kit
-    .kernels("tomography/normalize", { T = stack.dtype }).average
-    :launch(launch.elements(mean.voxels), mean, stack, mean.voxels, stack.size.z)
+  local mean = kit.volume.empty(kit.grid.bare(stack.size.x, stack.size.y, 1), "f32")
+  local k = kit.kernels("tomography/normalize", { T = stack.dtype }).average
+  k:launch(kit.launch.elements(mean.voxels), mean, stack, mean.voxels, stack.size.z)
   return mean
 end
 
@@ -35,7 +33,7 @@ end
 
 vox.operation({
   name = "normalize",
-  summary = "Turns a detector's counts into line integrals: -log((counts - dark) / (flat - dark)).",
+  summary = "Flat-field correction, to line integrals: -log((counts - dark) / (flat - dark)).",
   description = [[
     A stack of flats or darks is averaged. The result is always finite: a pixel whose flat is not
     above its dark gives 0, and remove_rings then fills it in from its neighbours.
@@ -47,7 +45,7 @@ vox.operation({
       type = "finite",
       default = 1e-6,
       range = { 1e-30, 1 },
-      help = "what a pixel at or below its dark is taken to have let through",
+      help = "used where counts are at or below the dark field",
     },
   },
   results = { { type = "volume", help = "an f32 volume" } },
@@ -57,9 +55,7 @@ vox.operation({
     local p = counts:normalize{flat=1100, dark=100}
     assert(p:get(0) == 0 and math.abs(p:get(1) - math.log(2)) < 1e-6)
   ]],
-  ---@param counts Volume
   ---@param o {flat: Volume|number, dark: Volume|number, min_transmission: number}
-  ---@return Volume
   run = function(counts, o)
     local flat <close> = mean_frame(o.flat, "flat", counts.size)
     local dark <close> = mean_frame(o.dark, "dark", counts.size)
@@ -71,10 +67,9 @@ vox.operation({
       )
     end
     return frames.by_views("normalize", counts, function(views)
-      local out = volume.empty(views.grid, "f32")
-      kit
-        .kernels("tomography/normalize", { T = views.dtype }).normalize
-        :launch(launch.elements(out.voxels), out, views, out.size, flat, dark, o.min_transmission)
+      local out = kit.volume.empty(views.grid, "f32")
+      local k = kit.kernels("tomography/normalize", { T = views.dtype }).normalize
+      k:launch(kit.launch.elements(out.voxels), out, views, out.size, flat, dark, o.min_transmission)
       return out
     end)
   end,

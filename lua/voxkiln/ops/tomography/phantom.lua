@@ -1,6 +1,5 @@
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local options = kit.options
 
 -- Shepp and Logan's head, in the form whose middle slice is their 2D phantom. Each row has the
 -- modified and the original value, the radii, the centre, and degrees about z.
@@ -49,9 +48,9 @@ vox.operation({
   summary = "Makes the 3D Shepp-Logan head phantom.",
   description = "It is stretched to fill the grid. With one slice, it is the 2D phantom.",
   inputs = {},
-  options = options.grid({
-    size = options.size,
-    stream = options.stream,
+  options = kit.options.grid({
+    size = kit.options.size,
+    stream = kit.options.stream,
     contrast = {
       choices = { "modified", "original" },
       default = "modified",
@@ -70,8 +69,6 @@ vox.operation({
     local head = vox.phantom{size={32, 32, 32}, spacing=0.5, unit="mm"}
     assert(head:max() == 1 and math.abs(head:get(16, 8, 16) - 0.2) < 1e-6)
   ]],
-  ---@param o table
-  ---@return Volume
   run = function(o)
     local job = { label = "phantom", grid = kit.grid.new(o, o.like), stream = o.stream, memory = 4 }
     function job.run(slab)

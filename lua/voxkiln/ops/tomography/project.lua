@@ -26,18 +26,11 @@ vox.operation({
       help = "an f32 volume, with x the detector's column, y its row and z the view",
     },
   },
-  stream = function(v, o)
-    return require("streamed.projector").project(v, o.geometry, o.supersample)
-  end,
+  stream = require("streamed.projector").project,
   example = [[
     local cube = vox.volume{size={8, 8, 8}, spacing=0.5, fill=2}
     local p = cube:project{geometry=vox.parallel{views=4, detector={16, 8}, pixel=0.5}}
     assert(math.abs(p:get(8, 4, 0) - 8) < 1e-5)
   ]],
-  ---@param v Volume
-  ---@param o {geometry: Geometry, supersample: integer, matched: boolean}
-  ---@return Volume
-  run = function(v, o)
-    return projector.project(v, o.geometry, o.supersample, o.matched)
-  end,
+  run = projector.project,
 })

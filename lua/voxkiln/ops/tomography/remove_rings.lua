@@ -26,12 +26,11 @@ end
 
 vox.operation({
   name = "remove_rings",
-  summary = "Evens out the detector pixels that would reconstruct as rings.",
+  summary = "Removes the sinogram stripes that cause ring artefacts.",
   description = [[
-    It takes line integrals. Each pixel loses what it has, through most of the scan, above the
-    median of its neighbours in the row. A pixel that is stuck, and any value that is not finite, is
-    interpolated from the sound ones beside it. A real ring about the axis that is thinner than
-    `radius` is weakened too.
+    It takes line integrals. It subtracts each detector pixel's median offset from its neighbours in
+    the row. Stuck pixels and values that are not finite are interpolated from their neighbours. A
+    real ring about the axis that is thinner than `radius` is weakened too.
   ]],
   options = {
     radius = {
@@ -47,9 +46,7 @@ vox.operation({
     local striped = vox.map("z + 0.5 * (x == 9)", {}, {like=vox.grid{size={20, 1, 8}}})
     assert(striped:remove_rings():get(9, 0, 3) == 3)
   ]],
-  ---@param projections Volume
   ---@param o {radius: integer}
-  ---@return Volume
   run = function(projections, o)
     local memory = 4 * (GROUPS + 3 + (projections.dtype == "f32" and 0 or projections.size.z))
     local stripes <close> = frames.by_rows("remove_rings", projections, memory, function(rows)
@@ -58,9 +55,8 @@ vox.operation({
     return frames.by_views("remove_rings", projections, function(views)
       local values <close> = views:astype({ dtype = "f32" })
       local out = volume.empty(views.grid, "f32")
-      kit
-        .kernels("tomography/rings").correct
-        :launch(launch.elements(out.voxels), out, values, out.size, stripes, o.radius)
+      local k = kit.kernels("tomography/rings").correct
+      k:launch(launch.elements(out.voxels), out, values, out.size, stripes, o.radius)
       return out
     end)
   end,

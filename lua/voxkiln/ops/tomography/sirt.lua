@@ -22,20 +22,12 @@ vox.operation({
     noisy, sparse and limited-angle scans, most of all with min=0.
   ]],
   options = options.iterative({
-    min = { type = "number", default = -math.huge, help = "the least value of a voxel" },
-    max = { type = "number", default = math.huge, help = "the greatest" },
+    min = { type = "number", default = -math.huge, help = "the lower bound on voxel values" },
+    max = { type = "number", default = math.huge, help = "the upper bound" },
     relaxation = { type = "finite", default = 1, range = { 0, 2 }, help = "scales each update" },
     matched = { type = "boolean", default = false, help = "use the exact transpose of project" },
   }),
-  results = {
-    { name = "volume", type = "volume", help = "an f32 volume" },
-    {
-      name = "value",
-      type = "list",
-      of = "number",
-      help = "a list of |p - A x| / |p| after each iteration",
-    },
-  },
+  results = options.estimate,
   stream = true,
   example = [[
     local g = vox.parallel{views=12, arc=120, detector={24, 1}}
@@ -43,10 +35,6 @@ vox.operation({
     local slice, residuals = p:sirt{geometry=g, iterations=10, min=0}
     assert(slice:min() >= 0 and residuals[10] < residuals[1])
   ]],
-  ---@param projections Volume
-  ---@param o table
-  ---@return Volume
-  ---@return number[]
   run = function(projections, o)
     if o.min > o.max then
       kit.fail("min is %g, which is above max, %g", o.min, o.max)

@@ -1,5 +1,4 @@
-local array = require("voxkiln.values.array")
-local errors = require("voxkiln.base.errors")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -25,14 +24,12 @@ vox.operation({
     local weights = vox.array{dtype="i32", data={1, 2, 1}}
     assert(#weights == 3 and weights:get(1) == 2)
   ]],
-  ---@param o table
-  ---@return Array
   run = function(o)
     if not (o.data or o.length) then
-      errors.fail("needs length= or data=")
+      kit.fail("needs length= or data=")
     elseif o.data and o.length and #o.data ~= o.length then
-      errors.fail("length is %d, but data has %d values", o.length, #o.data)
+      kit.fail("length is %d, but data has %d values", o.length, #o.data)
     end
-    return o.data and array.from_list(o.dtype, o.data) or array.zeros(o.dtype, o.length)
+    return o.data and kit.array.from_list(o.dtype, o.data) or kit.array.zeros(o.dtype, o.length)
   end,
 })

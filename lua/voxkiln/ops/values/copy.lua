@@ -1,6 +1,4 @@
-local array = require("voxkiln.values.array")
-local class = require("voxkiln.base.class")
-local volume = require("voxkiln.values.volume")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -9,7 +7,7 @@ vox.operation({
   inputs = { "volume|array" },
   results = { "volume|array" },
   stream = function(v)
-    return volume.share(v) -- set and fill make new files
+    return kit.volume.share(v) -- set and fill make new files
   end,
   example = [[
     local v = vox.volume{size={4, 4, 4}}
@@ -17,9 +15,8 @@ vox.operation({
     assert(v:sum() == 0)
   ]],
   ---@param source Volume|Array
-  ---@return Volume|Array
   run = function(source)
-    local copy = array.copy(source)
-    return class.of(source) == "volume" and volume.wrap(copy, source.grid) or copy
+    local copy = kit.array.copy(source)
+    return kit.class.of(source) == "volume" and kit.volume.wrap(copy, source.grid) or copy
   end,
 })

@@ -16,7 +16,6 @@ vox.operation({
   example = "assert(vox.volume{size={4, 4, 4}}:fill{value=2}:sum() == 128)",
   ---@param target Volume|Array
   ---@param o {value: number}
-  ---@return Volume|Array
   run = function(target, o)
     kit.array.fill(target, o.value)
     return target

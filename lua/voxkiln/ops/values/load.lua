@@ -13,8 +13,6 @@ vox.operation({
     local v = vox.volume{size={4, 4, 4}, fill=2, stream=true}
     assert(v.streamed and not v:load().streamed)
   ]],
-  ---@param v Volume
-  ---@return Volume
   run = function(v)
     local ok, outcome = pcall(boxes.load, v)
     if not ok and errors.cause(outcome) == "out_of_memory" then

@@ -1,6 +1,3 @@
-local class = require("voxkiln.base.class")
-local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
 local kit = require("voxkiln.kit")
 local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
@@ -28,25 +25,24 @@ vox.operation({
   ---@param y number
   ---@param z? number
   ---@param value? number
-  ---@return Volume|Array
   run = function(target, x, y, z, value)
     local index
-    if class.of(target) == "array" and not z then
+    if kit.class.of(target) == "array" and not z then
       index, value = volume.index(target, x), y
     elseif value and z and math.tointeger(y) and math.tointeger(z) then
       index = volume.index(target, x, math.tointeger(y), math.tointeger(z))
     else
-      errors.fail(
+      kit.fail(
         "takes whole numbers x, y and z and then the value; for an array, the index and the value"
       )
     end
-    local bytes = core.encode(target.dtype, value --[[@as number]])
-    if class.of(target) == "volume" and target.streamed then
+    local bytes = kit.array.encode(target.dtype, value --[[@as number]])
+    if kit.class.of(target) == "volume" and target.streamed then
       local voxel <close> =
         volume.wrap(kit.array.from_bytes(bytes, target.dtype), kit.grid.bare(1, 1, 1))
       kit.volume.write_box(target --[[@as Volume]], { x, math.floor(y), math.floor(z or 0) }, voxel)
     else
-      core.array_write(target, index * #bytes, bytes)
+      kit.array.write(target, index * #bytes, bytes)
     end
     return target
   end,

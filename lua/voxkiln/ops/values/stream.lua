@@ -11,8 +11,6 @@ vox.operation({
     local v = vox.volume{size={4, 4, 4}, fill=2}:stream()
     assert(v.streamed and (v + 1):sum() == 192)
   ]],
-  ---@param v Volume
-  ---@return Volume
   run = function(v)
     return v.streamed and kit.volume.share(v) or require("voxkiln.stream.slabs").spill(v)
   end,

@@ -25,7 +25,6 @@ vox.operation({
   ]],
   ---@param rows Row[]
   ---@param o {columns: string[]}
-  ---@return DataTable
   run = function(rows, o)
     return datatable.from_rows(rows, o.columns)
   end,

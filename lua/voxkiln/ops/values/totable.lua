@@ -1,4 +1,4 @@
-local core = require("voxkiln.core")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -8,9 +8,5 @@ vox.operation({
   results = { { name = "numbers", type = "list", of = "number", help = "a list of numbers" } },
   memory = 0,
   example = "assert(#vox.volume{size={4, 3, 2}}:totable() == 24)",
-  ---@param source Volume|Array
-  ---@return number[]
-  run = function(source)
-    return core.array_to_list(source)
-  end,
+  run = kit.array.to_list,
 })

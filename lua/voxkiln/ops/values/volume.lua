@@ -1,25 +1,21 @@
 local core = require("voxkiln.core")
-local errors = require("voxkiln.base.errors")
-local grid = require("voxkiln.values.grid")
 local kit = require("voxkiln.kit")
-local options = require("voxkiln.declare.options")
-local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
 ---@param o table
 ---@return Volume
 local function make(o)
-  local g = grid.new(o, o.like)
+  local g = kit.grid.new(o, o.like)
   if o.data and o.fill then
-    errors.fail("takes fill or data, not both")
+    kit.fail("takes fill or data, not both")
   elseif o.data and #o.data ~= g.voxels then
-    errors.fail(
+    kit.fail(
       "data has %d values, but the volume has %d voxels; it is one flat list",
       #o.data,
       g.voxels
     )
   end
-  local result = volume.empty(g, o.dtype)
+  local result = kit.volume.empty(g, o.dtype)
   if o.data then
     core.array_from_list(result, o.data)
   else
@@ -33,16 +29,16 @@ vox.operation({
   summary = "Makes a volume.",
   description = "It needs a size, or the grid of another. The type is not taken from `like`.",
   inputs = {},
-  options = options.grid({
-    size = options.size,
+  options = kit.options.grid({
+    size = kit.options.size,
     dtype = { type = "dtype", default = "f32", help = "the type of its voxels" },
     fill = { type = "value", optional = true, help = "the value of every voxel, by default 0" },
     data = { type = "list", optional = true, help = "every voxel's value, x fastest" },
-    stream = options.stream,
+    stream = kit.options.stream,
   }),
   results = { "volume" },
   stream = function(o)
-    local g = grid.new(o, o.like)
+    local g = kit.grid.new(o, o.like)
     if o.data then
       local whole <close> = make(o)
       return whole:stream()

@@ -142,20 +142,23 @@ local function check_agreement(messages)
   end
 end
 
--- Each rank runs `work` alone. Returns the list of their results.
+-- Each rank runs `work` alone. Returns the list of their results. A value stands for itself.
 ---@generic T
 ---@param label string
----@param work fun(rank: integer, count: integer): T
+---@param work (fun(rank: integer, count: integer): T)|T
 ---@return T[]
 function ranks.gather(label, work)
+  local run = type(work) == "function" and work or function()
+    return work
+  end
   local rank, count = ranks.place()
   if count == 1 then
-    return { (work(0, 1)) }
+    return { (run(0, 1)) }
   end
   local own
   is_alone = true
   local ok, outcome = pcall(function()
-    own = work(rank, count)
+    own = run(rank, count)
     return wire.pack(own)
   end)
   is_alone = false
@@ -182,9 +185,7 @@ end
 -- Waits for every rank. Files may be changed only then, as a slower rank may have yet to read them.
 ---@param label string
 function ranks.meet(label)
-  ranks.gather(label, function()
-    return true
-  end)
+  ranks.gather(label, true)
 end
 
 -- Long work under gather calls this between its steps, with the count that it was given.

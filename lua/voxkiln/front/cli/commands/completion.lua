@@ -27,14 +27,6 @@ local function split(line)
   return words
 end
 
----@param sets table<string, Flag>[]
----@param word string
----@return Flag?
-local function flag_in(sets, word)
-  local name = word:match("^%-%-([^=]*)")
-  return sets[1][name] or sets[2] and sets[2][name]
-end
-
 -- Returns the command, its words without the flags, and the flag whose value comes next.
 ---@param words string[]
 ---@return Command|false|nil # false for one that does not exist
@@ -47,7 +39,7 @@ local function follow(words)
     local is_ours = not (command and command.takes_the_rest and own[1])
     local flag = is_ours
       and not waiting
-      and flag_in({ cli.flags, command and command.flags or nil }, words[i])
+      and arguments.flag(words[i], { cli.flags, command and command.flags or nil })
     if not (flag or waiting) and command == nil then
       command = cli.find_command(words[i]) or false
     elseif not (flag or waiting) then
@@ -83,7 +75,7 @@ local function find(words, typed)
   local candidates, cli = require("voxkiln.front.cli.candidates"), require("voxkiln.front.cli")
   local command, own, waiting = follow(words)
   local sets = { cli.flags, command and command.flags or nil }
-  local flag = waiting or typed:find("=") and flag_in(sets, typed)
+  local flag = waiting or typed:find("=") and arguments.flag(typed, sets)
   if flag then
     local prefix = not waiting and typed:match("^[^=]*=") or nil
     return flag.choices and candidates.of_list(flag.choices, prefix)

@@ -93,9 +93,7 @@ return {
     end
     local plans, failed = plans_of(words, flags)
     local targets, started = targets_of(flags), core.seconds()
-    for _, problem in
-    ipairs(variants.compile(plans, targets, jobs --[[@as integer]]))
-    do
+    for _, problem in ipairs(variants.compile(plans, targets, jobs --[[@as integer]])) do
       failed = failed + 1
       io.stderr:write("voxkiln: ", problem, "\n")
     end

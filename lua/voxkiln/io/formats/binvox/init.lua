@@ -1,20 +1,16 @@
 -- binvox: a mask of cubic voxels, with y fastest, then z, then x. `translate` is the outer corner
 -- of the first voxel, and `scale` the length of the longest side.
 local core = require("voxkiln.core")
-local elements = require("voxkiln.kit.elements")
-local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
-local passes = require("voxkiln.kit.passes")
+local kit = require("voxkiln.kit")
 local rearrange = require("voxkiln.kit.rearrange")
-local vector = require("voxkiln.base.vector")
-local volume = require("voxkiln.values.volume")
 
 ---@param path string
 ---@param o {unit: string?}
 ---@return Volume
 local function read(path, o)
   local voxels, nx, nz, ny, x, y, z, scale = core.binvox_read(path)
-  local stored <close> = volume.wrap(voxels, grid.new({ size = { ny, nz, nx } }))
+  local stored <close> = kit.volume.wrap(voxels, grid.new({ size = { ny, nz, nx } }))
   local step = scale / math.max(nx, ny, nz)
   local g = grid.new({
     size = { nx, ny, nz },
@@ -31,7 +27,7 @@ local function check(v)
   local plain = grid.new({ size = v.size, spacing = { step, step, step }, origin = v.origin })
   if not grid.same(plain, v.grid) then
     local problem = "binvox needs cubic voxels along the world's axes, not %s; resample it first"
-    errors.fail(problem, grid.describe(v.grid))
+    kit.fail(problem, grid.describe(v.grid))
   end
 end
 
@@ -55,13 +51,13 @@ local function write(v, path, o)
   local side = math.max(table.unpack(v.size))
   local job = { label = "binvox", inputs = { v }, memory = 1 }
   function job.run(_, part)
-    return elements.as_mask(part)
+    return kit.volume.as_mask(part)
   end
-  local mask <close> = passes.map(job)
+  local mask <close> = kit.map_slabs(job)
   local padded <close> = o.cube and rearrange.box(mask, { 0, 0, 0 }, { side, side, side }, 0) or nil
   local size, order = (padded or mask).size, { 2, 3, 1 }
   local stored <close> =
-    rearrange.permute(padded or mask, grid.new({ size = vector.reorder(size, order) }), order)
+    rearrange.permute(padded or mask, grid.new({ size = kit.vector.reorder(size, order) }), order)
   local corner, number = grid.to_world(v.grid, { -0.5, -0.5, -0.5 }), core.format_number
   local output <close> = core.output_open(path)
   core.output_write(output, ("#binvox 1\ndim %d %d %d\n"):format(size.x, size.z, size.y))

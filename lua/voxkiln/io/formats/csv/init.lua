@@ -32,11 +32,10 @@ local function encode(t, guards, put)
     names[i] = name:find("^[%a_][%w_]*$") and name or quoted(name, guards)
   end
   put(table.concat(names, ",") .. "\n")
-  for _, fields in
-  datatable.encoded_rows(t, function(cell)
+  local function encoded(cell)
     return field(cell, guards)
-  end)
-  do
+  end
+  for _, fields in datatable.encoded_rows(t, encoded) do
     local line = table.concat(fields, ",")
     put(line == "" and '""\n' or line .. "\n") -- readers skip blank lines
   end

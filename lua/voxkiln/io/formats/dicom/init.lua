@@ -15,7 +15,7 @@ end
 ---@param o table
 ---@return Header
 local function open_all(label, files, o)
-  return require("voxkiln.io.formats.dicom.series").open(label, files, o)
+  return require("voxkiln.io.formats.dicom.series")(label, files, o)
 end
 
 ---@type Format

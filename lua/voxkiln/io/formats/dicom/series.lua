@@ -9,8 +9,6 @@ local paths = require("voxkiln.base.paths")
 local raw = require("voxkiln.io.raw")
 local vector = require("voxkiln.base.vector")
 
-local series = {}
-
 local SAME_PLACE, SAME_AXIS = 1e-4, 1e-3 -- millimetres; of a unit vector
 local STRAY = 0.1 -- of a gap, which allows for positions rounded to few decimals
 local DIGITS = 10
@@ -49,7 +47,7 @@ local function find_stacks(files)
         table.insert(stacks[at], frame)
       end
     end
-    core.progress_update(progress, i)
+    progress:update(i)
   end
   return stacks
 end
@@ -195,7 +193,7 @@ end
 ---@param files string[]
 ---@param o table
 ---@return Header
-function series.open(label, files, o)
+return function(label, files, o)
   local stacks, names = find_stacks(files), {}
   if #stacks == 0 then
     formats.fail(
@@ -240,5 +238,3 @@ function series.open(label, files, o)
   place(label, h, places, o)
   return h
 end
-
-return series

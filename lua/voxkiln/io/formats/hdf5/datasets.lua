@@ -9,17 +9,12 @@ local hdf5 = {}
 
 local AXES = { "x", "y", "z", "time" } -- from the shape's end
 
----@return Hdf5Module
-function hdf5.module()
-  return c_module("hdf5")
-end
-
 -- In the order of their names, and by name.
 ---@param path string
 ---@return Dataset[]
 ---@return table<string, Dataset>
 function hdf5.datasets(path)
-  local list, named = hdf5.module().datasets(path), {}
+  local list, named = c_module("hdf5").datasets(path), {}
   for _, dataset in ipairs(list) do
     dataset.name = "/" .. dataset.name
     named[dataset.name] = dataset
@@ -51,7 +46,7 @@ end
 ---@param count integer?
 ---@return number[]?
 function hdf5.numbers(path, name, key, count)
-  local found = hdf5.module().values(path, name, key)
+  local found = c_module("hdf5").values(path, name, key)
   return type(found) == "table" and #found == (count or #found) and found or nil
 end
 
@@ -60,7 +55,7 @@ end
 ---@param key string?
 ---@return string?
 function hdf5.text(path, name, key)
-  local found = hdf5.module().values(path, name, key)
+  local found = c_module("hdf5").values(path, name, key)
   return type(found) == "string" and found or nil
 end
 
@@ -94,7 +89,7 @@ function hdf5.header(path, dataset)
     local problem = "%s has the shape (%s), but a volume's is (z, y, x) or (time, z, y, x)"
     formats.fail(path, problem, dataset.name, table.concat(dataset, ", "))
   end
-  local data, axes = hdf5.module().describe(path, dataset.name), {}
+  local data, axes = c_module("hdf5").describe(path, dataset.name), {}
   for i, name in ipairs(AXES) do
     axes[i] = { name = name, length = dataset[#dataset + 1 - i] or 1 }
   end
@@ -105,7 +100,7 @@ function hdf5.header(path, dataset)
       dtype = data.dtype,
       times = axes[4].length,
       queue = function(loader, planes)
-        hdf5.module().queue(loader, path, dataset.name, planes, data.chunk_depth)
+        c_module("hdf5").queue(loader, path, dataset.name, planes, data.chunk_depth)
       end,
     }
   place(h, path, dataset.name)

@@ -52,9 +52,8 @@ local function write(v, path, o)
     table.move(part, 1, 3, #numbers + 1, numbers)
   end
   local output <close> = core.output_open(path)
-  hdf5
-    .module()
-    .output(output, v, { name = o.dataset, unit = v.unit, compress = o.compress }, numbers)
+  local fields = { name = o.dataset, unit = v.unit, compress = o.compress }
+  require("voxkiln.base.c_module")("hdf5").output(output, v, fields, numbers)
   core.output_commit(output)
 end
 

@@ -3,21 +3,27 @@ local core = require("voxkiln.core")
 local datatable = require("voxkiln.values.datatable")
 local errors = require("voxkiln.base.errors")
 
--- JSON must be UTF-8, and a file's name need not be.
+-- JSON and HTML must be UTF-8, and a file's name need not be.
+---@param text string
+---@return string
+local function as_utf8(text)
+  local pieces, from = {}, 1
+  while true do
+    local _, bad = utf8.len(text, from)
+    pieces[#pieces + 1] = text:sub(from, bad and bad - 1)
+    if not bad then
+      return table.concat(pieces, "\u{fffd}")
+    end
+    from = bad + 1
+  end
+end
+
 ---@param text string
 ---@return string
 local function quoted(text)
-  local pieces = {}
-  local from = 1 ---@type integer?
-  repeat
-    local _, bad = utf8.len(text, from)
-    pieces[#pieces + 1] = text:sub(assert(from), bad and bad - 1)
-    from = bad and bad + 1
-  until not from
-  local escaped = table.concat(pieces, "\u{fffd}"):gsub('[%c"\\]', function(character)
+  return '"' .. as_utf8(text):gsub('[%c"\\]', function(character)
     return character:find("%c") and ("\\u%04x"):format(character:byte()) or "\\" .. character
-  end)
-  return '"' .. escaped .. '"'
+  end) .. '"'
 end
 
 -- A table is a list, unless it has names or is marked by this metatable.
@@ -66,5 +72,5 @@ end
 
 ---@class JsonFormat: Format
 local json = { name = "JSON", extensions = { "json" }, write = { ["data table"] = write } }
-json.encode, json.OBJECT = value, OBJECT
+json.encode, json.as_utf8, json.OBJECT = value, as_utf8, OBJECT
 return json

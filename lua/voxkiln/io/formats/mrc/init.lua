@@ -39,7 +39,7 @@ end
 local function place(path, h, words)
   local order, cell, samples = words("i4", MAPC), words("f", CELLA), words("i4", MX)
   order = order == vector.new(0, 0, 0) and vector.new(1, 2, 3) or order
-  if 1 << order[1]| 1 << order[2]| 1 << order[3] ~= 14 then
+  if (1 << order[1]) | (1 << order[2]) | (1 << order[3]) ~= 14 then
     formats.fail(path, "its MAPC, MAPR and MAPS must be 1, 2 and 3 in some order, not %s", order)
   end
   local axes, start, corner =

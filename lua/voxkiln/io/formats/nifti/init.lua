@@ -1,12 +1,11 @@
 -- NIfTI 1 and 2, and Analyze. Its world is RAS, so x and y change sign.
 local core = require("voxkiln.core")
 local detached = require("voxkiln.io.detached")
-local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
+local kit = require("voxkiln.kit")
 local lengths = require("voxkiln.io.lengths")
 local raw = require("voxkiln.io.raw")
-local vector = require("voxkiln.base.vector")
 
 local SIGNS = { -1, -1, 1 }
 local UNITS, UNIT_CODES = { "m", "mm", "um" }, { m = 1, mm = 2, um = 3 }
@@ -61,13 +60,13 @@ local function place(h, n)
   local digits = n.version == 2 and 17 or lengths.FLOAT_DIGITS
   local columns = {}
   for column = 1, 4 do
-    columns[column] = vector.build(function(k)
+    columns[column] = kit.vector.build(function(k)
       return lengths.tidy(n.matrix[4 * k + column - 4] * SIGNS[k] + 0, digits)
     end)
   end
   h.unit = UNITS[n.unit]
-  h.spacing = vector.build(function(axis)
-    return lengths.tidy(vector.length(columns[axis]), math.min(digits, 15))
+  h.spacing = kit.vector.build(function(axis)
+    return lengths.tidy(kit.vector.length(columns[axis]), math.min(digits, 15))
   end)
   if n.is_placed then
     h.origin, h.direction = table.remove(columns), columns
@@ -109,7 +108,7 @@ local function describe_grid(g, n)
       n.matrix[#n.matrix + 1] = axes[axis][k] * g.spacing[axis] * SIGNS[k] + 0
     end
     n.matrix[#n.matrix + 1] = g.origin[k] * SIGNS[k] + 0
-    n.is_rigid = n.is_rigid and math.abs(vector.dot(axes[k], axes[k % 3 + 1])) < 1e-5
+    n.is_rigid = n.is_rigid and math.abs(kit.vector.dot(axes[k], axes[k % 3 + 1])) < 1e-5
   end
 end
 
@@ -122,9 +121,9 @@ local function write(v, path, o)
   local is_gzip = path:lower():find("%.gz$") ~= nil
   n.is_pair = not path:lower():gsub("%.gz$", ""):find("%.nii$")
   if is_long and o.version == 1 then
-    errors.fail("cannot write %s: NIfTI 1 holds %d voxels a side", path, LONGEST_FIRST_SIDE)
+    kit.fail("cannot write %s: NIfTI 1 holds %d voxels a side", path, LONGEST_FIRST_SIDE)
   elseif n.is_pair and is_gzip then
-    errors.fail("cannot write %s: to compress it, use .nii.gz", path)
+    kit.fail("cannot write %s: to compress it, use .nii.gz", path)
   end
   n.version = o.version or (is_long and 2 or 1)
   n.type = "NIFTI_TYPE_" .. v.dtype:gsub("%a", KINDS)

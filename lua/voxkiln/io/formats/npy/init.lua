@@ -1,5 +1,5 @@
 -- NumPy's .npy. It has no geometry. The last axis of the shape is x.
-local core = require("voxkiln.core")
+local detached = require("voxkiln.io.detached")
 local dtype = require("voxkiln.base.dtype")
 local formats = require("voxkiln.io.formats")
 local raw = require("voxkiln.io.raw")
@@ -96,10 +96,7 @@ local function write(v, path)
     size.x
   )
   local padding = (" "):rep(-(#MAGIC + 4 + #text + 1) % ALIGNMENT)
-  local output <close> = core.output_open(path)
-  core.output_write(output, MAGIC .. "\1\0" .. ("<s2"):pack(text .. padding .. "\n"))
-  core.output_array(output, v)
-  core.output_commit(output)
+  detached.write(v, path, MAGIC .. "\1\0" .. ("<s2"):pack(text .. padding .. "\n"))
 end
 
 ---@type Format

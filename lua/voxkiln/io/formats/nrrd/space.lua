@@ -134,10 +134,7 @@ end
 function space.describe(g)
   local steps = {}
   for axis, direction in ipairs(g.direction) do
-    local step = vector.build(function(k)
-      return direction[k] * g.spacing[axis]
-    end)
-    steps[axis] = "(" .. lengths.join(step, ",") .. ")"
+    steps[axis] = "(" .. lengths.join(vector.scale(direction, g.spacing[axis]), ",") .. ")"
   end
   return "space: left-posterior-superior\n"
     .. ("space directions: %s\n"):format(table.concat(steps, " "))

@@ -1,10 +1,9 @@
 -- Voxels and nothing else. Options describe them, or else a name such as foot_256x256x128_uint8.
-local core = require("voxkiln.core")
-local dtype = require("voxkiln.base.dtype")
+local detached = require("voxkiln.io.detached")
 local formats = require("voxkiln.io.formats")
+local kit = require("voxkiln.kit")
 local paths = require("voxkiln.base.paths")
 local raw = require("voxkiln.io.raw")
-local vector = require("voxkiln.base.vector")
 
 ---@param name string
 ---@return integer[]? shape
@@ -15,7 +14,7 @@ local function from_name(name)
   x, y, z = math.tointeger(x), math.tointeger(y), math.tointeger(z) or 1
   local found
   for word in name:gmatch("%a+%d+") do
-    found = dtype.info[word] and dtype.info[word].name or found
+    found = kit.dtype.info[word] and kit.dtype.info[word].name or found
   end
   return x and y and { x, y, z } or nil, found, name:find("_be%f[%W]") ~= nil
 end
@@ -33,10 +32,10 @@ local function open(path, o)
     )
   end
   local _ <close>, size = raw.open(path)
-  local needed = 1.0 * shape[1] * shape[2] * shape[3] * dtype.info[name].size + o.offset
+  local needed = 1.0 * shape[1] * shape[2] * shape[3] * kit.dtype.info[name].size + o.offset
   if needed ~= size then
     local problem = "it has %d bytes, but %s voxels of %s from byte %d need %.0f"
-    formats.fail(path, problem, size, vector.join(shape, " x "), name, o.offset, needed)
+    formats.fail(path, problem, size, kit.vector.join(shape, " x "), name, o.offset, needed)
   end
   return raw.header({
     path = path,
@@ -54,9 +53,7 @@ end
 ---@param v Volume
 ---@param path string
 local function write(v, path)
-  local output <close> = core.output_open(path)
-  core.output_array(output, v)
-  core.output_commit(output)
+  detached.write(v, path, "")
 end
 
 ---@type Format
@@ -68,8 +65,8 @@ return {
   write = { volume = write },
   read_options = {
     shape = { type = "size", optional = true, above = 0, help = "the file's voxels, {x, y, z}" },
-    dtype = { type = "dtype", optional = true, help = "their type" },
-    big_endian = { type = "boolean", optional = true, help = "true if they are" },
+    dtype = { type = "dtype", optional = true, help = "the type of the voxels" },
+    big_endian = { type = "boolean", optional = true, help = "their byte order" },
     offset = { type = "integer", default = 0, range = { 0, math.huge }, help = "bytes to skip" },
   },
 }

@@ -157,7 +157,7 @@ function stack.header(pages, order, extent, is_biased)
   end
   local is_rgb = first.is_rgb and extent.c == 1 and first.samples <= #RGB
   ---@type Header
-  local h = {
+  return {
     size = { first.width, first.height, extent.z },
     dtype = is_biased and "i16" or first.dtype,
     channels = extent.c * first.samples,
@@ -172,7 +172,6 @@ function stack.header(pages, order, extent, is_biased)
       end
     end,
   }
-  return h
 end
 
 -- TIFF has no place for a direction, and rounds spacing. So our own files also have this line.

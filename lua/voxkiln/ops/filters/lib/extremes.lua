@@ -2,7 +2,6 @@
 local kit = require("voxkiln.kit")
 local separable = require("lib.separable")
 local window = require("lib.window")
-local volume = kit.volume
 
 local extremes = {}
 
@@ -26,15 +25,8 @@ end
 ---@param o Element
 ---@return integer[]
 ---@return boolean wraps
-function extremes.halo(o)
-  return o.radius, o.border == "wrap"
-end
-
----@param o Element
----@return integer[]
----@return boolean wraps
 function extremes.double_halo(o)
-  return kit.vector.new(2 * o.radius.x, 2 * o.radius.y, 2 * o.radius.z), o.border == "wrap"
+  return kit.vector.scale(o.radius, 2), o.border == "wrap"
 end
 
 -- The rows of an ellipsoid, grouped by how far they reach along x. Offsets longer than the volume
@@ -67,8 +59,8 @@ end
 ---@param o Border
 ---@return Volume
 local function ball(v, op, radius, o)
-  local rows, out = chords(radius, v.size), volume.empty(v.grid, v.dtype)
-  local widened, reached, has_begun = volume.share(v), 0, false
+  local rows, out = chords(radius, v.size), kit.volume.empty(v.grid, v.dtype)
+  local widened, reached, has_begun = kit.volume.share(v), 0, false
   for reach = 0, math.min(radius.x, v.size.x) do
     if rows[reach] then
       while reached < reach do -- in steps of powers of two, so that few variants are compiled
@@ -84,28 +76,16 @@ local function ball(v, op, radius, o)
   return out
 end
 
----@param v Volume
----@param op Combination
----@param o Element
----@return Volume
-function extremes.filter(v, op, o)
-  return (o.shape == "ball" and ball or separable.box)(v, op, window.within(v, o.radius), o)
-end
-
----@param v Volume
----@param o Element
----@return Volume
-function extremes.opening(v, o)
-  local eroded <close> = extremes.filter(v, "MIN", o)
-  return extremes.filter(eroded, "MAX", o)
-end
-
----@param v Volume
----@param o Element
----@return Volume
-function extremes.closing(v, o)
-  local dilated <close> = extremes.filter(v, "MAX", o)
-  return extremes.filter(dilated, "MIN", o)
+-- The filter that takes each of these extremes in turn.
+---@param first "MIN"|"MAX"
+---@param second? "MIN"|"MAX"
+---@return fun(v: Volume, o: Element): Volume
+function extremes.filter(first, second)
+  return function(v, o)
+    local apply, radius = o.shape == "ball" and ball or separable.box, window.within(v, o.radius)
+    local between <close> = second and apply(v, first, radius, o)
+    return apply(between or v, second or first, radius, o)
+  end
 end
 
 return extremes

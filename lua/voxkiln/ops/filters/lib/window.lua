@@ -99,6 +99,13 @@ function window.apply(out, v, op, taps, o, keeps_out)
   k:launch(shape, out, v, size, offsets, weights, count, mode, constant, keeps_out or false)
 end
 
+---@param o {radius: Vector, border: string}
+---@return Vector
+---@return boolean
+function window.halo(o)
+  return o.radius, o.border == "wrap"
+end
+
 -- A declaration's `memory`, for a filter that holds so many volumes of its input's type.
 ---@param count integer
 ---@return fun(v: Volume): integer

@@ -61,22 +61,14 @@ local function sample(s, out, z, voxels, held)
   for _, row in ipairs(s.rows) do
     work = work .. ("dddd"):pack(table.unpack(row))
   end
-  for _, v in ipairs({
-    made.from,
-    made.size,
-    { 0, 0, z },
-    out.size,
-    held.from,
-    held.size,
-    s.source.size,
-  }) do
+  local whole = s.source.size
+  for _, v in ipairs({ made.from, made.size, { 0, 0, z }, out.size, held.from, held.size, whole }) do
     work = work .. ("i4i4i4"):pack(table.unpack(v))
   end
   local shape = kit.launch.elements(made.size[1] * made.size[2] * made.size[3])
-  local padded = work .. ("\0"):rep(- #work % 8)
-  kit
-    .kernels("core/resample", { T = voxels.dtype })[s.method]
-    :launch(shape, out, voxels, padded, s.outside)
+  local padded = work .. "\0\0\0\0" -- to the alignment of a double
+  local k = kit.kernels("core/resample", { T = voxels.dtype })[s.method]
+  k:launch(shape, out, voxels, padded, s.outside)
 end
 
 ---@param v Volume
@@ -175,9 +167,7 @@ function resampling.streamed(v, g, method, outside)
     local results = 1.0 * size.x * size.y * depth * dtype.info[s.dtype].size
     return 3 * results, results
   end
-  return (
-    kit.map_slabs({ label = "resample", grid = g, stream = true, memory = memory, run = run })
-  )
+  return kit.map_slabs({ label = "resample", grid = g, stream = true, memory = memory, run = run })
 end
 
 return resampling

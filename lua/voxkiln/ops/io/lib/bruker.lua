@@ -22,7 +22,7 @@ end
 
 ---@param path string
 ---@return ScanPlan
-local function open(path)
+return function(path)
   local settings = ini.read(path)
   local near, far = ini.distances(settings, "Object to Source (mm)", "Camera to Source (mm)")
   check_path(settings)
@@ -50,5 +50,3 @@ local function open(path)
     geometry = geometry,
   }
 end
-
-return open

@@ -71,11 +71,10 @@ end
 ---@return Record?
 function journal.find(folder, path)
   local name = file_of(folder, path)
-  local file <close> = io.open(name, "rb")
-  if not file then
+  if not core.file_info(name) then
     return nil
   end
-  local version, rest = (file:read("a") or ""):match("^voxkiln each (%d+)\n(.*)$")
+  local version, rest = paths.contents(name):match("^voxkiln each (%d+)\n(.*)$")
   if version and tonumber(version) > VERSION then
     errors.fail("%s is from a later Voxkiln; upgrade, or give resume= another folder", name)
   elseif not version or rest:sub(1, 32) ~= core.hash_text(rest:sub(33)) then

@@ -54,7 +54,7 @@ end
 
 ---@param path string
 ---@return ScanPlan
-local function open(path)
+return function(path)
   local settings, folder = ini.read(path), paths.folder(path)
   local inner = paths.join(folder, ((ini.text(settings, "InputFolderName") or ""):gsub("\\", "/")))
   local prefix = (ini.text(settings, "Name") or "") .. (ini.text(settings, "InputSeparator") or "_")
@@ -85,5 +85,3 @@ local function open(path)
     ),
   }
 end
-
-return open

@@ -134,7 +134,7 @@ end
 ---@param path string
 ---@param choose fun(names: string[]): string
 ---@return ScanPlan
-local function open(path, choose)
+return function(path, choose)
   local list, named = hdf5.datasets(path)
   local entries = {}
   for _, dataset in ipairs(list) do
@@ -151,5 +151,3 @@ local function open(path, choose)
   end
   return open_exchange(path, named)
 end
-
-return open

@@ -13,12 +13,7 @@ local BRICK, ROW = 8, 31
 ---@field kernels table<string, Kernel>
 ---@field size Vector
 
-local Bricks = {
-  __close = function(self)
-    self.ranges:free()
-    self.shown:free()
-  end,
-}
+local Bricks = kit.memory.owner("ranges", "shown")
 
 -- Close the result.
 ---@param v Volume
@@ -67,12 +62,9 @@ function bricks.reach(found, directions)
   for i, d in ipairs(directions) do
     reaches[i] = kit.dtype.from_key("f32", math.floor(reaches[i]))
     if reaches[i] == -math.huge then
-      reaches[i] = vector.dot(
-        d,
-        vector.build(function(axis)
-          return d[axis] > 0 and found.size[axis] - 0.5 or -0.5
-        end)
-      )
+      reaches[i] = vector.dot(d, vector.build(function(axis)
+        return d[axis] > 0 and found.size[axis] - 0.5 or -0.5
+      end))
     end
   end
   return reaches

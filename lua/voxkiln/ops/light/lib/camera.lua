@@ -9,17 +9,6 @@ local camera = {}
 local HALF_VIEW = math.tan(math.rad(12.5)) -- across the picture's shorter side
 local FILL = 0.94 -- of the picture
 
----@param a number[]
----@param k number
----@param b? number[]
----@param l? number
----@return Vector
-local function combine(a, k, b, l)
-  return vector.build(function(axis)
-    return a[axis] * k + (b and b[axis] * l or 0)
-  end)
-end
-
 -- Directions in the world, each as a gradient in voxels: its dot product with a point in voxels
 -- is that point's distance along the direction.
 ---@param g Grid
@@ -87,34 +76,32 @@ end
 ---@return string
 function camera.pack(grid_of_volume, reach_of, o)
   local spacing, is_perspective = grid_of_volume.spacing, o.projection == "perspective"
-  local g =
-    grid.new({ spacing = combine(spacing, 1 / math.min(table.unpack(spacing))) }, grid_of_volume)
+  local g = grid.new({ spacing = vector.scale(spacing, 1 / math.min(table.unpack(spacing))) },
+    grid_of_volume)
   local axes, shorter = { vector.view_axes(o) }, math.min(o.size[1], o.size[2])
   local along, aspect = as_gradients(g, axes), { o.size[1] / shorter, o.size[2] / shorter }
 
   local asked = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 }, { -1, 0, 0 }, { 0, -1, 0 }, { 0, 0, -1 } }
   for side = 0, 3 do
     local lean = is_perspective and HALF_VIEW * FILL * aspect[side // 2 + 1] or 0
-    asked[7 + side] = combine(along[side // 2 + 1], side % 2 == 0 and 1 or -1, along[3], -lean)
+    asked[7 + side] = vector.add(vector.scale(along[side // 2 + 1], (-1) ^ side), along[3], -lean)
   end
   local reach = reach_of(asked)
-  local high, low = { table.unpack(reach, 1, 3) }, combine({ table.unpack(reach, 4, 6) }, -1)
-  local centre = combine(low, 0.5, high, 0.5)
+  local high, low = { table.unpack(reach, 1, 3) }, vector.scale({ table.unpack(reach, 4, 6) }, -1)
+  local centre = vector.scale(vector.add(low, high), 0.5)
   local radius = vector.length(vector.build(function(axis)
     return (high[axis] - low[axis]) * g.spacing[axis] / 2
   end))
-  local middle = vector.build(function(i)
-    return vector.dot(along[i], centre)
-  end)
+  local middle = kit.affine.turn(along, centre)
   local steady_depth = middle.z - radius * math.sqrt(1 + HALF_VIEW ^ -2)
   local fit = o.frame == "steady"
     and { eye = { middle.x, middle.y, steady_depth }, half_side = radius }
     or fit_tightly({ table.unpack(reach, 7) }, aspect, steady_depth, is_perspective)
 
-  local in_voxels, eye = directions.in_voxels(g), vector.new(0, 0, 0)
+  local to_voxels, eye = kit.affine.to_voxels(g), vector.new(0, 0, 0)
   for i = 1, 3 do
-    axes[i] = in_voxels(axes[i])
-    eye = combine(eye, 1, axes[i], fit.eye[i])
+    axes[i] = kit.affine.turn(to_voxels, axes[i])
+    eye = vector.add(eye, axes[i], fit.eye[i])
   end
   local pixel = 2 * (is_perspective and HALF_VIEW or fit.half_side) / shorter / o.zoom
   local normal, offset = clip_plane(o.clip, grid_of_volume, centre)

@@ -1,7 +1,6 @@
 -- Sets of directions over the sphere. Those that we make come in opposite pairs, which one sweep
 -- serves together.
 local kit = require("voxkiln.kit")
-local grid, vector = kit.grid, kit.vector
 
 local directions = {}
 
@@ -16,8 +15,8 @@ local function in_pairs(count, place)
   for i = 1, count, 2 do
     local z, angle = place(i // 2)
     local radius = math.sqrt(1 - z * z)
-    all[i] = vector.new(radius * math.cos(angle), radius * math.sin(angle), z)
-    all[i + 1] = i < count and vector.new(-all[i].x, -all[i].y, -z) or nil
+    all[i] = kit.vector.new(radius * math.cos(angle), radius * math.sin(angle), z)
+    all[i + 1] = i < count and kit.vector.new(-all[i].x, -all[i].y, -z) or nil
   end
   return all
 end
@@ -52,24 +51,7 @@ end
 ---@param name string
 ---@return Vector
 function directions.unit(given, name)
-  return vector.unit(kit.check(given, { type = "vector" }, name), name)
-end
-
--- A function from a displacement in the world to one in voxels.
----@param g Grid
----@return fun(displacement: number[]): Vector
-function directions.in_voxels(g)
-  local at_zero = grid.new({ origin = { 0, 0, 0 } }, g)
-  local columns = {
-    grid.to_voxel(at_zero, { 1, 0, 0 }),
-    grid.to_voxel(at_zero, { 0, 1, 0 }),
-    grid.to_voxel(at_zero, { 0, 0, 1 }),
-  }
-  return function(d)
-    return vector.build(function(axis)
-      return columns[1][axis] * d[1] + columns[2][axis] * d[2] + columns[3][axis] * d[3]
-    end)
-  end
+  return kit.vector.unit(kit.check(given, { type = "vector" }, name), name)
 end
 
 return directions

@@ -2,7 +2,6 @@
 local kit = require("voxkiln.kit")
 local transfer = require("lib.transfer")
 local vox = require("voxkiln")
-local volume = kit.volume
 
 local medium = {}
 
@@ -15,18 +14,12 @@ local LONGEST_TEXTURE = 16384
 ---@field pieces Array
 ---@field count integer
 ---@field visible_from number
-local Medium = {}
-Medium.__index = Medium
+local Medium = kit.memory.owner("source", "pieces")
 
 -- The last four arguments of a kernel.
 ---@return Texture|Volume, Array, integer, number
 function Medium:arguments()
   return self.source, self.pieces, self.count, self.visible_from
-end
-
-function Medium:__close()
-  vox.free(self.source)
-  vox.free(self.pieces)
 end
 
 -- A texture is a copy, and only a GPU has units that repay it.
@@ -45,9 +38,9 @@ end
 ---@param tf Transfer
 ---@return Medium
 function medium.open(v, tf)
-  local params, is_textured = volume.sized(v, transfer.params(v, tf)), suits_texture(v, tf)
+  local params, is_textured = kit.volume.sized(v, transfer.params(v, tf)), suits_texture(v, tf)
   params.TEXTURED = is_textured and 1 or 0
-  local source = is_textured and v:texture({ scaled = v.dtype ~= "f32" }) or volume.share(v)
+  local source = is_textured and v:texture({ scaled = v.dtype ~= "f32" }) or kit.volume.share(v)
   local pieces, count, visible_from = transfer.upload(tf)
   return setmetatable({
     params = params,

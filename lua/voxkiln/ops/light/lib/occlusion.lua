@@ -13,12 +13,12 @@ local BRICK_BYTES = 0.1 -- for each voxel
 
 -- Bytes a voxel beside the volume: a copy of it, the light, and a sweep's depths with their margin.
 ---@param v Volume
----@param method string
+---@param o {method: string}
 ---@return number
-function occlusion.memory(v, method)
+function occlusion.memory(v, o)
   local size, extra = v.size, 2 * MARGIN
   local depths = 4.0 * (size.x + extra) * (size.y + extra) * (size.z + extra) / v.voxels
-  return kit.dtype.info[v.dtype].size + 4 + (method == "sweep" and depths or BRICK_BYTES)
+  return kit.dtype.info[v.dtype].size + 4 + (o.method == "sweep" and depths or BRICK_BYTES)
 end
 
 ---@class Lighting

@@ -1,8 +1,5 @@
 -- A scale bar with its length in writing, in a picture's lower left corner.
 local kit = require("voxkiln.kit")
-local array = kit.array
-
-local scale_bar = {}
 
 -- Five dots wide and nine high. Each letter of a glyph is a row's dots as a number in base 32.
 local GLYPH_WIDTH, GLYPH_HEIGHT = 5, 9
@@ -42,7 +39,7 @@ local function lettering(text)
       dots[#dots + 1] = row >> GLYPH_WIDTH - x % pitch & 1
     end
   end
-  return array.from_list("u8", dots), width
+  return kit.array.from_list("u8", dots), width
 end
 
 -- The longest of 1, 2 and 5 times a power of ten that is within a third of the picture.
@@ -59,12 +56,12 @@ end
 ---@param extent number the picture's width in the world
 ---@param unit string?
 ---@param length number?
-function scale_bar.draw(stamp, p, extent, unit, length)
+return function(stamp, p, extent, unit, length)
   local width, height = table.unpack(p.size)
   length = length or round_length(extent)
   local text = ("%g"):format(length) .. (unit and " " .. (UNITS[unit] or unit) or "")
   local letters <close>, dots = lettering(text)
-  local solid <close> = array.from_list("u8", { 1 })
+  local solid <close> = kit.array.from_list("u8", { 1 })
   local dot, bar =
     math.max(math.min(width, height) // 200, 1), math.floor(length / extent * width + 0.5)
   local inner = math.max(bar, dots * dot)
@@ -103,5 +100,3 @@ function scale_bar.draw(stamp, p, extent, unit, length)
   )
   put((box[1] - bar) // 2, (GLYPH_HEIGHT + 2) * dot, { bar, 2 * dot }, solid, { 1, 1 }, 1, 1)
 end
-
-return scale_bar

@@ -2,7 +2,6 @@
 local kit = require("voxkiln.kit")
 local transfer = require("lib.transfer")
 local vox = require("voxkiln")
-local volume = kit.volume
 
 local scene = {}
 
@@ -17,7 +16,7 @@ local scene = {}
 local function finite_part(v)
   local summary = kit.summarize(v)
   if summary.min > -math.huge and summary.max < math.huge or summary.valid == 0 then
-    return volume.share(v)
+    return kit.volume.share(v)
   end
   return vox.map("isinf(a) ? nan : a", { a = v }, { dtype = v.dtype })
 end
@@ -26,7 +25,7 @@ end
 ---@param whole Volume
 ---@return Transfer
 function scene.default_transfer(whole)
-  if volume.is_mask_or_labels(whole) then
+  if kit.volume.is_mask_or_labels(whole) then
     return vox.transfer({ preset = "labels" })
   end
   local v <close> = finite_part(whole)
@@ -83,7 +82,7 @@ local USED_BY = {
 function scene.choose(v, o)
   local is_labels = o.transfer and o.transfer.labels
     or not (o.transfer or o.level or o.mode == "max" or o.mode == "xray")
-    and volume.is_mask_or_labels(v)
+    and kit.volume.is_mask_or_labels(v)
   local mode = o.mode or (o.level or is_labels) and "surface" or "volume"
   for name, modes in pairs(USED_BY) do
     if o[name] and not modes[mode] then

@@ -20,6 +20,7 @@ local LARGEST_F32 = 3.4e38
 
 local Transfer = class.define({
   class = "transfer",
+  shown = { "labels", "per" },
   advice = "make another with vox.transfer",
   encode = function(self)
     return { self._points, self._per, self._labels }
@@ -30,22 +31,12 @@ local Transfer = class.define({
 })
 
 ---@param self Transfer
-function Transfer.fields.labels(self)
-  return self._labels
-end
-
----@param self Transfer
 function Transfer.fields.points(self)
   local copy = {}
   for i, point in ipairs(self._points) do
     copy[i] = { point[1], point[2], { table.unpack(point[3]) } }
   end
   return copy
-end
-
----@param self Transfer
-function Transfer.fields.per(self)
-  return self._per
 end
 
 function Transfer.__tostring(self)

@@ -112,7 +112,7 @@ function cases.table(mirrored)
       local triangles = cases.triangles(case)
       for k = 1, ENTRY - 1 do
         local edges = triangles[k] or { 0, 0, 0 }
-        entries[case * ENTRY + k] = edges[first]| edges[2] << 5 | edges[4 - first] << 10
+        entries[case * ENTRY + k] = edges[first] + (edges[2] << 5) + (edges[4 - first] << 10)
       end
       entries[(case + 1) * ENTRY] = #triangles
     end

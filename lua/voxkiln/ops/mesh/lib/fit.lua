@@ -68,9 +68,7 @@ function fit.grid(m, measures, o, hidden)
   local start = vector.build(function(axis)
     return axis == hidden and 0 or -o.margin
   end)
-  local size = vector.build(function(axis)
-    return g.size[axis] - 2 * start[axis]
-  end)
+  local size = vector.add(g.size, start, -2)
   return grid.new({ size = size, origin = grid.to_world(g, start), unit = m.unit }, g)
 end
 

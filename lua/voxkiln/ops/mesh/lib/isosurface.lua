@@ -64,13 +64,7 @@ end
 ---@field placing string
 ---@field reading table<string, Kernel>
 ---@field cubes table<string, Kernel>
-local Marching = {}
-Marching.__index = Marching
-
-function Marching:__close()
-  self.bits:free()
-  self.edges:free()
-end
+local Marching = kit.memory.owner("bits", "edges")
 
 -- What a run of planes has, and where each of its tiles writes.
 ---@class Tally
@@ -80,12 +74,7 @@ end
 ---@field shape Shape
 ---@field offsets Array
 ---@field active Array
-local Tally = {}
-
-function Tally:__close()
-  self.offsets:free()
-  self.active:free()
-end
+local Tally = kit.memory.owner("offsets", "active")
 
 -- Close the result.
 ---@param first integer

@@ -13,13 +13,7 @@ local FINEST, COARSEST, ALL_BITS = 16, 4, 29
 ---@field points Array
 ---@field faces Array
 ---@field starts Array
-local Raster = {}
-Raster.__index = Raster
-
-function Raster:__close()
-  self.points:free()
-  self.starts:free()
-end
+local Raster = kit.memory.owner("points", "starts")
 
 -- Launches a kernel that goes over the strips.
 ---@param k Kernel
@@ -43,13 +37,12 @@ local function fraction_bits(measures, to_voxels, size)
       return bits
     end
   end
-  kit.fail(
+  return kit.fail(
     "the mesh or the grid reaches %.3g voxels from the grid's origin, beyond the limit of 2^%d; "
     .. "are they in the same unit?",
     reach,
     ALL_BITS - COARSEST
   )
-  return 0
 end
 
 ---@class View

@@ -22,13 +22,7 @@ solid.MOST_BOUNDARY = 512
 ---@field samples integer
 ---@field boundary? Array|false false if there is too much of it
 ---@field built? Tree
-local Solid = {}
-Solid.__index = Solid
-
-function Solid:__close()
-  local _ <close> = self.built
-  local _ <close> = self.boundary
-end
+local Solid = kit.memory.owner("built", "boundary")
 
 ---@return Tree
 function Solid:tree()
@@ -41,13 +35,13 @@ end
 ---@param count integer
 ---@return Array
 local function directions(count)
-  local flat, cos, sin = {}, math.cos(0.6180), math.sin(0.6180)
+  local rays, cos, sin = {}, math.cos(0.6180), math.sin(0.6180)
   for i = 0, count - 1 do
     local z, angle = 1 - (2 * i + 1) / count, 1 + i * math.pi * (3 - math.sqrt(5))
     local x, y = math.sqrt(1 - z * z) * math.cos(angle), math.sqrt(1 - z * z) * math.sin(angle)
-    table.move({ x, cos * y - sin * z, sin * y + cos * z }, 1, 3, #flat + 1, flat)
+    rays[i + 1] = { x, cos * y - sin * z, sin * y + cos * z }
   end
-  return array.from_list("f32", flat)
+  return array.from_vectors(rays)
 end
 
 -- Without `lists` it counts each row's crossings in `ends`, and with them it writes them.

@@ -16,14 +16,7 @@ tree.BLOCK_DEPTH = 16
 ---@field discs Array
 ---@field strengths Array
 ---@field triangles Array
-local Tree = {}
-Tree.__index = Tree
-
-function Tree:__close()
-  for _, part in ipairs({ self.branches, self.discs, self.strengths, self.triangles }) do
-    part:free()
-  end
-end
+local Tree = kit.memory.owner("branches", "discs", "strengths", "triangles")
 
 -- Runs a kernel of templates/mesh/queries.cu for each voxel of a window.
 ---@param entry string
@@ -52,12 +45,8 @@ end
 ---@return Tree
 function tree.new(m, measures)
   local scale, count = 1 / measures.extent, m.face_count
-  local to_tree = affine.scaling(
-    { scale, scale, scale },
-    kit.vector.build(function(axis)
-      return -scale * (measures.low[axis] + measures.high[axis]) / 2
-    end)
-  )
+  local shift = kit.vector.scale(kit.vector.add(measures.low, measures.high), -scale / 2)
+  local to_tree = affine.scaling({ scale, scale, scale }, shift)
   local kernels, shape, map = kit.kernels("mesh/tree"), { over = count }, affine.pack(to_tree)
   local vertices, faces = mesh.parts(m).vertices, mesh.parts(m).faces
   local keys <close> = array.empty("u64", count)

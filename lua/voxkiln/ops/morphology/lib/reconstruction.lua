@@ -25,7 +25,7 @@ local WHOLE_H = {
 ---@param output "peaks"|"values"|"order"
 ---@param o {h: number, connectivity: integer, mask: Volume?}
 ---@return Volume
-function reconstruction.h_transform(f, extrema, output, o)
+local function h_transform(f, extrema, output, o)
   local range <close> = array.zeros("u64", 2)
   local task = { template = "morphology/h_maxima", volumes = { f }, mask = o.mask, notes = range }
   task.params = {
@@ -46,6 +46,15 @@ function reconstruction.h_transform(f, extrema, output, o)
     return peaks
   end
   return spreading.run(task)
+end
+
+---@param extrema Extrema
+---@param output "peaks"|"values"|"order"
+---@return fun(f: Volume, o: table): Volume
+function reconstruction.h_transform(extrema, output)
+  return function(f, o)
+    return h_transform(f, extrema, output, o)
+  end
 end
 
 ---@param seed Volume
@@ -69,10 +78,10 @@ end
 
 -- The result has the narrowest type that holds both.
 ---@param seed Volume
----@param limit Volume
----@param o {method: string, connectivity: integer, mask: Volume?}
+---@param o {limit: Volume, method: string, connectivity: integer, mask: Volume?}
 ---@return Volume
-function reconstruction.reconstruct(seed, limit, o)
+function reconstruction.reconstruct(seed, o)
+  local limit = o.limit
   local task = { template = "morphology/reconstruct", volumes = { seed, limit }, mask = o.mask }
   task.params = {
     T = dtype.common(seed.dtype, limit.dtype),

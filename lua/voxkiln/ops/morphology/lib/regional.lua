@@ -1,5 +1,6 @@
 -- Regional extrema: see templates/morphology/regional_maxima.cu.
 local kit = require("voxkiln.kit")
+local reconstruction = require("lib.reconstruction")
 local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local regional = {}
@@ -12,13 +13,7 @@ local FLOOD_TILE = { 1, 16, 16 } -- words, rows and planes
 ---@field bits Array
 ---@field leaks Array the runs of them that touch an equal voxel which has one
 ---@field sloped Array not 0 if any voxel has one
-local Summits = {}
-
-function Summits:__close()
-  self.bits:free()
-  self.leaks:free()
-  self.sloped:free()
-end
+local Summits = kit.memory.owner("bits", "leaks", "sloped")
 
 ---@param f Volume
 ---@return integer[]
@@ -69,7 +64,7 @@ end
 ---@param o {connectivity: integer, mask: Volume?}
 ---@return Volume
 ---@return boolean has_slope
-function regional.plateaus(f, extrema, o)
+local function plateaus(f, extrema, o)
   if f.streamed or (o.mask and o.mask.streamed) then
     return require("streamed.plateaus")(f, extrema, o)
   end
@@ -81,18 +76,24 @@ function regional.plateaus(f, extrema, o)
 end
 
 -- As `plateaus`, but a flat image has none.
----@param f Volume
 ---@param extrema Extrema
----@param o {connectivity: integer, mask: Volume?}
----@return Volume
-function regional.extrema(f, extrema, o)
-  local result, has_slope = regional.plateaus(f, extrema, o)
-  -- Parts of a mask that do not touch can differ without any slope.
-  local summary = not has_slope and kit.summarize(f, o.mask)
-  if summary and summary.min == summary.max then
-    result:fill({ value = 0 })
+---@return fun(f: Volume, o: table): Volume
+function regional.extrema(extrema)
+  return function(f, o)
+    local result, has_slope = plateaus(f, extrema, o)
+    -- Parts of a mask that do not touch can differ without any slope.
+    local summary = not has_slope and kit.summarize(f, o.mask)
+    return summary and summary.min == summary.max and result:fill({ value = 0 }) or result
   end
-  return result
+end
+
+---@param extrema Extrema
+---@return fun(f: Volume, o: table): Volume
+function regional.extended(extrema)
+  return function(f, o)
+    local suppressed <close> = reconstruction.h_transform(extrema, "order")(f, o)
+    return (plateaus(suppressed, extrema, o))
+  end
 end
 
 return regional

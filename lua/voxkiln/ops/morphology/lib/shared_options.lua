@@ -11,7 +11,7 @@ function shared.neighbourhood(others)
   others.mask = {
     type = "aligned",
     optional = true,
-    help = "voxels where this is 0 are no one's neighbours, and neither is NaN",
+    help = "voxels where this is 0 are ignored, as are NaN voxels",
   }
   return others
 end

@@ -24,15 +24,7 @@ local spreading = {}
 ---@field z integer of its first plane
 ---@field first_pass Shape
 ---@field tiles integer
-local Spreading = {}
-Spreading.__index = Spreading
-
-function Spreading:__close()
-  for _, input in ipairs(self.inputs) do
-    local _ <close> = input
-  end
-  self.levels:free()
-end
+local Spreading = kit.memory.owner("inputs", "levels")
 
 -- The type of a task's levels.
 ---@param task Task
@@ -62,7 +54,7 @@ function spreading.open(task, volumes, mask, z, levels)
   return setmetatable({
     task = task,
     kernels = kit.kernels(task.template, volume.sized(first, params)),
-    inputs = inputs,
+    inputs = kit.memory.holding(inputs),
     levels = levels or volume.empty(first.grid, spreading.level_type(task)),
     z = z,
     first_pass = launch.tiles(shifted, tile),

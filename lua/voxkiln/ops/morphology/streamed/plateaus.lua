@@ -2,7 +2,6 @@
 -- no leak. Joining components takes the same few passes however a plateau winds through the slabs.
 local kit = require("voxkiln.kit")
 local regional = require("lib.regional")
-local array = kit.array
 
 local HALO = 2 -- a leak depends on whether the neighbours are candidates
 local WORK_BYTES = 4 -- a voxel: three masks, and the bits
@@ -19,9 +18,9 @@ local function find_candidates(f, extrema, o)
   function job.run(_, part, mask)
     local own = { connectivity = connectivity, mask = mask or nil }
     local found <close> = regional.candidates(part, extrema, own)
-    has_slope = has_slope or array.get(found.sloped, 0) ~= 0
+    has_slope = has_slope or kit.array.get(found.sloped, 0) ~= 0
     local sound = regional.unpack(part, found.bits, found.leaks, connectivity)
-    array.fill(found.leaks, 0)
+    kit.array.fill(found.leaks, 0)
     return regional.unpack(part, found.bits, found.leaks, connectivity), sound
   end
   local candidates, sound = kit.map_slabs(job)
@@ -36,9 +35,7 @@ end
 return function(f, extrema, o)
   local candidates <close>, sound, has_slope = find_candidates(f, extrema, o)
   local _ <close> = sound
-  local slopes = kit.ranks.gather("plateaus", function()
-    return has_slope and 1 or 0
-  end)
+  local slopes = kit.ranks.gather("plateaus", has_slope and 1 or 0)
   local result = candidates:clear_border({ mask = sound, connectivity = o.connectivity })
   return result, math.max(table.unpack(slopes)) > 0
 end

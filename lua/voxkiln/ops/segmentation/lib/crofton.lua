@@ -2,7 +2,6 @@
 -- over the 13 directions that join neighbouring voxels. Each direction stands for the part of the
 -- sphere that is nearer to it than to the others, which depends on the spacing.
 local kit = require("voxkiln.kit")
-local vector = kit.vector
 
 local crofton = {}
 
@@ -14,7 +13,7 @@ local HEAVIEST = 1 << 24 -- the largest weight, as an integer
 ---@param spacing Vector
 ---@return Vector
 local function step_along(axes, spacing)
-  return vector.build(function(axis)
+  return kit.vector.build(function(axis)
     return (axes >> axis - 1 & 1) * spacing[axis]
   end)
 end
@@ -25,7 +24,7 @@ end
 local function nearest(directions, point)
   local best, highest = 0, -1
   for axes, direction in ipairs(directions) do
-    local along = vector.dot(direction, point)
+    local along = kit.vector.dot(direction, point)
     if along > highest then
       best, highest = axes, along
     end
@@ -40,11 +39,7 @@ end
 local function shares(spacing)
   local directions, angles, total = {}, {}, 0
   for axes = 1, 7 do
-    local step = step_along(axes, spacing)
-    directions[axes], angles[axes] =
-      vector.build(function(axis)
-        return step[axis] / vector.length(step)
-      end), 0
+    directions[axes], angles[axes] = kit.vector.unit(step_along(axes, spacing), "a step"), 0
   end
   for sample = 0, SAMPLES * SAMPLES - 1 do
     local u, v = (sample % SAMPLES + 0.5) / SAMPLES, (sample // SAMPLES + 0.5) / SAMPLES
@@ -73,7 +68,8 @@ function crofton.weights(spacing)
     for n = 14, 26 do
       local x, y, z = math.abs(n % 3 - 1), math.abs(n // 3 % 3 - 1), math.abs(n // 9 - 1)
       local axes, mirror_images = x + 2 * y + 4 * z, 1 << x + y + z - 1
-      local per_line = spacing.x * spacing.y * spacing.z / vector.length(step_along(axes, spacing))
+      local per_line = spacing.x * spacing.y * spacing.z /
+        kit.vector.length(step_along(axes, spacing))
       areas[#areas + 1] = 4 * share[axes] / mirror_images * per_line
     end
     local unit, packed = math.max(table.unpack(areas)) / HEAVIEST, ""

@@ -5,8 +5,6 @@ local kit = require("voxkiln.kit")
 local regions = require("lib.regions")
 local array, launch = kit.array, kit.launch
 
-local measures = {}
-
 local SHAPE_WORDS, INTENSITY_WORDS = 14, 7 -- the u64 of a Shape and of a Row in the templates
 
 -- In the order of templates/segmentation/shape.cu.
@@ -139,7 +137,7 @@ end
 ---@param v Volume
 ---@param o {intensity: Volume?}
 ---@return DataTable
-function measures.table(v, o)
+return function(v, o)
   local found <close> = regions.find(v, o.intensity)
   local of_shape, of_intensity = {}, {}
   found:in_batches(ROW_BYTES, function(batch)
@@ -165,5 +163,3 @@ function measures.table(v, o)
   end
   return kit.table.new(names, columns, found.count)
 end
-
-return measures

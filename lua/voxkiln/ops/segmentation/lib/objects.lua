@@ -20,16 +20,6 @@ function objects.options(others)
   return others
 end
 
----@param found Regions
----@param weigh Weigh
----@param keeping Keeping
----@param other? Volume
----@return Volume
-local function keep(found, weigh, keeping, other)
-  local weights <close> = weigh(found, other)
-  return found:keep(weights, keeping)
-end
-
 -- A mask of the connected components whose row of the table from `weigh` lies in a range.
 ---@param m Volume
 ---@param o ComponentOptions
@@ -42,7 +32,8 @@ function objects.sift_components(m, o, weigh, keeping, other)
     return require("streamed.pieces").sift(m, o, weigh, keeping, other)
   end
   local found <close> = regions.of((components.label(m, o)))
-  return keep(found, weigh, keeping, other)
+  local weights <close> = weigh(found, other)
+  return found:keep(weights, keeping)
 end
 
 -- The same for a mask, and for labels those that are kept.
@@ -57,7 +48,8 @@ function objects.sift(v, o, weigh, keeping, other)
     return objects.sift_components(v, o, weigh, keeping, other)
   end
   local found <close> = regions.find(v, other)
-  return keep(found, weigh, { least = keeping.least, most = keeping.most, as_labels = true }, other)
+  local weights <close> = weigh(found, other)
+  return found:keep(weights, { least = keeping.least, most = keeping.most, as_labels = true })
 end
 
 return objects

@@ -1,6 +1,5 @@
 -- Masks as bits: see templates/include/bits.cuh.
 local kit = require("voxkiln.kit")
-local launch = kit.launch
 
 local packed = {}
 
@@ -12,8 +11,8 @@ local packed = {}
 function packed.bits(m, inverted)
   local size = m.size
   local mask <close> = kit.volume.as_mask(m)
-  local words = kit.array.empty("u64", launch.divide_up(size.x, 64) * size.y * size.z)
-  local shape = launch.threads(#words)
+  local words = kit.array.empty("u64", kit.launch.divide_up(size.x, 64) * size.y * size.z)
+  local shape = kit.launch.threads(#words)
   kit.kernels("segmentation/pack").pack:launch(shape, words, mask, size, inverted)
   return words, shape
 end

@@ -45,14 +45,8 @@ end
 ---@field z integer where the labels begin, if they are a slab
 ---@field depth integer the planes that count; a slab may have one more
 ---@field planes integer of the whole volume
-local Regions = {}
-Regions.__index, regions.Regions = Regions, Regions
-
-function Regions:__close()
-  self.labels:free()
-  self.present:free()
-  self.before:free()
-end
+local Regions = kit.memory.owner("labels", "present", "before")
+regions.Regions = Regions
 
 ---@return table<string, Kernel>
 function regions.kernels()
@@ -172,9 +166,12 @@ function Regions:faces(axis)
   end
 end
 
----@param touches Array
+-- A table that is not 0 for each region that touches a face across one of `axes`.
 ---@param axes string
-function Regions:mark_faces(touches, axes)
+---@param touches? Array to add to
+---@return Array
+function Regions:touching(axes, touches)
+  touches = touches or self:table(1)
   local k, labels = regions.kernels().mark_faces, self.labels
   for axis, name in ipairs({ "x", "y", "z" }) do
     local faces = axes:find(name) and self:faces(axis)
@@ -183,31 +180,18 @@ function Regions:mark_faces(touches, axes)
       k:launch(shape, touches, labels, labels.size, self.present, self.before, axis - 1, faces)
     end
   end
-end
-
--- A table that is not 0 for each region that touches a face across one of `axes`.
----@param axes string such as "xy"
----@return Array
-function Regions:touching(axes)
-  local touches = self:table(1)
-  self:mark_faces(touches, axes)
   return touches
 end
 
----@param touches Array
+-- The same for each region that has a voxel where `mask` is 0.
 ---@param mask Volume
-function Regions:mark_outside(touches, mask)
+---@param touches? Array
+---@return Array
+function Regions:outside(mask, touches)
+  touches = touches or self:table(1)
   local inside <close>, count = volume.as_mask(mask), mask.voxels
   local k, shape = regions.kernels().mark_outside, launch.elements(count)
   k:launch(shape, touches, self.labels, count, self.present, self.before, inside)
-end
-
--- A table that is not 0 for each region that has a voxel where `mask` is 0.
----@param mask Volume
----@return Array
-function Regions:outside(mask)
-  local touches = self:table(1)
-  self:mark_outside(touches, mask)
   return touches
 end
 

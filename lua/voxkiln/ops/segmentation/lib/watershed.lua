@@ -3,8 +3,6 @@
 local kit = require("voxkiln.kit")
 local launch, volume = kit.launch, kit.volume
 
-local watershed = {}
-
 local TILE = { 16, 16, 16 } -- as in templates/segmentation/inherit.cu
 local GENERATIONS = 4 -- of the parents' ancestors that can break a tie
 
@@ -50,7 +48,7 @@ end
 ---@param relief Volume
 ---@param o Flood
 ---@return Volume
-function watershed.flood(relief, o)
+return function(relief, o)
   local levels <close> = flood_levels(relief, o)
   local params = { LEVEL = levels.dtype, CONN = o.connectivity }
   local kernels, size = kit.kernels("segmentation/watershed", params), relief.size
@@ -71,5 +69,3 @@ function watershed.flood(relief, o)
   end
   return volume.share(o.lines and links or labels)
 end
-
-return watershed

@@ -3,7 +3,6 @@
 -- give the same bits.
 local distance = require("lib.distance")
 local kit = require("voxkiln.kit")
-local volume = kit.volume
 
 local SQUARE_BYTES, SCRATCH_BYTES = 4, 8 -- a voxel
 local SWAP_Y_AND_Z = { 1, 3, 2 } -- makes a band a slab, which can be stored
@@ -23,19 +22,6 @@ local function within_planes(m, sides)
   return { kit.map_slabs(job) }
 end
 
--- Tells every rank of the sides whose search has failed on any.
----@param gave_up table<integer, true>
-local function share(gave_up)
-  local all = kit.ranks.gather("distance", function()
-    return gave_up
-  end)
-  for _, others in ipairs(all) do
-    for i in pairs(others) do
-      gave_up[i] = true
-    end
-  end
-end
-
 ---@param squares Volume[]
 ---@param sides Side[]
 ---@return Volume turned the distances, with y and z swapped
@@ -52,14 +38,18 @@ local function across_planes(squares, sides)
     return boxes
   end
   function job.run(slab, ...)
-    local out <close> = volume.empty((...).grid, "f32")
+    local out <close> = kit.volume.empty((...).grid, "f32")
     for i, band in ipairs({ ... }) do
       gave_up[i] = not distance.across_planes(out, band, sides[i]) or gave_up[i]
     end
-    return volume.permute(out, slab.grid, SWAP_Y_AND_Z)
+    return kit.volume.permute(out, slab.grid, SWAP_Y_AND_Z)
   end
   local result = kit.map_slabs(job)
-  share(gave_up)
+  for _, others in ipairs(kit.ranks.gather("distance", gave_up)) do
+    for i in pairs(others) do
+      gave_up[i] = true
+    end
+  end
   return result, gave_up
 end
 
@@ -89,5 +79,5 @@ return function(m, o)
   local inside = { weights = weights, scale = unit, searches = searches }
   local outside = o.signed and { weights = weights, scale = -unit, searches = searches } or nil
   local turned <close> = transform(m, { inside, outside })
-  return volume.permute(turned, m.grid, SWAP_Y_AND_Z)
+  return kit.volume.permute(turned, m.grid, SWAP_Y_AND_Z)
 end

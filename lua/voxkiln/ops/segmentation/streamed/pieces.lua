@@ -4,7 +4,6 @@ local components = require("lib.components")
 local kit = require("voxkiln.kit")
 local regions = require("lib.regions")
 local seams = require("streamed.seams")
-local array, launch = kit.array, kit.launch
 
 local pieces = {}
 
@@ -27,7 +26,7 @@ local function cut(inputs)
   local size = inputs[1].size
   local work = WORK_BYTES + ROW_BYTES / size.x
   local bytes = 2 * kit.memory.voxel_bytes(inputs) + work + RESULT_BYTES -- so that passes overlap
-  local share = launch.divide_up(size.z, SLABS_A_RANK * select(2, kit.ranks.place()))
+  local share = kit.launch.divide_up(size.z, SLABS_A_RANK * select(2, kit.ranks.place()))
   local depth = math.min(kit.stream.depth(inputs[1], bytes, EXTRA_PLANES), share)
   return { inputs = inputs, depth = depth, work = work }
 end
@@ -65,7 +64,7 @@ local function find(cutting, o, weigh)
     if weigh then
       local found <close> = regions.of(labels)
       local weights <close> = weigh(found:in_slab(labels, slab, planes), other)
-      own.values = array.read(weights, 0, 8 * count)
+      own.values = kit.array.read(weights, 0, 8 * count)
     end
     return own
   end))
@@ -81,7 +80,7 @@ local function write(cutting, o, all, finish)
   return (
     kit.map_slabs(job(cutting, { cutting.inputs[1] }, function(slab, mask)
       local labels = components.label(mask, o)
-      local values <close> = array.from_bytes(all[slab.z // cutting.depth + 1].values, "u64")
+      local values <close> = kit.array.from_bytes(all[slab.z // cutting.depth + 1].values, "u64")
       return finish(labels, values)
     end))
   )
@@ -99,7 +98,8 @@ function pieces.label(m, o)
     kit.fail("the mask has %d objects, beyond the limit of 2^32 - 1; crop it", count)
   end
   local function renumber(labels, numbers)
-    seams.kernels().renumber:launch(launch.elements(labels.voxels), labels, numbers, labels.voxels)
+    seams.kernels().renumber:launch(kit.launch.elements(labels.voxels), labels, numbers,
+      labels.voxels)
     return labels
   end
   return write(cutting, o, all, renumber), count

@@ -24,9 +24,8 @@ local function merge_ranks(merge, sums, rows, row_bytes)
   local own, count = kit.ranks.place()
   for first = 0, count > 1 and rows - 1 or -1, MESSAGE_ROWS do
     local length = math.min(MESSAGE_ROWS, rows - first)
-    local messages = kit.ranks.gather("the merging of regions", function()
-      return array.read(sums, first * row_bytes, length * row_bytes)
-    end)
+    local messages = kit.ranks.gather("the merging of regions",
+      array.read(sums, first * row_bytes, length * row_bytes))
     table.remove(messages, own + 1)
     for _, bytes in ipairs(messages) do
       local other <close> = array.from_bytes(bytes, sums.dtype)
@@ -63,9 +62,7 @@ local function find_present(v)
       end
     end,
   })
-  local lengths = kit.ranks.gather("finding labels", function()
-    return #present
-  end)
+  local lengths = kit.ranks.gather("finding labels", #present)
   present = lengthen(present, math.max(table.unpack(lengths)))
   merge_ranks(regions.kernels().merge_present, present, #present, 4)
   return present
@@ -161,22 +158,27 @@ function Streamed:sum(kernels, what, sums, ...)
   merge_ranks(kernels["merge_" .. what], sums, self.count, 8 * #sums // math.max(self.count, 1))
 end
 
----@param touches Array
----@param axes string
-function Streamed:mark_faces(touches, axes)
-  self:each_slab(nil, function(part)
-    part:mark_faces(touches, axes)
+-- The table that `mark` makes of each slab and its part of `other`.
+---@param other Volume?
+---@param mark fun(part: Regions, other: any, touches: Array)
+---@return Array
+function Streamed:marks(other, mark)
+  local touches = self:table(1)
+  self:each_slab(other, function(part, other_part)
+    mark(part, other_part, touches)
   end)
   merge_ranks(regions.kernels().merge_counts, touches, self.count, 8)
+  return touches
 end
 
----@param touches Array
----@param mask Volume
-function Streamed:mark_outside(touches, mask)
-  self:each_slab(mask, function(part, inside)
-    part:mark_outside(touches, assert(inside))
+function Streamed:touching(axes)
+  return self:marks(nil, function(part, _, touches)
+    part:touching(axes, touches)
   end)
-  merge_ranks(regions.kernels().merge_counts, touches, self.count, 8)
+end
+
+function Streamed:outside(mask)
+  return self:marks(mask, regions.Regions.outside)
 end
 
 ---@param values Array
@@ -184,7 +186,7 @@ end
 ---@return Volume
 function Streamed:keep(values, o)
   local job =
-  { label = "sifting", inputs = { self.labels }, stream = true, memory = 2 * LABEL_BYTES }
+  { label = "selecting", inputs = { self.labels }, stream = true, memory = 2 * LABEL_BYTES }
   function job.run(slab, part)
     local labels <close> = self:own_labels(part)
     return self:in_slab(labels, slab, self.planes):keep(values, o)

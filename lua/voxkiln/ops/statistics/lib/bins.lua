@@ -1,6 +1,5 @@
 -- Counting voxels into bins, for histogram and percentile.
 local kit = require("voxkiln.kit")
-local array = kit.array
 
 -- Runs one of the kernels of core/histogram, with its own arguments last.
 ---@param whole Volume
@@ -11,7 +10,7 @@ local array = kit.array
 ---@return integer[]
 return function(whole, whole_mask, entry, bins, ...)
   local count, own = kit.kernels("core/histogram", { T = whole.dtype })[entry], { ... }
-  local counts <close> = array.zeros("u64", bins)
+  local counts <close> = kit.array.zeros("u64", bins)
   local function run(_, v, mask)
     local inside <close> = kit.volume.as_mask(mask)
     count:launch(
@@ -25,13 +24,11 @@ return function(whole, whole_mask, entry, bins, ...)
     )
   end
   kit.gather_slabs({ label = "histogram", inputs = { whole, whole_mask }, memory = 1, run = run })
-  local sums = array.to_list(counts)
+  local sums = kit.array.to_list(counts)
   if not (whole.streamed or (whole_mask and whole_mask.streamed)) then
     return sums
   end
-  local parts = kit.ranks.gather("histogram", function()
-    return sums
-  end)
+  local parts = kit.ranks.gather("histogram", sums)
   for rank = 2, #parts do
     for bin = 1, bins do
       parts[1][bin] = parts[1][bin] + parts[rank][bin]

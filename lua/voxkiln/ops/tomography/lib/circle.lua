@@ -24,7 +24,7 @@ function circle.options(arc, others)
   others.degrees = {
     type = "boolean",
     default = false,
-    help = "the angles are degrees, although they are as small as radians",
+    help = "accepts angles so small that they look like radians",
   }
   others.pixel = { type = "finite|list", default = 1, help = "its width and height, or one number" }
   others.offset = {

@@ -1,6 +1,4 @@
 -- Which part of a circle a scan's angles cover, and how much of it each view stands for.
-local coverage = {}
-
 local SAME = 1e-6 -- radians between views that count as repeats
 local SMALL_GAP = math.rad(10) -- the views beside one can stand in for it
 
@@ -63,7 +61,7 @@ end
 ---@param angles number[]
 ---@param period number
 ---@return Coverage
-function coverage.of(angles, period)
+return function(angles, period)
   local found, last, gaps = find_stops(angles, period), 1, {}
   for i, stop in ipairs(found) do
     gaps[i], last = stop.gap, stop.gap > found[last].gap and i or last
@@ -91,5 +89,3 @@ function coverage.of(angles, period)
   result.arc = reached + before / 2
   return result
 end
-
-return coverage

@@ -1,5 +1,5 @@
 -- The first half of a filtered backprojection: the weights that a scan calls for, and the ramp.
-local coverage = require("lib.coverage")
+local coverage_of = require("lib.coverage")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local orbit = require("lib.orbit")
@@ -64,7 +64,7 @@ end
 ---@param reach Reach
 ---@return Weights
 local function choose_weights(g, o, reach)
-  local covered = coverage.of(o.angles, 2 * math.pi)
+  local covered = coverage_of(o.angles, 2 * math.pi)
   local excess = reach.wide - reach.narrow
   if covered.is_full and not covered.hole then
     local blend = math.min(reach.narrow, math.max(excess, LEAST_BLEND * reach.step))
@@ -74,7 +74,7 @@ local function choose_weights(g, o, reach)
     check_arc(covered, 2 * math.pi, "with the detector this far to one side, 360")
   end
   if g.beam == "parallel" then
-    covered = coverage.of(o.angles, math.pi)
+    covered = coverage_of(o.angles, math.pi)
     check_arc(covered, math.pi, "180")
     return { covered = covered, repeats = 1, short_arc = 0, blend = 0 }
   end

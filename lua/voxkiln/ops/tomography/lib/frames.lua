@@ -1,6 +1,5 @@
 -- Ways through a stack of detector frames that are the same whether it is in memory or streamed.
 local kit = require("voxkiln.kit")
-local array, grid = kit.array, kit.grid
 
 local frames = {}
 
@@ -24,10 +23,10 @@ function frames.gather(job)
   local size, make = assert(job.grid).size, job.run
   function job.run(...)
     local rows <close> = make(...)
-    return array.read(rows)
+    return kit.array.read(rows)
   end
   local bytes = table.concat(kit.gather_slabs(job))
-  return kit.volume.wrap(array.from_bytes(bytes, "f32"), grid.bare(size.x, size.z, 1))
+  return kit.volume.wrap(kit.array.from_bytes(bytes, "f32"), kit.grid.bare(size.x, size.z, 1))
 end
 
 -- One f32 frame from `run`, which treats each row by itself. It gets some rows of every view.
@@ -43,7 +42,7 @@ function frames.by_rows(label, stack, memory, run)
   local size = stack.size
   return frames.gather({
     label = label,
-    grid = grid.bare(size.x, size.z, size.y),
+    grid = kit.grid.bare(size.x, size.z, size.y),
     reads = function(row, count)
       return { { volume = stack, from = { 0, row, 0 }, size = { size.x, count, size.z } } }
     end,

@@ -185,10 +185,7 @@ end
 function geometry.remember(g, name, make, on)
   local known = g._known[name]
   if not (known and rawequal(known.on, on)) then
-    known = {
-      value = make(g, on --[[@as Grid]]),
-      on = on,
-    }
+    known = { value = make(g, on --[[@as Grid]]), on = on }
     g._known[name] = known
   end
   return known.value

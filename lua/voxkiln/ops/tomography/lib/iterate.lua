@@ -2,7 +2,6 @@
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
-local volume = kit.volume
 
 local iterate = {}
 
@@ -13,8 +12,8 @@ iterate.norm = kit.norm
 ---@param o table
 ---@return Volume
 local function working_copy(v, o)
-  local kept <close> = o.stream and v:stream() or volume.share(v)
-  return kept.dtype == "f32" and volume.share(kept) or kept:astype({ dtype = "f32" })
+  local kept <close> = o.stream and v:stream() or kit.volume.share(v)
+  return kept.dtype == "f32" and kit.volume.share(kept) or kept:astype({ dtype = "f32" })
 end
 
 -- The projections as f32 on the grid that `project` gives, and the first estimate.
@@ -38,7 +37,7 @@ function iterate.start(projections, o)
       broken:count()
     )
   end
-  local measured = volume.share(given, geometry.detector_grid(o.geometry, on.unit))
+  local measured = kit.volume.share(given, geometry.detector_grid(o.geometry, on.unit))
   return measured,
     o.initial and working_copy(o.initial, o) or vox.volume({ like = on, stream = o.stream })
 end

@@ -3,10 +3,8 @@ local kit = require("voxkiln.kit")
 
 local options = {}
 
----@type Parameter
 options.geometry = { type = "geometry", help = "from vox.cone, vox.parallel or vox.geometry" }
 
----@type Parameter
 options.like = {
   type = "grid",
   optional = true,
@@ -15,7 +13,6 @@ options.like = {
 
 options.stream = kit.options.stream
 
----@type Parameter
 options.supersample = {
   type = "integer",
   default = 1,
@@ -36,6 +33,17 @@ function options.scan(others)
   }
   return others
 end
+
+-- What the iterative methods return.
+options.estimate = {
+  { name = "volume", type = "volume", help = "an f32 volume" },
+  {
+    name = "value",
+    type = "list",
+    of = "number",
+    help = "a list of |p - A x| / |p| after each iteration",
+  },
+}
 
 -- Adds what the iterative methods take.
 ---@param others table<string, Parameter>

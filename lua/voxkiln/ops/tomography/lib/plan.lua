@@ -32,8 +32,7 @@ end
 ---@param on Grid
 ---@return number
 function plan.voxel_volume(on)
-  local edges = edges_of(on)
-  return math.abs(vector.dot(edges[1], vector.cross(edges[2], edges[3])))
+  return math.abs(kit.affine.determinant(edges_of(on)))
 end
 
 -- The vectors whose dot products with a point give its coordinates along a, b and c.
@@ -58,11 +57,7 @@ local function place_views(g, on)
   grid.check_units(g.unit, on.unit)
   local size, to_voxel = on.size, duals(table.unpack(edges_of(on)))
   local function direction(d)
-    return vector.new(
-      vector.dot(to_voxel[1], d),
-      vector.dot(to_voxel[2], d),
-      vector.dot(to_voxel[3], d)
-    )
+    return kit.affine.turn(to_voxel, d)
   end
   local middle = grid.to_world(on, { (size[1] - 1) / 2, (size[2] - 1) / 2, (size[3] - 1) / 2 })
   local isocenter = direction(vector.add(g.isocenter or middle, middle, -1))

@@ -79,24 +79,22 @@ end
 local function project_texture(out, texture, size, march, rays)
   local fans <close> = array.from_bytes(march.fans)
   local shape = launch.tiles({ out.size.x, out.size.y, march.count }, { SIDE, SIDE, 1 })
-  kit
-    .kernels("tomography/march", march_parameters(march, rays)).march_rays
-    :launch(shape, out, out.size, texture, in_order(size, march), fans, march.count, march.metric)
+  local k = kit.kernels("tomography/march", march_parameters(march, rays)).march_rays
+  k:launch(shape, out, out.size, texture, in_order(size, march), fans, march.count, march.metric)
 end
 
 ---@param v Volume
----@param g Geometry
----@param rays integer
----@param is_exact boolean the weights must be f32
+---@param o {geometry: Geometry, supersample: integer, matched: boolean}
 ---@return Volume
-function projector.project(v, g, rays, is_exact)
+function projector.project(v, o)
+  local g, rays = o.geometry, o.supersample
   local marches = geometry.remember(g, "marches", plan.marches, v.grid)
   local voxels <close> = v:astype({ dtype = "f32" })
   local out, apart = volume.zeros(geometry.detector_grid(g, v.unit), "f32"), {}
   local has_textures = vox.device().kind ~= "cpu"
     and math.max(table.unpack(v.size)) <= LONGEST_TEXTURE
   for _, march in ipairs(marches) do
-    if march.is_compact or is_exact or not has_textures then
+    if march.is_compact or o.matched or not has_textures then
       projector.add_projection(out, voxels, march, rays, whole(g, v.grid))
     else
       table.insert(apart, march)
@@ -160,7 +158,6 @@ function projector.add_transpose(out, projections, g, rays, part)
   end
 end
 
--- `projections` are f32.
 ---@param projections Volume
 ---@param g Geometry
 ---@param on Grid
@@ -168,47 +165,36 @@ end
 ---@return Volume
 function projector.transpose(projections, g, on, rays)
   geometry.remember(g, "marches", plan.marches, on) -- it may refuse, so it comes first
-  local out = volume.zeros(on, "f32")
-  projector.add_transpose(out, projections, g, rays, whole(g, on))
+  local values <close>, out = projections:astype({ dtype = "f32" }), volume.zeros(on, "f32")
+  projector.add_transpose(out, values, g, rays, whole(g, on))
   return out
 end
 
+-- Fills `out`, which has the part's planes. `projections` are f32, and have its rows of `views`.
 ---@param out Volume
 ---@param projections Volume
 ---@param g Geometry
 ---@param views Span
 ---@param part ScanPart
 ---@param adds boolean
-local function sum_views(out, projections, g, views, part, adds)
+function projector.sum_views(out, projections, g, views, part, adds)
   local planned = geometry.remember(g, "cameras", plan.cameras, part.on)
   local cameras <close> = array.from_bytes(span.concat(planned.packed, views))
   local params = { UPRIGHT = planned.is_upright and 1 or 0, PART = adds and 1 or 0 }
   local shape, planes, rows =
     launch.tiles(out.size, { SIDE, SIDE, DEPTH }), span.pack(part.planes), span.pack(part.rows)
-  kit
-    .kernels("tomography/backproject", volume.sized(part.on, params)).backproject
-    :launch(shape, out, planes, projections, g.detector, rows, views.count, cameras)
+  local k = kit.kernels("tomography/backproject", volume.sized(part.on, params)).backproject
+  k:launch(shape, out, planes, projections, g.detector, rows, views.count, cameras)
 end
 
--- Adds to `out`, which has the part's planes. `projections` are f32, and have its rows of `views`.
----@param out Volume
----@param projections Volume
----@param g Geometry
----@param views Span
----@param part ScanPart
-function projector.add_backprojection(out, projections, g, views, part)
-  sum_views(out, projections, g, views, part, true)
-end
-
--- `projections` are f32.
 ---@param projections Volume
 ---@param g Geometry
 ---@param on Grid
 ---@return Volume
 function projector.backproject(projections, g, on)
   geometry.remember(g, "cameras", plan.cameras, on) -- it may refuse, so it comes first
-  local out = volume.empty(on, "f32")
-  sum_views(out, projections, g, span.all(g.views), whole(g, on), false)
+  local values <close>, out = projections:astype({ dtype = "f32" }), volume.empty(on, "f32")
+  projector.sum_views(out, values, g, span.all(g.views), whole(g, on), false)
   return out
 end
 

@@ -5,8 +5,6 @@ local orbit = require("lib.orbit")
 local span = require("lib.span")
 local array, grid, launch, volume = kit.array, kit.grid, kit.launch, kit.volume
 
-local sinogram = {}
-
 local BAND_BYTES = 44
 
 -- The rows that are summed in each view.
@@ -108,15 +106,12 @@ end
 ---@param rows integer
 ---@param row number?
 ---@return Volume
-function sinogram.of(projections, o, covered, rows, row)
+return function(projections, o, covered, rows, row)
   local shape = { projections.size.x, #covered.stops + 1 }
   local lines <close> = lines_of(projections, find_bands(o, projections.size.y, rows, row))
   local blends <close> = array.from_bytes(pack_blends(covered))
   local even = volume.empty(grid.bare(shape[1], shape[2], 1), "f32")
-  kit
-    .kernels("tomography/center").resample
-    :launch(launch.elements(even.voxels), even, shape, lines, blends)
+  local k = kit.kernels("tomography/center").resample
+  k:launch(launch.elements(even.voxels), even, shape, lines, blends)
   return even
 end
-
-return sinogram

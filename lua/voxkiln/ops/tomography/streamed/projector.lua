@@ -150,7 +150,7 @@ function streamed.backproject(projections, g, on)
     geometry = g,
     on = on,
     add = function(out, values, batch, part)
-      projector.add_backprojection(out, values, g, batch.views, part)
+      projector.sum_views(out, values, g, batch.views, part, true)
     end,
   })
 end
@@ -197,7 +197,7 @@ function streamed.fbp(projections, filtering, on, o)
     end,
     add = function(out, values, batch, part)
       local filtered <close> = filter.apply(values, filtering, o, scale, batch)
-      projector.add_backprojection(out, filtered, filtering.geometry, batch.views, part)
+      projector.sum_views(out, filtered, filtering.geometry, batch.views, part, true)
     end,
   })
 end
@@ -226,10 +226,10 @@ end
 
 -- A slab of the result is a run of views, so the volume is read once for each.
 ---@param v Volume
----@param g Geometry
----@param rays integer
+---@param o {geometry: Geometry, supersample: integer}
 ---@return Volume
-function streamed.project(v, g, rays)
+function streamed.project(v, o)
+  local g, rays = o.geometry, o.supersample
   geometry.remember(g, "cameras", plan.cameras, v.grid) -- a refusal comes from every rank
   local detector, area = geometry.detector_grid(g, v.unit), v.size.x * v.size.y
   -- The copy that has x and y exchanged is a second one only after a change of type.
