@@ -38,8 +38,9 @@ local args = vox.arguments({
   },
 })
 
-local OF_THE_SCAN =
-{ "angles", "arc", "step", "pixel", "unit", "source_to_axis", "source_to_detector", "offset" }
+local OF_THE_SCAN = {
+  "angles", "arc", "step", "pixel", "unit", "source_to_axis", "source_to_detector", "offset",
+}
 
 -- A scan with the faults of a real one: noise, uneven pixels, a dead column and an axis off centre.
 ---@return Volume counts

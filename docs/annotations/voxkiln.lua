@@ -7,11 +7,11 @@
 local vox = {}
 
 ---@class vox.options.add_noise
---- that reach a pixel through empty space: a finite number above 0
+--- incident photons per pixel: a finite number above 0
 ---@field photons number
 --- give the counts, as a detector would: true or false
 ---@field counts? boolean
---- another gives other noise: a whole number
+--- of the random numbers: a whole number
 ---@field seed? integer
 
 --- Adds the Poisson noise of counting photons to line integrals.
@@ -27,11 +27,11 @@ local vox = {}
 function vox.add_noise(input, options) end
 
 ---@class vox.options.ambient_occlusion
---- the rays' own, as {x, y, z} in the world: a list
+--- each ray's direction, as {x, y, z} in the world: a list
 ---@field directions? table
 --- how far a ray looks, in world units: a number above 0
 ---@field distance? number
---- the quick one, or the definition: one of sweep, march
+--- sweep is fast, and march is exact: one of sweep, march
 ---@field method? "sweep"|"march"
 --- how many, by default 256 of a Fibonacci set: a whole number from 1 to 65536
 ---@field rays? integer
@@ -134,7 +134,7 @@ function vox.astype(input, options) end
 --- rays along each side of a pixel: a whole number from 1 to 16
 ---@field supersample? integer
 
---- Smears projections back along their rays, with no filter.
+--- Unfiltered backprojection.
 ---
 --- Each voxel sums a bilinear sample of every view, times its own volume over the area that a pixel
 --- covers there. That is ASTRA's scale, and close to the transpose of project. With `matched` it is
@@ -157,7 +157,7 @@ function vox.bounds(input) end
 ---@class vox.options.cgls
 --- from vox.cone, vox.parallel or vox.geometry: a geometry
 ---@field geometry Geometry
---- the most to make: a whole number of at least 1
+--- the maximum number: a whole number of at least 1
 ---@field iterations integer
 --- gets the iteration, the estimate and its residual; returns true to stop: a function
 ---@field callback? function
@@ -190,7 +190,7 @@ function vox.cgls(input, options) end
 --- what the input is; by default u8 and floats are masks, and other integers labels: one of mask,
 --- labels
 ---@field as? "mask"|"labels"
---- whose ends count; "xy" suits a thin stack: a string
+--- whose faces count; "xy" for thin stacks: a string
 ---@field axes? string
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
@@ -281,7 +281,7 @@ function vox.concat(tables) end
 ---@field arc? number
 --- 0 puts it on the axis: a finite number
 ---@field axis_to_detector? number
---- the angles are degrees, although they are as small as radians: true or false
+--- accepts angles so small that they look like radians: true or false
 ---@field degrees? boolean
 --- the world point that the scan is about; by default the centre of the volume: three numbers, {x,
 --- y, z}
@@ -392,7 +392,7 @@ function vox.dilate(input, options) end
 --- zero voxels get minus their distance to the nearest set one: true or false
 ---@field signed? boolean
 
---- The exact Euclidean distance to the nearest zero voxel, in world units.
+--- Exact Euclidean distance transform: to the nearest zero voxel, in world units.
 ---
 --- It runs from centre to centre, and nothing lies beyond the volume: without a zero voxel it is
 --- infinity. With cubic voxels the squared distance is exact up to 4,096 voxels, and otherwise good
@@ -469,7 +469,7 @@ function vox.erode(input, options) end
 ---@field h number
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 
 --- Marks each peak of more than h, as far as h below its top.
@@ -489,7 +489,7 @@ function vox.extended_maxima(input, options) end
 ---@field h number
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 
 --- Marks each pit of more than h, as far as h above its bottom.
@@ -554,10 +554,10 @@ function vox.fill(input, options) end
 ---@class vox.options.fill_holes
 --- fills each slice across it by itself: x, y or z
 ---@field axis? "x"|"y"|"z"
---- of the way out: 1, 2 or 3 (or 6, 18 or 26)
+--- of the background: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
 
---- Sets the zero voxels that have no way out of the volume.
+--- Fills holes: background that is not connected to the border.
 ---
 --- A 2D image is filled in its plane.
 ---
@@ -575,7 +575,7 @@ function vox.fill_holes(input, options) end
 --- how many to average: a whole number above 0
 ---@field rows? integer
 
---- Finds the axis of rotation on the detector, and corrects the geometry's offset.
+--- Finds the centre of rotation on the detector, and corrects the geometry's offset.
 ---
 --- It takes line integrals of a circular scan over 180 degrees or more, parallel or cone, and finds
 --- the column at which rays along the same line agree best. The axis may be anywhere but in the
@@ -689,7 +689,7 @@ function vox.gradient(input, options) end
 ---@class vox.options.grid
 --- where x, y and z point: three vectors, one for each axis
 ---@field direction? (number[]|Vector)[]
---- gives what the other options leave out: a volume or a grid
+--- supplies what other options do not: a volume or a grid
 ---@field like? Grid|Volume
 --- the centre of voxel 0,0,0: three numbers, {x, y, z}
 ---@field origin? number[]|Vector
@@ -712,7 +712,7 @@ function vox.grid(options) end
 ---@field h number
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 
 --- Marks the peaks that stand at least h above their surroundings.
@@ -732,7 +732,7 @@ function vox.h_maxima(input, options) end
 ---@field h number
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 
 --- Marks the pits that lie at least h below their surroundings.
@@ -849,9 +849,9 @@ function vox.kernel(options) end
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
 
---- Numbers the connected components of a mask.
+--- Connected-component labelling of a mask.
 ---
---- They are numbered from 1 by their first voxel in memory order, as in SciPy.
+--- Components are numbered from 1 by their first voxel in memory order, as in SciPy.
 ---
 --- `volume:label{connectivity=3}`
 ---@param input Volume
@@ -872,7 +872,7 @@ function vox.load(input) end
 ---@class vox.options.local_maxima
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 
 --- Marks the voxels and plateaus that have no higher neighbour.
@@ -888,7 +888,7 @@ function vox.local_maxima(input, options) end
 ---@class vox.options.local_minima
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 
 --- Marks the voxels and plateaus that have no lower neighbour.
@@ -1046,10 +1046,10 @@ function vox.min(input, options) end
 ---@field flat Volume|number
 --- counts with the beam off: a volume or a finite number
 ---@field dark? Volume|number
---- what a pixel at or below its dark is taken to have let through: a finite number from 1e-30 to 1
+--- used where counts are at or below the dark field: a finite number from 1e-30 to 1
 ---@field min_transmission? number
 
---- Turns a detector's counts into line integrals: -log((counts - dark) / (flat - dark)).
+--- Flat-field correction, to line integrals: -log((counts - dark) / (flat - dark)).
 ---
 --- A stack of flats or darks is averaged. The result is always finite: a pixel whose flat is not
 --- above its dark gives 0, and remove_rings then fills it in from its neighbours.
@@ -1097,10 +1097,10 @@ function vox.opening(input, options) end
 
 --- Declares an operation, which gives it a function, a method, checking and help.
 ---
---- The fields are name, summary, description, inputs, options, returns, halo, stream, memory,
---- example and run. docs/streaming.md has the meaning of halo, stream and memory. `run` gets the
---- inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH is loaded when
---- NAME is first used. docs/workflows.md lists the types.
+--- The fields are name, summary, description, inputs, options, results, script_only, halo, stream,
+--- memory, example and run. docs/kit.md has results, and docs/streaming.md halo, stream and memory.
+--- `run` gets the inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH
+--- is loaded when NAME is first used. docs/workflows.md lists the types.
 ---
 --- `vox.operation(fields)`
 ---@param fields table
@@ -1113,7 +1113,7 @@ function vox.operation(fields) end
 --- only voxels where this is not 0 count: a volume on the same grid
 ---@field mask? Volume
 
---- Otsu's level, which best parts the voxels into a dark and a bright class.
+--- Otsu's threshold, which best separates dark from bright voxels.
 ---
 --- The bright class is threshold{above=level}. As in scikit-image, integers have a bin for each
 --- value (up to 65,536 bins), and floats give the centre of one of 256. NaN is left out, and a flat
@@ -1166,7 +1166,7 @@ function vox.paint(input, options) end
 ---@field angles? table|Volume|Array
 --- view k is at k * arc / views degrees; by default 180: a finite number
 ---@field arc? number
---- the angles are degrees, although they are as small as radians: true or false
+--- accepts angles so small that they look like radians: true or false
 ---@field degrees? boolean
 --- the world point that the scan is about; by default the centre of the volume: three numbers, {x,
 --- y, z}
@@ -1232,7 +1232,7 @@ function vox.permute(input, options) end
 ---@field contrast? "modified"|"original"
 --- where x, y and z point: three vectors, one for each axis
 ---@field direction? (number[]|Vector)[]
---- gives what the other options leave out: a volume or a grid
+--- supplies what other options do not: a volume or a grid
 ---@field like? Grid|Volume
 --- the centre of voxel 0,0,0: three numbers, {x, y, z}
 ---@field origin? number[]|Vector
@@ -1327,19 +1327,19 @@ function vox.project(input, options) end
 function vox.rank() end
 
 ---@class vox.options.read
---- raw: true if they are: any value
+--- raw: their byte order: any value
 ---@field big_endian? any
 --- which channel, from 0, if there are several: a whole number of at least 0
 ---@field channel? integer
 --- HDF5: its path in the file: any value
 ---@field dataset? any
---- raw: their type: any value
+--- raw: the type of the voxels: any value
 ---@field dtype? any
 --- a region's corner: whole numbers, {x, y, z} of at least 0
 ---@field from? number[]|Vector
 --- raw: bytes to skip: any value
 ---@field offset? any
---- which of a file's or a folder's volumes, likewise: a whole number of at least 0
+--- which of a file's or a folder's volumes, from 0: a whole number of at least 0
 ---@field series? integer
 --- raw: the file's voxels, {x, y, z}: any value
 ---@field shape? any
@@ -1351,7 +1351,7 @@ function vox.rank() end
 ---@field step? integer|number[]|Vector
 --- leaves it on disk, to work in slabs: true or false
 ---@field stream? boolean
---- which time point, likewise: a whole number of at least 0
+--- which time point, from 0: a whole number of at least 0
 ---@field time? integer
 --- converts to this, or names a missing one: m, mm, um, nm or angstrom
 ---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
@@ -1402,7 +1402,7 @@ function vox.read_scan(path, options) end
 ---@field limit Volume
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 --- which way it spreads: one of dilation, erosion
 ---@field method? "dilation"|"erosion"
@@ -1423,12 +1423,11 @@ function vox.reconstruct(input, options) end
 --- the widest stripe to remove, in columns: a whole number from 1 to 50
 ---@field radius? integer
 
---- Evens out the detector pixels that would reconstruct as rings.
+--- Removes the sinogram stripes that cause ring artefacts.
 ---
---- It takes line integrals. Each pixel loses what it has, through most of the scan, above the
---- median of its neighbours in the row. A pixel that is stuck, and any value that is not finite, is
---- interpolated from the sound ones beside it. A real ring about the axis that is thinner than
---- `radius` is weakened too.
+--- It takes line integrals. It subtracts each detector pixel's median offset from its neighbours in
+--- the row. Stuck pixels and values that are not finite are interpolated from their neighbours. A
+--- real ring about the axis that is thinner than `radius` is weakened too.
 ---
 --- `volume:remove_rings{radius=5}`
 ---@param input Volume
@@ -1591,7 +1590,7 @@ function vox.resample(input, options) end
 function vox.sample(input, options) end
 
 ---@class vox.options.select
---- is measured for `where` too: a volume on the same grid
+--- adds its columns for `where`: a volume on the same grid
 ---@field intensity? Volume
 --- those to keep: a list or a data table
 ---@field labels? table|DataTable
@@ -1686,7 +1685,7 @@ function vox.silhouette(input, options) end
 ---@class vox.options.sirt
 --- from vox.cone, vox.parallel or vox.geometry: a geometry
 ---@field geometry Geometry
---- the most to make: a whole number of at least 1
+--- the maximum number: a whole number of at least 1
 ---@field iterations integer
 --- gets the iteration, the estimate and its residual; returns true to stop: a function
 ---@field callback? function
@@ -1697,9 +1696,9 @@ function vox.silhouette(input, options) end
 ---@field like? Grid|Volume
 --- use the exact transpose of project: true or false
 ---@field matched? boolean
---- the greatest: a number
+--- the upper bound: a number
 ---@field max? number
---- the least value of a voxel: a number
+--- the lower bound on voxel values: a number
 ---@field min? number
 --- scales each update: a finite number from 0 to 2
 ---@field relaxation? number
@@ -1855,7 +1854,7 @@ function vox.sum(input, options) end
 ---@field h number
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 
 --- Cuts h off the top of every peak: the grey h-maxima transform.
@@ -1874,7 +1873,7 @@ function vox.suppress_maxima(input, options) end
 ---@field h number
 --- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
 ---@field connectivity? 1|2|3|6|18|26
---- voxels where this is 0 are no one's neighbours, and neither is NaN: a volume on the same grid
+--- voxels where this is 0 are ignored, as are NaN voxels: a volume on the same grid
 ---@field mask? Volume
 
 --- Fills the bottom of every pit by h: the grey h-minima transform.
@@ -1997,7 +1996,7 @@ function vox.top_hat(input, options) end
 ---@field nonmanifold_edges integer
 ---@field vertices integer
 
---- Counts what is wrong with a mesh.
+--- Counts a mesh's vertices, edges and faces, and its defective edges.
 ---
 --- `boundary_edges` have one face, `flipped_edges` have two that disagree on what is outside, and
 --- `nonmanifold_edges` have more. A printable mesh has none of these. `euler` is `vertices` less
@@ -2108,7 +2107,7 @@ function vox.tune(options) end
 ---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
 --- the value of every voxel, by default 0: a number
 ---@field fill? number
---- gives what the other options leave out: a volume or a grid
+--- supplies what other options do not: a volume or a grid
 ---@field like? Grid|Volume
 --- the centre of voxel 0,0,0: three numbers, {x, y, z}
 ---@field origin? number[]|Vector
@@ -2176,7 +2175,7 @@ function vox.voxelize(input, options) end
 --- no flood enters where this is 0: a volume on the same grid
 ---@field mask? Volume
 
---- Floods a relief from labelled markers, lowest first.
+--- Marker-controlled watershed segmentation.
 ---
 --- A voxel takes the label of the neighbour that the flood reached first. Plateaus are shared by
 --- the steps across them, and the result is the same on every device and in every run. Voxels that
@@ -2208,7 +2207,7 @@ function vox.where(input, test) end
 ---@class vox.options.with
 --- where x, y and z point: three vectors, one for each axis
 ---@field direction? (number[]|Vector)[]
---- gives what the other options leave out: a volume or a grid
+--- supplies what other options do not: a volume or a grid
 ---@field like? Grid|Volume
 --- the centre of voxel 0,0,0: three numbers, {x, y, z}
 ---@field origin? number[]|Vector

@@ -159,7 +159,9 @@ engine.plain("a missing barrier shows when the threads are taken in reverse", fu
     print(out:sum())
   ]]
   for order, sum in pairs({ forward = "32\n", reverse = "1\n" }) do
-    t.equal(engine.run(0, { "--device=emulate", "-e", code, VOXKILN_THREAD_ORDER = order }), sum)
+    local words = { "--device=emulate", "-e", code, VOXKILN_THREAD_ORDER = order }
+    words.VOXKILN_CACHE = "own" -- the same text under another name would be found by other cases
+    t.equal(engine.run(0, words), sum)
   end
 end)
 

@@ -135,7 +135,7 @@ engine.plain("warnings and failures of an operation name the line that called it
   t.equal(
     engine.run(1, { "run", "job.lua", VOXKILN_PATH = "mine" }),
     "voxkiln: warning: job.lua:3: stubborn: the residual is 0.5 after 2 iterations, above the "
-    ..
-    "tolerance 0.1; allow more\nvoxkiln: job.lua:4: stubborn: 3 is too many\n  called from job.lua:4\n"
+    .. "tolerance 0.1; allow more\n"
+    .. "voxkiln: job.lua:4: stubborn: 3 is too many\n  called from job.lua:4\n"
   )
 end)

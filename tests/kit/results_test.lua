@@ -22,7 +22,8 @@ engine.plain("the shell's files and columns come from the results, not from word
   t.equal(vox.read(t.path("out.nrrd")), { 1, 2, 3 })
   t.equal(t.read(t.path("out.csv")), "length,ends\n2.5,4\n")
   t.contains(shell(2, "thin", "in.nrrd", "out.stl"), "for a table-like mesh of lines", ".nrrd")
-  t.contains(shell(0, "help", "thin"), "a table-like mesh of lines, and a number, and a whole number")
+  local page = shell(0, "help", "thin")
+  t.contains(page, "a table-like mesh of lines, and a number, and a whole number")
 end)
 
 engine.plain("a declaration that has only `returns` keeps its form", function()
@@ -58,12 +59,19 @@ engine.plain("help --json has every declaration, for a JSON reader", function()
   local check = [==[
 import json, math
 ops = {op["name"]: op for op in json.load(open("all.json"))["operations"]}
-assert [(r["name"], r["type"]) for r in ops["label"]["results"]] == [("labels", "volume"), ("count", "integer")]
-assert ops["label"]["options"]["connectivity"]["default"] == 3 and ops["label"]["method_of"] == ["volume"]
-assert ops["write"]["results"] == [] and ops["area"]["options"] == {} and ops["volume"]["inputs"] == []
-assert ops["kernel"]["options"]["params"]["default"] == {} and ops["table"]["options"]["columns"]["default"] == []
-assert ops["quoted"]["summary"] == 'a "b"\n\\ \u00b5m' and ops["quoted"]["results"][0]["type"] == "any"
-assert ops["quoted"]["options"]["limit"]["default"] == -math.inf
+label, quoted, kernel = ops["label"], ops["quoted"], ops["kernel"]
+results = [(r["name"], r["type"]) for r in label["results"]]
+assert results == [("labels", "volume"), ("count", "integer")]
+assert label["options"]["connectivity"]["default"] == 3
+assert label["method_of"] == ["volume"]
+assert ops["write"]["results"] == []
+assert ops["area"]["options"] == {}
+assert ops["volume"]["inputs"] == []
+assert kernel["options"]["params"]["default"] == {}
+assert ops["table"]["options"]["columns"]["default"] == []
+assert quoted["summary"] == 'a "b"\n\\ \u00b5m'
+assert quoted["results"][0]["type"] == "any"
+assert quoted["options"]["limit"]["default"] == -math.inf
 print(len(ops))]==]
   local count = #require("voxkiln.declare.registry").names() + 1
   local command = ("cd %s && python3 -c %s"):format(t.quote(t.path()), t.quote(check))

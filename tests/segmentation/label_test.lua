@@ -75,6 +75,17 @@ t.case("remove_small and clear_border keep a mask a mask, and labels their numbe
   t.equal(touching:remove_small({ min_voxels = 2, as = "labels" }), { 0, 0, 9, 9, 0 })
 end)
 
+t.case("with a mask, clear_border clears what reaches beyond that", function()
+  local m = t.row({ 1, 0, 1, 1, 0, 1, 0, 1, 1 }, "u8")
+  local mask = t.row({ 1, 0, 1, 0, 1, 7, 1, 1, 1 }, "i16")
+  t.equal(m:clear_border({ mask = mask }), { 1, 0, 0, 0, 0, 1, 0, 1, 1 })
+  local labels = t.row({ 4, 0, 9, 9, 5, 5, 0, 9, 2 }, "u32")
+  t.equal(labels:clear_border({ mask = mask }), { 4, 0, 0, 0, 5, 5, 0, 0, 2 })
+  t.fails(function()
+    m:clear_border({ mask = mask, axes = "x" })
+  end, "takes axes or mask, not both")
+end)
+
 t.case("fill_holes sets what has no way out", function()
   local size = { 23, 9, 8 }
   for connectivity, density in ipairs({ 0.7, 0.85, 0.9 }) do

@@ -12,6 +12,7 @@ t.scan("masks are sifted and filled", function()
       large = m:remove_small{min_voxels=25, connectivity=1},
       inner = m:clear_border{connectivity=1},
       between = m:clear_border{axes="z", connectivity=1},
+      within = m:clear_border{mask=solid, connectivity=1},
       filled = solid:fill_holes{},
       slices = solid:fill_holes{axis="z", connectivity=2},
     }]],
@@ -25,6 +26,7 @@ t.slow("labels are sifted, selected and painted", function()
     code = [[return {
       large = labels:remove_small{min_voxels=30},
       inner = labels:clear_border{axes="yz"},
+      within = labels:clear_border{mask=a:threshold{at_most=2}},
       some = labels:select{labels={2, 50, 51, 99999}},
       bright = labels:select{intensity=a, where=function(row) return row.max > 2 end},
       sizes = labels:paint{values=labels:measure{}, column="voxels", dtype="u16"},

@@ -45,7 +45,8 @@ engine.plain("a built-in takes the winner of voxkiln tune, and never searches it
   t.equal(run("-e", use), kept .. "\n")
   run(
     "-e",
-    [[require("voxkiln.kit.tuning.choices").keep(require("voxkiln.kit.tuning").contest("median"), 3)]]
+    [[local contest = require("voxkiln.kit.tuning").contest("median")
+    require("voxkiln.kit.tuning.choices").keep(contest, 3)]]
   )
   t.equal(run("-e", use), "depth=32\n")
   run("cache", "clear")

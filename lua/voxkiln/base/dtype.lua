@@ -19,8 +19,9 @@ for _, name in ipairs(dtype.names) do
   local kind, bits = name:sub(1, 1), math.tointeger(name:sub(2)) or 0
   local size = bits // 8
   local pack = ({ u = "I" .. size, i = "i" .. size, f = size == 4 and "f" or "d" })[kind]
-  local info =
-  { name = name, size = size, is_float = kind == "f", is_signed = kind ~= "u", pack = pack }
+  local info = {
+    name = name, size = size, is_float = kind == "f", is_signed = kind ~= "u", pack = pack,
+  }
   dtype.info[name] = info
   dtype.info[({ u = "uint", i = "int", f = "float" })[kind] .. bits] = info
 end

@@ -95,19 +95,13 @@ local function check_options(declaration, given, first)
     if #names == 0 then
       errors.fail("takes no options, but got %s", class.describe(given))
     end
-    errors.fail(
-      "takes its options by name, as in {%s=}, not as %s",
-      table.concat(names, "=, "),
-      class.describe(given)
-    )
+    errors.fail("takes its options by name, as in {%s=}, not as %s",
+      table.concat(names, "=, "), class.describe(given))
   end
   for name in pairs(given) do
     if not declared[name] then
-      errors.fail(
-        "unknown option %s; %s",
-        tostring(name),
-        errors.hint(name, errors.sorted_keys(declared))
-      )
+      errors.fail("unknown option %s; %s", tostring(name),
+        errors.hint(name, errors.sorted_keys(declared)))
     end
   end
   local options = {}
@@ -136,11 +130,8 @@ local function invoke(declaration, ...)
     next(declaration.method_of)
     and (class.of(arguments[1]) == "table" and select("#", ...) <= count or select("#", ...) == 0)
   then
-    errors.fail(
-      "needs %s first; a method is called with a colon, as in v:%s{...}",
-      types.wants(inputs[1]),
-      declaration.name
-    )
+    errors.fail("needs %s first; a method is called with a colon, as in v:%s{...}",
+      types.wants(inputs[1]), declaration.name)
   end
   for i = 1, count do
     arguments[i] = check(inputs[i], arguments[i], inputs[i].name, arguments[1])

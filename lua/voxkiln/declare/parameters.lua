@@ -8,12 +8,14 @@ local parameters = {}
 ---@class Checked: Parameter
 ---@field check fun(value: any): any
 
-parameters.FIELDS =
-{ "name", "type", "default", "optional", "range", "above", "choices", "help", "of" }
+parameters.FIELDS = {
+  "name", "type", "default", "optional", "range", "above", "choices", "help", "of",
+}
 
 -- These would otherwise be taken for classes that no value has.
-parameters.OTHER_NAMES =
-{ float = "number", double = "number", int = "integer", bool = "boolean", str = "string" }
+parameters.OTHER_NAMES = {
+  float = "number", double = "number", int = "integer", bool = "boolean", str = "string",
+}
 
 ---@param given table
 ---@param known string[]

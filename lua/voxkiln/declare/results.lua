@@ -88,10 +88,8 @@ function results.declare(fields)
   end
   local declared, phrases = {}, {}
   for i, item in ipairs(types.check(given, { type = "list" }, "the results of " .. fields.name)) do
-    local result = declare(
-      type(item) == "string" and { type = item } or item,
-      ("result %d of %s"):format(i, fields.name)
-    )
+    local result = declare(type(item) == "string" and { type = item } or item,
+      ("result %d of %s"):format(i, fields.name))
     result.name, result.help = result.name or fields.name, result.help or types.wants(result)
     declared[i], phrases[i] = result, result.help
   end

@@ -57,8 +57,6 @@ return function(names)
   for i, declaration in ipairs(declarations) do
     lines[i] = json.encode(describe(declaration), INFINITY)
   end
-  return ('{"version": "%s", "operations": [\n%s\n]}'):format(
-    core.version,
-    table.concat(lines, ",\n")
-  )
+  return ('{"version": "%s", "operations": [\n%s\n]}'):format(core.version,
+    table.concat(lines, ",\n"))
 end

@@ -176,11 +176,8 @@ end
 function help.search(word)
   local found, start = help.families()[word] or {}, "%f[%w]" .. word:lower():gsub("%W", "%%%0")
   for _, declaration in ipairs(not found[1] and #word >= 3 and registry.all() or {}) do
-    local text = ("%s %s %s"):format(
-      declaration.name,
-      declaration.summary or "",
-      declaration.description or ""
-    )
+    local text = ("%s %s %s"):format(declaration.name, declaration.summary or "",
+      declaration.description or "")
     found[#found + 1] = text:lower():find(start) and declaration or nil
   end
   return found[1] and ("Operations about %s:\n%s"):format(word, listing(found))

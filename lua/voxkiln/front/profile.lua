@@ -155,15 +155,10 @@ local LINE = "%10s %8s %10s %10s %8s %10s  %s\n"
 local function print_row(row, fourth, name)
   local has_compiled = row.compiles > 0
   io.stderr:write(
-    LINE:format(
-      ("%.3f"):format(1e3 * row.seconds),
-      row.calls,
-      row.bytes > 0 and core.format_size(row.bytes) or "-",
-      fourth,
+    LINE:format(("%.3f"):format(1e3 * row.seconds), row.calls,
+      row.bytes > 0 and core.format_size(row.bytes) or "-", fourth,
       has_compiled and row.compiles or "-",
-      has_compiled and ("%.0f"):format(1e3 * row.compiling) or "-",
-      name
-    )
+      has_compiled and ("%.0f"):format(1e3 * row.compiling) or "-", name)
   )
 end
 
@@ -183,14 +178,11 @@ function profile.report()
   end
   io.stdout:flush()
   io.stderr:write(
-    LINE:format("ms", "calls", "bytes", "memory", "compiles", "compile ms", "operation")
-  )
+    LINE:format("ms", "calls", "bytes", "memory", "compiles", "compile ms", "operation"))
   print_operations(operations, "")
   if next(kernels.within) then
-    io.stderr:write(
-      "\n",
-      LINE:format("ms", "launches", "bytes", "ms each", "compiles", "compile ms", "kernel")
-    )
+    io.stderr:write("\n",
+      LINE:format("ms", "launches", "bytes", "ms each", "compiles", "compile ms", "kernel"))
   end
   for _, row in ipairs(sorted(kernels)) do
     print_row(row, ("%.3f"):format(1e3 * row.seconds / math.max(row.calls, 1)), row.name)
@@ -198,8 +190,7 @@ function profile.report()
   local stats = core.stats()
   local totals = "\n%d compiled, %d from the cache, peak memory %s\n"
   io.stderr:write(
-    totals:format(stats.compiles, stats.cache_hits, core.format_size(stats.peak_bytes))
-  )
+    totals:format(stats.compiles, stats.cache_hits, core.format_size(stats.peak_bytes)))
   operations, kernels = new_row(""), new_row("")
   current = operations
 end

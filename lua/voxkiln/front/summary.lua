@@ -37,10 +37,8 @@ local function summary(value, depth)
     local names = table.concat(value.columns, ", "):gsub("%c", " ")
     return ("table of %d row%s: %s"):format(#value, #value == 1 and "" or "s", names)
   elseif rawequal(value, package.loaded.voxkiln) then
-    return ("Voxkiln %s, with %d operations; help() lists them"):format(
-      value.version,
-      #registry.names()
-    )
+    return ("Voxkiln %s, with %d operations; help() lists them"):format(value.version,
+      #registry.names())
   elseif type(meta) == "table" and meta.class and not meta.__tostring then
     return meta.class
   elseif type(value) ~= "table" or (type(meta) == "table" and meta.__tostring) then

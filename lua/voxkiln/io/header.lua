@@ -58,15 +58,8 @@ function header.choose(path, option, chosen, count, names)
     listed[i] = ("\n  %s=%d  %s"):format(option, i - 1, (assert(names)[i]:gsub("%c", " ")))
   end
   local problem = "it has %d %s; choose one with %s=, from 0 to %d%s"
-  return formats.fail(
-    path,
-    problem,
-    count,
-    NOUNS[option][2],
-    option,
-    count - 1,
-    table.concat(listed)
-  )
+  return formats.fail(path, problem, count, NOUNS[option][2], option, count - 1,
+    table.concat(listed))
 end
 
 ---@param path string
@@ -81,8 +74,9 @@ function header.grid(path, h, o)
       core.note(("%s gives no z spacing, so that of x is used; spacing= sets it"):format(path))
     end
   end
-  local fields =
-  { size = h.size, spacing = spacing, origin = h.origin, direction = h.direction, unit = h.unit }
+  local fields = {
+    size = h.size, spacing = spacing, origin = h.origin, direction = h.direction, unit = h.unit,
+  }
   local g = formats.make(path, grid.new, fields)
   g = o.unit and grid.convert(g, o.unit) or g
   if not o.spacing then

@@ -244,10 +244,8 @@ function slices.write(v, name_of, write)
       core.array_copy(slice, 0, slab, plane * bytes, bytes)
       local ok, problem = pcall(write, slice, paths.join(hidden, paths.name(name_of(z))))
       if not ok then
-        errors.reword(
-          problem,
-          tostring(problem):gsub(hidden:gsub("%p", "%%%0"), { [hidden] = folder })
-        )
+        errors.reword(problem,
+          tostring(problem):gsub(hidden:gsub("%p", "%%%0"), { [hidden] = folder }))
       end
       z = z + 1
       progress:update(z)

@@ -39,15 +39,8 @@ function volume.arithmetic(symbol, left, right)
     local params = { A = first.dtype, B = second.dtype, REAL = real }
     local k, out =
       kernel.builtin("core/arithmetic", params).arithmetic, volume.empty(slab.grid, real)
-    k:launch(
-      launch.elements(out.voxels),
-      out,
-      out.voxels,
-      OPERATORS[symbol],
-      part_a,
-      part_b,
-      number
-    )
+    k:launch(launch.elements(out.voxels), out, out.voxels, OPERATORS[symbol], part_a, part_b,
+      number)
     return out
   end
   return (passes.map(job))

@@ -56,8 +56,8 @@ function progress.solve(label, o, step)
       return estimate, residuals
     elseif done >= o.iterations then
       if tolerance > 0 and not o.may_fall_short then
-        local problem =
-        "the residual is %.3g after %d iterations, above the tolerance %g; allow more"
+        local problem = "the residual is %.3g after %d iterations, above the tolerance %g; allow "
+          .. "more"
         core.warn(errors.locate(problem:format(residual, done, tolerance), true))
       end
       return estimate, residuals

@@ -142,14 +142,8 @@ function rearrange.permute(v, g, order)
   local c = 5 - b
   local to, from = strides_of(size), vector.reorder(strides_of(v.size), order)
   local tiles = ((size[1] + TILE - 1) // TILE) * ((size[b] + TILE - 1) // TILE) * size[c]
-  kernels_for(v).transpose:launch(
-    { grid = math.floor(tiles), block = launch.THREADS },
-    result,
-    { to[b], to[c] },
-    v,
-    { from[1], from[c] },
-    { size[1], size[b], size[c] }
-  )
+  kernels_for(v).transpose:launch({ grid = math.floor(tiles), block = launch.THREADS }, result,
+    { to[b], to[c] }, v, { from[1], from[c] }, { size[1], size[b], size[c] })
   return result
 end
 

@@ -80,10 +80,8 @@ end
 ---@return Mesh
 function pieces.save(m, own)
   local borrowed, faces = m.vertex_count - own, m.face_count
-  return save(
-    { vertex_count = own, borrowed = borrowed, face_count = faces, files = {} },
-    mesh.parts(m)
-  )
+  return save({ vertex_count = own, borrowed = borrowed, face_count = faces, files = {} },
+    mesh.parts(m))
 end
 
 -- One mesh of the pieces of several, in their order. False if there are none.

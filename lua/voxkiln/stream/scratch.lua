@@ -101,8 +101,9 @@ function scratch.save(elements, offset, size, each)
   for done = 0, size - 1, each do
     local file = scratch.file()
     files[#files + 1], saving[file] = file, file
-    stretches[#files] =
-    { path = file.path, offset = offset + done, size = math.min(each, size - done) }
+    stretches[#files] = {
+      path = file.path, offset = offset + done, size = math.min(each, size - done),
+    }
   end
   saver = core.saver_start(elements, stretches)
   return files

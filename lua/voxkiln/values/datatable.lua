@@ -63,10 +63,8 @@ end
 ---@return DataTable
 function datatable.new(names, columns, length)
   local row = { names = names, __tostring = show_row }
-  return setmetatable(
-    { _names = names, _columns = columns, _length = length, _row = row },
-    DataTable
-  )
+  return setmetatable({ _names = names, _columns = columns, _length = length, _row = row },
+    DataTable)
 end
 
 -- A column whose cells are worked out when they are read.
@@ -93,12 +91,8 @@ end
 ---@return Cell
 local function checked(cell, name, index)
   if not IS_CELL[type(cell)] then
-    errors.fail(
-      "%s in row %d must be a number, text or a boolean, not %s",
-      name,
-      index,
-      class.describe(cell)
-    )
+    errors.fail("%s in row %d must be a number, text or a boolean, not %s",
+      name, index, class.describe(cell))
   end
   return cell
 end

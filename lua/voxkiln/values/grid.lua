@@ -75,10 +75,8 @@ local function check_size(size)
   if shortest < 1 then
     errors.fail("a size of %s has no voxels", vector.join(size, " x "))
   elseif longest > grid.LONGEST_SIDE or 1.0 * size[1] * size[2] * size[3] > grid.MOST_VOXELS then
-    errors.fail(
-      "a size of %s is beyond the limit of 2^30 a side and 2^40 voxels",
-      vector.join(size, " x ")
-    )
+    errors.fail("a size of %s is beyond the limit of 2^30 a side and 2^40 voxels",
+      vector.join(size, " x "))
   end
 end
 
@@ -255,20 +253,12 @@ function grid.check_same(a, b, names)
   end
   grid.check_units(a._unit, b._unit)
   if a._size ~= b._size then
-    errors.fail(
-      "%s differ in size: %s and %s; crop, pad or resample{like=} one of them",
-      names,
-      vector.join(a._size, " x "),
-      vector.join(b._size, " x ")
-    )
+    errors.fail("%s differ in size: %s and %s; crop, pad or resample{like=} one of them",
+      names, vector.join(a._size, " x "), vector.join(b._size, " x "))
   end
   errors.fail(
     "%s lie on different grids: %s, and %s; use with{like=} if their voxels do correspond, "
-    .. "or else resample{like=}",
-    names,
-    grid.describe(a),
-    grid.describe(b)
-  )
+    .. "or else resample{like=}", names, grid.describe(a), grid.describe(b))
 end
 
 ---@param g Grid

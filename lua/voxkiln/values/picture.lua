@@ -40,13 +40,8 @@ end
 function Picture.methods.get(self, x, y)
   local column, row = math.tointeger(x or -1) or -1, math.tointeger(y or -1) or -1
   if column < 0 or row < 0 or column >= self._width or row >= self._height then
-    errors.fail(
-      "a pixel is from 0, 0 to %d, %d, not %s, %s",
-      self._width - 1,
-      self._height - 1,
-      x,
-      y
-    )
+    errors.fail("a pixel is from 0, 0 to %d, %d, not %s, %s",
+      self._width - 1, self._height - 1, x, y)
   end
   return core.array_read(self._array, 3 * (row * self._width + column), 3):byte(1, 3)
 end

@@ -92,8 +92,7 @@ end
 
 function Volume.__lt()
   errors.fail(
-    'volumes cannot be compared with < or >; use v:threshold{above=t} or vox.map("a > t", ...)'
-  )
+    'volumes cannot be compared with < or >; use v:threshold{above=t} or vox.map("a > t", ...)')
 end
 Volume.__le = Volume.__lt
 
@@ -198,15 +197,8 @@ function volume.index(target, x, y, z)
   if not (y and z) then
     errors.fail("a voxel of a %s volume needs x, y and z", vector.join(size, " x "))
   elseif math.min(x, y, z) < 0 or x >= size[1] or y >= size[2] or z >= size[3] then
-    errors.fail(
-      "voxel %d, %d, %d is outside the volume, which runs from 0, 0, 0 to %d, %d, %d",
-      x,
-      y,
-      z,
-      size[1] - 1,
-      size[2] - 1,
-      size[3] - 1
-    )
+    errors.fail("voxel %d, %d, %d is outside the volume, which runs from 0, 0, 0 to %d, %d, %d",
+      x, y, z, size[1] - 1, size[2] - 1, size[3] - 1)
   end
   return (z * size[2] + y) * size[1] + x
 end

@@ -97,10 +97,8 @@ end
 function arguments.describe(flags)
   local lines = {}
   for i, name in ipairs(errors.sorted_keys(flags)) do
-    lines[i] = ("  %-18s%s"):format(
-      "--" .. name .. " " .. (flags[name].value or ""),
-      flags[name].help
-    )
+    lines[i] = ("  %-18s%s"):format("--" .. name .. " " .. (flags[name].value or ""),
+      flags[name].help)
   end
   return table.concat(lines, "\n")
 end

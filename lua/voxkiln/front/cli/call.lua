@@ -21,8 +21,9 @@ local words = require("voxkiln.front.cli.words")
 ---@field guard fun(output: string)
 
 -- The options of read that a mask needs too, if it is to match the input.
-local KEEPS_ALIGNED =
-{ from = true, size = true, step = true, spacing = true, unit = true, stream = true }
+local KEEPS_ALIGNED = {
+  from = true, size = true, step = true, spacing = true, unit = true, stream = true,
+}
 
 -- Takes the inputs' words from the front of `positional`.
 ---@param form Form
@@ -61,8 +62,7 @@ local function check_outputs(form, outputs, input)
   if extra then
     local hint = form.declaration.options[extra] and ("write %s=VALUE"):format(extra)
       or core.file_info(extra) and "quote a pattern of slices, and write it as: " .. usage.line(
-        form
-      )
+        form)
       or "write it as: " .. usage.line(form)
     arguments.misuse("'%s' is one word too many; %s", extra, hint)
   end
@@ -172,11 +172,8 @@ local function collect(form, named, reading)
     if not form.declaration.options[name] then
       local number = literal.word(given.text or "")
       collected[name], named[name] =
-        type(number) == "number" and number or values.prepare(
-          { type = "volume" },
-          name,
-          with_reading(given, reading, tostring)
-        ),
+        type(number) == "number" and number or values.prepare({ type = "volume" }, name,
+          with_reading(given, reading, tostring)),
         nil
     end
   end

@@ -52,8 +52,7 @@ local function try(device)
   local command = "cache=$(mktemp -d) || exit; "
     .. 'VOXKILN_CACHE=$cache VOXKILN_PATH= %s --device %s -e %s; rm -rf "$cache"'
   local pipe <close> = assert(
-    io.popen(("(%s) 2>&1 </dev/null"):format(command:format(program, quote(device), quote(TRIAL))))
-  )
+    io.popen(("(%s) 2>&1 </dev/null"):format(command:format(program, quote(device), quote(TRIAL)))))
   local output = "\n" .. pipe:read("a")
   local problem = output:match("\nvoxkiln: (.*)") or output:gsub("\ndevice [^\n]*", ""):sub(2)
   return {
@@ -98,18 +97,11 @@ local function check_gpu(tell, is_needed)
     tell("ok", "GPU", trial.device)
   elseif has_driver then
     local fix = "see that nvidia-smi lists it, and that CUDA_VISIBLE_DEVICES does not hide it"
-    tell(
-      missing,
-      "GPU",
-      trial.problem,
-      core.has_cuda and fix or "build again with the CUDA Toolkit in place"
-    )
+    tell(missing, "GPU", trial.problem,
+      core.has_cuda and fix or "build again with the CUDA Toolkit in place")
   else
-    tell(
-      "absent",
-      "GPU",
-      has_nvidia_card() and "an NVIDIA card is there, with no driver" or "there is no NVIDIA card"
-    )
+    tell("absent", "GPU",
+      has_nvidia_card() and "an NVIDIA card is there, with no driver" or "there is no NVIDIA card")
   end
 
   local can_compile, why_not = core.can_compile("sm_75")
@@ -131,11 +123,8 @@ end
 local function check_cpu(tell, is_needed)
   local trial = try("cpu")
   if trial.compiler then
-    tell(
-      "ok",
-      "CPU",
-      ("%s; %s compiled a kernel, which ran correctly"):format(trial.device, trial.compiler)
-    )
+    tell("ok", "CPU",
+      ("%s; %s compiled a kernel, which ran correctly"):format(trial.device, trial.compiler))
   else
     local fix = "install g++ (apt install g++), or name a working one in VOXKILN_CXX"
     tell(is_needed and "PROBLEM" or "absent", "CPU", trial.problem, fix)
@@ -160,8 +149,8 @@ local function check_cache(tell)
     writable, problem = can_write(folder)
   end
   if not writable then
-    local fix =
-    "set VOXKILN_CACHE to a folder that you can write; until then each run compiles anew"
+    local fix = "set VOXKILN_CACHE to a folder that you can write; until then each run compiles "
+      .. "anew"
     return tell("PROBLEM", "cache", tostring(problem), fix)
   end
   local entries, bytes, damaged = core.cache_entries(), 0, 0
@@ -192,26 +181,14 @@ local function check_modules(tell)
     if loads then
       tell("ok", name, purpose)
     elseif not core.file_info(path) then
-      tell(
-        "absent",
-        name,
-        "this build lacks the module that " .. purpose,
-        ("install %s, and build again"):format(package_name)
-      )
+      tell("absent", name, "this build lacks the module that " .. purpose,
+        ("install %s, and build again"):format(package_name))
     elseif name == "MPI" and not package.loadlib("libmpi.so.40", "*") then
-      tell(
-        "absent",
-        name,
-        "Open MPI's libmpi.so.40 was not found",
-        "for mpirun, install openmpi-bin, or load your cluster's module"
-      )
+      tell("absent", name, "Open MPI's libmpi.so.40 was not found",
+        "for mpirun, install openmpi-bin, or load your cluster's module")
     else
-      tell(
-        "PROBLEM",
-        name,
-        tostring(problem),
-        ("install %s, or Voxkiln again"):format(package_name)
-      )
+      tell("PROBLEM", name, tostring(problem),
+        ("install %s, or Voxkiln again"):format(package_name))
     end
   end
 end

@@ -25,8 +25,9 @@ local forms = {}
 ---@field slots Slot[]
 
 local ONLY_IN_MEMORY = { kernel = true, array = true }
-local IS_OPTIONAL =
-{ plain = true, ["data table"] = true, recipe = true, parts = true, unknown = true }
+local IS_OPTIONAL = {
+  plain = true, ["data table"] = true, recipe = true, parts = true, unknown = true,
+}
 
 -- The kind of slot that a result goes to. Nil if no file can hold it.
 ---@param result Parameter

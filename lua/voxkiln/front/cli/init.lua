@@ -93,11 +93,8 @@ function cli.usage()
   for i, form in ipairs(forms) do
     lines[i] = ("  voxkiln %-36s%s"):format(form[1], form[2])
   end
-  return ("Usage:\n%s\n\nOptions:\n%s\n\n%s"):format(
-    table.concat(lines, "\n"),
-    arguments.describe(cli.flags),
-    table.concat(sections, "\n\n")
-  )
+  return ("Usage:\n%s\n\nOptions:\n%s\n\n%s"):format(table.concat(lines, "\n"),
+    arguments.describe(cli.flags), table.concat(sections, "\n\n"))
 end
 
 ---@type fun()[]

@@ -6,8 +6,9 @@ local literal = {}
 
 local DEEPEST = 32
 local CLOSERS = { ["{"] = "}", ["["] = "]" }
-local CONSTANTS =
-{ ["true"] = true, ["false"] = false, inf = math.huge, ["-inf"] = -math.huge, nan = 0 / 0 }
+local CONSTANTS = {
+  ["true"] = true, ["false"] = false, inf = math.huge, ["-inf"] = -math.huge, nan = 0 / 0,
+}
 
 -- A number or a truth if the word is one, and else the word.
 ---@param word string

@@ -215,8 +215,7 @@ local function write_all(items, names, path, call)
       write_one(parts[name], name, call)
     end
     core.note(
-      ("wrote %s%s"):format(order[1], order[2] and (" and %d more"):format(#order - 1) or "")
-    )
+      ("wrote %s%s"):format(order[1], order[2] and (" and %d more"):format(#order - 1) or ""))
   elseif has_format(items[1]) or has_recipe(items[1]) then
     write_one(items[1], path, call)
   elseif

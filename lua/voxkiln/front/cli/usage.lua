@@ -101,12 +101,9 @@ local function as_script(form)
       local phrase = form.results[index].help
       phrases[#phrases + 1] = phrase ~= phrases[#phrases] and phrase or nil
     end
-    local text = ("%s, as %s%s%s"):format(
-      table.concat(phrases, ", and "),
-      results.extensions(slot),
+    local text = ("%s, as %s%s%s"):format(table.concat(phrases, ", and "), results.extensions(slot),
       slot.kind == "parts" and "; each volume or mesh goes to NAME_KEY.EXT" or "",
-      slot.required and "" or "; printed if left out"
-    )
+      slot.required and "" or "; printed if left out")
     local name = "output" .. (#form.slots > 1 and k or "")
     inputs[#inputs + 1] = { name = name, type = "path", optional = not slot.required, help = text }
   end
@@ -147,8 +144,7 @@ function usage.operation(form)
   local parts = { usage.page("voxkiln " .. form.declaration.name, as_script(form)) }
   if form.collector then
     parts[#parts + 1] = ("Any other NAME=FILE or NAME=NUMBER is one of its %s."):format(
-      form.collector.name
-    )
+      form.collector.name)
   end
   local more = {}
   more[1] = require("voxkiln.front.cli.forms").reads(form) and file_options("read", form) or nil

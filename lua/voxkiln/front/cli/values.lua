@@ -12,8 +12,9 @@ local values = {}
 local LONGEST_TEXT_FILE = 64 << 20
 
 -- The types whose values come from vox.read, and the class of each.
-values.READ =
-{ volume = "volume", aligned = "volume", mesh = "mesh", ["data table"] = "data table" }
+values.READ = {
+  volume = "volume", aligned = "volume", mesh = "mesh", ["data table"] = "data table",
+}
 
 local IS_TEXT = { string = true, path = true }
 local IS_ITEMS = { list = true, table = true, axes = true }

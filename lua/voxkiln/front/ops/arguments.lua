@@ -28,6 +28,7 @@ vox.operation({
     }
     assert(args.output == "ball.tif" and args.size == 32)
   ]],
+  ---@param o table
   run = function(o)
     return require("voxkiln.front.cli.parameters")(o, o.words or rawget(_G, "arg") or {})
   end,

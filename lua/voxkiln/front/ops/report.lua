@@ -30,6 +30,7 @@ vox.operation({
     r:add({histogram={1, 2, 2, 9}}, vox.table{{name="mean", value=v:mean()}})
     r:write("report.html")
   ]],
+  ---@param o table
   run = function(o)
     return require("voxkiln.front.report").new(o)
   end,

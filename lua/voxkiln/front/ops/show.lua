@@ -97,11 +97,8 @@ local function choose_view(value, o)
   end
   for name in pairs(o) do
     if not is_used[name] then
-      kit.fail(
-        "%s has no meaning for %s",
-        name,
-        view == "render" and "a view in 3D" or "a " .. view
-      )
+      kit.fail("%s has no meaning for %s",
+        name, view == "render" and "a view in 3D" or "a " .. view)
     end
   end
   return view

@@ -76,8 +76,9 @@ local function format_line(variant, list)
   return table.concat(words, " ")
 end
 
-local NOT_FINITE =
-{ inf = math.huge, ["-inf"] = -math.huge, nan = math.abs(0 / 0), ["-nan"] = 0 / 0 }
+local NOT_FINITE = {
+  inf = math.huge, ["-inf"] = -math.huge, nan = math.abs(0 / 0), ["-nan"] = 0 / 0,
+}
 
 ---@param line string
 ---@param folder string
@@ -118,19 +119,13 @@ end
 local function read_text(path)
   local kind, size = core.file_info(path)
   if kind == "folder" or (kind and size > LARGEST) then
-    errors.fail(
-      "%s is not a list of variants: it is %s",
-      path,
-      kind == "folder" and "a folder" or "over 64 MiB"
-    )
+    errors.fail("%s is not a list of variants: it is %s",
+      path, kind == "folder" and "a folder" or "over 64 MiB")
   end
   local file <close>, problem = io.open(path, "rb")
   if not file then
-    errors.raise(
-      "cannot read " .. problem,
-      kind and "failed" or "missing_file",
-      not kind and path or nil
-    )
+    errors.raise("cannot read " .. problem,
+      kind and "failed" or "missing_file", not kind and path or nil)
   end
   return (assert(file):read("a"):gsub("^\u{feff}", ""))
 end
@@ -142,12 +137,8 @@ function variant_list.read(path)
   local uncommented = ("\n" .. text):gsub("\n%s*#[^\n]*", "")
   local version = tonumber(uncommented:match("^%s*" .. HEADER .. "%s+(%d+)%f[%s\0]"))
   if not version then
-    errors.fail(
-      "%s is not a list of variants: it must be UTF-8 text that begins '%s %d'",
-      path,
-      HEADER,
-      VERSION
-    )
+    errors.fail("%s is not a list of variants: it must be UTF-8 text that begins '%s %d'",
+      path, HEADER, VERSION)
   elseif version > VERSION then
     errors.fail("%s is a list of version %d, which needs a newer voxkiln", path, version)
   end
@@ -157,11 +148,8 @@ function variant_list.read(path)
     if line:find("^%s*[^%s#]") and not line:find("^%s*" .. HEADER) then
       local variant = parse_line(line, paths.folder(path))
       if not variant then
-        errors.fail(
-          '%s:%d: expected @builtin="name", @file= or @source=, and then NAME=value',
-          path,
-          number
-        )
+        errors.fail('%s:%d: expected @builtin="name", @file= or @source=, and then NAME=value',
+          path, number)
       end
       variants[#variants + 1], variant.line = variant, number
     end

@@ -77,10 +77,8 @@ function variants.add_combinations(plans, origin, values, instance)
     end
   end
   if is_literal and #unset_late > 0 then
-    kit.fail(
-      "give %s too, or no late parameter at all: then one variant serves every value",
-      table.concat(unset_late, ", ")
-    )
+    kit.fail("give %s too, or no late parameter at all: then one variant serves every value",
+      table.concat(unset_late, ", "))
   end
   local names, count = kit.sorted_keys(lists), 1.0
   for _, name in ipairs(names) do
@@ -96,10 +94,8 @@ function variants.add_combinations(plans, origin, values, instance)
       params[name] = not is_code[name] and tonumber(text) or text
       rest = rest // #lists[name]
     end
-    add(
-      plans,
-      { template = template, params = params, is_literal = is_literal, instance = instance or "" }
-    )
+    add(plans,
+      { template = template, params = params, is_literal = is_literal, instance = instance or "" })
   end
 end
 
@@ -116,11 +112,8 @@ function variants.declared(origin)
     end
     local values, bad_word = variants.parse(words)
     if not values then
-      kit.fail(
-        "%s: %%precompile takes NAME=a,b..., not '%s'",
-        origin.builtin or origin.file,
-        bad_word
-      )
+      kit.fail("%s: %%precompile takes NAME=a,b..., not '%s'",
+        origin.builtin or origin.file, bad_word)
     end
     declared[i] = values
   end

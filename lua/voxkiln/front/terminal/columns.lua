@@ -94,9 +94,7 @@ return function(t, screen)
   for i, name in ipairs(t.columns) do
     local text = spread(kit.table.column(t, name), #t, screen.columns - width - 1, bars)
     lines[i] = fitted((fitted(name, width) .. " " .. text):gsub(" +$", ""), screen.columns):gsub(
-      " +$",
-      ""
-    ) .. "\n"
+      " +$", "") .. "\n"
   end
   return table.concat(lines)
 end

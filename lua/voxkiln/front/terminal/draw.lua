@@ -27,10 +27,8 @@ end
 function ENCODERS.kitty(p)
   local text, chunks = as_png(p), {}
   for at = 1, #text, KITTY_CHUNK do
-    local keys = ("%sm=%d"):format(
-      at == 1 and "a=T,f=100," or "",
-      at + KITTY_CHUNK <= #text and 1 or 0
-    )
+    local keys = ("%sm=%d"):format(at == 1 and "a=T,f=100," or "",
+      at + KITTY_CHUNK <= #text and 1 or 0)
     chunks[#chunks + 1] = ("\27_G%s;%s\27\\"):format(keys, text:sub(at, at + KITTY_CHUNK - 1))
   end
   return table.concat(chunks) .. "\n"

@@ -34,12 +34,8 @@ local function palette(p)
   local definitions = {}
   for i, sum in ipairs(sums) do
     local percent = 100 / 255 / sum[4]
-    definitions[i] = ("#%d;2;%.0f;%.0f;%.0f"):format(
-      i - 1,
-      sum[1] * percent,
-      sum[2] * percent,
-      sum[3] * percent
-    )
+    definitions[i] = ("#%d;2;%.0f;%.0f;%.0f"):format(i - 1, sum[1] * percent, sum[2] * percent,
+      sum[3] * percent)
   end
   return register_of, table.concat(definitions)
 end

@@ -6,12 +6,8 @@ local Device = {
   ---@return string
   __tostring = function(self)
     local processors = self.kind == "cuda" and self.target or self.processors .. " threads"
-    return ("%s: %s, %s, %s"):format(
-      self.kind,
-      self.name,
-      processors,
-      core.format_size(self.memory)
-    )
+    return ("%s: %s, %s, %s"):format(self.kind, self.name, processors,
+      core.format_size(self.memory))
   end,
 }
 

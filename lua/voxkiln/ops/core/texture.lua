@@ -55,16 +55,7 @@ vox.operation({
   run = function(v, o)
     local size = v.size
     local is_linear = o.filter == "linear" or (not o.filter and (v.dtype == "f32" or o.scaled))
-    return core.texture_new(
-      v,
-      size.x,
-      size.y,
-      size.z,
-      o.layout,
-      o.address,
-      is_linear,
-      o.normalized,
-      o.scaled
-    )
+    return core.texture_new(v, size.x, size.y, size.z, o.layout, o.address, is_linear, o.normalized,
+      o.scaled)
   end,
 })

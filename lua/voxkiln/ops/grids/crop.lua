@@ -22,10 +22,7 @@ vox.operation({
       if room[axis] < 1 or size[axis] > room[axis] then
         kit.fail(
           "the box from %s%s reaches outside the volume, which is %s with voxels counted from 0",
-          o.from,
-          o.size and " of size " .. tostring(o.size) or "",
-          kit.vector.join(v.size, " x ")
-        )
+          o.from, o.size and " of size " .. tostring(o.size) or "", kit.vector.join(v.size, " x "))
       end
     end
     return kit.volume.window(v, kit.grid.box(v.grid, o.from, size), o.from, { 1, 1, 1 }, 0)

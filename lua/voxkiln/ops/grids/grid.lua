@@ -11,6 +11,7 @@ vox.operation({
     local g = vox.grid{size={64, 64, 32}, spacing={1, 1, 2}}
     assert(vox.volume{like=g}.spacing.z == 2)
   ]],
+  ---@param o table
   run = function(o)
     return kit.grid.new(o, o.like)
   end,

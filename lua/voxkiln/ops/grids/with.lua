@@ -17,11 +17,8 @@ vox.operation({
   ]],
   run = function(v, o)
     if o.like and o.like.size ~= v.size then
-      kit.fail(
-        "like has the size %s, but the volume %s; resample{like=} changes the size",
-        kit.vector.join(o.like.size, " x "),
-        kit.vector.join(v.size, " x ")
-      )
+      kit.fail("like has the size %s, but the volume %s; resample{like=} changes the size",
+        kit.vector.join(o.like.size, " x "), kit.vector.join(v.size, " x "))
     end
     return kit.volume.share(v, kit.grid.new(o, o.like or v.grid))
   end,

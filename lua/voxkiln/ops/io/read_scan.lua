@@ -108,8 +108,9 @@ vox.operation({
       if type(h) ~= "table" then
         return h
       end
-      local place =
-      { size = h.size, dtype = h.dtype, queue = h.queue, times = h.times, channels = h.channels }
+      local place = {
+        size = h.size, dtype = h.dtype, queue = h.queue, times = h.times, channels = h.channels,
+      }
       place.spacing, place.unit = { g.pixel[1], g.pixel[2], 1 }, g.unit
       return input.read(path, place, { stream = o.stream })
     end

@@ -81,11 +81,8 @@ vox.operation({
   run = function(v, o)
     local smallest, largest = math.min(table.unpack(v.spacing)), math.max(table.unpack(v.spacing))
     if largest > MOST_ANISOTROPY * smallest then
-      kit.fail(
-        "the spacings %s differ by more than %d times; resample first",
-        v.spacing,
-        MOST_ANISOTROPY
-      )
+      kit.fail("the spacings %s differ by more than %d times; resample first",
+        v.spacing, MOST_ANISOTROPY)
     end
     local step, to_voxels, steps = smallest / 2, kit.affine.to_voxels(v.grid), {}
     for i, d in ipairs(directions_of(o)) do

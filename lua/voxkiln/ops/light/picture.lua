@@ -78,17 +78,8 @@ local function take_slice(v, cut, finite_only)
   local plane = volume.empty(kit.grid.bare(columns, rows, 1), "f64")
   local first, right, down = cut.index * steps[cut.axis], steps[cut.right], steps[cut.down]
   local take = kit.kernels("io/picture", { T = v.dtype }).take_slice
-  take:launch(
-    launch.elements(plane.voxels),
-    plane,
-    columns,
-    rows,
-    v,
-    first,
-    right,
-    down,
-    finite_only
-  )
+  take:launch(launch.elements(plane.voxels), plane, columns, rows, v, first, right, down,
+    finite_only)
   return plane
 end
 
@@ -211,31 +202,12 @@ vox.operation({
     local width, height = table.unpack(result.size)
     local map <close> = upload_map(o.colormap)
     local kernels = kit.kernels("io/picture", { T = v.dtype })
-    kernels.paint:launch(
-      launch.elements(width * height),
-      result,
-      width,
-      height,
-      plane,
-      overlay,
-      plane.size.x,
-      plane.size.y,
-      low,
-      high,
-      map,
-      #map // 3,
-      choose_color(o),
-      o.opacity
-    )
+    kernels.paint:launch(launch.elements(width * height), result, width, height, plane, overlay,
+      plane.size.x, plane.size.y, low, high, map, #map // 3, choose_color(o), o.opacity)
     if o.scale_bar then
       local extent = v.size[cut.right] * v.spacing[cut.right]
-      draw_scale_bar(
-        kernels.stamp,
-        result,
-        extent,
-        v.unit,
-        o.scale_bar ~= true and o.scale_bar or nil
-      )
+      draw_scale_bar(kernels.stamp, result, extent, v.unit,
+        o.scale_bar ~= true and o.scale_bar or nil)
     end
     return result
   end,

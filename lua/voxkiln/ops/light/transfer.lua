@@ -84,6 +84,7 @@ vox.operation({
     local tf = vox.transfer{points={{100, 0}, {200, 0.5, {1, 0.8, 0.6}}}}
     assert(vox.volume{size={1, 1, 1}, fill=150}:opacity{transfer=tf}:get(0) == 0.25)
   ]],
+  ---@param o table
   run = function(o)
     return transfer.new(points_of(o), o.per, o.preset == "labels")
   end,

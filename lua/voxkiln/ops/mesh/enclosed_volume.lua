@@ -22,8 +22,7 @@ vox.operation({
     if not measures.is_closed then
       kit.warn(
         "the mesh has holes or flipped faces, so this sum is not its volume; "
-        .. 'use isosurface{closed=true}, or count the voxels of voxelize{rule="vote"}'
-      )
+        .. 'use isosurface{closed=true}, or count the voxels of voxelize{rule="vote"}')
     end
     return measures.volume
   end,

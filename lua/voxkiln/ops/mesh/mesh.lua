@@ -55,6 +55,7 @@ vox.operation({
     local m = vox.mesh{vertices={{0, 0, 0}, {2, 0, 0}, {0, 2, 0}}, faces={{0, 1, 2}}}
     assert(m.face_count == 1 and m:area() == 2)
   ]],
+  ---@param o table
   run = function(o)
     local count = #o.vertices
     for _, name in ipairs({ "normals", "values", "colors" }) do

@@ -46,18 +46,8 @@ local function smooth(m, extent, iterations)
   local function measure(parts) -- leaves the normals in `spare`
     array.fill(parts, 0)
     local shape = { over = kit.launch.divide_up(count, RUN) }
-    kernels.measure_parts:launch(
-      shape,
-      parts,
-      spare,
-      vertices,
-      roots,
-      ends,
-      sides,
-      count,
-      extent,
-      RUN
-    )
+    kernels.measure_parts:launch(shape, parts, spare, vertices, roots, ends, sides, count, extent,
+      RUN)
   end
   measure(original)
   kit.in_batches("smooth", iterations + LAST_CORRECTIONS, 1, function(done)
@@ -66,24 +56,12 @@ local function smooth(m, extent, iterations)
       kernels.relax:launch(each, vertices, spare, firsts, flags, ends, sides, count, extent, SWELL)
     end
     measure(current)
-    kernels.restore_volumes:launch(
-      each,
-      vertices,
-      spare,
-      current,
-      original,
-      firsts,
-      roots,
-      flags,
-      count,
-      extent
-    )
+    kernels.restore_volumes:launch(each, vertices, spare, current, original, firsts, roots, flags,
+      count, extent)
   end)
   kernels.share_normals:launch(each, spare, firsts, count)
-  return mesh.with(
-    m,
-    { vertices = vertices, normals = mesh.parts(m).normals and spare or spare:free() }
-  )
+  return mesh.with(m,
+    { vertices = vertices, normals = mesh.parts(m).normals and spare or spare:free() })
 end
 
 vox.operation({

@@ -9,8 +9,8 @@ local BOX_WORK = 2 -- bytes a voxel, for a label's mask and the marching
 ---@return {from: Vector, size: Vector}
 local function box_of(row)
   local from = kit.vector.new(row.min_x, row.min_y, row.min_z)
-  local size = kit.vector.new(row.max_x - from.x + 1, row.max_y - from.y + 1, row.max_z - from.z + 1)
-  return { from = from, size = size }
+  local beyond = { row.max_x + 1, row.max_y + 1, row.max_z + 1 }
+  return { from = from, size = kit.vector.add(beyond, from, -1) }
 end
 
 ---@param box Volume is freed

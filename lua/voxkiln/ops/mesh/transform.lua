@@ -59,13 +59,8 @@ local function moved_parts(m, map)
   end
   if from.normals then
     parts.normals = array.empty("f32", 3 * count)
-    kernels.turn_normals:launch(
-      each,
-      parts.normals,
-      from.normals,
-      count,
-      affine.pack(affine.of_normals(map))
-    )
+    kernels.turn_normals:launch(each, parts.normals, from.normals, count,
+      affine.pack(affine.of_normals(map)))
   end
   if affine.determinant(map) < 0 then
     parts.faces = array.empty("u32", #from.faces)

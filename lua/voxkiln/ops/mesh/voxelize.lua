@@ -87,11 +87,8 @@ local function at_once(s, g, mode)
   if needed > limit then
     kit.fail(
       "a grid of %s needs %s of memory, but the device has %s; use fewer, larger voxels, "
-      .. "or stream=true",
-      kit.vector.join(g.size, " x "),
-      kit.format_size(needed),
-      kit.format_size(limit)
-    )
+      .. "or stream=true", kit.vector.join(g.size, " x "), kit.format_size(needed),
+      kit.format_size(limit))
   end
   return function(run)
     return run(s, window(g))
@@ -110,8 +107,9 @@ local function in_slabs(s, g, mode)
     return results + mask + ROW_BYTES * size.y * depth + FACE_BYTES * m.face_count, results
   end
   return function(run, multiple)
-    local job =
-    { label = "voxelize", grid = g, stream = true, memory = memory, multiple = multiple }
+    local job = {
+      label = "voxelize", grid = g, stream = true, memory = memory, multiple = multiple,
+    }
     function job.run(slab)
       return run(s, window(g, slab))
     end

@@ -45,12 +45,8 @@ vox.operation({
     local width = (high - low) / o.bins
     local is_usable = width < math.huge and low + width > low and high - width < high
     if not is_usable then
-      kit.fail(
-        "cannot divide %g to %g into %d bins; give a finite range= or fewer bins",
-        low,
-        high,
-        o.bins
-      )
+      kit.fail("cannot divide %g to %g into %d bins; give a finite range= or fewer bins",
+        low, high, o.bins)
     end
     local edges = { [o.bins + 1] = high }
     for i = 1, o.bins do

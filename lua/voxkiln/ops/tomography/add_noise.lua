@@ -27,16 +27,8 @@ vox.operation({
     return frames.by_views("add_noise", projections, function(views, first)
       local values <close> = views:astype({ dtype = "f32" })
       local out, shape = kit.volume.empty(views.grid, "f32"), kit.launch.elements(views.voxels)
-      kernels.add_noise:launch(
-        shape,
-        out,
-        values,
-        first * pixels,
-        out.voxels,
-        o.photons,
-        o.seed,
-        o.counts
-      )
+      kernels.add_noise:launch(shape, out, values, first * pixels, out.voxels, o.photons, o.seed,
+        o.counts)
       return out
     end)
   end,

@@ -26,14 +26,15 @@ vox.operation({
     local sum = vox.volume{size={16, 4, 10}, fill=1}:backproject{geometry=g}
     assert(math.abs(sum:get(8, 8, 2) - 10) < 1e-4)
   ]],
-  ---@param o {geometry: Geometry, like: Grid?, matched: boolean, supersample: integer, stream: boolean?}
+  ---@param o table
   run = function(projections, o)
     if o.supersample > 1 and not o.matched then
       kit.fail("supersample needs matched=true, since only that follows the rays")
     end
     local on = geometry.target(projections, o)
     local way = o.stream and require("streamed.projector") or projector
-    return (o.matched and way.transpose or way.backproject)(projections, o.geometry, on,
+    local sum = o.matched and way.transpose or way.backproject
+    return sum(projections, o.geometry, on,
       o.supersample)
   end,
 })

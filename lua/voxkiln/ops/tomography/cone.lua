@@ -30,6 +30,7 @@ vox.operation({
                        source_to_axis=80, source_to_detector=200}
     assert(g.angles[601] == 360 and g.vectors[1][5] == 120)
   ]],
+  ---@param o table
   run = function(o)
     if (o.axis_to_detector == nil) == (o.source_to_detector == nil) then
       kit.fail("needs either axis_to_detector or source_to_detector")
@@ -38,10 +39,7 @@ vox.operation({
     if o.axis_to_detector < 0 then
       kit.fail(
         "the detector is %g from the source, which is short of the axis at %g; are the distances "
-        .. "the right way round?",
-        o.source_to_axis + o.axis_to_detector,
-        o.source_to_axis
-      )
+        .. "the right way round?", o.source_to_axis + o.axis_to_detector, o.source_to_axis)
     end
     return circle.new("cone", o, ARC)
   end,

@@ -91,8 +91,7 @@ vox.operation({
     if mismatch > POOR then
       kit.fail(
         "opposite rays agree at no column; check the angles, or choose rows that show the object "
-        .. "with row="
-      )
+        .. "with row=")
     end
     -- A tilted detector's own columns are not quite the upright one's.
     local per_column = kit.vector.dot(view.u, view.u) /

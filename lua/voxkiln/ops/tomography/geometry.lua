@@ -8,11 +8,8 @@ local vox = require("voxkiln")
 ---@return number[][]
 local function rows_of(v)
   if v.size.x ~= 12 or v.voxels > 12 * geometry.MOST_VIEWS then
-    kit.fail(
-      "vectors must be 12 wide, with at most %d rows, but the volume is %s",
-      geometry.MOST_VIEWS,
-      kit.vector.join(v.size, " x ")
-    )
+    kit.fail("vectors must be 12 wide, with at most %d rows, but the volume is %s",
+      geometry.MOST_VIEWS, kit.vector.join(v.size, " x "))
   end
   local rows, numbers = {}, v:totable()
   for first = 1, #numbers, 12 do
@@ -41,6 +38,7 @@ vox.operation({
                                     vectors={{0, 0, 1,  0, 0, 0,  1, 0, 0,  0, 1, 0}}}
     assert(vox.volume{size={4, 4, 9}, fill=1}:project{geometry=from_above}:get(1, 1, 0) == 9)
   ]],
+  ---@param o table
   run = function(o)
     local rows = kit.class.of(o.vectors) == "volume" and rows_of(o.vectors) or o.vectors
     if #rows < 1 or #rows > geometry.MOST_VIEWS then

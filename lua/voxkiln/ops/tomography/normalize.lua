@@ -20,13 +20,8 @@ local function mean_frame(stack, name, size)
   if type(stack) == "number" then
     return vox.volume({ size = { size.x, size.y, 1 }, fill = stack })
   elseif stack.size.x ~= size.x or stack.size.y ~= size.y then
-    kit.fail(
-      "%s is %s, but the projections have %d columns and %d rows",
-      name,
-      kit.vector.join(stack.size, " x "),
-      size.x,
-      size.y
-    )
+    kit.fail("%s is %s, but the projections have %d columns and %d rows",
+      name, kit.vector.join(stack.size, " x "), size.x, size.y)
   end
   return frames.by_rows("normalize", stack, 4, average)
 end
@@ -62,14 +57,13 @@ vox.operation({
     if flat:mean() < dark:mean() then
       kit.fail(
         "the flat (mean %g) is darker than the dark (mean %g); are they the right way round?",
-        flat:mean(),
-        dark:mean()
-      )
+        flat:mean(), dark:mean())
     end
     return frames.by_views("normalize", counts, function(views)
       local out = kit.volume.empty(views.grid, "f32")
       local k = kit.kernels("tomography/normalize", { T = views.dtype }).normalize
-      k:launch(kit.launch.elements(out.voxels), out, views, out.size, flat, dark, o.min_transmission)
+      local shape = kit.launch.elements(out.voxels)
+      k:launch(shape, out, views, out.size, flat, dark, o.min_transmission)
       return out
     end)
   end,

@@ -17,6 +17,7 @@ vox.operation({
     local g = vox.parallel{views=180, detector={640, 2}, pixel=0.65, unit="um"}
     assert(g.views == 180 and g.angles[180] == 179)
   ]],
+  ---@param o table
   run = function(o)
     return circle.new("parallel", o, ARC)
   end,

@@ -30,16 +30,8 @@ local function draw(g, slab, o)
   end
   local ellipsoids <close> = kit.array.from_bytes(table.concat(packed))
   local out, z, depth = kit.volume.empty(slab.grid, "f32"), slab.z, slab.depth
-  kit.kernels("tomography/phantom").phantom:launch(
-    kit.launch.elements(out.voxels),
-    out,
-    g.size,
-    z,
-    depth,
-    ellipsoids,
-    #packed,
-    o.supersample
-  )
+  kit.kernels("tomography/phantom").phantom:launch(kit.launch.elements(out.voxels), out, g.size, z,
+    depth, ellipsoids, #packed, o.supersample)
   return out
 end
 
@@ -69,6 +61,7 @@ vox.operation({
     local head = vox.phantom{size={32, 32, 32}, spacing=0.5, unit="mm"}
     assert(head:max() == 1 and math.abs(head:get(16, 8, 16) - 0.2) < 1e-6)
   ]],
+  ---@param o table
   run = function(o)
     local job = { label = "phantom", grid = kit.grid.new(o, o.like), stream = o.stream, memory = 4 }
     function job.run(slab)

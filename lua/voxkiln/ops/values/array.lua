@@ -24,6 +24,7 @@ vox.operation({
     local weights = vox.array{dtype="i32", data={1, 2, 1}}
     assert(#weights == 3 and weights:get(1) == 2)
   ]],
+  ---@param o table
   run = function(o)
     if not (o.data or o.length) then
       kit.fail("needs length= or data=")

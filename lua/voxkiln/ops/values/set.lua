@@ -33,8 +33,7 @@ vox.operation({
       index = volume.index(target, x, math.tointeger(y), math.tointeger(z))
     else
       kit.fail(
-        "takes whole numbers x, y and z and then the value; for an array, the index and the value"
-      )
+        "takes whole numbers x, y and z and then the value; for an array, the index and the value")
     end
     local bytes = kit.array.encode(target.dtype, value --[[@as number]])
     if kit.class.of(target) == "volume" and target.streamed then

@@ -9,11 +9,8 @@ local function make(o)
   if o.data and o.fill then
     kit.fail("takes fill or data, not both")
   elseif o.data and #o.data ~= g.voxels then
-    kit.fail(
-      "data has %d values, but the volume has %d voxels; it is one flat list",
-      #o.data,
-      g.voxels
-    )
+    kit.fail("data has %d values, but the volume has %d voxels; it is one flat list",
+      #o.data, g.voxels)
   end
   local result = kit.volume.empty(g, o.dtype)
   if o.data then

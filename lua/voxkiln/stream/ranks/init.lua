@@ -143,10 +143,9 @@ local function check_agreement(messages)
 end
 
 -- Each rank runs `work` alone. Returns the list of their results. A value stands for itself.
----@generic T
 ---@param label string
----@param work (fun(rank: integer, count: integer): T)|T
----@return T[]
+---@param work (fun(rank: integer, count: integer): any)|any
+---@return any[]
 function ranks.gather(label, work)
   local run = type(work) == "function" and work or function()
     return work

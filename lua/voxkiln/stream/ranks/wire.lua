@@ -32,11 +32,9 @@ local function add(pieces, value, must_last, depth)
     pieces[#pieces + 1] = ("<c1s1"):pack("c", kind)
     add(pieces, codec.encode(value), must_last, depth + 1)
   else
-    errors.fail(
-      "%s cannot be %s; write it to a file, and return the path",
+    errors.fail("%s cannot be %s; write it to a file, and return the path",
       kind == "table" and "a table that holds itself" or class.describe(value),
-      must_last and "kept as a result" or "passed between ranks"
-    )
+      must_last and "kept as a result" or "passed between ranks")
   end
 end
 

@@ -33,13 +33,8 @@ function actions.list()
     local used, size = os.date("%Y-%m-%d %H:%M", entry.used), core.format_size(entry.bytes)
     local label = entry.label or ("damaged: " .. entry.path)
     print(
-      ("%s %10s  %-7s  %-14s  %s"):format(
-        used,
-        size,
-        entry.target or "",
-        entry.compiler or "",
-        label
-      )
+      ("%s %10s  %-7s  %-14s  %s"):format(used, size, entry.target or "", entry.compiler or "",
+        label)
     )
   end
   local cap = core.format_size(settings.cache_size())
@@ -84,10 +79,8 @@ return {
   run = function(words)
     local action = actions[words[1]]
     if not action or words[2] then
-      arguments.misuse(
-        "cache takes one action; %s",
-        errors.hint(words[1] or "", errors.sorted_keys(actions))
-      )
+      arguments.misuse("cache takes one action; %s",
+        errors.hint(words[1] or "", errors.sorted_keys(actions)))
     end
     return action()
   end,

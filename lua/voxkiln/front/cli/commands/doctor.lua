@@ -18,8 +18,7 @@ return {
     end)
     print(
       problems == 0 and "\nVoxkiln is ready."
-      or ("\n%d problem%s."):format(problems, problems == 1 and "" or "s")
-    )
+      or ("\n%d problem%s."):format(problems, problems == 1 and "" or "s"))
     return problems == 0 and 0 or 1
   end,
 }

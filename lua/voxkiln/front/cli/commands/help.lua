@@ -30,7 +30,6 @@ return {
     end
     local usage = require("voxkiln.front.cli").usage
     print(
-      words[1] and page(words[1]) or usage() .. "\n\nOperations, by family:\n\n" .. help.index()
-    )
+      words[1] and page(words[1]) or usage() .. "\n\nOperations, by family:\n\n" .. help.index())
   end,
 }

@@ -12,8 +12,7 @@ local function targets_of(flags)
     local device = core.device()
     if device.kind ~= "cuda" and settings.device() == "auto" then
       arguments.misuse(
-        "there is no GPU here to ask; say which to compile for, as in --arch sm_80,sm_90"
-      )
+        "there is no GPU here to ask; say which to compile for, as in --arch sm_80,sm_90")
     end
     return { device.target }
   end
@@ -101,12 +100,8 @@ return {
     if not flags.quiet then
       print(
         ("%s: %d compiled, %d already in the cache, %d failed, in %.1f s"):format(
-          table.concat(targets, ", "),
-          stats.compiles,
-          stats.cache_hits,
-          failed,
-          core.seconds() - started
-        )
+          table.concat(targets, ", "), stats.compiles, stats.cache_hits, failed,
+          core.seconds() - started)
       )
     end
     return failed > 0 and 1 or 0

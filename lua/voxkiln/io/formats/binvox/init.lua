@@ -61,10 +61,8 @@ local function write(v, path, o)
   local corner, number = grid.to_world(v.grid, { -0.5, -0.5, -0.5 }), core.format_number
   local output <close> = core.output_open(path)
   core.output_write(output, ("#binvox 1\ndim %d %d %d\n"):format(size.x, size.z, size.y))
-  core.output_write(
-    output,
-    ("translate %s %s %s\n"):format(number(corner.x), number(corner.y), number(corner.z))
-  )
+  core.output_write(output,
+    ("translate %s %s %s\n"):format(number(corner.x), number(corner.y), number(corner.z)))
   core.output_write(output, ("scale %s\ndata\n"):format(number(side * v.spacing.x)))
   write_runs(output, stored)
   core.output_commit(output)

@@ -41,15 +41,17 @@ local GAP = { "00180088", "00289110" }
 local INTERCEPT, SLOPE = { "00281052", "00289145" }, { "00281053", "00289145" }
 
 -- By what follows 1.2.840.10008.1.2: the most bytes that one byte of the file can stand for.
-local EXPANSION =
-{ [""] = 1, [".1"] = 1, [".2"] = 1, [".1.99"] = raw.EXPANSION.deflate, [".5"] = 64 }
+local EXPANSION = {
+  [""] = 1, [".1"] = 1, [".2"] = 1, [".1.99"] = raw.EXPANSION.deflate, [".5"] = 64,
+}
 for _, jpeg in ipairs({ 50, 51, 53, 55, 57, 70, 80, 81, 90, 91, 92, 93 }) do
   EXPANSION[".4." .. jpeg] = 1 << 16
 end
 
 -- The classes of CT, MR, PET and captured images, by what follows 1.2.840.10008.5.1.4.1.1.
-local IMAGES =
-{ ["2"] = true, ["2.1"] = true, ["4"] = true, ["4.1"] = true, ["7"] = true, ["128"] = true }
+local IMAGES = {
+  ["2"] = true, ["2.1"] = true, ["4"] = true, ["4.1"] = true, ["7"] = true, ["128"] = true,
+}
 
 ---@alias Values table<string, string>
 
@@ -86,13 +88,8 @@ local function decimals(path, value, count)
   local numbers = lengths.parse(value:gsub("\\", " "), count)
   for i = 1, value ~= "" and count or 0 do
     if not (numbers and math.abs(numbers[i]) < math.huge) then
-      formats.fail(
-        path,
-        "it has %q where there should be %d number%s",
-        value:sub(1, 80),
-        count,
-        count > 1 and "s" or ""
-      )
+      formats.fail(path, "it has %q where there should be %d number%s",
+        value:sub(1, 80), count, count > 1 and "s" or "")
     end
   end
   return numbers
@@ -107,8 +104,8 @@ local function read_syntax(path)
   local start = file:read(1024) or ""
   local syntax = start:match(SYNTAX .. "[^%d.]") or "1.2.840.10008.1.2"
   local expansion = EXPANSION[syntax:match("^1%.2%.840%.10008%.1%.2(.*)")]
-  local problem =
-  "its transfer syntax, %s, is not supported; use none, RLE, JPEG, JPEG-LS or JPEG 2000"
+  local problem = "its transfer syntax, %s, is not supported; use none, RLE, JPEG, JPEG-LS or "
+    .. "JPEG 2000"
   return syntax, size * (expansion or formats.fail(path, problem, syntax))
 end
 
@@ -127,11 +124,8 @@ local function describe_file(path, values, syntax, capacity)
   if bits ~= 8 and bits ~= 16 and bits ~= 32 then
     formats.fail(path, "its pixels have %d bits, not 8, 16 or 32", bits)
   elseif (syntax == RLE and samples > 1 and bits > 8) or (syntax == BIG_ENDIAN and bits > 16) then
-    formats.fail(
-      path,
-      "GDCM would scramble its %d-bit samples; save it uncompressed and little-endian",
-      bits
-    )
+    formats.fail(path,
+      "GDCM would scramble its %d-bit samples; save it uncompressed and little-endian", bits)
   elseif
     math.min(width, height, count, samples) < 1
     or count > MOST_FRAMES
@@ -176,11 +170,8 @@ local function describe_frame(file, values, number, offset)
   local own = PER_FRAME:format(number + 1)
   local function get(field, count)
     local nested = field[2] .. "/1/" .. field[1]
-    return decimals(
-      file.path,
-      values[own .. nested] or values[SHARED .. nested] or values[field[1]],
-      count
-    ) or {}
+    return decimals(file.path,
+      values[own .. nested] or values[SHARED .. nested] or values[field[1]], count) or {}
   end
   local cosines, pixel = get(ORIENTATION, 6), get(PIXEL, 2)
   cosines = cosines[1] and cosines or { 1, 0, 0, 0, 1, 0 }

@@ -93,16 +93,10 @@ local function find_places(label, stack)
   for _, place in ipairs(places) do
     table.sort(place, was_taken_before)
     if #place ~= #places[1] then
-      local problem =
-      "a slice is missing or repeated: the place of %s has %d, and that of %s has %d"
-      formats.fail(
-        label,
-        problem,
-        paths.name(place[1].path),
-        #place,
-        paths.name(places[1][1].path),
-        #places[1]
-      )
+      local problem = "a slice is missing or repeated: the place of %s has %d, and that of %s has "
+        .. "%d"
+      formats.fail(label, problem, paths.name(place[1].path), #place, paths.name(places[1][1].path),
+        #places[1])
     end
   end
   return places
@@ -124,14 +118,8 @@ local function check_even(label, places, step)
   if not is_even then
     local problem = "a slice is missing or the gaps are uneven: from %.4g to %.4g mm, the widest "
       .. "between %s and %s; spacing= stacks the slices as they are"
-    formats.fail(
-      label,
-      problem,
-      least,
-      most,
-      paths.name(places[after - 1][1].path),
-      paths.name(places[after][1].path)
-    )
+    formats.fail(label, problem, least, most, paths.name(places[after - 1][1].path),
+      paths.name(places[after][1].path))
   end
 end
 
@@ -196,30 +184,19 @@ end
 return function(label, files, o)
   local stacks, names = find_stacks(files), {}
   if #stacks == 0 then
-    formats.fail(
-      label,
-      "it has no image, or is cut short before it; read the folder that holds the slices"
-    )
+    formats.fail(label,
+      "it has no image, or is cut short before it; read the folder that holds the slices")
   end
   for i, stack in ipairs(stacks) do
-    names[i] = ("%q, %d of %s, from %s"):format(
-      stack[1].description,
-      #stack,
-      describe(stack[1]),
-      paths.name(stack[1].path)
-    )
+    names[i] = ("%q, %d of %s, from %s"):format(stack[1].description, #stack, describe(stack[1]),
+      paths.name(stack[1].path))
   end
   local stack = stacks[1 + header.choose(label, "series", o.series, #stacks, names)]
   local first = stack[1]
   for _, frame in ipairs(stack) do
     if describe(frame) ~= describe(first) then
-      formats.fail(
-        frame.path,
-        "it has %s, but %s has %s",
-        describe(frame),
-        first.path,
-        describe(first)
-      )
+      formats.fail(frame.path, "it has %s, but %s has %s",
+        describe(frame), first.path, describe(first))
     end
   end
   local places = find_places(label, stack)

@@ -29,12 +29,8 @@ end
 function hdf5.find(path, named, name)
   local dataset = named[name:gsub("^/*", "/")]
   if not dataset then
-    formats.fail(
-      path,
-      "it has no dataset %s; %s",
-      name,
-      errors.hint(name:gsub("^/*", "/"), errors.sorted_keys(named)):sub(1, 400)
-    )
+    formats.fail(path, "it has no dataset %s; %s",
+      name, errors.hint(name:gsub("^/*", "/"), errors.sorted_keys(named)):sub(1, 400))
   end
   return dataset
 end

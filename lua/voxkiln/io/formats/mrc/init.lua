@@ -125,11 +125,8 @@ end
 ---@param path string
 local function write(v, path)
   if not MODES[v.dtype] then
-    errors.fail(
-      "cannot write %s: MRC holds i8, u8, i16, u16 or f32, not %s; use astype",
-      path,
-      v.dtype
-    )
+    errors.fail("cannot write %s: MRC holds i8, u8, i16, u16 or f32, not %s; use astype",
+      path, v.dtype)
   end
   local g = grid.convert(v.grid, "angstrom")
   local order, samples, cell = axis_order(g, path), {}, {}

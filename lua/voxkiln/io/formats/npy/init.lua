@@ -88,13 +88,7 @@ end
 local function write(v, path)
   local size, bytes = v.size, dtype.info[v.dtype].size
   local text = ("{'descr': '%s%s%d', 'fortran_order': False, 'shape': (%d, %d, %d), }"):format(
-    bytes == 1 and "|" or "<",
-    v.dtype:sub(1, 1),
-    bytes,
-    size.z,
-    size.y,
-    size.x
-  )
+    bytes == 1 and "|" or "<", v.dtype:sub(1, 1), bytes, size.z, size.y, size.x)
   local padding = (" "):rep(-(#MAGIC + 4 + #text + 1) % ALIGNMENT)
   detached.write(v, path, MAGIC .. "\1\0" .. ("<s2"):pack(text .. padding .. "\n"))
 end

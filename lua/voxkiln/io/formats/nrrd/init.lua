@@ -22,8 +22,9 @@ local TYPE_NAMES = {
   f32 = "float",
   f64 = "double",
 }
-local CODEC_NAMES =
-{ raw = "raw", deflate = "gzip,gz", bzip2 = "bzip2,bz2", hex = "hex", text = "ascii,text,txt" }
+local CODEC_NAMES = {
+  raw = "raw", deflate = "gzip,gz", bzip2 = "bzip2,bz2", hex = "hex", text = "ascii,text,txt",
+}
 
 ---@param names table<string, string>
 ---@return table<string, string>

@@ -67,11 +67,8 @@ end
 function plain.open(path, all, series)
   local stacks, names = find_stacks(stack.full_size(all)), {}
   for i, pages in ipairs(stacks) do
-    names[i] = ("%d pages of %s, from page %d"):format(
-      #pages,
-      stack.describe(pages[1]),
-      pages[1].number
-    )
+    names[i] = ("%d pages of %s, from page %d"):format(#pages, stack.describe(pages[1]),
+      pages[1].number)
   end
   local pages = stacks[1 + header.choose(path, "series", series, #stacks, names)]
   local h = stack.header(pages, find_axes(pages))

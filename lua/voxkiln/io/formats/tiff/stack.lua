@@ -151,8 +151,8 @@ function stack.header(pages, order, extent, is_biased)
   then
     return contiguous_header(first, order, extent, is_biased)
   elseif count ~= #pages then
-    local problem =
-    "it is cut short or its header is wrong: that promises %.0f pages, but it has %d"
+    local problem = "it is cut short or its header is wrong: that promises %.0f pages, but it has "
+      .. "%d"
     formats.fail(first.path, problem, count, #pages)
   end
   local is_rgb = first.is_rgb and extent.c == 1 and first.samples <= #RGB
@@ -203,12 +203,8 @@ end
 function stack.count(path, fields, key)
   local count = fields[key] and math.tointeger(tonumber(fields[key]) or 0)
   if fields[key] and not (count and count > 0) then
-    formats.fail(
-      path,
-      "its description has %s=%q, which is not a count",
-      key,
-      fields[key]:sub(1, 40)
-    )
+    formats.fail(path, "its description has %s=%q, which is not a count",
+      key, fields[key]:sub(1, 40))
   end
   return count
 end

@@ -23,8 +23,9 @@ local LEVELS = {
   { ["+"] = "(%s + %s)", ["-"] = "(%s - %s)" },
   { ["*"] = "(%s * %s)", ["/"] = "(%s / %s)", ["%"] = "fmod(%s, %s)" },
 }
-local PREFIXES =
-{ ["-"] = "(-%s)", ["+"] = "%s", ["!"] = "real(%s == 0)", ["~"] = "real(~whole(%s))" }
+local PREFIXES = {
+  ["-"] = "(-%s)", ["+"] = "%s", ["!"] = "real(%s == 0)", ["~"] = "real(~whole(%s))",
+}
 local CASTS = { int = "trunc(%s)", long = "trunc(%s)", float = "real(float(%s))", double = "%s" }
 local CONSTANTS = {
   pi = "M_PI",
@@ -112,12 +113,8 @@ end
 ---@param wanted string
 function Parser:unexpected(wanted)
   local found = self.token == "" and "the end" or ("'%s' at column %d"):format(self.token, self.at)
-  kit.fail(
-    'in "%s": %s, but found %s',
-    self.text,
-    ADVICE[self.token] or ("expected " .. wanted),
-    found
-  )
+  kit.fail('in "%s": %s, but found %s',
+    self.text, ADVICE[self.token] or ("expected " .. wanted), found)
 end
 
 ---@param token string
@@ -133,12 +130,8 @@ end
 function Parser:call(name)
   local code = FUNCTIONS[name] or FUNCTIONS[name:match("^(.*)f$")] or CASTS[name]
   if not code then
-    kit.fail(
-      'in "%s": unknown function %s; %s',
-      self.text,
-      name,
-      kit.hint(name, kit.sorted_keys(FUNCTIONS))
-    )
+    kit.fail('in "%s": unknown function %s; %s',
+      self.text, name, kit.hint(name, kit.sorted_keys(FUNCTIONS)))
   end
   local arguments = {}
   repeat
@@ -148,14 +141,8 @@ function Parser:call(name)
   self:expect(")")
   local _, wanted = code:gsub("%%s", "")
   if #arguments ~= wanted then
-    kit.fail(
-      'in "%s": %s takes %d argument%s, not %d',
-      self.text,
-      name,
-      wanted,
-      wanted > 1 and "s" or "",
-      #arguments
-    )
+    kit.fail('in "%s": %s takes %d argument%s, not %d',
+      self.text, name, wanted, wanted > 1 and "s" or "", #arguments)
   end
   return code:format(table.unpack(arguments))
 end
@@ -169,12 +156,8 @@ function Parser:variable(name)
     self.is_indexed = true
     return name
   elseif not CONSTANTS[name] then
-    kit.fail(
-      'in "%s": %s is not among the inputs; %s',
-      self.text,
-      name,
-      kit.hint(name, kit.sorted_keys(self.names))
-    )
+    kit.fail('in "%s": %s is not among the inputs; %s',
+      self.text, name, kit.hint(name, kit.sorted_keys(self.names)))
   end
   return ("real(%s)"):format(CONSTANTS[name])
 end

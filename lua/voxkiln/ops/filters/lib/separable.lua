@@ -76,12 +76,8 @@ local function sum_in_pieces(out, v, f, axis, radius)
     end
     local part = { op = f.op, radius = { [axis] = radius }, weights = { [axis] = weights } }
     part.border, part.value = f.border, f.value
-    tiled(
-      out,
-      v,
-      part,
-      { axis = axis, shift = start - 1 + radius - f.radius[axis], keeps_out = first > 1 }
-    )
+    tiled(out, v, part,
+      { axis = axis, shift = start - 1 + radius - f.radius[axis], keeps_out = first > 1 })
   end
 end
 
@@ -158,13 +154,8 @@ local function run(v, f)
     elseif has_tiles and radius < 2 * size[axis] then
       advance(chain, sum_in_pieces, f, axis, SINGLE_BYTES // bytes)
     else
-      advance(
-        chain,
-        window.apply,
-        f.op,
-        window.along(axis, folded(f.weights[axis], size[axis], f.border)),
-        f
-      )
+      advance(chain, window.apply, f.op,
+        window.along(axis, folded(f.weights[axis], size[axis], f.border)), f)
     end
   end
   return chain.volume

@@ -61,8 +61,8 @@ local function sample(s, out, z, voxels, held)
   for _, row in ipairs(s.rows) do
     work = work .. ("dddd"):pack(table.unpack(row))
   end
-  local whole = s.source.size
-  for _, v in ipairs({ made.from, made.size, { 0, 0, z }, out.size, held.from, held.size, whole }) do
+  local all = s.source.size
+  for _, v in ipairs({ made.from, made.size, { 0, 0, z }, out.size, held.from, held.size, all }) do
     work = work .. ("i4i4i4"):pack(table.unpack(v))
   end
   local shape = kit.launch.elements(made.size[1] * made.size[2] * made.size[3])

@@ -10,11 +10,8 @@ local KEYS = { "Number of Files", "Number of Columns", "Number of Rows" }
 local function check_path(settings)
   local trajectory = ini.text(settings, "Scanning Trajectory") or "ROUND"
   if trajectory:upper() ~= "ROUND" then
-    formats.fail(
-      settings.path,
-      "its trajectory is %q, but only ROUND is supported",
-      trajectory:sub(1, 40)
-    )
+    formats.fail(settings.path, "its trajectory is %q, but only ROUND is supported",
+      trajectory:sub(1, 40))
   elseif ini.number(settings, "Number of Horizontal Offset Positions", 1) > 1 then
     formats.fail(settings.path, "its camera moved sideways, which is not supported")
   end

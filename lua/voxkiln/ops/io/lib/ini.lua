@@ -108,28 +108,15 @@ function ini.projections(settings, folder, prefix, keys)
   local files = #images > 0 and slices.select(folder, images) or {}
   local count = math.ceil(math.min(ini.positive(settings, keys[1]), 1 << 30))
   if #files < count then
-    formats.fail(
-      settings.path,
-      "it has %s=%d, but %s has %d numbered TIFF files",
-      keys[1],
-      count,
-      folder,
-      #files
-    )
+    formats.fail(settings.path, "it has %s=%d, but %s has %d numbered TIFF files",
+      keys[1], count, folder, #files)
   end
   local h = assert(source.open(table.move(files, 1, count, 1, {}), {}))
   local columns, rows =
     ini.number(settings, keys[2], h.size[1]), ini.number(settings, keys[3], h.size[2])
   if columns ~= h.size[1] or rows ~= h.size[2] then
-    formats.fail(
-      settings.path,
-      "its detector is %g x %g, but %s is %d x %d",
-      columns,
-      rows,
-      files[1],
-      h.size[1],
-      h.size[2]
-    )
+    formats.fail(settings.path, "its detector is %g x %g, but %s is %d x %d",
+      columns, rows, files[1], h.size[1], h.size[2])
   end
   return h
 end

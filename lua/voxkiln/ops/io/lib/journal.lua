@@ -59,10 +59,8 @@ end
 ---@param record Record
 function journal.add(folder, record)
   local bytes = wire.pack(record, true)
-  core.write_file(
-    file_of(folder, record.path),
-    HEADER:format(VERSION) .. core.hash_text(bytes) .. bytes
-  )
+  core.write_file(file_of(folder, record.path),
+    HEADER:format(VERSION) .. core.hash_text(bytes) .. bytes)
 end
 
 -- Nil if the input has still to be done: it has no sound record, or has changed since.

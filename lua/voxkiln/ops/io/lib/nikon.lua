@@ -78,10 +78,7 @@ return function(path)
     projections = h,
     flat = ini.positive(settings, "WhiteLevel"),
     angles = angles,
-    geometry = formats.make(
-      path,
-      vox.geometry,
-      { detector = { h.size[1], h.size[2] }, vectors = vectors, unit = "mm" }
-    ),
+    geometry = formats.make(path, vox.geometry,
+      { detector = { h.size[1], h.size[2] }, vectors = vectors, unit = "mm" }),
   }
 end

@@ -28,8 +28,7 @@ local function read_angles(path, name, count)
   local is_radians = unit and unit:lower():find("^rad") ~= nil
   if not unit and span > 0 and span < 2.02 * math.pi then
     core.note(
-      ("%s of %s has no units, and is so small that it is taken as radians"):format(name, path)
-    )
+      ("%s of %s has no units, and is so small that it is taken as radians"):format(name, path))
     is_radians = true
   end
   for i = 1, is_radians and count or 0 do
@@ -100,10 +99,8 @@ local function with_key(h, keys, key, angles)
     local first, last = planes.first + 1, planes.first + planes.count
     for i = first, last do
       if i == last or images[i + 1] ~= images[i] + 1 then
-        h.queue(
-          loader,
-          { first = images[first], count = i - first + 1, step = 1, channel = 0, time = 0 }
-        )
+        h.queue(loader,
+          { first = images[first], count = i - first + 1, step = 1, channel = 0, time = 0 })
         first = i + 1
       end
     end
@@ -144,10 +141,8 @@ return function(path, choose)
   if #entries > 0 then
     return open_nxtomo(path, named, choose(entries))
   elseif not named["/exchange/data"] then
-    formats.fail(
-      path,
-      "it is neither Data Exchange nor NXtomo; vox.read takes its datasets one by one"
-    )
+    formats.fail(path,
+      "it is neither Data Exchange nor NXtomo; vox.read takes its datasets one by one")
   end
   return open_exchange(path, named)
 end

@@ -32,16 +32,8 @@ function bricks.survey(v, tf)
   }
   local pieces <close>, piece_count, visible_from = transfer.upload(tf)
   local shape = { grid = (counts.x + ROW - 1) // ROW * counts.y * counts.z, block = launch.THREADS }
-  found.kernels.survey:launch(
-    shape,
-    found.ranges,
-    found.shown,
-    v,
-    v.size,
-    pieces,
-    piece_count,
-    visible_from
-  )
+  found.kernels.survey:launch(shape, found.ranges, found.shown, v, v.size, pieces, piece_count,
+    visible_from)
   return setmetatable(found, Bricks)
 end
 

@@ -1,7 +1,6 @@
 -- A volume and a transfer function, ready for the kernels of templates/light/medium.cuh.
 local kit = require("voxkiln.kit")
 local transfer = require("lib.transfer")
-local vox = require("voxkiln")
 
 local medium = {}
 

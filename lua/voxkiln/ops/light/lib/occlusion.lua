@@ -58,17 +58,8 @@ function occlusion.march(v, lighting)
   local steps <close> = array.from_vectors(lighting.steps)
   local exponent, samples = lighting.exponent, lighting.samples
   kit.in_batches("ambient occlusion", rays, RAYS_A_LAUNCH, function(first, count)
-    march:launch(
-      all,
-      light,
-      found.shown,
-      steps,
-      first,
-      first + count,
-      exponent,
-      samples,
-      seen:arguments()
-    )
+    march:launch(all, light, found.shown, steps, first, first + count, exponent, samples,
+      seen:arguments())
   end)
   return finish(light, seen, lighting)
 end

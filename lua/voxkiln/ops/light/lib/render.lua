@@ -72,19 +72,8 @@ return function(v, scene, o)
   local look = look_of(v, scene, o.background)
   local image <close> = kit.volume.empty(grid.bare(3, width, height), "f32")
   local function trace(shape, list, listed, rays)
-    tracer:launch(
-      shape,
-      image,
-      list,
-      listed,
-      rays,
-      found.ranges,
-      found.shown,
-      occlusion,
-      view,
-      look,
-      seen:arguments()
-    )
+    tracer:launch(shape, image, list, listed, rays, found.ranges, found.shown, occlusion, view,
+      look, seen:arguments())
   end
   local tiles = launch.tiles({ width, height, 1 }, { TILE, TILE, 1 })
   trace(tiles, false, 0, 1)

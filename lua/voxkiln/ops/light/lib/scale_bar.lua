@@ -70,33 +70,14 @@ return function(stamp, p, extent, unit, length)
   if bar < 1 or top < 0 or left + box[1] > width then
     kit.fail(
       "a scale bar of %s does not fit a picture of %d x %d; raise zoom, or change its length",
-      text,
-      width,
-      height
-    )
+      text, width, height)
   end
   local function put(x, y, size, stencil, stencil_size, grey, opacity)
-    stamp:launch(
-      kit.launch.elements(size[1] * size[2]),
-      p,
-      width,
-      { left + x, top + y },
-      size,
-      stencil,
-      stencil_size,
-      grey,
-      opacity
-    )
+    stamp:launch(kit.launch.elements(size[1] * size[2]), p, width, { left + x, top + y }, size,
+      stencil, stencil_size, grey, opacity)
   end
   put(0, 0, box, solid, { 1, 1 }, 0, 0.55)
-  put(
-    (box[1] - dots * dot) // 2,
-    2 * dot,
-    { dots * dot, GLYPH_HEIGHT * dot },
-    letters,
-    { dots, GLYPH_HEIGHT },
-    1,
-    1
-  )
+  put((box[1] - dots * dot) // 2, 2 * dot, { dots * dot, GLYPH_HEIGHT * dot }, letters,
+    { dots, GLYPH_HEIGHT }, 1, 1)
   put((box[1] - bar) // 2, (GLYPH_HEIGHT + 2) * dot, { bar, 2 * dot }, solid, { 1, 1 }, 1, 1)
 end

@@ -42,11 +42,8 @@ end
 function Transfer.__tostring(self)
   local points = self._points
   return self._labels and "transfer function for labels"
-    or ("transfer function of %d points, from %g to %g"):format(
-      #points,
-      points[1][1],
-      points[#points][1]
-    )
+    or ("transfer function of %d points, from %g to %g"):format(#points, points[1][1],
+      points[#points][1])
 end
 
 ---@param value any
@@ -60,22 +57,15 @@ end
 ---@param previous Point?
 local function check_point(point, i, previous)
   if class.of(point) ~= "table" or type(point[1]) ~= "number" or #point < 2 or #point > 3 then
-    kit.fail(
-      "point %d must be {value, opacity} or {value, opacity, {r, g, b}}, not %s",
-      i,
-      class.describe(point)
-    )
+    kit.fail("point %d must be {value, opacity} or {value, opacity, {r, g, b}}, not %s",
+      i, class.describe(point))
   end
   local value, opacity, color = point[1], point[2], point[3] or transfer.IVORY
   if value ~= value or math.abs(value) > LARGEST_F32 then
     kit.fail("point %d has the value %s; it must be finite, and fit f32", i, value)
   elseif previous and value < previous[1] then
-    kit.fail(
-      "the points must be sorted by value, but point %d (%s) follows %s",
-      i,
-      value,
-      previous[1]
-    )
+    kit.fail("the points must be sorted by value, but point %d (%s) follows %s",
+      i, value, previous[1])
   elseif not is_fraction(opacity) then
     kit.fail("point %d has the opacity %s; it must be from 0 to 1", i, class.describe(opacity))
   elseif
@@ -83,11 +73,8 @@ local function check_point(point, i, previous)
     or #color ~= 3
     or not (is_fraction(color[1]) and is_fraction(color[2]) and is_fraction(color[3]))
   then
-    kit.fail(
-      "point %d has the colour %s; it must be {r, g, b}, each from 0 to 1",
-      i,
-      class.describe(color)
-    )
+    kit.fail("point %d has the colour %s; it must be {r, g, b}, each from 0 to 1",
+      i, class.describe(color))
   end
 end
 

@@ -59,15 +59,8 @@ function edges.survey(m, most)
   local is_used <close> = array.zeros("u8", #firsts)
   local tally <close> = array.zeros("u64", 7)
   local count = m.face_count
-  kernels.enter_edges:launch(
-    { over = count },
-    entries,
-    slots,
-    is_used,
-    mesh.parts(m).faces,
-    firsts,
-    count
-  )
+  kernels.enter_edges:launch({ over = count }, entries, slots, is_used, mesh.parts(m).faces, firsts,
+    count)
   kernels.tally:launch(kit.launch.reduction(slots), tally, entries, slots, is_used, #is_used)
 
   local vertices, edge_count, corners, boundary, flipped, nonmanifold, unmatched =

@@ -90,14 +90,8 @@ function Marching:count(first, stop)
     offsets = array.zeros("u64", 2 * tiles + 1),
     active = array.empty("u32", tiles * TILE // 32),
   }, Tally)
-  self.cubes.count:launch(
-    tally.shape,
-    tally.offsets,
-    tally.active,
-    self.bits,
-    lattice,
-    self.triangles
-  )
+  self.cubes.count:launch(tally.shape, tally.offsets, tally.active, self.bits, lattice,
+    self.triangles)
   local total = kit.prefix_sum(tally.offsets)
   tally.vertices = array.get(tally.offsets, tiles) --[[@as integer]]
   tally.faces = total - tally.vertices
@@ -112,28 +106,10 @@ function Marching:emit(points, cells)
   local result = mesh.empty(points.vertices, cells.faces, self.voxels.unit, self.has_normals)
   local parts, bits, edges = mesh.parts(result), self.bits, self.edges
   local emit = self.has_normals and self.reading.emit_with_normals or self.reading.emit_vertices
-  emit:launch(
-    points.shape,
-    parts.vertices,
-    parts.normals,
-    edges,
-    points.offsets,
-    points.active,
-    bits,
-    points.lattice,
-    self.voxels,
-    self.placing
-  )
-  self.cubes.emit_faces:launch(
-    cells.shape,
-    parts.faces,
-    cells.offsets,
-    cells.active,
-    bits,
-    edges,
-    cells.lattice,
-    self.triangles
-  )
+  emit:launch(points.shape, parts.vertices, parts.normals, edges, points.offsets, points.active,
+    bits, points.lattice, self.voxels, self.placing)
+  self.cubes.emit_faces:launch(cells.shape, parts.faces, cells.offsets, cells.active, bits, edges,
+    cells.lattice, self.triangles)
   return result
 end
 

@@ -39,10 +39,7 @@ local function fraction_bits(measures, to_voxels, size)
   end
   return kit.fail(
     "the mesh or the grid reaches %.3g voxels from the grid's origin, beyond the limit of 2^%d; "
-    .. "are they in the same unit?",
-    reach,
-    ALL_BITS - COARSEST
-  )
+    .. "are they in the same unit?", reach, ALL_BITS - COARSEST)
 end
 
 ---@class View
@@ -72,14 +69,8 @@ function raster.new(m, measures, w, view)
 
   local kernels, parts = kit.kernels("mesh/raster"), kit.mesh.parts(m)
   local points, starts = array.empty("i32", 3 * vertices), array.empty("u64", faces + 1)
-  kernels.snap:launch(
-    { over = vertices },
-    points,
-    parts.vertices,
-    vertices,
-    affine.pack(to_voxels),
-    frame
-  )
+  kernels.snap:launch({ over = vertices }, points, parts.vertices, vertices, affine.pack(to_voxels),
+    frame)
   kernels.count_strips:launch({ over = faces + 1 }, starts, frame, points, parts.faces)
   kit.prefix_sum(starts, true)
   return setmetatable({

@@ -58,18 +58,8 @@ function Solid:cross(r, g, at_holes, ends, lists)
     local metric = { step * g.spacing[1], step * g.spacing[2], step * g.spacing[3] }
     kit.in_batches("voxelize", #ends, BATCH_ROWS, function(first, count)
       local shape = { grid = launch.divide_up(count, HOLE_ROWS), block = 32 * HOLE_ROWS }
-      walk:launch(
-        shape,
-        r.frame,
-        r.points,
-        boundary,
-        #boundary // 3,
-        metric,
-        first,
-        at_holes,
-        ends,
-        lists
-      )
+      walk:launch(shape, r.frame, r.points, boundary, #boundary // 3, metric, first, at_holes, ends,
+        lists)
     end)
   end
 end

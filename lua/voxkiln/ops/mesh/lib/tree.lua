@@ -57,20 +57,8 @@ function tree.new(m, measures)
   local strengths, triangles = array.empty("f32", 2 * count), array.empty("f32", 16 * count)
   local sums <close> = array.empty("f32", 14 * count)
   local reached <close> = array.zeros("u32", count)
-  kernels.link:launch(
-    shape,
-    branches,
-    discs,
-    strengths,
-    triangles,
-    sums,
-    reached,
-    keys,
-    vertices,
-    faces,
-    count,
-    map
-  )
+  kernels.link:launch(shape, branches, discs, strengths, triangles, sums, reached, keys, vertices,
+    faces, count, map)
   kernels.fit_discs:launch(shape, discs, branches, keys, vertices, faces, count, map)
   return setmetatable({
     to_tree = to_tree,

@@ -64,16 +64,10 @@ end
 ---@param method string
 local function report_crossing(seed, limit, z, index, method)
   local size = seed.size
-  kit.fail(
-    "for %s the seed must nowhere be %s the limit, but at %d, %d, %d it is %s against %s",
-    method,
-    method == "dilation" and "above" or "below",
-    index % size.x,
-    index // size.x % size.y,
-    z + index // (size.x * size.y),
-    kit.format_number(array.get(seed, index), seed.dtype == "f32"),
-    kit.format_number(array.get(limit, index), seed.dtype == "f32")
-  )
+  kit.fail("for %s the seed must nowhere be %s the limit, but at %d, %d, %d it is %s against %s",
+    method, method == "dilation" and "above" or "below", index % size.x, index // size.x % size.y,
+    z + index // (size.x * size.y), kit.format_number(array.get(seed, index), seed.dtype == "f32"),
+    kit.format_number(array.get(limit, index), seed.dtype == "f32"))
 end
 
 -- The result has the narrowest type that holds both.

@@ -66,12 +66,8 @@ local function load(sweeps, z, depth, has_levels)
     parts[i] = v and volume.read_planes(v, z, depth)
   end
   kit.stream.settle()
-  return open(
-    sweeps.task,
-    parts,
-    z,
-    has_levels and volume.read_planes(sweeps.levels, z, depth) or nil
-  )
+  return open(sweeps.task, parts, z,
+    has_levels and volume.read_planes(sweeps.levels, z, depth) or nil)
 end
 
 ---@param levels Volume

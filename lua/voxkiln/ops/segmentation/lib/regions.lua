@@ -16,9 +16,7 @@ function regions.check_labels(v, what)
   if info.is_float then
     kit.fail(
       '%s must be integers, not %s; use label, or astype{dtype="u32"} if they are labels already',
-      what,
-      v.dtype
-    )
+      what, v.dtype)
   elseif info.is_signed or info.size == 8 then
     local range = kit.summarize(v)
     if range.min < 0 or range.max > regions.HIGHEST_LABEL then
@@ -45,6 +43,7 @@ end
 ---@field z integer where the labels begin, if they are a slab
 ---@field depth integer the planes that count; a slab may have one more
 ---@field planes integer of the whole volume
+---@field __close function
 local Regions = kit.memory.owner("labels", "present", "before")
 regions.Regions = Regions
 
@@ -208,19 +207,9 @@ end
 function Regions:keep(values, o)
   local labels = self.labels
   local out = volume.empty(labels.grid, o.as_labels and "u32" or "u8")
-  regions.kernels().keep:launch(
-    launch.elements(out.voxels),
-    o.as_labels and out or false,
-    not o.as_labels and out,
-    labels,
-    out.voxels,
-    self.present,
-    self.before,
-    values,
-    o.least or 0,
-    o.most or math.maxinteger,
-    o.background or 0
-  )
+  regions.kernels().keep:launch(launch.elements(out.voxels), o.as_labels and out or false,
+    not o.as_labels and out, labels, out.voxels, self.present, self.before, values, o.least or 0,
+    o.most or math.maxinteger, o.background or 0)
   return out
 end
 

@@ -24,16 +24,8 @@ local function flood_levels(relief, o)
   local seeds <close> = volume.empty(relief.grid, level)
   local k = kit.kernels("segmentation/relief", { T = relief.dtype, LEVEL = level }).lay_floors
   local count = relief.voxels
-  k:launch(
-    launch.elements(count),
-    floors,
-    seeds,
-    relief,
-    o.markers,
-    mask,
-    count,
-    o.is_inverted or false
-  )
+  k:launch(launch.elements(count), floors, seeds, relief, o.markers, mask, count,
+    o.is_inverted or false)
   return seeds:reconstruct({ limit = floors, method = "erosion", connectivity = o.connectivity })
 end
 

@@ -185,8 +185,9 @@ end
 ---@param o Keeping
 ---@return Volume
 function Streamed:keep(values, o)
-  local job =
-  { label = "selecting", inputs = { self.labels }, stream = true, memory = 2 * LABEL_BYTES }
+  local job = {
+    label = "selecting", inputs = { self.labels }, stream = true, memory = 2 * LABEL_BYTES,
+  }
   function job.run(slab, part)
     local labels <close> = self:own_labels(part)
     return self:in_slab(labels, slab, self.planes):keep(values, o)

@@ -13,15 +13,8 @@ return function(whole, whole_mask, entry, bins, ...)
   local counts <close> = kit.array.zeros("u64", bins)
   local function run(_, v, mask)
     local inside <close> = kit.volume.as_mask(mask)
-    count:launch(
-      kit.launch.reduction(v.voxels),
-      counts,
-      bins,
-      v,
-      inside,
-      v.voxels,
-      table.unpack(own)
-    )
+    count:launch(kit.launch.reduction(v.voxels), counts, bins, v, inside, v.voxels,
+      table.unpack(own))
   end
   kit.gather_slabs({ label = "histogram", inputs = { whole, whole_mask }, memory = 1, run = run })
   local sums = kit.array.to_list(counts)

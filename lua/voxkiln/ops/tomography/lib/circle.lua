@@ -11,10 +11,12 @@ local circle = {}
 ---@param others table<string, Parameter>
 ---@return table<string, Parameter>
 function circle.options(arc, others)
-  others.views =
-  { type = "integer", optional = true, range = { 1, geometry.MOST_VIEWS }, help = "how many" }
-  others.angles =
-  { type = "list|volume|array", optional = true, help = "of each view, in degrees and any order" }
+  others.views = {
+    type = "integer", optional = true, range = { 1, geometry.MOST_VIEWS }, help = "how many",
+  }
+  others.angles = {
+    type = "list|volume|array", optional = true, help = "of each view, in degrees and any order",
+  }
   others.arc = {
     type = "finite",
     optional = true,
@@ -113,10 +115,7 @@ local function check_degrees(angles)
   if span > 0.1 and span < 2.02 * math.pi and (#angles >= 7 or is_fraction) then
     kit.fail(
       "the angles run from %.4g to %.4g, which looks like radians; give degrees (math.deg "
-      .. "converts), or add degrees=true if they are",
-      low,
-      high
-    )
+      .. "converts), or add degrees=true if they are", low, high)
   end
 end
 

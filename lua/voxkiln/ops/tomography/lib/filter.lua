@@ -201,21 +201,9 @@ function filter.apply(projections, filtering, o, scale, batch)
   local packed <close> = array.from_bytes(span.concat(filtering.views, views))
   local one = { grid = 1, block = shape.block }
   kernels.prepare:launch(one, twiddles, response, scratch, length, kind, o.cutoff, scale)
-  kernels.filter:launch(
-    shape,
-    out,
-    span.pack(rows),
-    projections,
-    filtering.detector,
-    span.pack(held),
-    views.count,
-    packed,
-    filtering.scan,
-    twiddles,
-    response,
-    length,
-    not is_shared and scratch
-  )
+  kernels.filter:launch(shape, out, span.pack(rows), projections, filtering.detector,
+    span.pack(held), views.count, packed, filtering.scan, twiddles, response, length,
+    not is_shared and scratch)
   return out
 end
 

@@ -81,14 +81,9 @@ function Geometry.fields.vectors(self)
 end
 
 function Geometry.__tostring(self)
-  return ("geometry of a %s beam, %d views of %d x %d pixels of %s%s"):format(
-    self._scan.beam,
-    self.views,
-    self._scan.detector[1],
-    self._scan.detector[2],
-    vector.join(self.pixel, " x "),
-    self._scan.unit and " " .. self._scan.unit or ""
-  )
+  return ("geometry of a %s beam, %d views of %d x %d pixels of %s%s"):format(self._scan.beam,
+    self.views, self._scan.detector[1], self._scan.detector[2], vector.join(self.pixel, " x "),
+    self._scan.unit and " " .. self._scan.unit or "")
 end
 
 -- The direction of the ray to the middle of the detector.
@@ -219,14 +214,8 @@ function geometry.check_fit(g, projections)
       advice = ('; permute{axes="%s"} would put them in that order'):format(axes)
     end
   end
-  kit.fail(
-    "the projections are %s, but the geometry has %d columns, %d rows and %d views%s",
-    vector.join(size, " x "),
-    columns,
-    rows,
-    g.views,
-    advice
-  )
+  kit.fail("the projections are %s, but the geometry has %d columns, %d rows and %d views%s",
+    vector.join(size, " x "), columns, rows, g.views, advice)
 end
 
 -- A view's detector as it appears at the isocenter.

@@ -22,20 +22,16 @@ end
 ---@return Volume measured
 ---@return Volume estimate
 function iterate.start(projections, o)
-  local on = geometry.target(
-    projections,
-    { geometry = o.geometry, like = o.like or o.initial and o.initial.grid }
-  )
+  local on = geometry.target(projections,
+    { geometry = o.geometry, like = o.like or o.initial and o.initial.grid })
   if o.initial then
     kit.grid.check_same(on, o.initial.grid, "like and initial")
   end
   local given <close> = working_copy(projections, o)
   local broken <close> = vox.map("!isfinite(p)", { p = given }, { dtype = "u8" })
   if broken:count() > 0 then
-    kit.fail(
-      "%d values of the projections are not finite; remove_rings fills them in",
-      broken:count()
-    )
+    kit.fail("%d values of the projections are not finite; remove_rings fills them in",
+      broken:count())
   end
   local measured = kit.volume.share(given, geometry.detector_grid(o.geometry, on.unit))
   return measured,

@@ -87,10 +87,8 @@ end
 ---@return integer[]
 function options.detector(size)
   if size.z ~= 1 or math.max(size.x, size.y) > 1 << 20 then
-    kit.fail(
-      "detector must be {columns, rows}, each at most 2^20, not %s",
-      kit.class.describe(size)
-    )
+    kit.fail("detector must be {columns, rows}, each at most 2^20, not %s",
+      kit.class.describe(size))
   end
   return { size.x, size.y }
 end

@@ -169,8 +169,9 @@ local function find_orbit(g)
   local axis, centre = (is_cone and cone_axis or parallel_axis)(g)
   local is_turned = math.abs(dot(unit(first.u), axis)) > math.abs(dot(unit(first.v), axis))
   local detector = is_turned and { g.detector[2], g.detector[1] } or g.detector
-  local result =
-  { detector = detector, views = {}, angles = {}, is_warped = false, is_turned = is_turned }
+  local result = {
+    detector = detector, views = {}, angles = {}, is_warped = false, is_turned = is_turned,
+  }
   local zero = is_cone and add(first.source, centre, -1) or unit(first.source)
   for i, real in ipairs(geometry.scan(g).views) do
     local spoke = is_cone and add(real.source, centre, -1) or unit(real.source)

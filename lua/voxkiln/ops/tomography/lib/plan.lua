@@ -76,12 +76,8 @@ local function place_views(g, on)
       kit.fail(
         "in view %d the source is inside the volume: it is %.5g from the isocenter, and the volume "
         .. "is %.5g x %.5g x %.5g; are the distances and the spacing in the same unit?",
-        i,
-        vector.length(view.source),
-        size[1] * on.spacing[1],
-        size[2] * on.spacing[2],
-        size[3] * on.spacing[3]
-      )
+        i, vector.length(view.source), size[1] * on.spacing[1], size[2] * on.spacing[2],
+        size[3] * on.spacing[3])
     end
     placed[i] = {
       source = source,

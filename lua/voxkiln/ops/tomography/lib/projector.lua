@@ -54,21 +54,11 @@ function projector.add_projection(out, v, march, rays, part)
   local fans <close> = array.from_bytes(march.fans)
   local params = volume.sized(part.on, march_parameters(march, rays))
   params.UPRIGHT = march.is_upright and 1 or 0
-  local shape = launch.tiles(
-    { out.size.x, part.rows.count, march.count },
-    { plan.COLUMNS, plan.ROWS, plan.FANS }
-  )
-  kit.kernels("tomography/project", params).project:launch(
-    shape,
-    out,
-    out.size,
-    span.pack(part.rows),
-    slices,
-    span.pack(part.planes),
-    fans,
-    march.count // plan.FANS,
-    march.metric
-  )
+  local shape = launch.tiles({ out.size.x, part.rows.count, march.count },
+    { plan.COLUMNS, plan.ROWS, plan.FANS })
+  kit.kernels("tomography/project", params).project:launch(shape, out, out.size,
+    span.pack(part.rows), slices, span.pack(part.planes), fans, march.count // plan.FANS,
+    march.metric)
 end
 
 ---@param out Volume
@@ -129,20 +119,8 @@ local function spread(out, projections, height, march, rays, part)
   for index = 0, rays * rays - 1 do
     local ray = { index % rays, index // rays }
     kernels.weigh:launch(samples, weighted, size, rows, projections, fans, march.metric, ray, rays)
-    kernels.spread:launch(
-      lines,
-      out,
-      shape,
-      strides,
-      start,
-      weighted,
-      size,
-      rows,
-      fans,
-      cameras,
-      ray,
-      rays
-    )
+    kernels.spread:launch(lines, out, shape, strides, start, weighted, size, rows, fans, cameras,
+      ray, rays)
   end
 end
 

@@ -45,16 +45,8 @@ local function sum_rows(part, first, held, detector, bands)
   local packed <close> =
     array.from_bytes(span.concat(bands.packed, span.between(first, first + shape[2])))
   local lines = volume.empty(grid.bare(shape[1], shape[2], 1), "f32")
-  kit.kernels("tomography/center").sum_rows:launch(
-    launch.elements(lines.voxels),
-    lines,
-    shape,
-    values,
-    detector,
-    span.pack(held),
-    packed,
-    bands.rows
-  )
+  kit.kernels("tomography/center").sum_rows:launch(launch.elements(lines.voxels), lines, shape,
+    values, detector, span.pack(held), packed, bands.rows)
   return lines
 end
 
