@@ -175,3 +175,10 @@ engine.on("cuda", "a cache made with no GPU serves a run with no NVRTC", functio
     t.equal(run(0, bare), "24.5\tfalse\n")
   end
 end)
+
+engine.plain("a list of release 0.1 covers the kernels that moved from mesh templates", function()
+  run(0, { "precompile", "--arch=emulate", "--from", engine.fixture("version_1_mesh.list") })
+  local work = [[local m = vox.volume{size={6, 6, 6}, fill=1}:isosurface{level=0.5, closed=true}
+    print(m:weld():voxelize{resolution=6, rule="vote"}:count())]]
+  t.equal(run(0, { "--device=emulate", "--no-compile", "-e", work }), "216\n")
+end)
