@@ -83,7 +83,7 @@ static vk_shape check_shape(lua_State *L, const vk_blocks *declared) {
   if (!lua_istable(L, 2) || lua_getmetatable(L, 2))
     vk_lua_fail(L, "launch: the shape comes first, as {grid=, block=} or {over=}, not %s",
                 vk_lua_describe(L, 2));
-  lua_Integer grid[3], block[3], over[3], shared = 0;
+  lua_Integer grid[3], block[3], over[3] = {0}, shared = 0;
   bool has_grid = false, has_block = false, has_over = false;
   for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) {
     const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "a bare value";

@@ -1,6 +1,6 @@
 // Iterates tiles to a fixed point without the host. Each launch is one round: the first visits
-// every tile, and later ones only the tiles that a neighbour woke. kit.converge
-// launches rounds in batches, and looks only now and then whether anything is left.
+// every tile, and later ones only the tiles that a neighbour woke. kit.converge launches rounds in
+// batches, and looks only now and then whether anything is left.
 //
 // Tiles run side by side and read each other's borders as they change, so the values must move one
 // way only, and be read with __ldcg: a multiprocessor's own cache may be stale.
@@ -31,14 +31,15 @@ struct Worklist {
   template <class F> __device__ void for_each_tile(F visit) const {
     __shared__ u32 taken;
     const u32 none = ~0u, count = round == 0 ? tiles.count() : rounds->listed[round % 3];
-    if (vk::block() == 0 && vk::thread() == 0)
+    if (vk::block() >= gridDim.x)
+      return; // the blocks along x take every tile, which is faster than numbering them all
+    if (blockIdx.x == 0 && vk::thread() == 0)
       rounds->listed[(round + 2) % 3] = rounds->taken[(round + 2) % 3] = 0;
     for (bool is_first = true;; is_first = false) {
       if (vk::thread() == 0) {
-        const u32 blocks = vk::blocks();
-        u32 slot = is_first          ? vk::block()
-                   : count <= blocks ? count
-                                     : blocks + atomicAdd(&rounds->taken[round % 3], 1u);
+        u32 slot = is_first             ? blockIdx.x
+                   : count <= gridDim.x ? count
+                                        : gridDim.x + atomicAdd(&rounds->taken[round % 3], 1u);
         taken = slot >= count ? none : round == 0 ? slot : list(round)[slot];
         // Whatever a neighbour writes from here on may be missed, so it must wake this tile again.
         if (slot < count)

@@ -32,8 +32,8 @@ ROWS = [
         "map",
         ["field", "depth"],
         [Peer("CuPy", "cupy", cupy_map), Peer("NumPy", "numpy", numpy_map, on_gpu=False)],
-        must=0.55,
-        goal=0.45,
+        must=0.5,
+        goal=0.43,
     ),
-    Row("launches", [], [Peer("CuPy", "cupy", cupy_launches)], must=49, goal=38),
+    Row("launches", [], [Peer("CuPy", "cupy", cupy_launches)], must=55, goal=15),
 ]

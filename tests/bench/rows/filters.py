@@ -46,10 +46,10 @@ def dilate_ball(module, field):
 
 
 ROWS = [
-    Row("gaussian", ["field"], gaussian_peers(2), must=1.5, goal=0.7),
+    Row("gaussian", ["field"], gaussian_peers(2), must=0.8, goal=0.5),
     Row("gaussian_wide", ["field"], gaussian_peers(8)),
-    Row("median", ["field"], box_peers("median_filter", 3), must=3, goal=1.3),
+    Row("median", ["field"], box_peers("median_filter", 3), must=1.5, goal=0.9),
     Row("median_wide", ["field"], box_peers("median_filter", 5)),
-    Row("dilate", ["field"], box_peers("maximum_filter", 5), must=1.3, goal=0.6),
+    Row("dilate", ["field"], box_peers("maximum_filter", 5), must=0.55, goal=0.42),
     Row("dilate_ball", ["field"], with_ndimage("field", dilate_ball)),
 ]

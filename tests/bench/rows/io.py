@@ -34,8 +34,8 @@ ROWS = [
         "read_nrrd",
         ["twice"],
         [Peer("CuPy's copy alone", "cupy", cupy_copy), Peer("NumPy", "numpy", numpy_load, False)],
-        must=250,
-        goal=80,
+        must=65,
+        goal=25,
         check=is_twice,
     ),
     Row(

@@ -22,8 +22,8 @@ def fills_the_frame(green, inputs):
 OF_CLOUD = {"inputs": ["cloud"], "scale": 0.5, "on_cpu": False}
 
 ROWS = [
-    Row("occlusion", must=150, goal=50, check=close_to_march, **OF_CLOUD),
-    Row("occlusion_44", must=150, goal=50, check=close_to_march, **OF_CLOUD),
+    Row("occlusion", must=60, goal=25, check=close_to_march, **OF_CLOUD),
+    Row("occlusion_44", must=60, goal=25, check=close_to_march, **OF_CLOUD),
     Row("occlusion_march", **OF_CLOUD),
-    Row("render", ["field"], must=10, goal=3, check=fills_the_frame),
+    Row("render", ["field"], must=6.6, goal=3, check=fills_the_frame),
 ]

@@ -62,13 +62,13 @@ IN_BALL = crossed_edges(lambda inputs: inputs.ball < 0)
 IN_FIELD = crossed_edges(lambda inputs: inputs.field >= np.float32(1.2))  # which is above 1.2
 
 ROWS = [
-    Row("isosurface_ball", ["ball"], skimage_cubes("ball", 0), 0.7, 0.35, IN_BALL),
-    Row("isosurface_field", ["field"], skimage_cubes("field", 1.2), 2.5, 0.8, IN_FIELD),
-    Row("voxelize_solid", ["shape"], [], 2, 0.8, ratio_within(1e-3)),
-    Row("voxelize_surface", ["shape"], [], 1.2, 0.55, ratio_within(0.02)),
-    Row("voxelize_distance", ["shape"], [], 60, 15, ratio_within(0.01)),
+    Row("isosurface_ball", ["ball"], skimage_cubes("ball", 0), 0.46, 0.3, IN_BALL),
+    Row("isosurface_field", ["field"], skimage_cubes("field", 1.2), 1.05, 0.6, IN_FIELD),
+    Row("voxelize_solid", ["shape"], [], 0.9, 0.5, ratio_within(1e-3)),
+    Row("voxelize_surface", ["shape"], [], 0.95, 0.5, ratio_within(0.02)),
+    Row("voxelize_distance", ["shape"], [], 12, 5, ratio_within(0.01)),
     Row("voxelize_coverage", ["shape"], check=ratio_within(1e-4)),
-    *([Row("voxelize_bunny", [], [], 100, 20, ratio_within(0.01))] if BUNNY.exists() else []),
+    *([Row("voxelize_bunny", [], [], 4.7, 2, ratio_within(0.01))] if BUNNY.exists() else []),
     Row("write_stl", ["field"]),
     Row("read_stl", ["field"], check=IN_FIELD),
 ]

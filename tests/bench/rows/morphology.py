@@ -51,15 +51,15 @@ def by_definition(name, h):
     return check
 
 
-def h_maxima(name, h):
+def h_maxima(name, h, must):
     others = peers("h_maxima", name, h, check=same_peaks)
-    return Row(f"h_maxima_{name}", [name], others, must=25, goal=8, check=by_definition(name, h))
+    return Row(f"h_maxima_{name}", [name], others, must=must, goal=2, check=by_definition(name, h))
 
 
 ROWS = [
-    h_maxima("field", 0.5),
-    h_maxima("depth", 1),
-    Row("local_maxima", ["depth"], peers("local_maxima", "depth"), must=8, goal=3),
+    h_maxima("field", 0.5, must=4.7),
+    h_maxima("depth", 1, must=5),
+    Row("local_maxima", ["depth"], peers("local_maxima", "depth"), must=1.05, goal=0.5),
     # The worst case: one tile at a time. A peer takes a pass over the volume for each step of it.
     Row(
         "reconstruct_corridor",

@@ -152,11 +152,11 @@ def covers(name):
 CUCIM_REGIONPROPS = "cucim.skimage.measure:regionprops_table"
 
 ROWS = [
-    label_row("label_3", "solid", 3, must=3, goal=1),
-    label_row("label_1", "solid", 1, must=2.5, goal=1),
+    label_row("label_3", "solid", 3, must=1.25, goal=0.6),
+    label_row("label_1", "solid", 1, must=1.1, goal=0.6),
     label_row("label_corridor", "corridor", 1),
     label_row("label_checkerboard", "checkerboard", 1),
-    distance_row("distance", "solid", must=3.7, goal=1.5),
+    distance_row("distance", "solid", must=1.7, goal=0.9),
     distance_row("distance_far", "boulder"),
     Row(
         "measure",
@@ -165,20 +165,20 @@ ROWS = [
             cucim_peer("blob_labels", CUCIM_REGIONPROPS, properties, within(1e-6)),
             Peer("scikit-image", "skimage", skimage_measure, on_gpu=False, check=within(1e-12)),
         ],
-        must=4,
-        goal=1,
+        must=1.8,
+        goal=0.7,
     ),
     Row(
         "watershed",
         ["depth", "cores", "solid"],
         [Peer("scikit-image", "skimage", skimage_watershed, on_gpu=False, check=nearly_all)],
-        must=150,
-        goal=30,
+        must=27,
+        goal=10,
         check=fills_the_reachable,
     ),
     Row("watershed_corridor", ["corridor"], check=covers("corridor")),
     Row("split", ["solid"], check=covers("solid")),
-    Row("local_thickness", ["solid"], must=500, goal=100, check=thickness_of_samples),
+    Row("local_thickness", ["solid"], must=23, goal=10, check=thickness_of_samples),
     Row("fill_holes", ["solid"], with_ndimage("solid", lambda nd, m: nd.binary_fill_holes(m))),
     Row("remove_small", ["blobs"], with_ndimage("blobs", large_components)),
     Row(
