@@ -16,8 +16,7 @@ static void collect(lua_State *L) {
 // Collects when garbage could have grown to half of what is alive. A collection takes time in
 // proportion to Lua's own heap, so a large heap earns more slack.
 void vk_lua_expect_allocation(lua_State *L) {
-  const vk_device *device = vk_lua_device(L);
-  size_t in_use = device->bytes_in_use;
+  size_t in_use = vk_lua_device(L)->bytes_in_use;
   lua_rawgetp(L, LUA_REGISTRYINDEX, &SURVIVORS_KEY);
   size_t survivors = (size_t)lua_tointeger(L, -1);
   lua_pop(L, 1);
@@ -27,9 +26,6 @@ void vk_lua_expect_allocation(lua_State *L) {
     lua_rawsetp(L, LUA_REGISTRYINDEX, &SURVIVORS_KEY);
   }
   size_t slack = survivors / 2 + 8 * ((size_t)lua_gc(L, LUA_GCCOUNT) << 10);
-  // On a GPU it takes as long as a pass over a large volume, so small jobs are spared it.
-  if (device->target.kind == VK_CUDA)
-    slack += device->memory_limit / 32;
   if (in_use > survivors + slack)
     collect(L);
 }

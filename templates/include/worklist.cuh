@@ -30,9 +30,9 @@ struct Worklist {
   // The whole block calls visit(tile) for each tile that it takes.
   template <class F> __device__ void for_each_tile(F visit) const {
     __shared__ u32 taken;
-    const u32 none = ~0u, count = round == 0 ? tiles.count() : rounds->listed[round % 3];
-    if (vk::block() >= gridDim.x)
-      return; // the blocks along x take every tile, which is faster than numbering them all
+    // The blocks along x take every tile.
+    const u32 listed = round == 0 ? tiles.count() : rounds->listed[round % 3];
+    const u32 none = ~0u, count = vk::block() < gridDim.x ? listed : 0;
     if (blockIdx.x == 0 && vk::thread() == 0)
       rounds->listed[(round + 2) % 3] = rounds->taken[(round + 2) % 3] = 0;
     for (bool is_first = true;; is_first = false) {

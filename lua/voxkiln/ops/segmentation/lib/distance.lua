@@ -157,36 +157,36 @@ function distance.across_planes(out, squares, side)
   return true
 end
 
--- Fills `out` with the distances times `scale`, in shortest sides. With a scale of 0 they stay
--- squared. With a negative one only the voxels that are not set are filled, by the distance to
--- those that are.
----@param out Volume
+-- The distances times `scale`, in shortest sides. With a scale of 0 they stay squared. A negative
+-- one fills in only the voxels of `out` that are not set, by the distance to those that are.
 ---@param m Volume
 ---@param scale number
-function distance.transform(out, m, scale)
+---@param out? Volume
+---@return Volume out
+function distance.transform(m, scale, out)
   local sites <close>, words = packed.bits(m, scale >= 0)
   local t = prepare(m.size, select(2, distance.metric(m)), scale)
   local own <close> = volume.empty(m.grid, "f32")
   search_x_and_y(t, own, sites, words)
+  -- So large an allocation may run the collector, which costs nothing while the device is busy.
+  out = out or volume.empty(m.grid, "f32")
   if search_z(t, out, own) then
-    return
+    return out
   elseif scale >= 0 then
     own:free() -- every voxel of `out` is written, so it can hold the squares
   end
   local squares = scale >= 0 and out or own
   envelop(t, out, squares, begin_envelopes(t, squares, sites, words), 3)
+  return out
 end
 
 ---@param m Volume
 ---@param o {signed: boolean}
 ---@return Volume
 function distance.of(m, o)
-  local out, unit = volume.empty(m.grid, "f32"), distance.metric(m)
-  distance.transform(out, m, unit)
-  if o.signed then
-    distance.transform(out, m, -unit)
-  end
-  return out
+  local unit = distance.metric(m)
+  local out = distance.transform(m, unit)
+  return o.signed and distance.transform(m, -unit, out) or out
 end
 
 return distance

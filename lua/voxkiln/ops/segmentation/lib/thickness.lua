@@ -35,8 +35,7 @@ end
 ---@param m Volume
 ---@return Volume
 return function(m)
-  local result = kit.volume.empty(m.grid, "f32")
-  distance.transform(result, m, 0)
+  local result = distance.transform(m, 0)
   local largest = kit.summarize(result).max
   if largest > 0 and largest < math.huge then
     paint(result, largest)
