@@ -173,7 +173,10 @@ function distance.transform(m, scale, out)
   if search_z(t, out, own) then
     return out
   elseif scale >= 0 then
-    own:free() -- every voxel of `out` is written, so it can hold the squares
+    -- Every voxel is written, so one volume will do. The older leaves the free memory in one piece.
+    out:free()
+    out = volume.share(own)
+    own:free()
   end
   local squares = scale >= 0 and out or own
   envelop(t, out, squares, begin_envelopes(t, squares, sites, words), 3)
