@@ -15,6 +15,7 @@ return function(picture)
   local output <close> = core.output_open(path)
   core.output_png(output, picture, picture.size[1], picture.size[2])
   core.output_commit(output)
-  local bytes = require("voxkiln.base.paths").contents(path)
+  local file <close> = assert(io.open(path, "rb"))
+  local bytes = file:read("a")
   return core.base64(bytes), #bytes
 end

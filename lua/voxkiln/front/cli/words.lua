@@ -31,6 +31,12 @@ local function add(named, name, text)
   given.text = text
 end
 
+---@param parameter Parameter?
+---@return boolean
+local function is_switch(parameter)
+  return parameter ~= nil and parameter.type == "boolean"
+end
+
 ---@param typed string
 ---@param names string[]
 function words.unknown(typed, names)
@@ -46,13 +52,13 @@ end
 local function read_flag(word, following, known)
   local typed, rest = word:match("^([^=]*)(.*)$")
   local name = typed:sub(3):gsub("%-", "_")
-  if not known[name] and rest == "" and (known[name:match("^no_(.*)")] or {}).type == "boolean" then
+  if not known[name] and rest == "" and is_switch(known[name:match("^no_(.*)")]) then
     return name:sub(4), "false", 1
   elseif not (typed:find("^%-%-") and known[name:match("^[^.]*")]) then
     words.unknown(typed, errors.sorted_keys(known))
   elseif rest ~= "" then
     return name, rest:sub(2), 1
-  elseif (known[name] or {}).type == "boolean" and following ~= "true" and following ~= "false" then
+  elseif is_switch(known[name]) and following ~= "true" and following ~= "false" then
     return name, "true", 1
   elseif not following or following:find("^%-%-") then
     arguments.misuse("%s needs a value", typed)

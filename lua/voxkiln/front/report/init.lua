@@ -15,8 +15,6 @@ local report = {}
 ---@field _origin string
 ---@field [string] function
 
-local ASSETS = paths.lua .. "/front/report/"
-
 -- The policy makes a browser refuse to fetch anything.
 local HEAD = [[
 <!DOCTYPE html>
@@ -76,19 +74,25 @@ function report.new(o)
   return self
 end
 
+---@param name string
+---@return string
+local function asset(name)
+  local file <close> = assert(io.open(paths.lua .. "/front/report/" .. name, "rb"))
+  return file:read("a")
+end
+
 -- Gives `put` the page, a piece at a time, for the HTML format.
 ---@param self Report
 ---@param put fun(markup: string)
 function Report.emit(self, put)
   put(HEAD .. html.element("title", self._title))
-  put("\n<style>\n" ..
-    paths.contents(ASSETS .. "page.css") .. "</style>\n<main>\n" .. html.element("h1", self._title))
+  put("\n<style>\n" .. asset("page.css") .. "</style>\n<main>\n" .. html.element("h1", self._title))
   for _, markup in ipairs(self._items) do
     put("\n")
     put(markup)
   end
   put("\n</main>\n<footer>\n" .. self._origin .. "\n</footer>\n")
-  put("<script>\n" .. paths.contents(ASSETS .. "page.js") .. "</script>\n</html>\n")
+  put("<script>\n" .. asset("page.js") .. "</script>\n</html>\n")
 end
 
 return report

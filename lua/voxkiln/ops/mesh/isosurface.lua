@@ -16,7 +16,9 @@ vox.operation({
     normals = { type = "boolean", default = false, help = "add normals, from the gradient" },
   },
   results = { "mesh" },
-  stream = require("streamed.isosurface").run,
+  stream = function(v, o)
+    return require("streamed.isosurface").run(v, o)
+  end,
   example = [[
     local v = vox.volume{size={8, 8, 8}}
     v:set(4, 4, 4, 1)

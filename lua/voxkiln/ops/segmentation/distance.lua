@@ -17,7 +17,9 @@ vox.operation({
     },
   },
   results = { { type = "volume", help = "a volume of f32" } },
-  stream = require("streamed.distance"),
+  stream = function(v, o)
+    return require("streamed.distance")(v, o)
+  end,
   example = [[
     local m = vox.volume{size={4, 1, 1}, dtype="u8", spacing=2, data={0, 0, 1, 1}}
     assert(m:distance{}:max() == 4 and m:distance{signed=true}:min() == -4)

@@ -11,7 +11,9 @@ vox.operation({
     { name = "labels", type = "volume", help = "labels of u32" },
     { name = "count", type = "integer", help = "their count" },
   },
-  stream = require("streamed.pieces").label,
+  stream = function(v, o)
+    return require("streamed.pieces").label(v, o)
+  end,
   example = [[
     local labels, n = vox.volume{size={5, 1, 1}, dtype="u8", data={1, 1, 0, 0, 1}}:label{}
     assert(n == 2 and table.concat(labels:totable(), " ") == "1 1 0 0 2")

@@ -26,7 +26,7 @@ vox.operation({
     local sum = vox.volume{size={16, 4, 10}, fill=1}:backproject{geometry=g}
     assert(math.abs(sum:get(8, 8, 2) - 10) < 1e-4)
   ]],
-  ---@param o table
+  ---@param o {geometry: Geometry, like: Grid?, matched: boolean, supersample: integer, stream: any}
   run = function(projections, o)
     if o.supersample > 1 and not o.matched then
       kit.fail("supersample needs matched=true, since only that follows the rays")

@@ -94,8 +94,8 @@ vox.operation({
         .. "with row=")
     end
     -- A tilted detector's own columns are not quite the upright one's.
-    local per_column = kit.vector.dot(view.u, view.u) /
-      kit.vector.dot(view.u, geometry.scan(g).views[1].u)
+    local dot = kit.vector.dot
+    local per_column = dot(view.u, view.u) / dot(view.u, geometry.scan(g).views[1].u)
     local middle = (columns - 1) / 2
     return geometry.shifted(g, (orbit.zero_of(view.across) - column) * per_column),
       middle + (column - middle) * per_column

@@ -26,7 +26,9 @@ vox.operation({
       help = "an f32 volume, with x the detector's column, y its row and z the view",
     },
   },
-  stream = require("streamed.projector").project,
+  stream = function(v, o)
+    return require("streamed.projector").project(v, o)
+  end,
   example = [[
     local cube = vox.volume{size={8, 8, 8}, spacing=0.5, fill=2}
     local p = cube:project{geometry=vox.parallel{views=4, detector={16, 8}, pixel=0.5}}

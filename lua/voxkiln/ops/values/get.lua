@@ -1,3 +1,4 @@
+local core = require("voxkiln.core")
 local kit = require("voxkiln.kit")
 local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
@@ -13,16 +14,18 @@ vox.operation({
     { name = "z", type = "integer", optional = true },
   },
   results = { "number" },
-  stream = true,
+  stream = function(v, x, y, z)
+    volume.index(v, x, y, z)
+    local voxel <close> = kit.volume.read_box(v, { x, y or 0, z or 0 }, { 1, 1, 1 })
+    return core.array_get(voxel, 0)
+  end,
   example = "assert(vox.volume{size={4, 4, 4}, fill=7}:get(3, 0, 1) == 7)",
   ---@param target Volume|Array
   ---@param x integer
   ---@param y? integer
   ---@param z? integer
+  ---@return number
   run = function(target, x, y, z)
-    local index = volume.index(target, x, y, z)
-    local voxel <close> = kit.class.of(target) == "volume" and target.streamed
-      and kit.volume.read_box(target --[[@as Volume]], { x, y or 0, z or 0 }, { 1, 1, 1 })
-    return kit.array.get(voxel or target, voxel and 0 or index)
+    return core.array_get(target, volume.index(target, x, y, z))
   end,
 })

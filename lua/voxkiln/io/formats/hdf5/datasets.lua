@@ -9,12 +9,17 @@ local hdf5 = {}
 
 local AXES = { "x", "y", "z", "time" } -- from the shape's end
 
+---@return Hdf5Module
+function hdf5.module()
+  return c_module("hdf5")
+end
+
 -- In the order of their names, and by name.
 ---@param path string
 ---@return Dataset[]
 ---@return table<string, Dataset>
 function hdf5.datasets(path)
-  local list, named = c_module("hdf5").datasets(path), {}
+  local list, named = hdf5.module().datasets(path), {}
   for _, dataset in ipairs(list) do
     dataset.name = "/" .. dataset.name
     named[dataset.name] = dataset
@@ -42,7 +47,7 @@ end
 ---@param count integer?
 ---@return number[]?
 function hdf5.numbers(path, name, key, count)
-  local found = c_module("hdf5").values(path, name, key)
+  local found = hdf5.module().values(path, name, key)
   return type(found) == "table" and #found == (count or #found) and found or nil
 end
 
@@ -51,7 +56,7 @@ end
 ---@param key string?
 ---@return string?
 function hdf5.text(path, name, key)
-  local found = c_module("hdf5").values(path, name, key)
+  local found = hdf5.module().values(path, name, key)
   return type(found) == "string" and found or nil
 end
 
@@ -85,7 +90,7 @@ function hdf5.header(path, dataset)
     local problem = "%s has the shape (%s), but a volume's is (z, y, x) or (time, z, y, x)"
     formats.fail(path, problem, dataset.name, table.concat(dataset, ", "))
   end
-  local data, axes = c_module("hdf5").describe(path, dataset.name), {}
+  local data, axes = hdf5.module().describe(path, dataset.name), {}
   for i, name in ipairs(AXES) do
     axes[i] = { name = name, length = dataset[#dataset + 1 - i] or 1 }
   end
@@ -96,7 +101,7 @@ function hdf5.header(path, dataset)
       dtype = data.dtype,
       times = axes[4].length,
       queue = function(loader, planes)
-        c_module("hdf5").queue(loader, path, dataset.name, planes, data.chunk_depth)
+        hdf5.module().queue(loader, path, dataset.name, planes, data.chunk_depth)
       end,
     }
   place(h, path, dataset.name)

@@ -53,7 +53,7 @@ local function write(v, path, o)
   end
   local output <close> = core.output_open(path)
   local fields = { name = o.dataset, unit = v.unit, compress = o.compress }
-  require("voxkiln.base.c_module")("hdf5").output(output, v, fields, numbers)
+  hdf5.module().output(output, v, fields, numbers)
   core.output_commit(output)
 end
 

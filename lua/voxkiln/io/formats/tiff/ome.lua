@@ -176,8 +176,16 @@ function ome.open(path, pages, series)
   return h
 end
 
-local KINDS = { u = "uint", i = "int" }
-local FLOATS = { f32 = "float", f64 = "double" }
+local TYPES = {
+  u8 = "uint8",
+  i8 = "int8",
+  u16 = "uint16",
+  i16 = "int16",
+  u32 = "uint32",
+  i32 = "int32",
+  f32 = "float",
+  f64 = "double",
+}
 local UNITS = { um = "&#181;m", angstrom = "&#197;" } -- a description should be ASCII
 
 local XML = [[
@@ -191,7 +199,7 @@ local XML = [[
 ---@param v Volume
 ---@return string
 function ome.describe(v)
-  if v.dtype == "u64" or v.dtype == "i64" then
+  if not TYPES[v.dtype] then
     errors.fail("OME-TIFF cannot hold %s; use astype, or a name that ends in plain .tif", v.dtype)
   end
   local sizes, unit = "", UNITS[v.unit] or v.unit or "pixel"
@@ -199,8 +207,7 @@ function ome.describe(v)
     local attributes = (' Size#="%d" PhysicalSize#="%s" PhysicalSize#Unit="%s"'):gsub("#", letter)
     sizes = sizes .. attributes:format(v.size[axis], core.format_number(v.spacing[axis]), unit)
   end
-  local name = FLOATS[v.dtype] or v.dtype:gsub("%a", KINDS)
-  return XML:format(stack.grid_line(v.grid), name, sizes, v.size.z)
+  return XML:format(stack.grid_line(v.grid), TYPES[v.dtype], sizes, v.size.z)
 end
 
 return ome
