@@ -978,6 +978,9 @@ function vox.mean(input, options) end
 --- axis_minor and touches_border. Lengths are in world units. The surface is Crofton's estimate
 --- from 13 directions, and the axes are those of the ellipsoid with the same second moments.
 ---
+--- A 2D image also gets area, perimeter and circularity. Its equivalent_diameter is a disc's, and
+--- axis_major and axis_minor are an ellipse's.
+---
 --- `volume:measure{intensity=}`
 ---@param input Volume
 ---@param options? vox.options.measure
@@ -1098,9 +1101,9 @@ function vox.opening(input, options) end
 --- Declares an operation, which gives it a function, a method, checking and help.
 ---
 --- The fields are name, summary, description, inputs, options, results, script_only, halo, stream,
---- memory, example and run. docs/kit.md has results, and docs/streaming.md halo, stream and memory.
---- `run` gets the inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH
---- is loaded when NAME is first used. docs/workflows.md lists the types.
+--- memory, cannot, example and run. docs/workflows.md has the types, results and cannot, and
+--- docs/streaming.md halo, stream and memory. `run` gets the inputs and then the checked options. A
+--- file NAME.lua in a folder of VOXKILN_PATH is loaded when NAME is first used.
 ---
 --- `vox.operation(fields)`
 ---@param fields table
@@ -1558,14 +1561,20 @@ function vox.report(options) end
 ---@field spacing? number|number[]|Vector
 --- keeps the result on disk; by default, if an input or `like` is streamed: true or false
 ---@field stream? boolean
+--- true puts the axes at right angles, and world along the world's x, y and z: true or false or one
+--- of world
+---@field upright? boolean|"world"
 
 --- Samples a volume on another grid.
 ---
---- Give like, spacing or size. The last two keep the volume's centre and extent. Nothing is
---- smoothed first, so blur before shrinking a lot. `linear` gives f32, or f64 from f64 and from 32-
---- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
+--- Give like, spacing or size. The last two keep the volume's centre and extent. `upright` removes
+--- shear, such as a gantry's tilt, alone or with spacing or size: the slices keep their planes, and
+--- the grid grows to hold them.
 ---
---- `volume:resample{like=, method=, outside=, size=, spacing=, stream=}`
+--- Nothing is smoothed first, so blur before shrinking a lot. `linear` gives f32, or f64 from f64
+--- and from 32- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
+---
+--- `volume:resample{like=, method=, outside=, size=, spacing=, stream=, upright=false}`
 ---@param input Volume
 ---@param options? vox.options.resample
 ---@return Volume resample

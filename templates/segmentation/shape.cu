@@ -145,31 +145,48 @@ __device__ void principal_variances(f64 (&diagonal)[3], f64 (&off)[3]) {
   }
 }
 
-// The lengths of the axes of the solid ellipsoid that has the region's second moments.
-__device__ void axis_lengths(const Shape &s, const f64 (&spacing)[3], f64 (&lengths)[3]) {
-  f64 off[3], count = s.voxels, longest = 0;
+struct Placement {
+  f64 spacing[3], origin[3], direction[3][3];
+  f64 edges[3][3]; // of a voxel, turned so that edge k has no part along the axes after k
+  f64 surface_unit;
+};
+
+// The lengths of the axes of the solid ellipsoid that has the region's second moments. In 2D they
+// are the ellipse's, whose minor axis comes twice.
+__device__ void axis_lengths(const Shape &s, const f64 (&edges)[3][3], bool is_2d,
+                             f64 (&lengths)[3]) {
+  f64 in_voxels[3][3], off[3], count = s.voxels, longest = 0;
 #pragma unroll
   for (int p = 0; p < 3; p++) {
     auto covariance = [&](int q, u64 products) {
       u64 middle_p = s.first[p] / s.voxels, middle_q = s.first[q] / s.voxels;
       u64 rest_p = s.first[p] % s.voxels, rest_q = s.first[q] % s.voxels;
       i64 central = products - middle_p * s.first[q] - middle_q * rest_p;
-      return (central - f64(rest_p) * rest_q / count) / count * spacing[p] * spacing[q];
+      return (central - f64(rest_p) * rest_q / count) / count;
     };
-    lengths[p] = covariance(p, s.second[p]), off[p] = covariance((p + 1) % 3, s.second[p + 3]);
+    const int next = (p + 1) % 3;
+    in_voxels[p][p] = covariance(p, s.second[p]);
+    in_voxels[p][next] = in_voxels[next][p] = covariance(next, s.second[p + 3]);
     longest = max(longest, f64(s.high[p] - ~s.inverted_low[p]));
   }
+  auto in_world = [&](int p, int q) {
+    f64 sum = 0;
+#pragma unroll
+    for (int n = 0; n < 9; n++)
+      sum += in_voxels[n / 3][n % 3] * edges[n / 3][p] * edges[n % 3][q];
+    return sum;
+  };
+#pragma unroll
+  for (int p = 0; p < 3; p++)
+    lengths[p] = in_world(p, p), off[p] = in_world(p, (p + 1) % 3);
   principal_variances(lengths, off);
+  if (is_2d)
+    lengths[2] = lengths[1];
   bool has_wrapped = count * longest * longest / 4 >= 0x1p63;
 #pragma unroll
   for (int p = 0; p < 3; p++)
-    lengths[p] = has_wrapped ? NAN : sqrt(20 * max(lengths[p], 0.0));
+    lengths[p] = has_wrapped ? NAN : sqrt((is_2d ? 16 : 20) * max(lengths[p], 0.0));
 }
-
-struct Placement {
-  f64 spacing[3], origin[3], direction[3][3];
-  f64 surface_unit;
-};
 
 // Writes the columns one after another, as lib/measures.lua lists them.
 __global__ void describe(f64 *columns, const Shape *table, i64 count, int3 size, Placement place) {
@@ -179,7 +196,8 @@ __global__ void describe(f64 *columns, const Shape *table, i64 count, int3 size,
       return;
     auto put = [&](f64 value) { columns[column++ * count + row] = value; };
     const Shape s = table[row];
-    f64 volume = s.voxels * place.spacing[0] * place.spacing[1] * place.spacing[2];
+    const bool is_2d = size.z == 1;
+    f64 area = s.voxels * place.edges[0][0] * place.edges[1][1], volume = area * place.edges[2][2];
     put(s.voxels), put(volume);
     for (int k = 0; k < 3; k++) {
       f64 centroid = place.origin[k];
@@ -192,14 +210,15 @@ __global__ void describe(f64 *columns, const Shape *table, i64 count, int3 size,
     for (u32 high : s.high)
       put(high);
     f64 diameter = cbrt(6 / M_PI * volume), surface = s.surface * place.surface_unit, lengths[3];
-    put(diameter), put(surface), put(M_PI * diameter * diameter / surface);
-    axis_lengths(s, place.spacing, lengths);
+    put(is_2d ? sqrt(4 / M_PI * area) : diameter);
+    put(surface), put(M_PI * diameter * diameter / surface);
+    axis_lengths(s, place.edges, is_2d, lengths);
     for (f64 length : lengths)
       put(length);
     auto touches = [&](int k, u32 length) {
       return s.inverted_low[k] == ~0u || s.high[k] == length - 1;
     };
-    put(touches(0, size.x) || touches(1, size.y) || (size.z > 1 && touches(2, size.z)));
+    put(touches(0, size.x) || touches(1, size.y) || (!is_2d && touches(2, size.z)));
   });
 }
 

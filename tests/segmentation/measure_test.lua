@@ -82,7 +82,7 @@ t.case("centroids follow the grid's direction, and a 2D image has no border acro
     table.concat(rows.columns, " "),
     "label voxels volume unit centroid_x centroid_y centroid_z min_x min_y min_z max_x max_y "
     .. "max_z equivalent_diameter surface_area sphericity axis_major axis_middle axis_minor "
-    .. "touches_border"
+    .. "touches_border area perimeter circularity"
   )
 end)
 

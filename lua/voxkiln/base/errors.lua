@@ -105,6 +105,20 @@ function errors.fail(format, ...)
   error(errors.locate(format:format(...)), 0)
 end
 
+---@type table<string, true>
+local warned = {}
+
+-- Each line of a script gets a warning once, whatever its numbers and however often it runs.
+---@param format string
+---@param ... any
+function errors.warn_once(format, ...)
+  local key = errors.locate(format, true)
+  if not warned[key] then
+    warned[key] = true
+    core.warn(errors.locate(format:format(...), true))
+  end
+end
+
 ---@param names table<string, any>
 ---@return string[]
 function errors.sorted_keys(names)

@@ -4,6 +4,7 @@ local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local grid = require("voxkiln.values.grid")
+local limits = require("voxkiln.declare.limits")
 local parameters = require("voxkiln.declare.parameters")
 local registry = require("voxkiln.declare.registry")
 local results = require("voxkiln.declare.results")
@@ -34,6 +35,7 @@ operation.dispatch = nil
 ---@field stream? true|function `run` takes streamed volumes too; or what takes them in its place
 ---@field memory? number|function bytes a voxel for its results and scratch, or what finds that
 --- from the arguments of `run`
+---@field cannot? Limits the grids that it does not honour
 ---@field example? string runnable, with `vox` in scope
 ---@field run fun(v: Volume, ...: any): ... takes the inputs, then the options
 
@@ -43,7 +45,10 @@ operation.dispatch = nil
 ---@field results? Parameter[] nil if it does not say
 ---@field family string
 ---@field method_of table<string, boolean> the classes of its first input
+---@field aligned (integer|string)[] the inputs and options that must be on the first one's grid
 ---@field call function
+
+local NOTHING = {}
 
 local FIELDS = {
   "name",
@@ -57,6 +62,7 @@ local FIELDS = {
   "halo",
   "stream",
   "memory",
+  "cannot",
   "example",
   "run",
 }
@@ -64,9 +70,8 @@ local FIELDS = {
 ---@param parameter Checked
 ---@param value any
 ---@param label string
----@param first any the first input
 ---@return any
-local function check(parameter, value, label, first)
+local function check(parameter, value, label)
   if value == nil then
     value = parameter.default
   end
@@ -77,18 +82,13 @@ local function check(parameter, value, label, first)
   elseif value == nil then
     return nil
   end
-  value = parameter.check(value)
-  if parameter.type == "aligned" and class.of(first) == "volume" then
-    grid.check_same(first.grid, value.grid, "the volume and " .. label)
-  end
-  return value
+  return (parameter.check(value))
 end
 
 ---@param declaration Declaration
 ---@param given any
----@param first any
 ---@return table
-local function check_options(declaration, given, first)
+local function check_options(declaration, given)
   local declared = declaration.options
   if class.of(given) ~= "table" or given[1] ~= nil then
     local names = errors.sorted_keys(declared)
@@ -106,14 +106,43 @@ local function check_options(declaration, given, first)
   end
   local options = {}
   for name, parameter in pairs(declared) do
-    options[name] = check(parameter, given[name], name, first)
+    options[name] = check(parameter, given[name], name)
   end
   return options
 end
 
+-- Holds the aligned arguments to the first input's grid. Returns their unit, if it has none.
+---@param declaration Declaration
+---@param arguments table
+---@return string?
+local function align(declaration, arguments)
+  local first, count = arguments[1], #declaration.inputs
+  if not declaration.aligned[1] or class.of(first) ~= "volume" then
+    return nil
+  end
+  local common = first.grid
+  for _, key in ipairs(declaration.aligned) do
+    local input = declaration.inputs[key]
+    local other = (input and arguments or arguments[count + 1])[key]
+    if other then
+      common = grid.common(common, other.grid, "the volume and " .. (input and input.name or key))
+    end
+  end
+  return not first.unit and common.unit or nil
+end
+
+-- Gives `unit` to the results that are new volumes on the first input's grid.
+---@param unit string?
+---@param first any
 ---@param ... any
 ---@return any ...
-local function pass(...)
+local function with_unit(unit, first, ...)
+  for _, result in pairs(unit and { ... } or NOTHING) do
+    local is_new = class.of(result) == "volume" and not rawequal(result, first)
+    if unit and is_new and not result.unit and result.grid == first.grid then
+      volume.set_unit(result, unit)
+    end
+  end
   return ...
 end
 
@@ -134,7 +163,7 @@ local function invoke(declaration, ...)
       types.wants(inputs[1]), declaration.name)
   end
   for i = 1, count do
-    arguments[i] = check(inputs[i], arguments[i], inputs[i].name, arguments[1])
+    arguments[i] = check(inputs[i], arguments[i], inputs[i].name)
   end
   for i = count + 2, select("#", ...) do
     if arguments[i] ~= nil then
@@ -142,7 +171,11 @@ local function invoke(declaration, ...)
     end
   end
   local given = arguments[count + 1]
-  arguments[count + 1] = check_options(declaration, given == nil and {} or given, arguments[1])
+  arguments[count + 1] = check_options(declaration, given == nil and {} or given)
+  local unit = align(declaration, arguments)
+  if declaration.cannot then
+    limits.check_call(declaration, arguments)
+  end
   local outer, inner = table.unpack(operation.watchers)
   local _ <close> = outer and outer(declaration)
   local _ <close> = inner and inner(declaration)
@@ -150,9 +183,9 @@ local function invoke(declaration, ...)
   if volume.has_streamed or (declaration.options.stream and arguments[count + 1].stream) then
     rawset(arguments, "n", count + 1)
     local like = given and given.like
-    return pass(operation.dispatch(declaration, arguments, like))
+    return with_unit(unit, arguments[1], operation.dispatch(declaration, arguments, like))
   end
-  return pass(declaration.run(table.unpack(arguments, 1, count + 1)))
+  return with_unit(unit, arguments[1], declaration.run(table.unpack(arguments, 1, count + 1)))
 end
 errors.invoker = invoke
 
@@ -176,6 +209,23 @@ local function check_streaming(declaration)
   end
 end
 
+---@param declaration Declaration
+---@return (integer|string)[]
+local function aligned_keys(declaration)
+  local keys = {}
+  for i, input in ipairs(declaration.inputs) do
+    if input.type == "aligned" then
+      table.insert(keys, i)
+    end
+  end
+  for _, name in ipairs(errors.sorted_keys(declaration.options)) do
+    if declaration.options[name].type == "aligned" then
+      table.insert(keys, name)
+    end
+  end
+  return keys
+end
+
 -- This is vox.operation. It returns the operation's function.
 ---@param fields OperationFields
 ---@return function
@@ -190,6 +240,7 @@ function operation.declare(fields)
     errors.fail("an operation needs a name of letters, digits and underscores, and a run function")
   end
   check_streaming(declaration)
+  declaration.cannot = fields.cannot and limits.declare(fields.cannot, name)
   declaration.results, declaration.returns = results.declare(declaration)
   declaration.family, declaration.inputs, declaration.options, declaration.method_of =
     "yours", {}, {}, {}
@@ -201,6 +252,7 @@ function operation.declare(fields)
   for key, option in pairs(fields.options or {}) do
     declaration.options[key] = parameters.declare(option, key, name)
   end
+  declaration.aligned = aligned_keys(declaration)
   for kind in (declaration.inputs[1] or { type = "" }).type:gmatch("[^|]+") do
     declaration.method_of[kind] = not PLAIN[kind] or nil
   end

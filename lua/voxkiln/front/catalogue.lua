@@ -42,6 +42,7 @@ local function describe(declaration)
     options = setmetatable(describe_all(declaration.options), json.OBJECT),
     results = describe_all(declaration.results or { { name = declaration.name, type = "any" } }),
     method_of = errors.sorted_keys(declaration.method_of),
+    cannot = setmetatable(declaration.cannot or {}, json.OBJECT),
     streams = (declaration.halo or declaration.stream) and true or false,
   }
 end

@@ -26,14 +26,12 @@ end
 ---@return Volume
 function volume.arithmetic(symbol, left, right)
   local a, b = as_volume(symbol, left), as_volume(symbol, right)
-  if a and b then
-    grid.check_same(a.grid, b.grid, "the two sides of " .. symbol)
-  end
   local first, second = a or b, b or a
   assert(first and second)
+  local on = grid.common(first.grid, second.grid, "the two sides of " .. symbol)
   local real = dtype.real(first.dtype, second.dtype)
   local number = (not a and left) or (not b and right) or 0
-  local job = { label = symbol, inputs = { a, b }, memory = dtype.info[real].size }
+  local job = { label = symbol, inputs = { a, b }, grid = on, memory = dtype.info[real].size }
   job.arguments = { ["the left of " .. symbol] = left, ["the right of " .. symbol] = right }
   function job.run(slab, part_a, part_b)
     local params = { A = first.dtype, B = second.dtype, REAL = real }

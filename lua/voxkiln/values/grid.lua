@@ -11,6 +11,7 @@ local grid = {}
 ---@field origin? number[] the centre of voxel 0,0,0
 ---@field direction? number[][] the unit vectors of the x, y and z axes
 ---@field unit? string
+---@field frame? string names the space that the origin is in; grids made from this one inherit it
 
 ---@class Grid
 ---@field size Vector
@@ -24,6 +25,7 @@ local grid = {}
 ---@field _origin number[]
 ---@field _direction number[][]
 ---@field _unit string?
+---@field _frame string?
 ---@field _voxels integer
 
 grid.LONGEST_SIDE = 1 << 30
@@ -46,10 +48,12 @@ local Grid = class.define({
   advice = "make another with vox.grid{like=, ...}",
   is_lasting = true,
   encode = function(g)
-    return { g.size, g.spacing, g.origin, g.direction, g.unit }
+    return { g.size, g.spacing, g.origin, g.direction, g.unit, g._frame }
   end,
   decode = function(p)
-    return grid.new({ size = p[1], spacing = p[2], origin = p[3], direction = p[4], unit = p[5] })
+    return grid.new({
+      size = p[1], spacing = p[2], origin = p[3], direction = p[4], unit = p[5], frame = p[6],
+    })
   end,
 })
 
@@ -128,6 +132,7 @@ function grid.new(fields, base)
       or base and base._direction
       or IDENTITY,
     _unit = fields.unit or base and base._unit,
+    _frame = fields.frame or base and base._frame,
     _voxels = size[1] * size[2] * size[3],
   }, Grid)
 end
@@ -139,6 +144,38 @@ end
 ---@return Grid
 function grid.bare(x, y, z)
   return grid.new({ size = { x, y, z } })
+end
+
+---@param g Grid
+---@return string?
+function grid.frame(g)
+  return g._frame
+end
+
+-- The edges of a voxel in the world.
+---@param g Grid
+---@return Vector[]
+function grid.edges(g)
+  local edges = {}
+  for axis = 1, 3 do
+    edges[axis] = vector.scale(g._direction[axis], g._spacing[axis])
+  end
+  return edges
+end
+
+-- The most degrees by which two axes miss a right angle. Nothing runs along an axis of one voxel,
+-- so a slice of a tilted series is not sheared.
+---@param g Grid
+---@return number
+function grid.shear(g)
+  local sine = 0
+  for a = 1, 3 do
+    local b = a % 3 + 1
+    if g._size[a] > 1 and g._size[b] > 1 then
+      sine = math.max(sine, math.abs(vector.dot(g._direction[a], g._direction[b])))
+    end
+  end
+  return math.deg(math.asin(sine))
 end
 
 -- The world point at voxel coordinates, which may be fractional.
@@ -201,11 +238,13 @@ function grid.convert(g, unit)
   return grid.new({ spacing = scaled(g._spacing), origin = scaled(g._origin), unit = unit }, g)
 end
 
+grid.MIXED_UNITS = "cannot mix the units %s and %s; read both with the same unit="
+
 ---@param a string?
 ---@param b string?
 function grid.check_units(a, b)
   if a and b and a ~= b then
-    errors.fail("cannot mix the units %s and %s; read both with the same unit=", a, b)
+    errors.fail(grid.MIXED_UNITS, a, b)
   end
 end
 
@@ -259,6 +298,17 @@ function grid.check_same(a, b, names)
   errors.fail(
     "%s lie on different grids: %s, and %s; use with{like=} if their voxels do correspond, "
     .. "or else resample{like=}", names, grid.describe(a), grid.describe(b))
+end
+
+-- The grid of what is combined voxel by voxel from `a` and `b`: the first, with the unit of either.
+-- For more than two, pass on the result, so that one with no unit cannot join two that differ.
+---@param a Grid
+---@param b Grid
+---@param names string
+---@return Grid
+function grid.common(a, b, names)
+  grid.check_same(a, b, names)
+  return b._unit and not a._unit and grid.new({ unit = b._unit }, a) or a
 end
 
 ---@param g Grid

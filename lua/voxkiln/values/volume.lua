@@ -129,6 +129,13 @@ function volume.set_store(v, own)
   v._store = own
 end
 
+-- Names the unit of a volume that was just made, in place, so that nothing else holds its memory.
+---@param v Volume
+---@param unit string
+function volume.set_unit(v, unit)
+  v._grid = grid.new({ unit = unit }, v._grid)
+end
+
 ---@param v Volume
 ---@param feed Feed
 ---@return Volume

@@ -7,9 +7,9 @@ vox.operation({
   summary = "Declares an operation, which gives it a function, a method, checking and help.",
   description = [[
     The fields are name, summary, description, inputs, options, results, script_only, halo, stream,
-    memory, example and run. docs/kit.md has results, and docs/streaming.md halo, stream and memory.
-    `run` gets the inputs and then the checked options. A file NAME.lua in a folder of VOXKILN_PATH
-    is loaded when NAME is first used. docs/workflows.md lists the types.
+    memory, cannot, example and run. docs/workflows.md has the types, results and cannot, and
+    docs/streaming.md halo, stream and memory. `run` gets the inputs and then the checked options. A
+    file NAME.lua in a folder of VOXKILN_PATH is loaded when NAME is first used.
   ]],
   inputs = { { name = "fields", type = "table" } },
   results = { { type = "function", help = "the operation's function" } },

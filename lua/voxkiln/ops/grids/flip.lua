@@ -8,6 +8,7 @@ vox.operation({
   options = { axis = { type = "axis", help = "the one to reverse" } },
   results = { "volume" },
   stream = true,
+  cannot = { shear = "warn" },
   example = 'assert(vox.volume{size={3, 1, 1}, data={1, 2, 3}}:flip{axis="x"}:get(0, 0, 0) == 3)',
   ---@param o {axis: string}
   run = function(v, o)

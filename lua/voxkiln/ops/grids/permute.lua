@@ -17,6 +17,7 @@ vox.operation({
   },
   results = { "volume" },
   stream = true,
+  cannot = { shear = "warn" },
   example = 'assert(vox.volume{size={2, 3, 4}}:permute{axes="zxy"}.size.x == 4)',
   ---@param o {axes: string}
   run = function(v, o)

@@ -1,5 +1,6 @@
 local kit = require("voxkiln.kit")
 local resampling = require("lib.resampling")
+local upright = require("lib.upright")
 local vox = require("voxkiln")
 local grid, vector = kit.grid, kit.vector
 
@@ -10,6 +11,9 @@ local grid, vector = kit.grid, kit.vector
 local function rescaled(from, o)
   local size = o.size
     or vector.build(function(axis)
+      if axis == 3 and from.size.z == 1 and o.spacing.z == o.spacing.x then
+        return 1 -- one number for the spacing leaves an image 2D
+      end
       return math.max(1, math.floor(from.size[axis] * from.spacing[axis] / o.spacing[axis] + 0.5))
     end)
   local spacing = o.spacing
@@ -22,18 +26,43 @@ local function rescaled(from, o)
   return grid.new({ size = size, spacing = spacing, origin = grid.to_world(from, first) }, from)
 end
 
+---@param v Volume
+---@param o table
+---@return Grid
+local function target(v, o)
+  local ways = (o.like and 1 or 0) + (o.spacing and 1 or 0) + (o.size and 1 or 0)
+  if o.like and o.upright then
+    kit.fail("takes like= or upright=, not both")
+  elseif ways > 1 or (ways == 0 and not o.upright) then
+    kit.fail("needs exactly one of like=, spacing= and size=, or else upright=true")
+  elseif o.like then
+    return o.like.unit and o.like or grid.new({ unit = v.unit }, o.like)
+  end
+  local g = o.upright and upright(v.grid, o.upright) or v.grid
+  return ways == 1 and rescaled(g, o) or g
+end
+
 vox.operation({
   name = "resample",
   summary = "Samples a volume on another grid.",
   description = [[
-    Give like, spacing or size. The last two keep the volume's centre and extent. Nothing is
-    smoothed first, so blur before shrinking a lot. `linear` gives f32, or f64 from f64 and from 32-
-    and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
+    Give like, spacing or size. The last two keep the volume's centre and extent. `upright` removes
+    shear, such as a gantry's tilt, alone or with spacing or size: the slices keep their planes, and
+    the grid grows to hold them.
+
+    Nothing is smoothed first, so blur before shrinking a lot. `linear` gives f32, or f64 from f64
+    and from 32- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
   ]],
   options = {
     like = { type = "grid", optional = true, help = "the new grid, anywhere in the world" },
     spacing = { type = "numbers", optional = true, above = 0, help = "the new voxel size" },
     size = { type = "size", optional = true, above = 0, help = "the new voxel counts" },
+    upright = {
+      type = "boolean|choice",
+      choices = { "world" },
+      default = false,
+      help = "true puts the axes at right angles, and world along the world's x, y and z",
+    },
     method = {
       choices = { "linear", "nearest" },
       optional = true,
@@ -48,18 +77,15 @@ vox.operation({
   },
   results = { "volume" },
   stream = true,
+  cannot = { mixed_units = "refuse" },
   example = [[
     local thick = vox.volume{size={8, 8, 2}, spacing={1, 1, 4}}
     assert(thick:resample{spacing=1}.size.z == 8)
   ]],
   run = function(v, o)
-    if (o.like and 1 or 0) + (o.spacing and 1 or 0) + (o.size and 1 or 0) ~= 1 then
-      kit.fail("needs exactly one of like=, spacing= and size=")
-    end
-    local g = o.like or rescaled(v.grid, o)
-    grid.check_units(v.unit, g.unit)
+    local g = target(v, o)
     local method = o.method or (kit.volume.is_mask_or_labels(v) and "nearest" or "linear")
-    local outside = o.outside or (o.like and v:min() or 0) -- only `like` can reach outside
+    local outside = o.outside or ((o.like or o.upright) and v:min() or 0) -- only they reach it
     return (o.stream and resampling.streamed or resampling.whole)(v, g, method, outside)
   end,
 })

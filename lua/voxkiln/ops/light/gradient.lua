@@ -18,6 +18,7 @@ vox.operation({
     { name = "dz", type = "volume", help = "that along z" },
   },
   halo = 1,
+  cannot = { shear = "warn" },
   example = [[
     local gx, gy = vox.volume{size={3, 1, 1}, spacing=0.5, data={0, 1, 4}}:gradient()
     assert(gx:get(1) == 4 and gy:get(1) == 0)

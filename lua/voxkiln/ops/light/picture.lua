@@ -190,6 +190,9 @@ vox.operation({
     if o.window and o.window[1] == o.window[2] then
       kit.fail("window must have its low below its high")
     end
+    local thickness = v.size
+    thickness[cut.axis] = 1
+    kit.check_limits({ shear = "warn" }, { kit.grid.new({ size = thickness }, v.grid) })
     local pixel = math.min(v.spacing[cut.right], v.spacing[cut.down]) / o.zoom
     local function pixels(axis)
       return math.max((v.size[axis] * v.spacing[axis] / pixel + 0.5) // 1, 1)

@@ -78,6 +78,7 @@ vox.operation({
   },
   results = { "mesh" },
   stream = true,
+  cannot = { mixed_units = "refuse" },
   example = [[
     local m = vox.mesh{vertices={{0.25, 0, 0}, {1, 0, 0}, {0, 9, 0}}, faces={{0, 1, 2}}}
     assert(m:sample{volume=vox.volume{size={2, 1, 1}, data={0, 8}}}.values:get(0) == 2)
@@ -85,7 +86,6 @@ vox.operation({
   ---@param m Mesh
   ---@param o Sampling
   run = function(m, o)
-    grid.check_units(m.unit, o.volume.unit)
     o.outside = o.outside or (0 / 0)
     return mesh.change(m, "sample", function(piece)
       return { values = values_of(piece, o), colors = false }

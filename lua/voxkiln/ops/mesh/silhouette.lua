@@ -29,6 +29,7 @@ vox.operation({
     axis = { type = "axis", default = "z", help = "of the grid, to look along" },
   }),
   results = { { type = "volume", help = "a mask of one slice" } },
+  cannot = { mixed_units = "refuse" },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {2, 0, 5}, {0, 1, 0}}, faces={{0, 1, 2}}}
     assert(m:silhouette{resolution=8}:count() == 16)

@@ -151,6 +151,7 @@ vox.operation({
   }),
   results = { { type = "volume", help = "a mask, or an f32 volume for coverage and distance" } },
   stream = true,
+  cannot = { mixed_units = "refuse" },
   example = [[
     local m = vox.mesh{vertices={{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                        faces={{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {2, 0, 3}}}
@@ -163,7 +164,7 @@ vox.operation({
     end
     local measures = measures_of(m)
     local g = fit.grid(m, measures, o)
-    local s <close> = solid.new(m, measures, o.rule, o.samples or RAYS)
+    local s <close> = solid.new(m, measures, o.rule, o.samples or RAYS, g)
     local draw = (o.stream and in_slabs or at_once)(s, g, o.mode)
     if m.face_count == 0 and o.mode == "distance" then
       kit.fail("the mesh has no faces to measure a distance to")

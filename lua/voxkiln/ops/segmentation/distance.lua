@@ -20,6 +20,7 @@ vox.operation({
   stream = function(v, o)
     return require("streamed.distance")(v, o)
   end,
+  cannot = { shear = "refuse" },
   example = [[
     local m = vox.volume{size={4, 1, 1}, dtype="u8", spacing=2, data={0, 0, 1, 1}}
     assert(m:distance{}:max() == 4 and m:distance{signed=true}:min() == -4)

@@ -2,7 +2,7 @@ local kit = require("voxkiln.kit")
 local objects = require("lib.objects")
 local vox = require("voxkiln")
 
-local SWAP_WITH_Z = { x = "zyx", y = "xzy" }
+local SWAP_WITH_Z = { x = { 3, 2, 1 }, y = { 1, 3, 2 } }
 local PLANAR_BYTES = 10 -- a voxel, at most, for results and scratch
 
 ---@param m Volume
@@ -44,15 +44,16 @@ vox.operation({
   ]],
   ---@param o {connectivity: integer, axis: string?}
   run = function(m, o)
-    local swap = { axes = SWAP_WITH_Z[o.axis] }
+    local swap = SWAP_WITH_Z[o.axis]
     if not o.axis then
       return fill(m, o.connectivity, false)
-    elseif not swap.axes then
+    elseif not swap then
       return fill_planes(m, o.connectivity)
     end
     local mask <close> = m.streamed and kit.volume.share(m) or kit.volume.as_mask(m)
-    local swapped <close> = vox.permute(mask, swap)
+    local turned = kit.grid.new({ size = kit.vector.reorder(m.size, swap) })
+    local swapped <close> = kit.volume.permute(assert(mask), turned, swap)
     local filled <close> = fill_planes(swapped, o.connectivity)
-    return filled:permute(swap)
+    return kit.volume.permute(filled, m.grid, swap)
   end,
 })

@@ -11,6 +11,7 @@ vox.operation({
   ]],
   results = { { type = "volume", help = "a volume of f32" } },
   memory = 13,
+  cannot = { shear = "refuse" },
   example = [[
     local m = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 1, 1, 1, 0, 1, 0}}
     local thickness = m:local_thickness{}

@@ -8,6 +8,9 @@ vox.operation({
     indices, inclusive), equivalent_diameter, surface_area, sphericity, axis_major, axis_middle,
     axis_minor and touches_border. Lengths are in world units. The surface is Crofton's estimate
     from 13 directions, and the axes are those of the ellipsoid with the same second moments.
+
+    A 2D image also gets area, perimeter and circularity. Its equivalent_diameter is a disc's, and
+    axis_major and axis_minor are an ellipse's.
   ]],
   options = {
     intensity = {

@@ -21,6 +21,7 @@ vox.operation({
     { name = "count", type = "integer", help = "their count" },
   },
   memory = 25,
+  cannot = { shear = "refuse" },
   example = [[
     local two_discs = vox.map("min(hypot(x - 10, y - 10), hypot(x - 24, y - 10)) < 8", {},
       {like=vox.grid{size={35, 21}}, dtype="u8"})

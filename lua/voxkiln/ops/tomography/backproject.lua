@@ -1,7 +1,7 @@
-local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
 local projector = require("lib.projector")
+local region = require("lib.region")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -31,10 +31,9 @@ vox.operation({
     if o.supersample > 1 and not o.matched then
       kit.fail("supersample needs matched=true, since only that follows the rays")
     end
-    local on = geometry.target(projections, o)
+    local on, g = region.target(projections, o)
     local way = o.stream and require("streamed.projector") or projector
     local sum = o.matched and way.transpose or way.backproject
-    return sum(projections, o.geometry, on,
-      o.supersample)
+    return sum(projections, g, on, o.supersample)
   end,
 })

@@ -3,6 +3,7 @@ local geometry = require("lib.geometry")
 local options = require("lib.options")
 local plan = require("lib.plan")
 local projector = require("lib.projector")
+local region = require("lib.region")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -38,8 +39,9 @@ vox.operation({
   ---@param o {geometry: Geometry, like: Grid?, filter: string, cutoff: number, stream: boolean?}
   run = function(projections, o)
     geometry.check_fit(o.geometry, projections)
-    local filtering = filter.plan(o.geometry)
-    local on = geometry.target(projections, o)
+    filter.plan(o.geometry) -- its refusals say more than those of the field of view
+    local on, g = region.target(projections, o)
+    local filtering = filter.plan(g)
     if o.stream then
       return require("streamed.projector").fbp(projections, filtering, on, o)
     end

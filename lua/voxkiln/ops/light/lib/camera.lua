@@ -47,6 +47,19 @@ local function clip_plane(clip, g, centre)
   return gradient, vector.dot(gradient, point)
 end
 
+-- Of a box of voxels. On a sheared grid its four diagonals differ.
+---@param g Grid
+---@param size Vector
+---@return number
+local function longest_diagonal(g, size)
+  local to_world, longest = kit.affine.to_world(g), 0
+  for _, signs in ipairs({ { 1, 1 }, { 1, -1 }, { -1, 1 }, { -1, -1 } }) do
+    local diagonal = kit.affine.turn(to_world, { signs[1] * size.x, signs[2] * size.y, size.z })
+    longest = math.max(longest, vector.length(diagonal))
+  end
+  return longest
+end
+
 ---@class Fit
 ---@field eye number[] its distances along right, up and forward
 ---@field half_side number of the picture's shorter side, for parallel rays
@@ -89,9 +102,7 @@ function camera.pack(grid_of_volume, reach_of, o)
   local reach = reach_of(asked)
   local high, low = { table.unpack(reach, 1, 3) }, vector.scale({ table.unpack(reach, 4, 6) }, -1)
   local centre = vector.scale(vector.add(low, high), 0.5)
-  local radius = vector.length(vector.build(function(axis)
-    return (high[axis] - low[axis]) * g.spacing[axis] / 2
-  end))
+  local radius = longest_diagonal(g, vector.add(high, low, -1)) / 2
   local middle = kit.affine.turn(along, centre)
   local steady_depth = middle.z - radius * math.sqrt(1 + HALF_VIEW ^ -2)
   local fit = o.frame == "steady"

@@ -119,17 +119,17 @@ end
 ---@param advance fun()
 ---@return Volume
 local function sweep_along_x(v, sets, lighting, advance)
-  local SWAP = { axes = "yxz" }
+  local SWAP = { 2, 1, 3 }
   for _, set in ipairs(sets) do
     set.step, set.axis = { set.step[2], set.step[1], set.step[3] }, 2
   end
-  local swapped <close> = v:permute(SWAP)
+  local turned = kit.grid.new({ size = kit.vector.reorder(v.size, SWAP) })
+  local swapped <close> = volume.permute(v, turned, SWAP)
   local seen <close> = medium.open(swapped, lighting.transfer)
   swapped:free()
   local light <close> = volume.zeros(swapped.grid, "f32")
   sweep_sets(light, seen, sets, lighting, advance)
-  local restored <close> = light:permute(SWAP)
-  return volume.share(restored, v.grid)
+  return volume.permute(light, v.grid, SWAP)
 end
 
 ---@param v Volume

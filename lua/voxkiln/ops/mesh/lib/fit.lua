@@ -64,7 +64,6 @@ function fit.grid(m, measures, o, hidden)
   end
   local step = o.resolution and longest / o.resolution
   local g = o.like or grid.new(around(measures, o.spacing or { step, step, step }, hidden))
-  grid.check_units(m.unit, g.unit)
   local start = vector.build(function(axis)
     return axis == hidden and 0 or -o.margin
   end)

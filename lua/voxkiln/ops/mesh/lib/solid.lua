@@ -10,16 +10,18 @@ local solid = {}
 local ROWS, HOLE_ROWS = 128, 4 -- for each block
 local RULES = { winding = 0, parity = 1, double = 2 }
 local BATCH_ROWS = 1 << 18
+local SQUARE = 0.1 -- degrees of shear that are only rounding
 
 -- Every voxel row looks at every boundary edge, so beyond this many the tree is faster.
 solid.MOST_BOUNDARY = 512
 
--- What a rule needs to know of a mesh, whatever the grid. Each part is made when first needed.
+-- What a rule needs to know of a mesh, whatever the slab. Each part is made when first needed.
 ---@class Solid
 ---@field mesh Mesh
 ---@field measures Measures
 ---@field rule string
 ---@field samples integer
+---@field is_sheared boolean the grid is, so only the tree sees a hole at its true angle
 ---@field boundary? Array|false false if there is too much of it
 ---@field built? Tree
 local Solid = kit.memory.owner("built", "boundary")
@@ -88,7 +90,8 @@ end
 -- Makes now what `mask` needs, so that slabs can be fitted to the room that is left.
 function Solid:prepare()
   if self.rule == "winding" and not self.measures.is_closed and self.boundary == nil then
-    self.boundary = select(2, edges.survey(self.mesh, solid.MOST_BOUNDARY)) or false
+    self.boundary = not self.is_sheared and select(2, edges.survey(self.mesh, solid.MOST_BOUNDARY))
+      or false
   end
   if self.rule == "vote" or self.boundary == false then
     self:tree()
@@ -112,9 +115,12 @@ end
 ---@param measures Measures
 ---@param rule string
 ---@param samples integer
+---@param g Grid
 ---@return Solid
-function solid.new(m, measures, rule, samples)
-  return setmetatable({ mesh = m, measures = measures, rule = rule, samples = samples }, Solid)
+function solid.new(m, measures, rule, samples, g)
+  local s = { mesh = m, measures = measures, rule = rule, samples = samples }
+  s.is_sheared = kit.grid.shear(g) > SQUARE
+  return setmetatable(s, Solid)
 end
 
 return solid

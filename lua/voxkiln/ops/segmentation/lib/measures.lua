@@ -3,7 +3,7 @@
 local crofton = require("lib.crofton")
 local kit = require("voxkiln.kit")
 local regions = require("lib.regions")
-local array, launch = kit.array, kit.launch
+local array, launch, vector = kit.array, kit.launch, kit.vector
 
 local SHAPE_WORDS, INTENSITY_WORDS = 14, 7 -- the u64 of a Shape and of a Row in the templates
 
@@ -30,8 +30,11 @@ local SHAPE_COLUMNS = {
   "touches_border",
 }
 local INTENSITY_COLUMNS = { "mean", "std", "min", "max", "sum" }
+local PLANE_COLUMNS = { "area", "perimeter", "circularity" }
 local FIRST_EXACT, EXACT_COLUMNS = 3, 3 -- these come again as integers
 local ROW_BYTES = 8 * (SHAPE_WORDS + #SHAPE_COLUMNS) -- the most that a region takes on the device
+local VOXELS, SURFACE = 2, 14 -- among SHAPE_COLUMNS
+local ROUNDING = 1e-4 -- the cosine of a right angle, as files round it
 
 ---@alias Reader fun(column: integer, row: integer, format?: string): number
 
@@ -71,18 +74,40 @@ local function reader(batches)
   end
 end
 
+-- The edges of a voxel, turned so that the first lies along x and the second in the xy plane.
+-- Shapes are measured there, where a grid that is only turned or mirrored has just its spacing.
+---@param g Grid
+---@return Vector[]
+local function own_edges(g)
+  local axes, edges = g.direction, {}
+  local function cosine(a, b)
+    local found = vector.dot(axes[a], axes[b])
+    return math.abs(found) > ROUNDING and found or 0
+  end
+  local xy, xz = cosine(1, 2), cosine(1, 3)
+  local y = math.sqrt(1 - xy * xy)
+  local zy = (cosine(2, 3) - xy * xz) / y
+  local z = math.sqrt(1 - xz * xz - zy * zy)
+  for axis, turned in ipairs({ { 1, 0, 0 }, { xy, y, 0 }, { xz, zy, z } }) do
+    edges[axis] = vector.scale(turned, g.spacing[axis])
+  end
+  return edges
+end
+
 ---@param found Regions
+---@param edges Vector[]
+---@param weights Weights
 ---@return Batch
-local function shapes(found)
+local function shapes(found, edges, weights)
   local labels, kernels = found.labels, kit.kernels("segmentation/shape")
-  local weights, surface_unit = crofton.weights(labels.spacing)
+  local x, y, z = table.unpack(labels.direction)
   local placement = ""
-  for _, three in ipairs({ labels.spacing, labels.origin, table.unpack(labels.direction) }) do
+  for _, three in ipairs({ labels.spacing, labels.origin, x, y, z, table.unpack(edges) }) do
     placement = placement .. string.pack("<ddd", table.unpack(three))
   end
-  placement = placement .. string.pack("<d", surface_unit)
+  placement = placement .. string.pack("<d", weights.unit)
   local function sum(sums)
-    found:sum(kernels, "shapes", sums, weights)
+    found:sum(kernels, "shapes", sums, weights.packed)
   end
   return fetch(found, SHAPE_WORDS, #SHAPE_COLUMNS, sum, function(cells, sums)
     local words, count = #found.present, found.count
@@ -134,18 +159,40 @@ local function intensity_column(read, column, is_exact)
   end)
 end
 
+-- What only a 2D image has. `read` has its shapes by the perimeter's weights.
+---@param read Reader
+---@param pixel number its area
+---@return table<string, Column>
+local function plane_columns(read, pixel)
+  return {
+    area = kit.table.computed(function(row)
+      return read(VOXELS, row) * pixel
+    end),
+    perimeter = kit.table.computed(function(row)
+      return read(SURFACE, row)
+    end),
+    circularity = kit.table.computed(function(row)
+      return 4 * math.pi * read(VOXELS, row) * pixel / read(SURFACE, row) ^ 2
+    end),
+  }
+end
+
 ---@param v Volume
 ---@param o {intensity: Volume?}
 ---@return DataTable
 return function(v, o)
   local found <close> = regions.find(v, o.intensity)
-  local of_shape, of_intensity = {}, {}
+  local edges, is_2d = own_edges(v.grid), v.size.z == 1
+  local of_shape, of_outline, of_intensity = {}, {}, {}
   found:in_batches(ROW_BYTES, function(batch)
-    table.insert(of_shape, shapes(batch))
+    table.insert(of_shape, shapes(batch, edges, crofton.surface(edges)))
+    of_outline[#of_shape] = is_2d and shapes(batch, edges, crofton.perimeter(edges))
     of_intensity[#of_shape] = o.intensity and intensities(batch, o.intensity)
   end)
-  local names, unit = table.move(SHAPE_COLUMNS, 1, #SHAPE_COLUMNS, 1, {}), v.unit
-  local columns, read = {}, reader(of_shape)
+  local names = table.move(SHAPE_COLUMNS, 1, #SHAPE_COLUMNS, 1, {})
+  local unit = v.unit or o.intensity and o.intensity.unit
+  local columns = is_2d and plane_columns(reader(of_outline), edges[1].x * edges[2].y) or {}
+  local read = reader(of_shape)
   for column, name in ipairs(SHAPE_COLUMNS) do
     columns[name] = shape_column(read, column)
   end
@@ -160,6 +207,9 @@ return function(v, o)
       names[#names + 1] = name
       columns[name] = intensity_column(read, column, is_whole and column >= FIRST_EXACT)
     end
+  end
+  if is_2d then
+    table.move(PLANE_COLUMNS, 1, #PLANE_COLUMNS, #names + 1, names)
   end
   return kit.table.new(names, columns, found.count)
 end

@@ -5,6 +5,7 @@ local grid, vector = kit.grid, kit.vector
 local geometry = {}
 
 geometry.MOST_VIEWS = 1000000
+geometry.FRAME = "scan" -- of the field of view, and of the grids that are made from it
 
 ---@class ScanView
 ---@field source Vector for a parallel beam, the direction of the rays
@@ -158,6 +159,12 @@ function geometry.shifted(g, columns)
   return changed(g, { views = views, offset = offset and { offset[1] + columns, offset[2] } })
 end
 
+---@param g Geometry
+---@return Geometry
+function geometry.about_zero(g)
+  return changed(g, { isocenter = vector.new(0, 0, 0) })
+end
+
 -- Some of the scan's views.
 ---@param g Geometry
 ---@param views Span
@@ -263,16 +270,15 @@ local function field_of_view(g)
     return (g._scan.isocenter and g._scan.isocenter[axis] or 0)
       - (size[axis] - 1) / 2 * spacing[axis]
   end)
-  return grid.new({ size = size, spacing = spacing, origin = origin, unit = g._scan.unit })
+  return grid.new({
+    size = size, spacing = spacing, origin = origin, unit = g._scan.unit, frame = geometry.FRAME,
+  })
 end
 
--- The grid that `projections` are reconstructed on, once they are known to fit.
----@param projections Volume
----@param o {geometry: Geometry, like: Grid?}
+---@param g Geometry
 ---@return Grid
-function geometry.target(projections, o)
-  geometry.check_fit(o.geometry, projections)
-  return o.like or geometry.remember(o.geometry, "field of view", field_of_view)
+function geometry.field_of_view(g)
+  return geometry.remember(g, "field of view", field_of_view)
 end
 
 return geometry

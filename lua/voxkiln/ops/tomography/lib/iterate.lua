@@ -1,6 +1,7 @@
 -- What sirt and cgls share: their start, and the loop that reports on them.
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
+local region = require("lib.region")
 local vox = require("voxkiln")
 
 local iterate = {}
@@ -22,10 +23,10 @@ end
 ---@return Volume measured
 ---@return Volume estimate
 function iterate.start(projections, o)
-  local on = geometry.target(projections,
+  local on = region.target(projections,
     { geometry = o.geometry, like = o.like or o.initial and o.initial.grid })
   if o.initial then
-    kit.grid.check_same(on, o.initial.grid, "like and initial")
+    on = kit.grid.common(on, o.initial.grid, "like and initial")
   end
   local given <close> = working_copy(projections, o)
   local broken <close> = vox.map("!isfinite(p)", { p = given }, { dtype = "u8" })
@@ -34,8 +35,9 @@ function iterate.start(projections, o)
       broken:count())
   end
   local measured = kit.volume.share(given, geometry.detector_grid(o.geometry, on.unit))
-  return measured,
-    o.initial and working_copy(o.initial, o) or vox.volume({ like = on, stream = o.stream })
+  local first <close> = o.initial and working_copy(o.initial, o)
+    or vox.volume({ like = on, stream = o.stream })
+  return measured, kit.volume.share(first, on)
 end
 
 -- Calls `step`, which returns the new estimate and the norm of its residual, until it is time to

@@ -18,21 +18,10 @@ local FLAT = 1e-9 -- a smaller share of a vector is rounding
 ---@field number integer
 ---@field weight number the root of a voxel's volume over a pixel's area
 
--- The edges of a voxel in the world.
----@param on Grid
----@return Vector[]
-local function edges_of(on)
-  local edges = on.direction
-  for axis, length in ipairs(on.spacing) do
-    edges[axis] = vector.scale(edges[axis], length)
-  end
-  return edges
-end
-
 ---@param on Grid
 ---@return number
 function plan.voxel_volume(on)
-  return math.abs(kit.affine.determinant(edges_of(on)))
+  return math.abs(kit.affine.determinant(grid.edges(on)))
 end
 
 -- The vectors whose dot products with a point give its coordinates along a, b and c.
@@ -55,7 +44,7 @@ end
 ---@return Placed[]
 local function place_views(g, on)
   grid.check_units(g.unit, on.unit)
-  local size, to_voxel = on.size, duals(table.unpack(edges_of(on)))
+  local size, to_voxel = on.size, duals(table.unpack(grid.edges(on)))
   local function direction(d)
     return kit.affine.turn(to_voxel, d)
   end
@@ -276,7 +265,7 @@ end
 ---@return string metric
 ---@return boolean is_cubic
 local function pack_metric(on, order)
-  local edges = edges_of(on)
+  local edges = grid.edges(on)
   local w, u, v = edges[order[1]], edges[order[2]], edges[order[3]]
   local terms, is_cubic = {}, true
   for i, pair in ipairs({ { u, u }, { v, v }, { w, u }, { w, v }, { u, v } }) do

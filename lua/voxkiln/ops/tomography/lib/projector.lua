@@ -2,6 +2,7 @@
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local plan = require("lib.plan")
+local region = require("lib.region")
 local span = require("lib.span")
 local vox = require("voxkiln")
 local array, launch, volume = kit.array, kit.launch, kit.volume
@@ -43,6 +44,12 @@ local function in_order(numbers, march)
   return { numbers[march.order[1]], numbers[march.order[2]], numbers[march.order[3]] }
 end
 
+---@param v Volume
+---@return Volume
+local function transposed(v)
+  return volume.permute(v, kit.grid.bare(v.size.y, v.size.x, v.size.z), { 2, 1, 3 })
+end
+
 -- Adds to the part's rows of `out`. `v` is f32, and has the part's planes.
 ---@param out Volume
 ---@param v Volume
@@ -50,7 +57,7 @@ end
 ---@param rays integer
 ---@param part ScanPart
 function projector.add_projection(out, v, march, rays, part)
-  local slices <close> = march.order[1] == 1 and v:permute({ axes = "yxz" }) or volume.share(v)
+  local slices <close> = march.order[1] == 1 and transposed(v) or volume.share(v)
   local fans <close> = array.from_bytes(march.fans)
   local params = volume.sized(part.on, march_parameters(march, rays))
   params.UPRIGHT = march.is_upright and 1 or 0
@@ -77,7 +84,7 @@ end
 ---@param o {geometry: Geometry, supersample: integer, matched: boolean}
 ---@return Volume
 function projector.project(v, o)
-  local g, rays = o.geometry, o.supersample
+  local g, rays = region.place(o.geometry, v.grid), o.supersample
   local marches = geometry.remember(g, "marches", plan.marches, v.grid)
   local voxels <close> = v:astype({ dtype = "f32" })
   local out, apart = volume.zeros(geometry.detector_grid(g, v.unit), "f32"), {}

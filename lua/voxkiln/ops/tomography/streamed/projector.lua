@@ -5,6 +5,7 @@ local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local plan = require("lib.plan")
 local projector = require("lib.projector")
+local region = require("lib.region")
 local span = require("lib.span")
 local volume = kit.volume
 
@@ -229,7 +230,7 @@ end
 ---@param o {geometry: Geometry, supersample: integer}
 ---@return Volume
 function streamed.project(v, o)
-  local g, rays = o.geometry, o.supersample
+  local g, rays = region.place(o.geometry, v.grid), o.supersample
   geometry.remember(g, "cameras", plan.cameras, v.grid) -- a refusal comes from every rank
   local detector, area = geometry.detector_grid(g, v.unit), v.size.x * v.size.y
   -- The copy that has x and y exchanged is a second one only after a change of type.
