@@ -1583,7 +1583,7 @@ function vox.resample(input, options) end
 ---@class vox.options.sample
 --- anywhere in the world: a volume
 ---@field volume Volume
---- nearest for labels: one of linear, nearest
+--- by default linear; give nearest for labels: one of linear, nearest
 ---@field method? "linear"|"nearest"
 --- beyond the volume; by default NaN: a number
 ---@field outside? number
@@ -1592,7 +1592,7 @@ function vox.resample(input, options) end
 ---
 --- They become its `values`, as f32. `color` shows them, and a PLY file keeps them.
 ---
---- `mesh:sample{volume=, method="linear", outside=}`
+--- `mesh:sample{volume=, method=, outside=}`
 ---@param input Mesh
 ---@param options vox.options.sample
 ---@return Mesh sample

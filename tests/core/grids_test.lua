@@ -73,13 +73,7 @@ local function close(actual, expected, share)
 end
 
 local function warnings_of(body)
-  local said, warn = {}, core.warn
-  core.warn = function(text)
-    table.insert(said, text)
-  end
-  local ran, problem = pcall(body)
-  core.warn = warn
-  return ran and table.concat(said, "\n") or error(problem, 0)
+  return table.concat(t.warnings(body), "\n")
 end
 
 local function scan(g)

@@ -140,6 +140,17 @@ function t.fails(body, ...)
   return message
 end
 
+-- The list of the warnings that `body` gives.
+function t.warnings(body)
+  local said, warn = {}, core.warn
+  function core.warn(text)
+    table.insert(said, text)
+  end
+  local ran, problem = pcall(body)
+  core.warn = warn
+  return ran and said or error(problem, 0)
+end
+
 -- Inputs -----------------------------------------------------------------------------------------
 
 -- A row of voxels.

@@ -42,6 +42,20 @@ local function target(v, o)
   return ways == 1 and rescaled(g, o) or g
 end
 
+---@param v Volume
+---@return "linear"|"nearest"
+local function default_method(v)
+  local is_named, look = kit.volume.is_mask_or_labels(v), kit.volume.looks_like(v)
+  if is_named and look == "grey" then
+    kit.warn_once('takes u32 as labels, but these look like grey values; give method="linear" to '
+      .. 'interpolate them, or method="nearest"')
+  elseif not is_named and look == "labels" then
+    kit.warn_once("takes %s as grey values, but these look like labels, and blending makes false "
+      .. 'ones; give method="nearest" to keep them, or method="linear"', v.dtype)
+  end
+  return is_named and "nearest" or "linear"
+end
+
 vox.operation({
   name = "resample",
   summary = "Samples a volume on another grid.",
@@ -84,7 +98,7 @@ vox.operation({
   ]],
   run = function(v, o)
     local g = target(v, o)
-    local method = o.method or (kit.volume.is_mask_or_labels(v) and "nearest" or "linear")
+    local method = o.method or default_method(v)
     local outside = o.outside or ((o.like or o.upright) and v:min() or 0) -- only they reach it
     return (o.stream and resampling.streamed or resampling.whole)(v, g, method, outside)
   end,

@@ -2,7 +2,7 @@ local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 local affine, array, grid, mesh = kit.affine, kit.array, kit.grid, kit.mesh
 
----@alias Sampling {volume: Volume, method: string, outside: number?}
+---@alias Sampling {volume: Volume, method: string?, outside: number?}
 
 -- Launches a kernel of templates/mesh/sample.cu.
 ---@param entry string
@@ -73,7 +73,11 @@ vox.operation({
   inputs = { "mesh" },
   options = {
     volume = { type = "volume", help = "anywhere in the world" },
-    method = { choices = { "linear", "nearest" }, default = "linear", help = "nearest for labels" },
+    method = {
+      choices = { "linear", "nearest" },
+      optional = true,
+      help = "by default linear; give nearest for labels",
+    },
     outside = { type = "value", optional = true, help = "beyond the volume; by default NaN" },
   },
   results = { "mesh" },
@@ -86,6 +90,10 @@ vox.operation({
   ---@param m Mesh
   ---@param o Sampling
   run = function(m, o)
+    if not o.method and kit.volume.looks_like(o.volume) == "labels" then
+      kit.warn_once("the volume looks like labels, and blending makes false ones; give "
+        .. 'method="nearest" to keep them, or method="linear"')
+    end
     o.outside = o.outside or (0 / 0)
     return mesh.change(m, "sample", function(piece)
       return { values = values_of(piece, o), colors = false }

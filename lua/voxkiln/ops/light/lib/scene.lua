@@ -21,11 +21,26 @@ local function finite_part(v)
   return vox.map("isinf(a) ? nan : a", { a = v }, { dtype = v.dtype })
 end
 
+-- The type decides, and the values may object.
+---@param v Volume
+---@return boolean
+local function shows_labels(v)
+  local is_named, look = kit.volume.is_mask_or_labels(v), kit.volume.looks_like(v)
+  if is_named and look == "grey" then
+    kit.warn_once('takes u32 as labels, but these look like grey values; use astype{dtype="f32"} '
+      .. "first, or give transfer=")
+  elseif not is_named and look == "labels" then
+    kit.warn_once("takes %s as grey values, but these look like labels, and the lower ones will be "
+      .. 'clear; give transfer=vox.transfer{preset="labels"}, or another transfer', v.dtype)
+  end
+  return is_named
+end
+
 -- Opaque soon above Otsu's level: a clear surface, with a soft edge that hides noise.
 ---@param whole Volume
 ---@return Transfer
 function scene.default_transfer(whole)
-  if kit.volume.is_mask_or_labels(whole) then
+  if shows_labels(whole) then
     return vox.transfer({ preset = "labels" })
   end
   local v <close> = finite_part(whole)
@@ -82,7 +97,7 @@ local USED_BY = {
 function scene.choose(v, o)
   local is_labels = o.transfer and o.transfer.labels
     or not (o.transfer or o.level or o.mode == "max" or o.mode == "xray")
-    and kit.volume.is_mask_or_labels(v)
+    and shows_labels(v)
   local mode = o.mode or (o.level or is_labels) and "surface" or "volume"
   for name, modes in pairs(USED_BY) do
     if o[name] and not modes[mode] then

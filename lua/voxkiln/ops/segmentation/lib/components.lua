@@ -9,6 +9,7 @@ local components = {}
 ---@field connectivity integer
 ---@field inverted? boolean label the voxels that are not set
 ---@field is_planar? boolean slice by slice
+---@field above_one? Array as packed.bits takes it
 
 ---@param m Volume
 ---@param o ComponentOptions
@@ -16,7 +17,7 @@ local components = {}
 ---@return integer count
 function components.label(m, o)
   local kernels, size = kit.kernels("segmentation/label", { CONN = o.connectivity }), m.size
-  local bits <close>, words = packed.bits(m, o.inverted or false)
+  local bits <close>, words = packed.bits(m, o.inverted or false, o.above_one)
   local before <close> = array.empty("u32", #bits)
   kernels.count_runs:launch(words, before, bits, size)
   local runs = kit.prefix_sum(before)
