@@ -913,18 +913,29 @@ function vox.local_minima(input, options) end
 function vox.local_thickness(input) end
 
 ---@class vox.options.map
---- of the result: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64
----@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- of all results, or each: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64 or a list
+---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string|table
 --- the result's grid, where no input is a volume: a volume or a grid
 ---@field like? Grid|Volume
+--- the variables to return: a list
+---@field outputs? table
 --- keeps the result on disk; by default, if an input or `like` is streamed: true or false
 ---@field stream? boolean
+--- for a constant border; 0 if left out: a number
+---@field value? number
 
 --- Evaluates an expression at every voxel, in one fused kernel.
 ---
---- The syntax is C's, with real division and no ^. x, y and z are the voxel's indices. It computes
---- in f32, or in f64 if an input or the result is f64 or an integer of 32 bits or more, and the
---- result is rounded and saturated to `dtype`. Changing a number among the inputs compiles nothing.
+--- The syntax is C's, with real division and no ^. x, y and z are the voxel's indices, and `a[1, 0,
+--- -1]` is the neighbour at those offsets. Statements such as `t = a * 2;` may come first. With
+--- `outputs` there are only such statements, and it returns the variables that it names.
+---
+--- It computes in f32, or in f64 if an input or a result is f64 or an integer of 32 bits or more,
+--- and a result is rounded and saturated to `dtype`. Whole numbers stay exact in comparisons,
+--- bitwise operators, remainders and integer results. Pass numbers among the inputs, so that one
+--- kernel serves for many values.
 ---
 --- It has pi, inf, nan, (int), abs, min, max, clamp, fmin, fmax, pow, sqrt, rsqrt, cbrt, hypot,
 --- exp, exp2, expm1, log, log2, log10, log1p, sin, cos, tan and their inverses, atan2, sinh, cosh,
@@ -932,7 +943,7 @@ function vox.local_thickness(input) end
 --- isfinite. Devices agree exactly on arithmetic and sqrt, and to a few units in the last place
 --- otherwise.
 ---
---- `vox.map(expression, inputs, {dtype="f32", like=, stream=})`
+--- `vox.map(expression, inputs, {border="nearest", dtype="f32", like=, outputs=, stream=, value=})`
 ---@param expression string
 ---@param inputs? table
 ---@param options? vox.options.map

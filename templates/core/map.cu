@@ -1,5 +1,6 @@
 // out = FUNCTION at each voxel, for vox.map, which writes the three pieces of code. Without
-// coordinates the voxels are one flat run, moved in 16-byte packs.
+// coordinates the voxels are one flat run, moved in 16-byte packs. Neighbours and several outputs
+// are left to stencil.cu.
 //
 // %param OUT        dtype
 // %param REAL       dtype f32,f64   -- what the expression computes in
@@ -17,31 +18,18 @@
 using Out = %(OUT)s;
 using real = %(REAL)s;
 
-// Unlike fmin and fmax, these let NaN through, as the other operators do.
-__device__ real least(real a, real b) {
-  return (a < b) | is_nan(a) ? a : b;
-}
-__device__ real greatest(real a, real b) {
-  return (a > b) | is_nan(a) ? a : b;
-}
-__device__ i64 whole(real a) {
-  return saturate<i64>(trunc(a));
-}
-__device__ real shift(real a, real left) {
-  return floor(ldexp(trunc(a), saturate<i16>(left)));
-}
+#include "expression.cuh"
 
 template <class F, class... In>
 __device__ void evaluate(Out *out, int first_z, F f, const In *...in) {
   const Size size = {%(NX)s, %(NY)s, %(NZ)s};
   if constexpr (%(INDEXED)s)
     for_each_voxel(size, [&](int x, int y, int z, i64 i) {
-      out[i] = saturate<Out>(f(x, y, first_z + z, in[i]...));
+      out[i] = narrow<Out>(f(x, y, first_z + z, in[i]...));
     });
   else
     transform(
-        size.count(), out, [&](In... values) { return saturate<Out>(f(0, 0, 0, values...)); },
-        in...);
+        size.count(), out, [&](In... values) { return narrow<Out>(f(0, 0, 0, values...)); }, in...);
 }
 
 __global__ void map(Out *out, int first_z %(ARGUMENTS)s) {

@@ -16,6 +16,11 @@ local USES = {
     vox.map("a > t ? sqrt(a) : clamp(a, 0, 1)", {a=v, t=1})
     vox.map("x + (a >> 1)", {a=v}, {dtype="i32"})
   ]],
+  ["core/stencil"] = [[
+    local v = vox.volume{size={2, 2, 2}, dtype="i64"}
+    local o = {outputs={"p", "q"}, dtype={"u8", "i64"}, border="mirror"}
+    vox.map("p = a[1,0,-1] > x; q = floor(a / t) + (a >> t & 5) * min(a, t)", {a=v, t=3}, o)
+  ]],
 }
 
 local function first_variants(origin, lines)

@@ -30,6 +30,20 @@ function options.grid(others)
   return others
 end
 
+-- Adds the options that say what lies beyond the volume.
+---@param others table<string, Parameter>
+---@param default? string
+---@return table<string, Parameter>
+function options.border(others, default)
+  others.border = {
+    choices = { "nearest", "reflect", "mirror", "wrap", "constant" },
+    default = default or "nearest",
+    help = "what lies beyond the volume, as in SciPy",
+  }
+  others.value = { type = "value", optional = true, help = "for a constant border; 0 if left out" }
+  return others
+end
+
 -- Adds the options of kit.solve.
 ---@param others table<string, Parameter>
 ---@return table<string, Parameter>

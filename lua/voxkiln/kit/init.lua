@@ -53,6 +53,7 @@ local kit = {
   format_number = core.format_number,
   format_size = core.format_size,
 
+  border = require("voxkiln.kit.border"),
   dtype = require("voxkiln.base.dtype"),
   vector = require("voxkiln.base.vector"),
   affine = affine,

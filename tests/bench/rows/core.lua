@@ -16,6 +16,14 @@ function rows.map(inputs)
   end
 end
 
+function rows.laplacian(inputs)
+  local a = inputs.field
+  local text = "a[-1,0,0] + a[1,0,0] + a[0,-1,0] + a[0,1,0] + a[0,0,-1] + a[0,0,1] - 6 * a"
+  return function()
+    return vox.map(text, { a = a })
+  end
+end
+
 function rows.launches()
   local add = vox.kernel({ source = "__global__ void add(float *a) { a[threadIdx.x] += 1; }" })
   local a = vox.volume({ size = { 32, 1, 1 } })

@@ -1,4 +1,5 @@
-from harness import Peer, Row, exactly
+from harness import Peer, Row, exactly, within
+from workloads import ndimage
 
 
 def cupy_map(inputs):
@@ -10,6 +11,12 @@ def cupy_map(inputs):
 
 def numpy_map(inputs):
     return lambda: (inputs.field * 2 + inputs.depth > 0.5).astype("uint8")
+
+
+def laplace(inputs):
+    module, to_device, _ = ndimage(inputs)
+    field = to_device(inputs.field)
+    return lambda: module.laplace(field, mode="nearest")
 
 
 def cupy_launches(inputs):
@@ -33,6 +40,16 @@ ROWS = [
         ["field", "depth"],
         [Peer("CuPy", "cupy", cupy_map), Peer("NumPy", "numpy", numpy_map, on_gpu=False)],
         must=0.5,
+        goal=0.43,
+    ),
+    Row(
+        "laplacian",
+        ["field"],
+        [
+            Peer("CuPy", "cupy", laplace, check=within(1e-4)),
+            Peer("SciPy", "scipy", laplace, on_gpu=False, check=within(1e-4)),
+        ],
+        must=0.55,
         goal=0.43,
     ),
     Row("launches", [], [Peer("CuPy", "cupy", cupy_launches)], must=55, goal=15),

@@ -161,21 +161,39 @@ local function prepare_input(input, list, reading)
   return item_type and values.pending_table(prepared) or prepared[1]
 end
 
--- Every name that is not an option is a number or a volume for the collector.
+-- Takes from `named` what the expression has a name for, even if an option has that name too.
 ---@param form Form
 ---@param named table<string, Given>
+---@param expression string
+---@return table<string, Given>
+local function take_variables(form, named, expression)
+  local variables = {}
+  for name in (form.collector and expression or ""):gmatch("%f[%w_][%a_][%w_]*") do
+    local is_assigned = expression:find("%f[%w_]" .. name .. "%s*=%f[^=]")
+    if form.declaration.options[name] and named[name] and not is_assigned then
+      variables[name], named[name] = named[name], nil
+    end
+  end
+  return variables
+end
+
+-- These, and every name that is not an option, are numbers or volumes for the collector.
+---@param form Form
+---@param named table<string, Given>
+---@param variables table<string, Given>
 ---@param reading table<string, Given>
 ---@return Pending
-local function collect(form, named, reading)
+local function collect(form, named, variables, reading)
   local collected = {}
   for name, given in pairs(named) do
     if not form.declaration.options[name] then
-      local number = literal.word(given.text or "")
-      collected[name], named[name] =
-        type(number) == "number" and number or values.prepare({ type = "volume" }, name,
-          with_reading(given, reading, tostring)),
-        nil
+      variables[name], named[name] = given, nil
     end
+  end
+  for name, given in pairs(variables) do
+    local number = literal.word(given.text or "")
+    collected[name] = type(number) == "number" and number
+      or values.prepare({ type = "volume" }, name, with_reading(given, reading, tostring))
   end
   return values.pending_table(collected)
 end
@@ -204,6 +222,9 @@ end
 return function(form, list, may_overwrite)
   local outputs, named = words.split(list, forms.names(form), form.collector ~= nil)
   local taken = take_inputs(form, outputs, named)
+  local formula = form.inputs[1] and form.inputs[1].type == "string" and taken[form.inputs[1]][1]
+  local variables = take_variables(form, named, formula and formula.text or "")
+  form = forms.repeated(form, named)
   local first = form.inputs[1] and forms.is_read(form.inputs[1]) and taken[form.inputs[1]][1]
   local source = first and first.text or nil
   check_outputs(form, outputs, source)
@@ -222,7 +243,7 @@ return function(form, list, may_overwrite)
     end
   end
   if form.collector then
-    call.inputs[form.collector.position] = collect(form, named, reading)
+    call.inputs[form.collector.position] = collect(form, named, variables, reading)
   end
   for name, given in pairs(named) do
     if form.declaration.options[name].type:find("aligned") and core.file_info(given.text or "") then

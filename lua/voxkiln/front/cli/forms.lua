@@ -1,6 +1,7 @@
 -- The shape that an operation has on the command line: its inputs, then a file for each result.
 local formats = require("voxkiln.io.formats")
 local help = require("voxkiln.front.help")
+local literal = require("voxkiln.front.cli.literal")
 local registry = require("voxkiln.declare.registry")
 local types = require("voxkiln.declare.types")
 local values = require("voxkiln.front.cli.values")
@@ -88,6 +89,24 @@ function forms.of(declaration)
     end
   end
   return form
+end
+
+-- The form in which a last result that declares `each` is there for each item of that option.
+---@param form Form
+---@param named table<string, Given>
+---@return Form
+function forms.repeated(form, named)
+  local last = form.results[#form.results]
+  local given = last and named[last.each]
+  local items = given and given.text and literal.items(given.text)
+  if not items then
+    return form
+  end
+  local results = { table.unpack(form.results) }
+  for _ = 2, #items do
+    results[#results + 1] = last
+  end
+  return setmetatable({ results = results, slots = slots_of(results) }, { __index = form })
 end
 
 -- Why the operation is of no use on the command line, if so.

@@ -66,6 +66,15 @@ local function read_flag(word, following, known)
   return name, assert(following), 2
 end
 
+-- `a==t` and `t=a*2;t+1` only look like NAME=VALUE.
+---@param parameter Parameter?
+---@param text string what follows the first =
+---@return boolean
+local function is_formula(parameter, text)
+  local has_statements = text:find(";") and not (parameter and parameter.type == "string")
+  return (text:find("^=") or has_statements) and not core.file_info(text) or false
+end
+
 -- After `--`, every word is an input. So is a file whose name only looks like an option.
 ---@param list string[]
 ---@param known table<string, Parameter>
@@ -80,6 +89,8 @@ function words.split(list, known, takes_any)
     name = name and name:gsub("%-", "_")
     if word:find("^%-[%a-]") and word ~= "-inf" then
       name, text, taken = read_flag(word, list[at + 1], known)
+    elseif name and takes_any and is_formula(known[name], text) then
+      name = nil
     elseif name and not (takes_any or known[name:match("^[^.]*")]) then
       name = not core.file_info(word) and words.unknown(name, errors.sorted_keys(known))
     end

@@ -1,85 +1,101 @@
-local expression = require("lib.expression")
 local kit = require("voxkiln.kit")
+local plan_of = require("lib.plan")
+local run_plan = require("lib.run")
+local slips = require("lib.slips")
 local vox = require("voxkiln")
-local class, dtype, volume = kit.class, kit.dtype, kit.volume
+local class = kit.class
 
-local MOST_INPUTS = 32
+local MOST_INPUTS, MOST_OUTPUTS = 32, 16
 
 ---@class MapInputs
----@field names table<string, string> each input's name in the kernel
+---@field names string[] of the volumes, and then of the numbers
 ---@field volumes Volume[]
----@field numbers number[]
----@field grid Grid?
+---@field numbers number[] the last, which has no name, may be the value of a constant border
+---@field dtypes string[] of the volumes, and then of the outputs
+---@field grid Grid
+---@field real string the type that it computes in
 
--- Inputs are renamed by their place, so that no name of the user's can clash with the kernel's.
+---@class MapOptions: Border
+---@field dtype string|string[]
+---@field dtypes string[] one for each output
+---@field outputs? string[]
+---@field like? Grid
+---@field stream? boolean
+
 ---@param inputs table<string, any>
----@param like Grid?
----@return MapInputs
-local function sort_inputs(inputs, like)
-  local sorted, first = { names = {}, volumes = {}, numbers = {}, grid = like }, "like"
-  for name in pairs(inputs) do
+local function check_inputs(inputs)
+  for name, value in pairs(inputs) do
     if type(name) ~= "string" or not name:find("^[%a_][%w_]*$") then
       kit.fail("inputs must be named, as in {a=v, t=0.5}")
     elseif name:find("^[xyz]$") then
       kit.fail("an input cannot be called %s: x, y and z are the voxel's indices", name)
-    end
-  end
-  for _, name in ipairs(kit.sorted_keys(inputs)) do
-    local value = inputs[name]
-    if class.of(value) == "volume" then
-      if not sorted.grid then
-        sorted.grid, first = value.grid, name
-      end
-      kit.grid.check_same(sorted.grid, value.grid, first .. " and " .. name)
-      table.insert(sorted.volumes, value)
-      sorted.names[name] = "v" .. #sorted.volumes
-    elseif type(value) == "number" or type(value) == "boolean" then
-      table.insert(sorted.numbers, value)
-      sorted.names[name] = "s" .. #sorted.numbers
-    else
+    elseif class.of(value) ~= "volume" and type(value) ~= "number" and type(value) ~= "boolean" then
       kit.fail("the input %s must be a volume or a number, not %s", name, class.describe(value))
     end
   end
-  if not sorted.grid then
-    kit.fail("needs a volume among its inputs, or like=")
-  elseif #sorted.volumes + #sorted.numbers > MOST_INPUTS then
-    kit.fail("takes at most %d inputs", MOST_INPUTS)
-  end
-  return sorted
 end
 
----@param text string
----@param inputs MapInputs
----@param out string
----@return table<string, any>
-local function parameters(text, inputs, out)
-  local code, is_indexed = expression.translate(text, inputs.names)
-  local arguments, pointers, values, dtypes = "", "", "", { out }
-  for i, v in ipairs(inputs.volumes) do
-    arguments = ("%s, const %s *in%d"):format(arguments, v.dtype, i)
-    pointers, values = ("%s, in%d"):format(pointers, i), ("%s, real v%d"):format(values, i)
-    dtypes[i + 1] = v.dtype
+---@param given table<string, any>
+---@param like Grid?
+---@return MapInputs
+local function sort_inputs(given, like)
+  check_inputs(given)
+  local inputs = { names = {}, volumes = {}, dtypes = {}, numbers = {}, grid = like }
+  local first = "like"
+  for _, name in ipairs(kit.sorted_keys(given)) do
+    local value = given[name]
+    if class.of(value) == "volume" then
+      if not inputs.grid then
+        inputs.grid, first = value.grid, name
+      end
+      kit.grid.check_same(inputs.grid, value.grid, first .. " and " .. name)
+      table.insert(inputs.volumes, value)
+      table.insert(inputs.dtypes, value.dtype)
+      table.insert(inputs.names, #inputs.volumes, name)
+    else
+      table.insert(inputs.numbers, value == true and 1 or value or 0)
+      table.insert(inputs.names, name)
+    end
   end
-  for i = 1, #inputs.numbers do
-    arguments = ("%s, real s%d"):format(arguments, i)
+  if not inputs.grid then
+    kit.fail("needs a volume among its inputs, or like=")
+  elseif #inputs.names > MOST_INPUTS then
+    kit.fail("takes at most %d inputs", MOST_INPUTS)
   end
-  return {
-    OUT = out,
-    REAL = dtype.real(table.unpack(dtypes)),
-    INDEXED = is_indexed and 1 or 0,
-    ARGUMENTS = arguments,
-    INPUTS = pointers,
-    FUNCTION = ("(real x, real y, real z%s) { return %s; }"):format(values, code),
-  }
+  return inputs
+end
+
+---@param o MapOptions
+---@return string[]
+local function output_types(o)
+  local count, given, dtypes = o.outputs and #o.outputs or 1, o.dtype, {}
+  if count < 1 or count > MOST_OUTPUTS then
+    kit.fail("outputs must have from 1 to %d names, not %d", MOST_OUTPUTS, count)
+  elseif type(given) == "table" and #given ~= count then
+    kit.fail("dtype must be one type, or one for each of the %d outputs, not %d", count, #given)
+  end
+  for i = 1, count do
+    if o.outputs then
+      kit.check(o.outputs[i], { type = "string" }, "each of outputs")
+    end
+    dtypes[i] = type(given) == "table" and kit.check(given[i], { type = "dtype" }, "each dtype")
+      or given
+  end
+  return dtypes
 end
 
 vox.operation({
   name = "map",
   summary = "Evaluates an expression at every voxel, in one fused kernel.",
   description = [[
-    The syntax is C's, with real division and no ^. x, y and z are the voxel's indices. It computes
-    in f32, or in f64 if an input or the result is f64 or an integer of 32 bits or more, and the
-    result is rounded and saturated to `dtype`. Changing a number among the inputs compiles nothing.
+    The syntax is C's, with real division and no ^. x, y and z are the voxel's indices, and
+    `a[1, 0, -1]` is the neighbour at those offsets. Statements such as `t = a * 2;` may come first.
+    With `outputs` there are only such statements, and it returns the variables that it names.
+
+    It computes in f32, or in f64 if an input or a result is f64 or an integer of 32 bits or more,
+    and a result is rounded and saturated to `dtype`. Whole numbers stay exact in comparisons,
+    bitwise operators, remainders and integer results. Pass numbers among the inputs, so that one
+    kernel serves for many values.
 
     It has pi, inf, nan, (int), abs, min, max, clamp, fmin, fmax, pow, sqrt, rsqrt, cbrt, hypot,
     exp, exp2, expm1, log, log2, log10, log1p, sin, cos, tan and their inverses, atan2, sinh, cosh,
@@ -96,37 +112,38 @@ vox.operation({
       help = "volumes on one grid, and numbers, by name",
     },
   },
-  options = {
-    dtype = { type = "dtype", default = "f32", help = "of the result" },
+  options = kit.options.border({
+    dtype = { type = "dtype|list", of = "dtype", default = "f32", help = "of all results, or each" },
+    outputs = { type = "list", of = "string", optional = true, help = "the variables to return" },
     like = {
       type = "grid",
       optional = true,
       help = "the result's grid, where no input is a volume",
     },
     stream = kit.options.stream,
-  },
-  results = { "volume" },
+  }),
+  results = { { type = "volume", each = "outputs", help = "a volume, or one for each output" } },
   stream = true,
   example = [[
     local ramp = vox.map("x + y / 2", {}, {like=vox.grid{size={8, 8, 8}}})
     local mask = vox.map("a * 2 > t", {a=ramp, t=20}, {dtype="u8"})
-    assert(mask:count() == 8)
+    local dx, dy = vox.map("p = a[1,0,0] - a; q = a[0,1,0] - a", {a=ramp}, {outputs={"p", "q"}})
+    assert(mask:count() == 8 and dx:max() == 1 and dy:max() == 0.5)
   ]],
   ---@param text string
   ---@param given table<string, any>
-  ---@param o {dtype: string, like: Grid?, stream: boolean?}
+  ---@param o MapOptions
   run = function(text, given, o)
     local inputs = sort_inputs(given, o.like)
-    local params = parameters(text, inputs, o.dtype)
-    local job = { label = "map", inputs = inputs.volumes, grid = inputs.grid, stream = o.stream }
-    job.memory = dtype.info[o.dtype].size
-    function job.run(slab, ...)
-      local map = kit.kernels("core/map", volume.sized(slab.grid, params)).map
-      local out, arguments = volume.empty(slab.grid, o.dtype), { ... }
-      table.move(inputs.numbers, 1, #inputs.numbers, #arguments + 1, arguments)
-      map:launch(kit.launch.elements(out.voxels), out, slab.z, table.unpack(arguments))
-      return out
+    o.dtypes = output_types(o)
+    table.move(o.dtypes, 1, #o.dtypes, #inputs.dtypes + 1, inputs.dtypes)
+    inputs.real = kit.dtype.real(table.unpack(inputs.dtypes))
+    local _, constant = kit.border.arguments(o, inputs.real)
+    if o.border == "constant" then
+      table.insert(inputs.numbers, constant)
     end
-    return (kit.map_slabs(job))
+    local plan = plan_of(text, inputs, o)
+    slips.check_masks(plan, inputs.volumes)
+    return run_plan(plan, inputs, o)
   end,
 })

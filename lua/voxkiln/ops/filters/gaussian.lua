@@ -1,7 +1,6 @@
 local kit = require("voxkiln.kit")
 local separable = require("lib.separable")
 local vox = require("voxkiln")
-local window = require("lib.window")
 
 vox.operation({
   name = "gaussian",
@@ -10,7 +9,7 @@ vox.operation({
     It is SciPy's gaussian_filter. Devices agree to about 1e-6 of the largest value in f32. A NaN
     spreads as far as the filter reaches.
   ]],
-  options = window.options({
+  options = kit.options.border({
     sigma = { type = "numbers", range = { 0, 1e5 }, help = "in voxels; 0 leaves an axis alone" },
     truncate = { type = "finite", range = { 1, 10 }, default = 4, help = "its reach, in sigmas" },
   }),

@@ -27,7 +27,7 @@ local function bisect(out, v, radius, o)
   if voxels > LARGEST_WINDOW then
     kit.fail("a radius of %s makes a window of more than 2^24 voxels, the limit", radius)
   end
-  local mode, constant = window.border(o, v.dtype)
+  local mode, constant = kit.border.arguments(o, v.dtype)
   local k = kit.kernels("filters/wide_median", { T = v.dtype }).wide_median
   local step = kit.launch.THREADS * math.floor(READS_A_LAUNCH / voxels / kit.launch.THREADS)
   kit.in_batches("median", v.voxels, step, function(first, count)
@@ -39,7 +39,7 @@ vox.operation({
   name = "median",
   summary = "The median of a box around each voxel.",
   description = "NaN counts as higher than every number. The box may have up to 2^24 voxels.",
-  options = window.options({ radius = window.radius }),
+  options = kit.options.border({ radius = window.radius }),
   results = { { type = "volume", help = "a volume of the same type" } },
   halo = window.halo,
   memory = window.holding(1),
@@ -54,7 +54,8 @@ vox.operation({
       local params = { T = v.dtype, RX = radius.x, RY = radius.y, RZ = radius.z }
       local tile = { TILE_X, TILE_Y, kit.tuned("median").depth }
       local k = kit.kernels("filters/median", params).median
-      k:launch(kit.launch.tiles(v.size, tile), out, v, v.size, tile[3], window.border(o, v.dtype))
+      k:launch(kit.launch.tiles(v.size, tile), out, v, v.size, tile[3],
+        kit.border.arguments(o, v.dtype))
     else
       bisect(out, v, radius, o)
     end

@@ -12,7 +12,7 @@ local extremes = {}
 ---@param others? table<string, Parameter>
 ---@return table<string, Parameter>
 function extremes.options(others)
-  others = window.options(others or {})
+  others = kit.options.border(others or {})
   others.radius = window.radius
   others.shape = {
     choices = { "box", "ball" },

@@ -57,7 +57,7 @@ local function tiled(out, v, f, piece)
   local params = { T = v.dtype, OP = f.op, RX = radius[1], RY = radius[2], RZ = radius[3] }
   local k, shape =
     kit.kernels("filters/separable", params).separable, launch.threads(blocks * launch.THREADS)
-  k:launch(shape, out, v, pass, table.concat(weights), window.border(f, out.dtype))
+  k:launch(shape, out, v, pass, table.concat(weights), kit.border.arguments(f, out.dtype))
 end
 
 -- A sum along one axis, as windows of `radius` side by side. The last overlaps the one before, with
@@ -137,7 +137,7 @@ local function run(v, f)
   local name, size = window.result_type(v, f.op), v.size
   local bytes, has_tiles = math.max(dtype.info[name].size, 4), kit.device().kind ~= "cpu"
   local widest = math.max(table.unpack(f.radius))
-  window.border(f, name)
+  kit.border.arguments(f, name)
   if widest == 0 then
     return v:astype({ dtype = name })
   end

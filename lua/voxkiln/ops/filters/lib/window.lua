@@ -6,15 +6,10 @@ local window = {}
 
 ---@alias Combination "SUM"|"MAX"|"MIN"
 
----@class Border
----@field border string
----@field value? number
-
 ---@class Taps
 ---@field offsets integer[] x, y and z of each
 ---@field weights? number[]
 
-local BORDERS = { nearest = 0, reflect = 1, mirror = 2, wrap = 3, constant = 4 } -- as in border.cuh
 local STRETCH, ROWS = 256, 8
 
 ---@type Parameter
@@ -23,34 +18,6 @@ window.radius = {
   range = { 0, 1 << 24 },
   help = "voxels to each side of the centre",
 }
-
--- Adds the options that say what lies beyond the volume.
----@param others table<string, Parameter>
----@return table<string, Parameter>
-function window.options(others)
-  others.border = {
-    choices = { "nearest", "reflect", "mirror", "wrap", "constant" },
-    default = "nearest",
-    help = "what lies beyond the volume, as in SciPy",
-  }
-  others.value = { type = "value", optional = true, help = "for a constant border; 0 if left out" }
-  return others
-end
-
--- The border's two kernel arguments. The constant must fit the type `name`.
----@param o Border
----@param name string
----@return integer mode
----@return number constant
-function window.border(o, name)
-  local value = o.value or 0
-  if o.value and o.border ~= "constant" then
-    kit.fail('value is for border="constant", but the border is %s', o.border)
-  elseif not dtype.holds(name, value) then
-    kit.fail("the border's value %s does not fit the volume's type %s; use astype", value, name)
-  end
-  return BORDERS[o.border], value
-end
 
 -- A 2D image is filtered in its plane only.
 ---@param v Volume
@@ -90,7 +57,7 @@ end
 ---@param o Border
 ---@param keeps_out? boolean
 function window.apply(out, v, op, taps, o, keeps_out)
-  local size, mode, constant = v.size, window.border(o, out.dtype)
+  local size, mode, constant = v.size, kit.border.arguments(o, out.dtype)
   local offsets <close> = array.from_list("i32", taps.offsets)
   local weights <close> = taps.weights and array.from_list("f64", taps.weights) or false
   local blocks = launch.divide_up(size.x, STRETCH) * launch.divide_up(size.y * size.z, ROWS)
