@@ -948,6 +948,7 @@ function vox.local_thickness(input) end
 ---@param inputs? table
 ---@param options? vox.options.map
 ---@return Volume map
+---@return Volume ...
 function vox.map(expression, inputs, options) end
 
 ---@class vox.options.max

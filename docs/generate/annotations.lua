@@ -156,6 +156,9 @@ local function add_operation(out, declaration)
   local names = add_parameters(out, declaration)
   for _, result in ipairs(results) do
     out:add("---@return %s %s", result_type(result, class), result.name)
+    if result.each then
+      out:add("---@return %s ...", result_type(result, class))
+    end
   end
   out:add("function vox.%s(%s) end\n", declaration.name, table.concat(names, ", "))
 end

@@ -19,9 +19,12 @@ local CHECKED = [[
   local run = declaration.run
   function declaration.run(...)
     local returned = table.pack(run(...))
-    assert(returned.n <= #declaration.results, "it returns more than it declares")
-    for i, result in ipairs(declaration.results) do
-      check(returned[i], result)
+    local results, options = declaration.results, select(-1, ...)
+    local repeated = results[1] and options[results[#results].each]
+    local count = #results + (repeated and #repeated - 1 or 0)
+    assert(returned.n <= count, "it returns more than it declares")
+    for i = 1, count do
+      check(returned[i], results[i] or results[#results])
     end
     return table.unpack(returned, 1, returned.n)
   end
