@@ -107,8 +107,10 @@ t.once("slips that C would pass in silence get one warning", function()
   end
   local output = warnings({ "(1<a<3) + a*~m", "(a == m == 1) + ~f", "~(a > 2) | ~m", "w * w % 7" })
   t.contains(output, "'<' at column 5", "1 < a && a < 3", "'==' at column 9", "2^117")
-  t.equal({ select(2, output:gsub("warning", "")), (select(2, output:gsub("with !", ""))) }, { 6, 3 })
-  t.equal(warnings({ "((1 < a) < 3) + (a < 3 == m < 1) + ~a + (m & ~f) + ((~m | f) & 1) + !m" }), "")
+  t.equal(select(2, output:gsub("warning", "")), 6, output)
+  t.equal(select(2, output:gsub("with !", "")), 3, output)
+  local sound = "((1 < a) < 3) + (a < 3 == m < 1) + ~a + (m & ~f) + ((~m | f) & 1) + !m"
+  t.equal(warnings({ sound }), "")
 end)
 
 engine.plain("a list of release 0.1 still covers its expressions", function()

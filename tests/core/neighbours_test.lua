@@ -29,7 +29,8 @@ for i, border in ipairs(reference.BORDERS) do
     local name = ({ "f32", "u8", "i16", "f64", "u16" })[i]
     local o = { border = border, value = border == "constant" and -2.5 or nil }
     -- Whole packs and a second tile, odd rows, an image, and sides shorter than the offsets.
-    for _, size in ipairs({ { 132, 9, 6 }, { 131, 3, 5 }, { 8, 5, 1 }, { 4, 1, 4 }, { 1, 2, 3 } }) do
+    local sizes = { { 132, 9, 6 }, { 131, 3, 5 }, { 8, 5, 1 }, { 4, 1, 4 }, { 1, 2, 3 } }
+    for _, size in ipairs(sizes) do
       local a, data = noise(size, name)
       t.equal(vox.map(WEIGHTED, { a = a }, o), reference.filter(data, size, OFFSETS, o, weighted),
         table.concat(size, " x "))
@@ -65,7 +66,8 @@ t.case("several outputs have their own types, and the inputs' grid", function()
   t.equal({ q.dtype, p.dtype, r.dtype, r.spacing.z }, { "u8", "f32", "i16", 2 })
   q, p, r = q:totable(), p:totable(), r:totable()
   for i = 1, #left do
-    t.equal({ p[i], q[i], r[i] }, { left[i] + right[i], math.max(left[i] - right[i] + 1, 0), i - 1 })
+    t.equal({ p[i], r[i] }, { left[i] + right[i], i - 1 })
+    t.equal(q[i], math.max(left[i] - right[i] + 1, 0))
   end
 end)
 

@@ -1,5 +1,5 @@
 local kit = require("voxkiln.kit")
-local plan_of = require("lib.plan")
+local plan_of = require("lib.translation")
 local run_plan = require("lib.run")
 local slips = require("lib.slips")
 local vox = require("voxkiln")
@@ -48,7 +48,7 @@ local function sort_inputs(given, like)
       if not inputs.grid then
         inputs.grid, first = value.grid, name
       end
-      kit.grid.check_same(inputs.grid, value.grid, first .. " and " .. name)
+      inputs.grid = kit.grid.common(inputs.grid, value.grid, first .. " and " .. name)
       table.insert(inputs.volumes, value)
       table.insert(inputs.dtypes, value.dtype)
       table.insert(inputs.names, #inputs.volumes, name)
@@ -113,7 +113,7 @@ vox.operation({
     },
   },
   options = kit.options.border({
-    dtype = { type = "dtype|list", of = "dtype", default = "f32", help = "of all results, or each" },
+    dtype = { type = "dtype|list", of = "dtype", default = "f32", help = "of the results" },
     outputs = { type = "list", of = "string", optional = true, help = "the variables to return" },
     like = {
       type = "grid",

@@ -42,7 +42,7 @@ local TOKENS = {
 }
 
 -- An operator, whose operands are its items, or else a leaf.
----@class Node: Range
+---@class Node
 ---@field [integer] Node
 ---@field operator? Operator
 ---@field symbol? string

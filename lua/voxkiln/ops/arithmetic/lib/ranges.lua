@@ -9,16 +9,17 @@ local FITS_I64, FITS_INTEGER = 2.0 ^ 62, 2.0 ^ 117
 local LARGEST = 2.0 ^ 500 -- so that a product of two bounds is finite
 local FLOAT = { low = -2.0 ^ 63, high = 2.0 ^ 63 } -- as an operand of a bitwise operator
 
--- `low` and `high` are set for whole numbers only.
 ---@class Node
+---@field low? number of a whole number only
+---@field high? number
 ---@field is_known? boolean
 ---@field is_large? boolean it may lie where `real` has gaps
 ---@field is_rounded? boolean as a `real` it may be off
 ---@field compounds? boolean an operand is rounded
 ---@field is_exact? boolean computed in integers even where only a float is wanted of it
 ---@field is_precious? boolean so is arithmetic on it: its low bits are data, not noise
----@field is_wide? boolean i64 may not hold it: it is too large, or it may have been divided by 0
----@field may_fail? boolean
+---@field is_wide? boolean i64 may not hold it: it is too large, or it may fail
+---@field may_fail? boolean it may be NaN or infinite
 ---@field may_overflow? boolean it needs more bits than Integer has
 
 -- The range that stands for a number: all those of its sign and as many bits. The code then
@@ -83,7 +84,7 @@ end
 -- Comparisons and truth tests look after their own operands, and pass nothing of them on.
 ---@param node Node
 local function inherit(node)
-  local operator, has_precious = assert(node.operator), false
+  local operator, has_precious = assert(node.operator), nil
   for i = operator.compares and #node + 1 or (operator.tests or 0) + 1, #node do
     local operand = node[i]
     node.compounds = node.compounds or operand.is_rounded

@@ -59,7 +59,7 @@ end
 ---@param volumes Volume[]
 function slips.check_masks(plan, volumes)
   for _, node in ipairs(plan.complemented) do
-    if is_mask(node, volumes) then
+    if kit.if_possible(is_mask, node, volumes) then
       kit.warn('in "%s": as in C, ~ turns a mask into -1 and -2; invert it with !', plan.text)
       plan.complemented = {}
       return

@@ -82,7 +82,7 @@ end
 ---@param node Node
 ---@return string
 function Writer:comparison(node)
-  local a, b, operator = node[1], node[2], node.operator
+  local a, b, operator = node[1], node[2], assert(node.operator)
   if not (a.low and b.low) then
     return operator.real:format(self:real(a), self:real(b))
   elseif not (a.is_large and b.is_large) then
