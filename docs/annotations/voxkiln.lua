@@ -915,7 +915,7 @@ function vox.local_thickness(input) end
 ---@class vox.options.map
 --- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
 ---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
---- of all results, or each: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64 or a list
+--- of the results: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64 or a list
 ---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string|table
 --- the result's grid, where no input is a volume: a volume or a grid
 ---@field like? Grid|Volume
