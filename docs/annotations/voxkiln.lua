@@ -1358,6 +1358,8 @@ function vox.rank() end
 ---@field series? integer
 --- raw: the file's voxels, {x, y, z}: any value
 ---@field shape? any
+--- STL, PLY, OFF, OBJ: is added to each vertex, before that is rounded to 32 bits: any value
+---@field shift? any
 --- a region's size: whole numbers, {x, y, z} above 0
 ---@field size? number[]|Vector
 --- replaces the file's: one number or three above 0
@@ -1373,18 +1375,19 @@ function vox.rank() end
 
 --- Reads a file, or a volume from one file for each slice.
 ---
---- The extension tells the format: .binvox .csv .dcm .dicom .ima .h5 .hdf5 .hdf .nxs .nx .mha .mhd
---- .mrc .mrcs .map .ccp4 .rec .st .ali .nii .nii.gz .hdr .img .img.gz .npy .nrrd .nhdr .obj .off
---- .ply .png .raw .vol .bin .stl .tif .tiff .btf .tf8. Slices are given by a folder, a pattern such
---- as scan/*.tif, or a list of paths. A folder or a pattern may hold logs and previews too, and a
---- gap in its numbers is an error. A list is taken as it is, but DICOM files are always put in the
---- order of their positions. A region keeps its place in the world.
+--- The extension tells the format: .binvox .csv .dcm .dicom .ima .h5 .hdf5 .hdf .nxs .nx .txt .tlt
+--- .rawtlt .mha .mhd .mrc .mrcs .map .ccp4 .rec .st .ali .nii .nii.gz .hdr .hdr.gz .img .img.gz
+--- .npy .nrrd .nhdr .obj .off .ply .png .raw .vol .bin .stl .tif .tiff .btf .tf8 .tsv. Any of them
+--- may be packed by gzip or bzip2. Slices are given by a folder, a pattern such as scan/*.tif, or a
+--- list of paths. A folder or a pattern may hold logs and previews too, and a gap in its numbers is
+--- an error. A list is taken as it is, but DICOM files are always put in the order of their
+--- positions. A region keeps its place in the world.
 ---
 --- `vox.read(path, {big_endian=, channel=, dataset=, dtype=, from=, offset=, series=, shape=,
---- size=, spacing=, step=, stream=, time=, unit=})`
+--- shift=, size=, spacing=, step=, stream=, time=, unit=})`
 ---@param path string|table
 ---@param options? vox.options.read
----@return Volume|Mesh|DataTable read
+---@return Volume|Mesh|DataTable|any[] read
 function vox.read(path, options) end
 
 ---@class vox.options.read_scan
@@ -1398,13 +1401,16 @@ function vox.read(path, options) end
 ---@field dark Volume|number
 ---@field flat Volume|number
 ---@field geometry Geometry
+---@field hardening any[]
 ---@field projections Volume
 
 --- Reads a CT scan: its projections, flats, darks and geometry.
 ---
 --- It takes a Data Exchange or NXtomo file, a Nikon .xtekct, a Bruker .log, or the folder that
 --- holds one. The projections are counts, ready for normalize{flat=s.flat, dark=s.dark}. A flat or
---- a dark is a stack of images, or one number; they are 1 and 0 if the scan has none.
+--- a dark is a stack of images, or one number; they are 1 and 0 if the scan has none. `hardening`
+--- is the scanner's correction of beam hardening, which is not applied: {c1, c2, ...} for c1 p + c2
+--- p^2 + ... of the line integrals p, and {1} if it has none.
 ---
 --- `vox.read_scan(path, {series=, stream=})`
 ---@param path string

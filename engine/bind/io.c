@@ -2,6 +2,7 @@
 #include "bind/io.h"
 
 #include "io/raw.h"
+#include "io/unicode.h"
 
 #define OUTPUT "voxkiln.output"
 #define LOADER "voxkiln.loader"
@@ -126,12 +127,17 @@ vk_coding vk_lua_check_coding(lua_State *L, int index, vk_dtype dtype) {
   return coding;
 }
 
+static vk_codec check_codec(lua_State *L, int index) {
+  static const char *const codecs[] = {"raw", "deflate", "bzip2", "hex", "text", NULL};
+  return (vk_codec)vk_lua_choice_field(L, index, "codec", codecs);
+}
+
 // From a RawData and the size of its decoded bytes, which are arguments 2 and 3.
 static vk_raw check_raw(lua_State *L, vk_dtype dtype) {
-  static const char *const codecs[] = {"raw", "deflate", "bzip2", "hex", "text", NULL};
   return (vk_raw){
       .offset = vk_lua_size_field(L, 2, "offset"),
-      .codec = (vk_codec)vk_lua_choice_field(L, 2, "codec", codecs),
+      .codec = check_codec(L, 2),
+      .is_last = vk_lua_flag_field(L, 2, "is_last"),
       .coding = vk_lua_check_coding(L, 2, dtype),
       .size = vk_lua_check_size(L, 3),
   };
@@ -144,6 +150,29 @@ static int output_decoded(lua_State *L) {
       vk_raw_decode(vk_lua_check_output(L, 1), vk_lua_string_field(L, 2, "path"), &raw, &error);
   vk_lua_check(L, ok, &error);
   return 0;
+}
+
+static int output_unpacked(lua_State *L) {
+  vk_error error;
+  bool ok = vk_raw_unpack(vk_lua_check_output(L, 1), vk_lua_string_field(L, 2, "path"),
+                          vk_lua_size_field(L, 2, "offset"), check_codec(L, 2), &error);
+  vk_lua_check(L, ok, &error);
+  return 0;
+}
+
+static int decode_text(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  vk_span bytes;
+  bytes.start = luaL_checklstring(L, 2, &bytes.size);
+  if (!vk_is_utf16(bytes))
+    return 1;
+  vk_text text = {0};
+  vk_error error;
+  bool ok = vk_utf16_decode(bytes, &text, &error);
+  lua_pushlstring(L, vk_text_string(&text), text.size);
+  vk_text_free(&text);
+  vk_lua_check_read(L, ok, path, &error);
+  return 1;
 }
 
 static int queue_raw(lua_State *L) {
@@ -166,7 +195,8 @@ void vk_bind_io(lua_State *L) {
       {"loader_open", loader_open},   {"loader_run", loader_run},
       {"loader_start", loader_start}, {"loader_wait", loader_wait},
       {"loader_paths", loader_paths}, {"output_decoded", output_decoded},
-      {"queue_raw", queue_raw},       {NULL, NULL},
+      {"queue_raw", queue_raw},       {"output_unpacked", output_unpacked},
+      {"decode_text", decode_text},   {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, OUTPUT, "Output", output_abandon);

@@ -5,6 +5,7 @@
 #include "bind/fields.h"
 #include "bind/io.h"
 #include "io/mesh/binvox.h"
+#include "io/unicode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,14 +79,22 @@ static size_t next_piece(lua_State *L, size_t done, size_t total) {
   return total - done < PIECE_BYTES ? total - done : PIECE_BYTES;
 }
 
+static bool parse_mesh(job *j, vk_mesh_reader *read, vk_error *error) {
+  if (!vk_is_utf16(j->file) || vk_stl_is_binary(j->file))
+    return read(j->file, &j->mesh, error);
+  return vk_utf16_decode(j->file, &j->piece, error) &&
+         read((vk_span){vk_text_string(&j->piece), j->piece.size}, &j->mesh, error);
+}
+
 static int mesh_read(lua_State *L) {
   static const char *const NAMES[] = {"stl", "obj", "ply", "off", NULL};
   static vk_mesh_reader *const READERS[] = {vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read};
   const char *path = luaL_checkstring(L, 1);
   vk_mesh_reader *read = READERS[luaL_checkoption(L, 2, NULL, NAMES)];
   job *j = start_job(L);
+  vk_lua_store_list(L, 3, 0, 3, VK_F64, j->mesh.shift);
   vk_error error;
-  bool ok = map_file(path, &j->file, &error) && read(j->file, &j->mesh, &error);
+  bool ok = map_file(path, &j->file, &error) && parse_mesh(j, read, &error);
   vk_lua_check_read(L, ok, path, &error);
   lua_newtable(L);
   for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
@@ -98,7 +107,12 @@ static int mesh_read(lua_State *L) {
       vk_lua_check(L, vk_array_write(array, done, bytes->data + done, size, &error), &error);
     lua_setfield(L, -2, PARTS[part].name);
   }
-  return 1;
+  lua_newtable(L);
+  vk_lua_set_integer(L, "lines", (long long)j->mesh.lines);
+  vk_lua_set_integer(L, "long_faces", (long long)j->mesh.long_faces);
+  vk_lua_set_number(L, "rounding", j->mesh.rounding);
+  vk_lua_set_number(L, "mean_edge", j->mesh.rounding > 0 ? vk_mesh_mean_edge(&j->mesh) : 0);
+  return 2;
 }
 
 static vk_mesh_writer *check_writer(lua_State *L, int index) {

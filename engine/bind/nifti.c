@@ -3,15 +3,53 @@
 #include "bind/io.h"
 
 #include <errno.h>
+#include <math.h>
 #include <nifti2_io.h>
 #include <zlib.h>
 
 typedef union {
   nifti_1_header one;
   nifti_2_header two;
+  nifti_analyze75 analyze;
 } either_header;
 
-static nifti_image *read_header(const char *path, int *version, vk_error *error) {
+enum { ORIGINATOR = 253 }; // where an Analyze header has it
+
+// What a nifti_image does not keep.
+typedef struct {
+  int version;
+  double pixdim[3];
+  bool has_originator;
+} extras;
+
+// SPM keeps a scale and an origin in fields that Analyze leaves unused.
+static void take_spm_fields(const nifti_analyze75 *header, nifti_image *image, extras *more) {
+  nifti_analyze75 own = *header;
+  int16_t origin[3];
+  memcpy(origin, (const char *)header + ORIGINATOR, sizeof origin);
+  if (image->byteorder != nifti_short_order()) {
+    nifti_swap_as_analyze(&own);
+    nifti_swap_2bytes(3, origin);
+  }
+  image->scl_slope = isfinite(own.funused1) ? own.funused1 : 0;
+  image->scl_inter = isfinite(own.funused2) ? own.funused2 : 0;
+  more->has_originator = origin[0] || origin[1] || origin[2];
+  for (int k = 0; k < 3; k++) // other programs put a name there
+    more->has_originator &= abs(origin[k]) <= 2 * image->dim[k + 1];
+}
+
+// The library puts 1 for a pixdim that is 0, and in a qform for one that is negative.
+static void take_pixdim(either_header header, nifti_image *image, extras *more) {
+  if (image->byteorder != nifti_short_order())
+    swap_nifti_header(&header, more->version == 2 ? 2 : 1);
+  for (int k = 0; k < 3; k++)
+    more->pixdim[k] = more->version == 2 ? header.two.pixdim[k + 1] : header.one.pixdim[k + 1];
+  image->qto_xyz = nifti_quatern_to_dmat44(
+      image->quatern_b, image->quatern_c, image->quatern_d, image->qoffset_x, image->qoffset_y,
+      image->qoffset_z, fabs(image->dx), fabs(image->dy), fabs(image->dz), image->qfac);
+}
+
+static nifti_image *read_header(const char *path, extras *more, vk_error *error) {
   either_header header;
   gzFile file = gzopen(path, "rbe"); // which reads a plain file too
   if (!file) {
@@ -21,24 +59,29 @@ static nifti_image *read_header(const char *path, int *version, vk_error *error)
   int size = gzread(file, &header, sizeof header);
   gzclose(file);
   nifti_set_debug_level(0);
-  *version =
+  more->version =
       size < (int)sizeof header.one ? -1 : nifti_header_version((char *)&header, (size_t)size);
-  if (*version < 0 || (*version == 2 && size < (int)sizeof header.two)) {
+  if (more->version < 0 || (more->version == 2 && size < (int)sizeof header.two)) {
     vk_error_set(error, VK_FAILED, "it is not a NIfTI file, or is cut short within its header");
     return NULL;
   }
-  nifti_image *image = *version == 2 ? nifti_convert_n2hdr2nim(header.two, NULL)
-                                     : nifti_convert_n1hdr2nim(header.one, NULL);
-  if (!image)
+  nifti_image *image = more->version == 2 ? nifti_convert_n2hdr2nim(header.two, NULL)
+                                          : nifti_convert_n1hdr2nim(header.one, NULL);
+  if (!image) {
     vk_error_set(error, VK_FAILED, "its header has an impossible size or data type");
+    return NULL;
+  }
+  take_pixdim(header, image, more);
+  if (more->version == 0)
+    take_spm_fields(&header.analyze, image, more);
   return image;
 }
 
 static int nifti_read(lua_State *L) {
   const char *path = luaL_checkstring(L, 1);
   vk_error error;
-  int version = 0;
-  nifti_image *parsed = read_header(path, &version, &error);
+  extras more = {0};
+  nifti_image *parsed = read_header(path, &more, &error);
   vk_lua_check_read(L, parsed, path, &error);
   nifti_image image = *parsed;
   nifti_image_free(parsed);
@@ -48,12 +91,16 @@ static int nifti_read(lua_State *L) {
     lua_pushinteger(L, image.dim[i]);
     lua_rawseti(L, -2, i);
   }
-  vk_lua_set_integer(L, "version", version);
+  vk_lua_set_integer(L, "version", more.version);
   vk_lua_set_string(L, "type", nifti_datatype_string(image.datatype));
   vk_lua_set_integer(L, "offset", image.iname_offset);
   vk_lua_set_integer(L, "unit", image.xyz_units);
   vk_lua_set_flag(L, "big_endian", image.byteorder != nifti_short_order());
   vk_lua_set_flag(L, "is_placed", image.sform_code > 0 || image.qform_code > 0);
+  vk_lua_set_flag(L, "has_sform", image.sform_code > 0);
+  vk_lua_set_flag(L, "has_originator", more.has_originator);
+  vk_lua_push_numbers(L, more.pixdim, 3);
+  lua_setfield(L, -2, "pixdim");
   vk_lua_set_number(L, "slope", image.scl_slope);
   vk_lua_set_number(L, "intercept", image.scl_inter);
   vk_lua_push_numbers(L, (double *)(image.sform_code > 0 ? &image.sto_xyz : &image.qto_xyz), 12);

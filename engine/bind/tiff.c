@@ -53,6 +53,9 @@ static void push_page(lua_State *L, vk_tiff *tiff) {
   vk_lua_set_number(L, "x_resolution", page.resolution[0]);
   vk_lua_set_number(L, "y_resolution", page.resolution[1]);
   vk_lua_set_integer(L, "resolution_unit", page.resolution_unit);
+  vk_lua_set_integer(L, "orientation", page.orientation);
+  vk_lua_set_flag(L, "has_loose_predictor", page.has_loose_predictor);
+  vk_lua_set_string(L, "maker", page.maker);
   vk_lua_set_string(L, "description", page.description);
   vk_lua_set_string(L, "problem", is_readable ? NULL : error.message);
 }

@@ -5,7 +5,6 @@
 #include "cli/repl.h"
 #include "device/cpu/block.h"
 
-#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,7 +60,6 @@ static void handle_stops(void (*handler)(int)) {
 }
 
 static void set_up_process(void) {
-  setlocale(LC_CTYPE, ""); // for the line editor; numbers keep their decimal point
   sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
   signal(SIGXFSZ, SIG_IGN); // a file size limit becomes a write error
   vk_catch_kernel_crashes();

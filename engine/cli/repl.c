@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <histedit.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,8 +20,13 @@ typedef struct {
   bool failed;
 } repl;
 
+// Only the editor follows the user's locale. Lua keeps the process's own, in which a file's name
+// and its text mean the same everywhere.
 static bool ask(repl *r, const char *function, const char *argument, vk_text *answer) {
-  return vk_session_call(r->session, "voxkiln.front.repl", function, argument, answer);
+  locale_t editors = uselocale(LC_GLOBAL_LOCALE);
+  bool ok = vk_session_call(r->session, "voxkiln.front.repl", function, argument, answer);
+  uselocale(editors);
+  return ok;
 }
 
 // Runs the statement once its lines are all there.
@@ -134,6 +140,8 @@ static void edit_lines(repl *r, EditLine *editor, History *past, const char *fil
 static int converse(repl *r) {
   vk_text file = {0};
   HistEvent event;
+  locale_t users = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
+  uselocale(users);
   History *past = history_init();
   EditLine *editor = past ? open_editor(r, past) : NULL;
   bool ok = editor && ask(r, "greet", "", NULL) && ask(r, "history_file", "", &file);
@@ -147,6 +155,9 @@ static int converse(repl *r) {
     el_end(editor);
   if (past)
     history_end(past);
+  uselocale(LC_GLOBAL_LOCALE);
+  if (users)
+    freelocale(users);
   vk_text_free(&file);
   return !ok;
 }

@@ -176,9 +176,41 @@ bool vk_input_read(vk_input *input, size_t position, void *to, size_t size, vk_e
   return skip_to(input, position, error) && decode(input, to, size, error);
 }
 
-bool vk_input_verify(vk_input *input, size_t size, vk_error *error) {
+static size_t count_numbers_left(vk_input *input) {
+  size_t count = 0;
+  for (int c = next_visible(input); c != EOF; c = next_visible(input)) {
+    count += isdigit(c) || c == '-' || c == '+' || c == '.';
+    while (c != EOF && !isspace(c) && c != ',')
+      c = getc_unlocked(input->file);
+  }
+  return count;
+}
+
+bool vk_input_verify(vk_input *input, size_t size, size_t *surplus, vk_error *error) {
   bool ok = !input->in_stream || skip_to(input, size, error);
   while (ok && input->in_stream)
     ok = decompress_some(input, input->skipped, BLOCK, &input->position, error);
+  if (ok && input->codec == VK_TEXT && (ok = skip_to(input, size, error)))
+    input->position += count_numbers_left(input) * vk_dtypes[input->dtype].size;
+  *surplus = input->position > size ? input->position - size : 0;
+  return ok;
+}
+
+// Tape drives and some programs pad a file with zeros.
+static bool has_another_stream(vk_input *input) {
+  for (; input->available > 0; input->available--, input->next++)
+    if (*input->next != 0)
+      return true;
+  int c;
+  while ((c = getc_unlocked(input->file)) == 0) {
+  }
+  return c != EOF ? ungetc(c, input->file) != EOF : ferror(input->file);
+}
+
+bool vk_input_read_some(vk_input *input, void *to, size_t *size, vk_error *error) {
+  size_t room = *size;
+  bool ok = true;
+  for (*size = 0; ok && *size == 0 && (input->in_stream || has_another_stream(input));)
+    ok = decompress_some(input, to, room, size, error);
   return ok;
 }

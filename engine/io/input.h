@@ -22,6 +22,9 @@ void vk_input_close(vk_input *input);
 // Positions count decoded bytes, and never go back.
 bool vk_input_read(vk_input *input, size_t position, void *to, size_t size, vk_error *error);
 
-// A compressed stream has its checksum at the end, so this decodes what is left of one. It must
-// come to `size` bytes or more.
-bool vk_input_verify(vk_input *input, size_t size, vk_error *error);
+// A compressed stream has its checksum at the end, so this decodes what is left of one, or of a
+// text. It must come to `size` bytes or more, and `*surplus` says how many more.
+bool vk_input_verify(vk_input *input, size_t size, size_t *surplus, vk_error *error);
+
+// For a compressed file whose length is not known. `*size` comes back as 0 only at its end.
+bool vk_input_read_some(vk_input *input, void *to, size_t *size, vk_error *error);

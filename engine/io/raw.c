@@ -48,14 +48,23 @@ static bool load_runs(const vk_part *part, vk_input *input, char *scratch, vk_si
   return true;
 }
 
+// Of data that is stored as it is, the size of the file tells this beforehand.
+static bool verify(vk_input *input, const char *path, const vk_raw *raw, vk_error *error) {
+  size_t surplus;
+  bool ok = vk_input_verify(input, raw->size, &surplus, error);
+  if (ok && surplus > 0 && raw->is_last)
+    vk_warn("%s holds %zu bytes more than its header describes; check its size and type", path,
+            surplus);
+  return ok;
+}
+
 static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
   const vk_raw *raw = part->source;
   vk_input *input =
       vk_input_open(part->path, raw->offset, raw->codec, vk_sample_dtype(raw->coding), error);
   char *scratch = malloc(SCRATCH);
   bool ok = input && (scratch || vk_fail_host_memory(error)) &&
-            load_runs(part, input, scratch, sink, error) &&
-            vk_input_verify(input, raw->size, error);
+            load_runs(part, input, scratch, sink, error) && verify(input, part->path, raw, error);
   free(scratch);
   vk_input_close(input);
   return ok;
@@ -79,10 +88,27 @@ bool vk_raw_decode(vk_output *output, const char *path, const vk_raw *raw, vk_er
     is_written = !is_read || vk_output_write(output, scratch, size, error);
     vk_progress_update(&progress, vk_mebibytes(done));
   }
-  is_read = is_read && (!is_written || vk_input_verify(input, raw->size, error));
+  is_read = is_read && (!is_written || verify(input, path, raw, error));
   if (!is_read && error->cause != VK_INTERRUPTED)
     vk_error_prefix(error, "cannot read %s: ", path);
   vk_progress_finish(&progress);
+  free(scratch);
+  vk_input_close(input);
+  return is_read && is_written;
+}
+
+bool vk_raw_unpack(vk_output *output, const char *path, size_t offset, vk_codec codec,
+                   vk_error *error) {
+  vk_input *input = vk_input_open(path, offset, codec, VK_U8, error);
+  char *scratch = malloc(SCRATCH);
+  bool is_read = input && (scratch || vk_fail_host_memory(error)), is_written = true;
+  for (size_t size = SCRATCH; is_read && is_written && size > 0;) {
+    size = SCRATCH;
+    is_read = vk_input_read_some(input, scratch, &size, error);
+    is_written = !is_read || vk_output_write(output, scratch, size, error);
+  }
+  if (!is_read && error->cause != VK_INTERRUPTED)
+    vk_error_prefix(error, "cannot read %s: ", path);
   free(scratch);
   vk_input_close(input);
   return is_read && is_written;

@@ -13,6 +13,7 @@ typedef struct {
   size_t size;      // of all the data
   size_t start;     // of the first plane that is wanted
   size_t stride[3]; // from a sample to the next along x and y, and to the next wanted plane
+  bool is_last;     // nothing should follow it
 } vk_raw;
 
 bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t planes,
@@ -20,6 +21,10 @@ bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t
 
 // Appends all of the decoded bytes, so that they can be read in any order.
 bool vk_raw_decode(vk_output *output, const char *path, const vk_raw *raw, vk_error *error);
+
+// The same for compressed data of unknown length, from `offset` to the end of the file.
+bool vk_raw_unpack(vk_output *output, const char *path, size_t offset, vk_codec codec,
+                   vk_error *error);
 
 // Appends `prefix` and then the array's bytes.
 bool vk_raw_save(vk_output *output, const char *prefix, size_t prefix_size, const vk_array *array,

@@ -131,3 +131,15 @@ void vk_samples_unpack(void *wide, const void *packed, size_t count, unsigned bi
       ((uint16_t *)wide)[i] = (uint16_t)value;
   }
 }
+
+void vk_samples_accumulate(void *samples, size_t count, size_t distance, unsigned bits) {
+  size_t size = (bits + 7) / 8;
+  for (size_t i = distance; i < count; i++) {
+    char *own = (char *)samples + i * size;
+    uint64_t before = 0, sum = 0;
+    memcpy(&before, own - distance * size, size);
+    memcpy(&sum, own, size);
+    sum = (sum + before) & UINT64_MAX >> (64 - bits);
+    memcpy(own, &sum, size);
+  }
+}

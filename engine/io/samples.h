@@ -28,3 +28,6 @@ void vk_samples_convert(vk_coding coding, void *elements, const void *samples, s
 
 // Widens samples of fewer than 16 bits, highest bit first, to u8 if they fit and else to u16.
 void vk_samples_unpack(void *wide, const void *packed, size_t count, unsigned bits);
+
+// Adds to each of the widened samples the one `distance` before it, modulo 2 ^ bits.
+void vk_samples_accumulate(void *samples, size_t count, size_t distance, unsigned bits);

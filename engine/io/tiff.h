@@ -18,6 +18,9 @@ typedef struct {
   float resolution[2];      // pixels a unit, or 0
   uint16_t resolution_unit; // 1 none, 2 inch, 3 centimetre
   const char *description;  // or NULL; valid until the next page
+  uint16_t orientation;
+  bool has_loose_predictor; // samples are differences, under a compression that defines none
+  const char *maker;        // whose private tags hold the size of a pixel, or NULL
 } vk_tiff_page;
 
 vk_tiff *vk_tiff_open(const char *path, vk_error *error); // at its first page

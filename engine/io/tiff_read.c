@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "io/tiff.h"
 #include "io/tiff_messages.h"
+#include "io/tiff_tags.h"
 #include "io/transfer.h"
 
 #include <errno.h>
@@ -149,6 +150,20 @@ static bool check_extent(TIFF *tiff, const vk_tiff_page *page, vk_error *error) 
                  page->width, page->height);
 }
 
+// libtiff undoes a predictor only for the compressions that define one.
+static bool find_stored_tags(TIFF *tiff, vk_tiff_page *page, vk_error *error) {
+  vk_tiff_tags tags = vk_tiff_stored_tags(tiff);
+  uint16_t codec = short_tag(tiff, TIFFTAG_COMPRESSION);
+  page->maker = tags.maker;
+  page->has_loose_predictor = tags.predictor > PREDICTOR_NONE &&
+                              (codec == COMPRESSION_NONE || codec == COMPRESSION_PACKBITS);
+  if (!page->has_loose_predictor)
+    return true;
+  page->data_offset = 0;
+  return tags.predictor == PREDICTOR_HORIZONTAL ||
+         vk_fail(error, "its predictor, %u, is supported only with deflate or LZW", tags.predictor);
+}
+
 bool vk_tiff_describe(vk_tiff *tiff, vk_tiff_page *page, vk_error *error) {
   uint16_t colours = short_tag(tiff, TIFFTAG_PHOTOMETRIC);
   *page = (vk_tiff_page){
@@ -162,6 +177,7 @@ bool vk_tiff_describe(vk_tiff *tiff, vk_tiff_page *page, vk_error *error) {
       .is_rgb = colours == PHOTOMETRIC_RGB || colours == PHOTOMETRIC_YCBCR,
       .is_big_endian = TIFFIsBigEndian(tiff),
       .resolution_unit = short_tag(tiff, TIFFTAG_RESOLUTIONUNIT),
+      .orientation = short_tag(tiff, TIFFTAG_ORIENTATION),
   };
   TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &page->resolution[0]);
   TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &page->resolution[1]);
@@ -170,7 +186,7 @@ bool vk_tiff_describe(vk_tiff *tiff, vk_tiff_page *page, vk_error *error) {
       page->bits % 8 == 0 && sample_planes(tiff) == 1)
     page->data_offset = TIFFGetStrileOffset(tiff, 0);
   return find_coding(tiff, page->bits, &page->coding, error) && check_codec(tiff, error) &&
-         check_extent(tiff, page, error);
+         check_extent(tiff, page, error) && find_stored_tags(tiff, page, error);
 }
 
 // The decoded tiles that the window crosses at one height. A strip is a tile as wide as the page.
@@ -240,11 +256,13 @@ static bool put_row(const band *b, size_t row, vk_window window, vk_sink *sink, 
   size_t size = vk_sample_size(b->page.coding), stride = size * b->interleaved;
   for (size_t done = 0, count; done < window.width; done += count) {
     size_t x = window.x + done * window.step_x, within = x % b->width;
-    const char *samples = b->tiles + (x / b->width - b->first) * b->tile_bytes + row * b->row_bytes;
+    char *samples = b->tiles + (x / b->width - b->first) * b->tile_bytes + row * b->row_bytes;
     if (b->unpacked) {
       vk_samples_unpack(b->unpacked, samples, b->width * b->interleaved, b->page.bits);
       samples = b->unpacked;
     }
+    if (b->page.has_loose_predictor) // in place, since each row of a tile comes by once
+      vk_samples_accumulate(samples, b->width * b->interleaved, b->interleaved, b->page.bits);
     samples += within * stride + b->sample % b->interleaved * size;
     count = vk_least(window.width - done, (b->width - within - 1) / window.step_x + 1);
     if (!vk_sink_put(sink, b->page.coding, samples, count, stride * window.step_x, error))

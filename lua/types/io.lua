@@ -22,6 +22,9 @@
 ---@field y_resolution number
 ---@field resolution_unit integer 1 none, 2 inch, 3 centimetre
 ---@field description? string
+---@field orientation integer 1 if its first row is the top and its first column the left
+---@field has_loose_predictor boolean it names one that its compression does not define
+---@field maker? string whose private tags hold its pixel size
 ---@field problem? string why it cannot be read
 
 ---@class XmlElement
@@ -38,25 +41,31 @@
 ---@field is_placed boolean it has an sform or a qform
 ---@field slope number
 ---@field intercept number
+---@field pixdim number[] as stored, for x, y and z
+---@field has_sform boolean
+---@field has_originator boolean it is Analyze, with SPM's origin
 ---@field matrix number[] three rows of four, from voxels to the world
 
----@class Dataset: integer[] its shape
+---@class Dataset: integer[] its shape; or a group
 ---@field name string
----@field address integer in its file, which its other names share
----@field is_lost boolean it is a link to a file that is missing
+---@field identity string which its other names share
+---@field is_group boolean
+---@field is_link? boolean a soft or an external one
+---@field lost_file? string it is a link into this file, which is missing or lacks it
 
 ---@class Hdf5Data: RawData its offset is -1 unless its voxels follow one another
----@field chunk_depth integer
+---@field chunk integer[] the shape of one, if it has them
 
 ---@class Hdf5Module
----@field datasets fun(path: string): Dataset[]
+---@field items fun(path: string, group: string): Dataset[] with names from that group
+---@field find fun(path: string, name: string): Dataset?
 ---@field describe fun(path: string, name: string): Hdf5Data
 ---@field values fun(path: string, name: string, attribute?: string): string|number[]|nil
----@field queue fun(loader: Loader, path: string, name: string, planes: Planes, depth: integer)
+---@field queue fun(loader: Loader, path: string, name: string, planes: table, ...: integer[])
 ---@field output fun(output: Output, array: Elements, fields: table, size_and_grid: number[])
 
 ---@class DicomModule
----@field elements fun(path: string): string as engine/modules/dicom/gdcm.h says
+---@field elements fun(path: string): string as engine/modules/dicom/protocol.h says
 ---@field queue fun(loader: Loader, path: string, frames: Frame[], sample: integer)
 
 ---@class Core
@@ -75,4 +84,6 @@
 ---@field output_tiff fun(output: Output, array: Elements|Picture, stack: table)
 ---@field queue_png fun(loader: Loader, path: string, channel: integer)
 ---@field output_png fun(output: Output, array: Elements|Picture, width: integer, height: integer)
+---@field decode_text fun(path: string, bytes: string): string UTF-16 as UTF-8; the rest as it is
+---@field output_unpacked fun(output: Output, data: {path: string, codec: string, offset: integer})
 ---@field parse_xml fun(text: string): XmlElement[]?, string? in the order of their start tags

@@ -1,8 +1,14 @@
 ---@meta
 -- The functions that engine/bind/mesh.c adds to voxkiln.core.
 
+---@class MeshLosses
+---@field lines integer faces of fewer than three corners
+---@field long_faces integer with more numbers than the header says
+---@field rounding number the most that f32 has moved a coordinate
+---@field mean_edge number if there was any rounding
+
 ---@class Core
----@field mesh_read fun(path: string, format: string): MeshParts
+---@field mesh_read fun(path: string, format: string, shift: number[]): MeshParts, MeshLosses
 ---@field output_mesh fun(output: Output, parts: MeshParts, format: string)
 ---@field output_pieces fun(output: Output, pieces: MeshPiece[], format: string)
 ---@field output_runs fun(output: Output, mask: Elements) as binvox has them

@@ -1,5 +1,6 @@
 -- Reading CSV.
 local engine = require("support.engine")
+local files = require("io.files")
 local t = require("support.testing")
 local vox = require("voxkiln")
 
@@ -47,15 +48,51 @@ engine.plain("numbers that came as text are pointed out", function()
   t.equal(engine.run(0, { "-e", "vox.read 't.csv'" }), "")
 end)
 
+t.once("separators, decimal commas and encodings change nothing", function()
+  local semicolons = "Gr\u{f6}\u{df}e, mm;n\r\n1,5;-2\r\n1,250;3\r\n"
+  for _, text in ipairs({
+    '"Gr\u{f6}\u{df}e, mm",n,,\n1.5,-2,,\n1.250,3,,\n',
+    semicolons,
+    "sep=;\n" .. semicolons,
+    semicolons .. "\0\0",
+    files.utf16((semicolons:gsub(";", "\t"))),
+    files.utf16(semicolons, ">"),
+  }) do
+    local found = files.remarked(nil, "t.csv", text)
+    t.equal(found.columns, { "Gr\u{f6}\u{df}e, mm", "n" })
+    t.equal({ found:column(found.columns[1]), found:column("n") }, { { 1.5, 1.25 }, { -2, 3 } })
+  end
+  t.equal(files.read("t.tsv", "a\tb\n1\t\n\t2.5\n")[2].b, 2.5)
+  t.equal(read("a;b,c\n1,2\n").columns, { "a;b", "c" })
+  t.equal(read("a,\tb\n1,\t2\n"):column("b"), { 2 })
+end)
+
+t.once("what may be misread is pointed out", function()
+  files.remarked("is not UTF-8", "t.csv", "a\nGr\xf6\xdfe\n")
+  files.remarked("1.234 in row 1, which is read as a decimal", "t.csv", "a;b\n1.234;2\n")
+  files.remarked("the numbers of b, such as 1,5, stay text", "t.csv", 'a,b\n1,"1,5"\n')
+end)
+
+t.once("numbers are written back as they were, and still are numbers", function()
+  local found = read("id,n\n2024.10,3\n007,1\n1E5,4\n2024.1,2\n12345678901234567890123,5\n")
+  t.equal({ found[2].id, found[3].id }, { 7, 1e5 })
+  found:sort({ by = "n" }):with({ n = 0 }):write(t.path("out.csv"))
+  t.equal(t.read(t.path("out.csv")),
+    "id,n\n007,0\n2024.1,0\n2024.10,0\n1E5,0\n12345678901234567890123,0\n")
+  read("a;b\n1,50;2\n"):write(t.path("out.csv"))
+  t.equal(t.read(t.path("out.csv")), "a,b\n1.50,2\n")
+end)
+
 t.once("what is not CSV is refused", function()
   for text, problem in pairs({
     [""] = "it is empty",
-    ["\xff\xfea\0"] = "it is not UTF-8 text",
+    ["a\0b\0"] = "it is not UTF-8 text",
     ["a,a\n"] = "two of its columns have the same name",
     ['"a\n'] = "its names have a stray quote",
     ["a,b\n1,2\n1,2,3\n"] = "row 2 has 3 fields, but the first line names 2",
-    ["a;b\n1;2\n"] = "it has semicolons between its fields",
-    ['"a, b"\t"c"\n1\t2\n'] = "it has tabs between its fields",
+    ["a\tb\n1,234\t2\n"] = "row 1 has 1,234, which may be a decimal or thousands",
+    ["a;b\n1.234;2,5\n"] = "row 1 has 1.234, which may be a decimal or thousands",
+    ["a\n1,5\n"] = "row 1 has 2 fields, but the first line names 1; if it has decimal commas",
     ['a\n"x"y\n'] = "row 1 has a stray quote",
   }) do
     t.fails(function()

@@ -1,3 +1,4 @@
+local engine = require("support.engine")
 local files = require("io.files")
 local t = require("support.testing")
 local vox = require("voxkiln")
@@ -136,11 +137,81 @@ t.case("a missing slice, mixed sizes, a cut file and an unknown codec are named"
   end
 end)
 
--- GDCM fails an assertion on many of these, and loses the memory that it held.
-t.once("a public file cut anywhere is refused, and the session goes on", function()
-  if t.is_sanitized then
-    t.skip("GDCM leaks")
+t.case("a SPECT image has its place in its detector's sequence", function()
+  local fields = { class = "20", frames = "2", gap = "-4", values = { 1, 2, 3, 4 } }
+  fields.detector = { { position = "-10\\-20\\30", orientation = "1\\0\\0\\0\\1\\0" } }
+  local v = files.remarked(nil, "a.dcm", files.dicom(fields))
+  t.equal({ v, v.origin, v.spacing.z }, { { 1, 2, 3, 4 }, { -10, -20, 30 }, 4 })
+  t.equal(v.direction[3], { 0, 0, -1 })
+  fields.frames, fields.values = "4", files.ramp(1, 8)
+  fields.slice_numbers = files.pack("<I2", { 1, 2, 1, 2 })
+  t.equal(files.read("gated.dcm", files.dicom(fields), { time = 1 }), { 5, 6, 7, 8 })
+end)
+
+t.case("a dose of one frame, with the offsets of more", function()
+  local fields = { class = "481.2", bits = 32, bits_stored = 32, dose_scale = "0.5" }
+  fields.data, fields.frame_pointer = files.pack("<I4", { 70000, 3 }), "\4\x30\x0c\0"
+  fields.position, fields.offsets = "1\\2\\3", "0\\5\\10"
+  t.equal(files.remarked(nil, "a.dcm", files.dicom(fields)), { 35000, 1.5 })
+  fields.frames, fields.thickness, fields.data = "2", "5", fields.data:rep(2)
+  files.remarked("GridFrameOffsetVector that does not fit", "b.dcm", files.dicom(fields))
+end)
+
+t.case("bits, segments and floats", function()
+  local function frame(segment, z)
+    local place = { position = "0\\0\\" .. z }
+    return { position_group = { place }, segment_group = { { segment = segment } } }
   end
+  local fields = { class = "66.4", columns = 3, bits = 1, bits_stored = 1, frames = "3" }
+  fields.data, fields.per_frame = "\x71\1", { frame(1, 0), frame(2, 0), frame(2, 1) }
+  files.refuses("a.dcm", files.dicom(fields), "2 series", "segment 2")
+  t.equal(files.read("a.dcm", files.dicom(fields), { series = 1 }), { 0, 1, 1, 1, 0, 1 })
+  fields = { class = "30", bits = 32, floats = files.pack("<f", { 0.5, -2 }) }
+  t.equal(files.read("b.dcm", files.dicom(fields)), { 0.5, -2 })
+end)
+
+t.case("what changes values or geometry is applied or named", function()
+  local function read(phrase, fields, options)
+    fields.values = fields.frames and { 1, 2, 3, 4 } or { 1, 2 }
+    return files.remarked(phrase, "a.dcm", files.dicom(fields), options)
+  end
+  t.equal(read(nil, { pixel = "", image_plane_pixel = "3\\2" }).spacing, { 2, 3, 1 })
+  read("Siemens mosaic", { image_type = "ORIGINAL\\PRIMARY\\M\\MOSAIC" })
+  read("Modality LUT", { modality_table = { { table_size = "\2\0\0\0\16\0" } } })
+  read("Real World Value Mapping", { real_world = { { real_slope = ("<d"):pack(2) } } })
+  read("not square", { pixel = "", aspect = "4\\3" })
+  read(nil, { pixel = "", aspect = "4\\3" }, { spacing = 1 })
+  read("ultrasound", { pixel = "", regions = { { region_pixel = ("<d"):pack(0.1) } } })
+  read("different times", { frames = "2", frame_time = "40", thickness = "3" })
+  read("no gap between its frames", { frames = "2", position = "0\\0\\0" })
+end)
+
+engine.plain("GDCM runs in another process, which may die, and ends with this one", function()
+  t.write("a.dcm", files.dicom({ values = { 1, 2 } }))
+  local output = engine.run(0, {
+    "-e",
+    [=[
+    local function own(name) return io.open("/proc/self/" .. name):read("a") end
+    local function catches_abort()
+      return tonumber(own("status"):match("SigCgt:%s*(%x+)"), 16) & 32
+    end
+    local function child()
+      return own(("task/%d/children"):format(own("stat"):match("%d+"))):match("%d+")
+    end
+    assert(require("voxkiln.base.c_module")("dicom").elements("a.dcm"))
+    assert(catches_abort() == 0 and not own("maps"):find("libgdcm"))
+    local first = child()
+    os.execute(("kill -ABRT %d; until grep -q 'State:.Z' /proc/%d/status && "
+      .. "[ $(ls /proc/%d/task | wc -l) = 1 ]; do sleep 0.01; done"):format(first, first, first))
+    assert(require("voxkiln.base.c_module")("dicom").elements("a.dcm") and child() ~= first)
+    assert(vox.read("a.dcm"):get(1, 0, 0) == 2)
+    print(child())]=],
+  })
+  assert(not io.open(("/proc/%d/stat"):format(output)), output)
+end)
+
+-- GDCM fails an assertion on many of these.
+t.once("a public file cut anywhere is refused, and the session goes on", function()
   for _, name in ipairs({ "MR_small_implicit", "MR_small_RLE", "MR_small_jpeg_ls_lossless" }) do
     local whole = t.read(t.data("formats/dicom/" .. name .. ".dcm"))
     for length = 100, #whole - 200, 211 do

@@ -1,5 +1,6 @@
 -- Files put together byte by byte from the formats' specifications, so that no reader is tested
 -- only against our own writer.
+local core = require("voxkiln.core")
 local t = require("support.testing")
 local vox = require("voxkiln")
 
@@ -35,6 +36,37 @@ function files.refuses(name, bytes, ...)
   assert(vox.stats().peak_bytes < before + (1 << 20), "it allocated what the header asked for")
 end
 
+-- The warnings and notes that `work` gives, one on each line, and then its results.
+function files.remarks(work, ...)
+  local warn, note, lines = core.warn, core.note, {}
+  function core.warn(message)
+    lines[#lines + 1] = message
+  end
+
+  core.note = core.warn
+  local results = table.pack(pcall(work, ...))
+  core.warn, core.note = warn, note
+  assert(results[1], results[2])
+  return table.concat(lines, "\n"), table.unpack(results, 2, results.n)
+end
+
+local remarked = 0
+
+-- Reads the file, which must give one remark with the phrase, or none if that is nil. It gets a
+-- name of its own, because a remark is made only once of a file.
+function files.remarked(phrase, name, bytes, options)
+  remarked = remarked + 1
+  local said, value = files.remarks(files.read, remarked .. name, bytes, options)
+  t.contains(said, phrase or "")
+  assert(phrase and not said:find("\n") or said == "", said)
+  return value
+end
+
+-- As Windows saves "Unicode". The text has no letters beyond U+FFFF.
+function files.utf16(text, order)
+  return files.pack((order or "<") .. "I2", { 0xfeff, utf8.codepoint(text, 1, -1) })
+end
+
 -- Through a program such as gzip.
 function files.filter(command, bytes)
   local status, output = t.shell(command .. " <" .. t.quote(t.write("unfiltered", bytes)))
@@ -51,13 +83,16 @@ local TAGS = {
   photometric = 262,
   description = 270,
   offset = 273,
+  orientation = 274,
   samples = 277,
   count = 279,
   x_resolution = 282,
   y_resolution = 283,
   planar = 284,
   resolution_unit = 296,
+  predictor = 317,
   format = 339,
+  fei = 34682,
 }
 
 -- A tag's type, count and bytes. A pair is a ratio, unless it is a list of strips.
@@ -157,8 +192,14 @@ function files.patch(size, ...)
 end
 
 local ELEMENTS = {
+  { "image_type", 0x00080008 },
   { "uid", 0x00080016 },
   { "description", 0x0008103e },
+  { "thickness", 0x00180050 },
+  { "gap", 0x00180088 },
+  { "frame_time", 0x00181063 },
+  { "regions", 0x00186011 },
+  { "region_pixel", 0x0018602c },
   { "series", 0x0020000e },
   { "instance", 0x00200013 },
   { "position", 0x00200032 },
@@ -167,17 +208,31 @@ local ELEMENTS = {
   { "samples", 0x00280002 },
   { "colours", 0x00280004 },
   { "frames", 0x00280008 },
+  { "frame_pointer", 0x00280009 },
   { "rows", 0x00280010 },
   { "columns", 0x00280011 },
   { "pixel", 0x00280030 },
+  { "aspect", 0x00280034 },
   { "bits", 0x00280100 },
   { "bits_stored", 0x00280101 },
   { "high_bit", 0x00280102 },
   { "signed", 0x00280103 },
   { "intercept", 0x00281052 },
   { "slope", 0x00281053 },
+  { "modality_table", 0x00283000 },
+  { "table_size", 0x00283002 },
   { "scale_group", 0x00289145 },
+  { "real_world", 0x00409096 },
+  { "real_slope", 0x00409225 },
+  { "detector", 0x00540022 },
+  { "slice_numbers", 0x00540080 },
+  { "segment_group", 0x0062000a },
+  { "segment", 0x0062000b },
+  { "image_plane_pixel", 0x30020011 },
+  { "offsets", 0x3004000c },
+  { "dose_scale", 0x3004000e },
   { "per_frame", 0x52009230 },
+  { "floats", 0x7fe00008 },
   { "data", 0x7fe00010 },
 }
 

@@ -1,3 +1,4 @@
+local files = require("io.files")
 local t = require("support.testing")
 local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
@@ -105,6 +106,57 @@ t.case("a Bruker scan, among its other files", function()
   t.equal({ s.projections, s.flat }, { images, 65535 })
   t.near({ s.angles, s.geometry.pixel }, { { 0, 0.6, 1.2, 1.8 }, { 0.036, 0.036 } }, 1e-12)
   t.near(shadow(s.geometry, 1, vector.new(0.012, 0, 0)), { 1, 0.5 }, 1e-9, "line 1 of 4 is row 2")
+end)
+
+local function read_nikon(fields, list_name, list)
+  write_images("scan/pi%ce_%04d.tif")
+  t.write("scan/piece.xtekct", NIKON:format(fields))
+  local path = list and t.write("scan/" .. list_name, list)
+  local said, s = files.remarks(vox.read_scan, t.path("scan"))
+  assert(not path or os.remove(path))
+  return s, said
+end
+
+t.case("a Nikon scan's list of angles counts where it says more than the step", function()
+  local golden = "Projections\tFrames\n3\t1\nProjection\tAngle(deg)\tTime(s)\n"
+    .. "1\t0.0\t0\n2\t137.5078\t1\n3\t275.0156\t2\n4\t52.5234\t3\n"
+  for _, list in ipairs({
+    { "pi%ce_ctdata.txt", golden },
+    { "_ctdata.txt", files.utf16((golden:gsub("%.", ","):gsub("\n", "\r\n"))) },
+    { "piece.ANG", "Proj\tAngle(deg)\n1:\t005.0\n2:\t-132.5078\n3:\t-270.0156\n" },
+  }) do
+    local s, said = read_nikon("", table.unpack(list))
+    t.near(s.angles, { -10, -147.5078, -285.0156 }, 1e-9)
+    t.contains(said, list[1], "gives the angles")
+  end
+  local s, said = read_nikon("", "piece.ang", "Angles\n1: 0.001\n2: 119.998\n3: 240\n")
+  t.equal({ s.angles, said }, { { -10, -130, -250 }, "" })
+  t.contains(select(2, read_nikon("", "piece.ang", "1: 0\n2: 7\n")), "angles for 2 of 3")
+  t.fails(function()
+    read_nikon("", "piece.ang", "1: 0\n2: #N/A\n3: 9\n")
+  end, "piece.ang", "#N/A")
+end)
+
+t.case("a Nikon scan's corrections are returned or named", function()
+  local s, said = read_nikon("CoefX2=0.25\nCoefX1=0.75\nCoefX3=0\nScale=2")
+  t.equal(s.hardening, { 1.5, 0.5 })
+  t.contains(said, "beam hardening", "1.5, 0.5")
+  s, said = read_nikon("CoefX4=0\nCoefX1=1.0\nCoefX0=0\nScale=1\nScattering=0\nUnits=um")
+  t.equal({ s.hardening, said, s.geometry.unit }, { { 1 }, "", "um" })
+  t.contains(select(2, read_nikon("Scattering=0.1\nCoefX0=2")), "Scattering=0.1", "CoefX0=2")
+end)
+
+t.case("a Bruker log may count the scout image, and keeps its letters", function()
+  local images = write_images("scan/\u{43f}\u{430}%04d.tif")
+  images:write(t.path("scan/other%04d.tif"))
+  images:slice({ z = 0 }):write(t.path("scan/\u{43f}\u{430}_arc.tif"))
+  local log = BRUKER:gsub("Files=  4", "Files=5"):gsub("seed~00", "\u{43f}\u{430}")
+  t.write("scan/a.log", files.utf16(log))
+  t.write("scan/binary.log", "\0\1\2")
+  t.equal(vox.read_scan(t.path("scan")).projections, images)
+  t.fails(function()
+    vox.read_scan(t.write("scan/a.log", (log:gsub("=300", "=3\0000"))))
+  end, "not UTF-8 text")
 end)
 
 t.case("a scan that does not match its settings is refused", function()

@@ -21,7 +21,11 @@ enum { VK_MESH_MOST = INT32_MAX }; // vertices, and faces
 // empty.
 typedef struct {
   vk_text parts[VK_PART_COUNT];
-  vk_text polygons; // while reading: the faces that still are fans
+  vk_text polygons;  // while reading: the faces that still are fans
+  double shift[3];   // a reader adds it to each position, before that is rounded to f32
+  double rounding;   // the most that this has moved a coordinate
+  size_t lines;      // faces of two corners or one, which were left out
+  size_t long_faces; // with more numbers after their corners than the header says
 } vk_mesh;
 
 extern const size_t vk_mesh_item_size[VK_PART_COUNT]; // bytes for a vertex or a face
@@ -43,6 +47,9 @@ void vk_mesh_free(vk_mesh *mesh);
 // After a failure the mesh must still be freed.
 typedef bool vk_mesh_reader(vk_span file, vk_mesh *mesh, vk_error *error);
 vk_mesh_reader vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read;
+
+bool vk_stl_is_binary(vk_span file); // by its length, whatever its title
+double vk_mesh_mean_edge(const vk_mesh *mesh);
 
 // Part of a mesh, in files that hold its parts as they lie in memory. Its faces count vertices from
 // its first, and may use copies of the next piece's, which come after its own.

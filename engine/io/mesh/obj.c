@@ -63,6 +63,7 @@ static bool read_face(reader *r, vk_error *error) {
   while (vk_scan_has_word(&r->scanner))
     if (!read_corner(r, vk_scan_word(&r->scanner), &polygon, error))
       return false;
+  polygon.is_cut = r->scanner.at == r->scanner.end;
   return vk_mesh_end_face(r->mesh, &polygon, error);
 }
 

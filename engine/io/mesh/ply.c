@@ -206,14 +206,26 @@ static bool read_list(reader *r, const element *e, const property *p, vk_error *
   return !is_face || vk_mesh_end_face(r->mesh, &polygon, error);
 }
 
+// MeshLab can write more of a face's colours than its header says. More corners would be a fault.
+static bool end_line(reader *r, const element *e, vk_error *error) {
+  if (!vk_scan_has_word(&r->scanner))
+    return true;
+  const property *first = r->properties + e->first, *last = r->properties + e->end - 1;
+  if (e->kind != FACE || first->role != CORNERS || last == first)
+    return vk_fail_expected(error, "the line to end", vk_scan_word(&r->scanner));
+  r->mesh->long_faces++;
+  vk_scan_skip_line(&r->scanner);
+  return true;
+}
+
 static bool read_record(reader *r, const element *e, vk_error *error) {
   double values[UNUSED + 1] = {0};
   for (const property *p = r->properties + e->first; p < r->properties + e->end; p++)
     if (!(p->is_list ? read_list(r, e, p, error)
                      : read_number(r, p->dtype, &values[p->role], error)))
       return false;
-  if (r->encoding == TEXT && vk_scan_has_word(&r->scanner))
-    return vk_fail_expected(error, "the line to end", vk_scan_word(&r->scanner));
+  if (r->encoding == TEXT && !end_line(r, e, error))
+    return false;
   if (has_three(e, NX))
     vk_mesh_add_normal(r->mesh, values + NX);
   if (has_three(e, RED))

@@ -70,12 +70,21 @@ static bool is_text(vk_span file) {
          !memchr(file.start, 0, file.size < 512 ? file.size : 512);
 }
 
-static bool read_either(vk_span file, vk_welder *welder, vk_error *error) {
+static uint32_t count_triangles(vk_span file) {
   uint32_t count = 0;
   if (file.size >= HEADER)
     memcpy(&count, file.start + TITLE, sizeof count);
+  return count;
+}
+
+bool vk_stl_is_binary(vk_span file) {
+  return file.size == HEADER + (size_t)RECORD * count_triangles(file);
+}
+
+static bool read_either(vk_span file, vk_welder *welder, vk_error *error) {
+  uint32_t count = count_triangles(file);
   size_t promised = HEADER + (size_t)RECORD * count;
-  if (file.size != promised && is_text(file)) {
+  if (!vk_stl_is_binary(file) && is_text(file)) {
     vk_scanner s = vk_scan(file);
     return read_solids(&s, welder, error) || vk_fail_at_line(&s, error);
   }

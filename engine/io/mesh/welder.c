@@ -2,11 +2,8 @@
 
 #include "io/mesh/builder.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
-
-static const float NOISE = 1e-12f; // of a typical vertex's distance from the origin
 
 typedef struct vk_welder_slot {
   uint32_t hash, number; // of the vertex, from 1
@@ -59,7 +56,8 @@ bool vk_welder_add_corner(vk_welder *w, const double position[3], vk_error *erro
   size_t count = vertices->size / sizeof(float[3]);
   if (4 * count >= 3 * w->capacity && !grow(w, error))
     return false;
-  const float p[3] = {(float)position[0], (float)position[1], (float)position[2]};
+  float p[3];
+  vk_mesh_place(w->mesh, position, p);
   uint32_t hash = hash_of(p);
   slot *found = find(w, hash, p);
   if (!found->number) {
@@ -69,33 +67,6 @@ bool vk_welder_add_corner(vk_welder *w, const double position[3], vk_error *erro
   }
   vk_text_add(faces, &(uint32_t){found->number - 1}, sizeof(uint32_t));
   return true;
-}
-
-// The median, to a power of two, so that one wild vertex cannot turn the whole mesh into noise.
-static float typical_size(const vk_mesh *mesh) {
-  size_t with_exponent[256] = {0}, count = vk_mesh_count(mesh, VK_VERTICES);
-  for (size_t i = 0; i < count; i++) {
-    const float *p = vk_mesh_item(mesh, VK_VERTICES, i);
-    float size = fabsf(p[0]) + fabsf(p[1]) + fabsf(p[2]);
-    uint32_t bits;
-    memcpy(&bits, &size, sizeof bits);
-    with_exponent[bits >> 23]++;
-  }
-  int exponent = 0;
-  for (size_t seen = with_exponent[0]; 2 * seen < count;)
-    seen += with_exponent[++exponent];
-  return ldexpf(0.5f, exponent - 127);
-}
-
-// Returns whether there was any.
-static bool flush_noise(vk_mesh *mesh) {
-  float *numbers = (float *)mesh->parts[VK_VERTICES].data, limit = NOISE * typical_size(mesh);
-  size_t count = 3 * vk_mesh_count(mesh, VK_VERTICES);
-  bool any = false;
-  for (size_t i = 0; i < count; i++)
-    if (numbers[i] != 0 && fabsf(numbers[i]) < limit)
-      numbers[i] = 0, any = true;
-  return any;
 }
 
 // Welding the vertices as if they were corners gives each its new number.
@@ -120,7 +91,9 @@ static bool weld_again(vk_mesh *mesh, vk_error *error) {
 }
 
 bool vk_welder_finish(vk_welder *w, vk_error *error) {
-  return vk_mesh_finish(w->mesh, error) && (!flush_noise(w->mesh) || weld_again(w->mesh, error));
+  return vk_text_check(&w->mesh->parts[VK_FACES], error) &&
+         (!vk_mesh_flush_noise(w->mesh) || weld_again(w->mesh, error)) &&
+         vk_mesh_finish(w->mesh, error);
 }
 
 void vk_welder_free(vk_welder *w) {

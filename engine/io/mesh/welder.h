@@ -17,8 +17,7 @@ bool vk_welder_add_corner(vk_welder *welder, const double position[3], vk_error 
 // A hint that this corner will soon be added. Waiting for memory is most of a welder's time.
 void vk_welder_expect(const vk_welder *welder, const float position[3]);
 
-// CAD programs write one corner with 0 in some faces and with 3e-16 in others. This welds those
-// too; away from zero, the rounding to f32 has hidden such noise.
+// Also welds the corners that differed only by noise.
 bool vk_welder_finish(vk_welder *welder, vk_error *error);
 
 void vk_welder_free(vk_welder *welder);

@@ -1,6 +1,6 @@
 // The Lua module voxkiln.dicom, which lua/types/io.lua describes.
 #include "bind/io.h"
-#include "gdcm.h"
+#include "child.h"
 
 #include <stdlib.h>
 
@@ -23,19 +23,20 @@ static void extend_signs(int16_t *samples, size_t count, size_t bits) {
     samples[i] = (int16_t)(((samples[i] & (2 * sign - 1)) ^ sign) - sign);
 }
 
-static bool put_frame(const vk_dicom_pixels *p, const vk_part *part, const frame *f, vk_sink *sink,
-                      vk_error *error) {
+static bool put_frame(const vk_dicom_answer *answer, char *bytes, const vk_part *part,
+                      const frame *f, vk_sink *sink, vk_error *error) {
+  const vk_dicom_layout *p = &answer->layout;
   size_t sample = ((const selection *)part->source)->sample, area = p->width * p->height;
-  bool fits =
-      f->number < p->frames && sample < p->samples && vk_sample_size(f->coding) == p->sample_size;
+  bool fits = f->number < p->frames && sample < p->samples &&
+              vk_sample_size(f->coding) == p->sample_size &&
+              (f->number + 1) * area * p->samples * p->sample_size <= answer->size;
   if (!fits || !vk_part_check(part, part->dtype, p->width, p->height, error))
     return vk_fail(error, "its pixels are not of the size or the type that its header gives");
   if (f->coding.stored == VK_I16 && f->bits < 16)
-    extend_signs((int16_t *)p->bytes + f->number * area * p->samples, area * p->samples, f->bits);
+    extend_signs((int16_t *)bytes + f->number * area * p->samples, area * p->samples, f->bits);
   size_t stride = p->sample_size * (p->is_planar ? 1 : p->samples);
   const char *first =
-      p->bytes +
-      (f->number * area * p->samples + sample * (p->is_planar ? area : 1)) * p->sample_size;
+      bytes + (f->number * area * p->samples + sample * (p->is_planar ? area : 1)) * p->sample_size;
   vk_window w = part->window;
   bool ok = true;
   for (size_t row = 0; ok && row < w.height; row++)
@@ -46,11 +47,12 @@ static bool put_frame(const vk_dicom_pixels *p, const vk_part *part, const frame
 
 static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
   const selection *wanted = part->source;
-  vk_dicom_pixels pixels = {0};
-  bool ok = vk_dicom_decode(part->path, &pixels, error);
+  vk_dicom_answer answer;
+  char *bytes = vk_dicom_ask(VK_DICOM_PIXELS, part->path, &answer, error);
+  bool ok = bytes;
   for (size_t i = 0; ok && i < part->rows / part->window.height; i++)
-    ok = put_frame(&pixels, part, &wanted->frames[i], sink, error);
-  free(pixels.bytes);
+    ok = put_frame(&answer, bytes, part, &wanted->frames[i], sink, error);
+  free(bytes);
   return ok;
 }
 
@@ -74,17 +76,26 @@ static int queue(lua_State *L) {
 
 static int elements(lua_State *L) {
   const char *path = luaL_checkstring(L, 1);
-  size_t size;
+  vk_dicom_answer answer;
   vk_error error;
-  char *pairs = vk_dicom_elements(path, &size, &error);
+  char *pairs = vk_dicom_ask(VK_DICOM_ELEMENTS, path, &answer, &error);
   vk_lua_check_read(L, pairs, path, &error);
-  lua_pushlstring(L, pairs, size);
+  lua_pushlstring(L, pairs, answer.size);
   free(pairs);
   return 1;
+}
+
+static int end_children(lua_State *L) {
+  vk_dicom_end_children();
+  return 0;
 }
 
 int luaopen_voxkiln_dicom(lua_State *L) {
   static const luaL_Reg functions[] = {{"elements", elements}, {"queue", queue}, {NULL, NULL}};
   luaL_newlib(L, functions);
+  lua_newtable(L);
+  lua_pushcfunction(L, end_children);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
   return 1;
 }

@@ -14,6 +14,7 @@ enum { AXES = VK_HDF5_AXES, USUAL_SLAB = 1 << 23, LARGEST_SLAB = 1 << 28 }; // b
 typedef struct {
   hid_t dataset;
   int rank;
+  const size_t *spatial;
   vk_coding coding;
   hsize_t start[AXES], step[AXES], count[AXES]; // of the slab
   hsize_t chunk[AXES];
@@ -44,11 +45,12 @@ static bool open_dataset(reader *r, const vk_part *part, vk_error *error) {
     return false;
   VK_HDF5_OWNED type = H5Dget_type(r->dataset);
   VK_HDF5_OWNED space = H5Dget_space(r->dataset);
-  hsize_t size[AXES] = {1, 1, 1, 1};
+  hsize_t size[AXES] = {1, 1, 1, 1, 1};
   r->rank = H5Sget_simple_extent_ndims(space);
   bool is_known = r->rank > 0 && r->rank <= AXES && vk_hdf5_coding(type, &r->coding) &&
                   H5Sget_simple_extent_dims(space, size + AXES - r->rank, NULL) == r->rank;
-  if (!vk_part_check(part, r->coding.dtype, is_known ? size[3] : 0, size[2], error))
+  if (!vk_part_check(part, r->coding.dtype, is_known ? size[r->spatial[2]] : 0, size[r->spatial[1]],
+                     error))
     return false;
   find_filters(r);
   return true;
@@ -64,6 +66,14 @@ static bool read_by_library(const reader *r, vk_error *error) {
   return vk_hdf5_check(H5Dread(r->dataset, type, slab, space, H5P_DEFAULT, r->slab), error);
 }
 
+static bool fetch_chunk(const reader *r, const hsize_t *corner, size_t size, uint32_t *skipped) {
+#if H5_VERSION_GE(2, 0, 0)
+  return H5Dread_chunk2(r->dataset, H5P_DEFAULT, corner, skipped, r->encoded, &size) >= 0;
+#else
+  return H5Dread_chunk(r->dataset, H5P_DEFAULT, corner, skipped, r->encoded) >= 0;
+#endif
+}
+
 // False leaves it to the library, which knows chunks that were never written, and words failures.
 static bool decode_chunk(const reader *r, const hsize_t corner[AXES]) {
   hsize_t size = 0;
@@ -71,8 +81,7 @@ static bool decode_chunk(const reader *r, const hsize_t corner[AXES]) {
   corner += AXES - r->rank;
   vk_hdf5_enter();
   bool ok = H5Dget_chunk_storage_size(r->dataset, corner, &size) >= 0 && size > 0 &&
-            size <= compressBound(r->chunk_bytes) &&
-            H5Dread_chunk(r->dataset, H5P_DEFAULT, corner, &skipped_filters, r->encoded) >= 0;
+            size <= compressBound(r->chunk_bytes) && fetch_chunk(r, corner, size, &skipped_filters);
   vk_hdf5_leave();
   uLongf made = r->chunk_bytes;
   if (!ok || skipped_filters ||
@@ -84,18 +93,22 @@ static bool decode_chunk(const reader *r, const hsize_t corner[AXES]) {
 // The slab's samples from `first` to before `end` on each axis, which all lie in the decoded chunk.
 static void copy_from_chunk(const reader *r, const hsize_t corner[AXES], const hsize_t first[AXES],
                             const hsize_t end[AXES]) {
-  size_t size = vk_sample_size(r->coding), count = end[3] - first[3];
+  size_t planes = r->spatial[0], rows = r->spatial[1], samples = r->spatial[2];
+  size_t size = vk_sample_size(r->coding), count = end[samples] - first[samples];
   size_t next_sample = r->is_shuffled ? 1 : size,
          next_byte = r->is_shuffled ? r->chunk_bytes / size : 1;
-  size_t stride = r->step[3] * next_sample;
-  for (hsize_t z = first[1]; z < end[1]; z++)
-    for (hsize_t y = first[2]; y < end[2]; y++) {
+  size_t stride = r->step[samples] * next_sample;
+  for (size_t axis = samples + 1; axis < AXES; axis++)
+    stride *= r->chunk[axis];
+  for (hsize_t z = first[planes]; z < end[planes]; z++)
+    for (hsize_t y = first[rows]; y < end[rows]; y++) {
       size_t within = 0;
-      const hsize_t at[AXES] = {0, z, y, first[3]};
+      hsize_t at[AXES] = {0};
+      at[planes] = z, at[rows] = y, at[samples] = first[samples];
       for (int axis = 0; axis < AXES; axis++)
         within = within * r->chunk[axis] + r->start[axis] + at[axis] * r->step[axis] - corner[axis];
       const char *from = r->decoded + within * next_sample;
-      char *to = r->slab + ((z * r->count[2] + y) * r->count[3] + first[3]) * size;
+      char *to = r->slab + ((z * r->count[rows] + y) * r->count[samples] + first[samples]) * size;
       for (size_t byte = 0; byte < size; byte++)
         for (size_t x = 0; x < count; x++)
           to[x * size + byte] = from[x * stride + byte * next_byte];
@@ -133,17 +146,25 @@ static bool read_slab(const reader *r, vk_error *error) {
 }
 
 // A part is one slab, of whole planes.
-static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
+static reader plan_slab(const vk_part *part) {
   const vk_hdf5_planes *planes = part->source;
   vk_window w = part->window;
-  reader r = {.start = {planes->time, planes->first, w.y, w.x},
-              .step = {1, planes->step, w.step_y, w.step_x},
-              .count = {1, part->rows / w.height, w.height, w.width},
-              .chunk = {1, 1, 1, 1}};
+  reader r = {.spatial = planes->spatial};
+  for (int axis = 0; axis < AXES; axis++)
+    r.start[axis] = planes->start[axis], r.step[axis] = r.count[axis] = r.chunk[axis] = 1;
+  size_t z = r.spatial[0], y = r.spatial[1], x = r.spatial[2];
+  r.step[z] = planes->step, r.count[z] = part->rows / w.height;
+  r.start[y] = w.y, r.step[y] = w.step_y, r.count[y] = w.height;
+  r.start[x] = w.x, r.step[x] = w.step_x, r.count[x] = w.width;
+  return r;
+}
+
+static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
+  reader r = plan_slab(part);
   vk_hdf5_enter();
   bool ok = open_dataset(&r, part, error);
   vk_hdf5_leave();
-  size_t size = vk_sample_size(r.coding), count = part->rows * w.width;
+  size_t size = vk_sample_size(r.coding), count = part->rows * part->window.width;
   if (ok) {
     r.slab = malloc(count * size + r.chunk_bytes + compressBound(r.chunk_bytes));
     ok = r.slab || vk_fail_host_memory(error);
@@ -168,9 +189,10 @@ bool vk_hdf5_queue(vk_loader *loader, const char *path, const vk_hdf5_planes *pl
   size_t layers = vk_rows_in(vk_rows_in(USUAL_SLAB, bytes) * planes->step, planes->chunk_depth);
   size_t depth = layers * planes->chunk_depth;
   vk_hdf5_planes slab = *planes;
+  size_t *first = &slab.start[slab.spatial[0]];
   size_t source_size = offsetof(vk_hdf5_planes, name) + strlen(slab.name) + 1;
-  for (size_t taken; count > 0; count -= taken, slab.first += taken * slab.step) {
-    taken = (depth - 1 - slab.first % depth) / slab.step + 1;
+  for (size_t taken; count > 0; count -= taken, *first += taken * slab.step) {
+    taken = (depth - 1 - *first % depth) / slab.step + 1;
     taken = vk_least(vk_least(taken, count), vk_rows_in(LARGEST_SLAB, bytes));
     if (!vk_loader_add(loader, (vk_job){decode, path, &slab, source_size, taken, VK_WHOLE}, error))
       return false;

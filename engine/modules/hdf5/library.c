@@ -1,8 +1,11 @@
 #include "library.h"
 
+#include "base/interrupt.h"
+
 #include <libgen.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -99,25 +102,63 @@ bool vk_hdf5_coding(hid_t type, vk_coding *coding) {
   return false;
 }
 
-// The library would give zeros for a file that is not there.
-static bool check_sources(hid_t dataset, hid_t creation, vk_error *error) {
-  char own[PATH_MAX] = "", source[PATH_MAX], beside[2 * PATH_MAX];
+enum { LONGEST_PATH = 2 * PATH_MAX, DEEPEST = 16 };
+
+typedef struct {
+  char file[PATH_MAX], name[PATH_MAX];
+} mapping;
+
+// Where the library looks for a source of a virtual dataset, in its order.
+static bool find_source(hid_t dataset, const char *source, char found[LONGEST_PATH]) {
+  char own[PATH_MAX] = "";
   H5Fget_name(dataset, own, sizeof own);
-  const char *folder = dirname(own);
+  if (strcmp(source, ".") == 0)
+    return snprintf(found, LONGEST_PATH, "%s", own) > 0;
+  bool is_absolute = *source == '/';
+  const char *folders[] = {is_absolute ? "" : NULL, getenv("HDF5_VDS_PREFIX"), dirname(own), "."};
+  for (int i = 0; i < VK_COUNT(folders); i++) {
+    const char *name = is_absolute && i > 0 ? strrchr(source, '/') : source;
+    if (folders[i] && snprintf(found, LONGEST_PATH, "%s/%s", folders[i], name) > 0 &&
+        access(found, R_OK) == 0)
+      return true;
+  }
+  return false;
+}
+
+static bool check_readable(hid_t dataset, int depth, vk_error *error);
+
+static bool check_source(hid_t dataset, const mapping *s, int depth, vk_error *error) {
+  char path[LONGEST_PATH];
+  if (!find_source(dataset, s->file, path))
+    return vk_fail(error, "its data is in %s, which is missing", s->file);
+  if (depth == DEEPEST)
+    return vk_fail(error, "its virtual datasets are made of one another");
+  VK_HDF5_OWNED inner = vk_hdf5_open_dataset(path, s->name, error);
+  if (inner < 0)
+    return vk_fail(error, "its data is %s in %s, which cannot be opened", s->name, path);
+  return check_readable(inner, depth + 1, error);
+}
+
+// The library would give zeros for a source that is not there. Names with %b stand for as many
+// sources as there are.
+static bool check_sources(hid_t dataset, hid_t creation, int depth, vk_error *error) {
+  mapping last = {""};
   size_t count = 0;
   H5Pget_virtual_count(creation, &count);
-  for (size_t i = 0; i < count && H5Pget_virtual_filename(creation, i, source, sizeof source) > 0;
-       i++) {
-    source[sizeof source - 1] = '\0';
-    snprintf(beside, sizeof beside, "%s/%s", folder,
-             *source == '/' ? strrchr(source, '/') : source);
-    if (!strchr(source, '%') && access(source, R_OK) != 0 && access(beside, R_OK) != 0)
-      return vk_fail(error, "its data is in %s, which is missing", source);
+  for (size_t i = 0; i < count; i++) {
+    mapping s = {""};
+    H5Pget_virtual_filename(creation, i, s.file, sizeof s.file - 1);
+    H5Pget_virtual_dsetname(creation, i, s.name, sizeof s.name - 1);
+    bool is_new = strcmp(s.file, last.file) != 0 || strcmp(s.name, last.name) != 0;
+    if (is_new && !strchr(s.file, '%') && !strchr(s.name, '%') &&
+        !(vk_keep_going(error) && check_source(dataset, &s, depth, error)))
+      return false;
+    last = s;
   }
   return true;
 }
 
-bool vk_hdf5_check_readable(hid_t dataset, vk_error *error) {
+static bool check_readable(hid_t dataset, int depth, vk_error *error) {
   VK_HDF5_OWNED creation = H5Dget_create_plist(dataset);
   for (int i = 0; i < H5Pget_nfilters(creation); i++) {
     char name[32] = "";
@@ -129,5 +170,9 @@ bool vk_hdf5_check_readable(hid_t dataset, vk_error *error) {
           "its compression, %d (%s), needs a plugin; set HDF5_PLUGIN_PATH, or save it with gzip",
           filter, name);
   }
-  return H5Pget_layout(creation) != H5D_VIRTUAL || check_sources(dataset, creation, error);
+  return H5Pget_layout(creation) != H5D_VIRTUAL || check_sources(dataset, creation, depth, error);
+}
+
+bool vk_hdf5_check_readable(hid_t dataset, vk_error *error) {
+  return check_readable(dataset, 0, error);
 }

@@ -6,7 +6,7 @@
 
 #include <hdf5.h>
 
-enum { VK_HDF5_AXES = 4 }; // time, z, y, x
+enum { VK_HDF5_AXES = 5 }; // three in space, a channel and a time
 
 // Closes the identifier when it goes out of scope, which must be while the library is held.
 #define VK_HDF5_OWNED __attribute__((cleanup(vk_hdf5_close))) hid_t
@@ -31,9 +31,11 @@ bool vk_hdf5_coding(hid_t type, vk_coding *coding); // false unless it holds pla
 // Whether the filters are there to decode it, and the files that a virtual one is made of.
 bool vk_hdf5_check_readable(hid_t dataset, vk_error *error);
 
+// Axes are slowest first, and a dataset that has fewer has the last ones.
 typedef struct {
-  size_t time, first, step; // which planes
-  size_t chunk_depth;
+  size_t spatial[3];          // the axes along which the planes, the rows and the samples follow
+  size_t start[VK_HDF5_AXES]; // the first plane, the channel and the time
+  size_t step, chunk_depth;   // in planes
   char name[1024];
 } vk_hdf5_planes;
 

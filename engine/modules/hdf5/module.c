@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_VALUES = 1 << 20, LONGEST_TEXT = 1024, CHUNK_BYTES = 1 << 20 };
+enum { MOST_VALUES = 1 << 20, LONGEST_TEXT = 1 << 16, CHUNK_BYTES = 1 << 20 };
 
 typedef bool step(lua_State *L, const char *path, vk_error *error);
 
@@ -30,35 +30,73 @@ static int call_within_library(lua_State *L) {
   return status == LUA_OK ? 1 : lua_error(L);
 }
 
-static herr_t add_dataset(hid_t group, const char *name, const H5L_info_t *link, void *state) {
-  lua_State *L = state;
-  VK_HDF5_OWNED dataset = H5Dopen2(group, name, H5P_DEFAULT);
-  VK_HDF5_OWNED space = H5Dget_space(dataset);
+static void set_identity(lua_State *L, hid_t object) {
+  char file[PATH_MAX] = "", real[PATH_MAX];
+  H5G_stat_t place = {0};
+  H5Fget_name(object, file, sizeof file);
+  H5Gget_objinfo(object, ".", true, &place);
+  lua_pushfstring(L, "%I in %s", (lua_Integer)place.objno[0], realpath(file, real) ? real : file);
+  lua_setfield(L, -2, "identity");
+}
+
+static void set_lost_file(lua_State *L, hid_t group, const char *name, size_t size) {
+  char *link = lua_newuserdatauv(L, size, 0);
+  const char *file = "a file";
+  if (H5Lget_val(group, name, link, size, H5P_DEFAULT) >= 0)
+    H5Lunpack_elink_val(link, size, NULL, &file, NULL);
+  lua_pushstring(L, file);
+  lua_setfield(L, -3, "lost_file");
+  lua_pop(L, 1);
+}
+
+static void push_item(lua_State *L, hid_t object, const char *name) {
+  VK_HDF5_OWNED space = H5Dget_space(object);
   hsize_t lengths[H5S_MAX_RANK];
   int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
-  bool is_lost =
-      link->type == H5L_TYPE_EXTERNAL && H5Oexists_by_name(group, name, H5P_DEFAULT) <= 0;
-  if (rank < 0 && !is_lost)
-    return 0;
   lua_newtable(L);
   for (int i = 0; i < rank; i++) {
     lua_pushinteger(L, (lua_Integer)lengths[i]);
     lua_rawseti(L, -2, i + 1);
   }
-  H5G_stat_t place = {0};
-  H5Gget_objinfo(dataset, ".", true, &place);
-  vk_lua_set_integer(L, "address", (long long)place.objno[0]);
-  vk_lua_set_flag(L, "is_lost", is_lost);
   vk_lua_set_string(L, "name", name);
+  vk_lua_set_flag(L, "is_group", H5Iget_type(object) == H5I_GROUP);
+  set_identity(L, object);
+}
+
+static herr_t add_link(hid_t group, const char *name, const H5L_info_t *link, void *state) {
+  lua_State *L = state;
+  VK_HDF5_OWNED object = H5Oopen(group, name, H5P_DEFAULT);
+  bool is_lost = object < 0 && link->type == H5L_TYPE_EXTERNAL;
+  if (!is_lost && H5Iget_type(object) != H5I_GROUP && H5Iget_type(object) != H5I_DATASET)
+    return 0;
+  push_item(L, object, name);
+  vk_lua_set_flag(L, "is_link", link->type != H5L_TYPE_HARD);
+  if (is_lost)
+    set_lost_file(L, group, name, link->u.val_size);
   lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
   return 0;
 }
 
-static bool datasets(lua_State *L, const char *path, vk_error *error) {
+// All below a group. Soft and external links are listed, but not entered.
+static bool items(lua_State *L, const char *path, vk_error *error) {
+  const char *name = luaL_checkstring(L, 2);
   VK_HDF5_OWNED file = vk_hdf5_open_file(path, error);
+  if (file < 0)
+    return false;
+  VK_HDF5_OWNED group = H5Gopen2(file, name, H5P_DEFAULT);
   lua_newtable(L);
-  return file >= 0 &&
-         vk_hdf5_check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_dataset, L), error);
+  return vk_hdf5_check(group, error) &&
+         vk_hdf5_check(H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, add_link, L), error);
+}
+
+// Through links of any kind. Nothing if there is no such dataset.
+static bool find(lua_State *L, const char *path, vk_error *error) {
+  const char *name = luaL_checkstring(L, 2);
+  VK_HDF5_OWNED file = vk_hdf5_open_file(path, error);
+  VK_HDF5_OWNED dataset = H5Dopen2(file, name, H5P_DEFAULT);
+  if (dataset >= 0)
+    push_item(L, dataset, name);
+  return file >= 0;
 }
 
 static bool describe(lua_State *L, const char *path, vk_error *error) {
@@ -82,8 +120,12 @@ static bool describe(lua_State *L, const char *path, vk_error *error) {
   vk_lua_set_string(L, "form", coding.form == VK_HALF ? "half" : NULL);
   vk_lua_set_flag(L, "big_endian", coding.big_endian);
   vk_lua_set_integer(L, "offset", offset == HADDR_UNDEF ? -1 : (long long)offset);
-  vk_lua_set_integer(L, "chunk_depth",
-                     rank >= 3 && chunk[rank - 3] > 0 ? (long long)chunk[rank - 3] : 1);
+  lua_newtable(L);
+  for (int i = 0; i < rank; i++) {
+    lua_pushinteger(L, chunk[i] > 0 ? (lua_Integer)chunk[i] : 1);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_setfield(L, -2, "chunk");
   return true;
 }
 
@@ -93,13 +135,27 @@ static bool read_all(hid_t object, hid_t type, void *to) {
               : H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to)) >= 0;
 }
 
-static void push_text(lua_State *L, hid_t object, hid_t type) {
-  char fixed[LONGEST_TEXT + 1] = "", *own = NULL;
-  if (H5Tis_variable_str(type) > 0 && read_all(object, type, &own))
-    lua_pushstring(L, own);
-  else if (H5Tget_size(type) <= LONGEST_TEXT && read_all(object, type, fixed))
-    lua_pushstring(L, fixed);
-  H5free_memory(own);
+// Several strings are joined by colons, as NeXus once wrote a list of names.
+static void push_text(lua_State *L, hid_t object, hid_t type, size_t count) {
+  size_t size = H5Tget_size(type);
+  bool is_variable = H5Tis_variable_str(type) > 0;
+  if (size > LONGEST_TEXT || count > H5S_MAX_RANK)
+    return;
+  char *stored = lua_newuserdatauv(L, count * size, 0);
+  if (!read_all(object, type, stored)) {
+    lua_pushnil(L);
+    return;
+  }
+  luaL_Buffer text;
+  luaL_buffinit(L, &text);
+  for (size_t i = 0; i < count; i++) {
+    char *one = is_variable ? ((char **)stored)[i] : stored + i * size;
+    luaL_addstring(&text, i > 0 ? ":" : "");
+    luaL_addlstring(&text, one, one ? strnlen(one, is_variable ? LONGEST_TEXT : size) : 0);
+    if (is_variable)
+      H5free_memory(one);
+  }
+  luaL_pushresult(&text);
 }
 
 // A dataset's or its attribute's text or numbers, or nothing if it has neither.
@@ -111,8 +167,8 @@ static bool values(lua_State *L, const char *path, vk_error *error) {
   VK_HDF5_OWNED type = key ? H5Aget_type(object) : H5Dget_type(object);
   VK_HDF5_OWNED space = key ? H5Aget_space(object) : H5Dget_space(object);
   hssize_t count = H5Sget_simple_extent_npoints(space);
-  if (count == 1 && H5Tget_class(type) == H5T_STRING) {
-    push_text(L, object, type);
+  if (count > 0 && H5Tget_class(type) == H5T_STRING) {
+    push_text(L, object, type, (size_t)count);
   } else if (count > 0 && count <= MOST_VALUES) {
     double *numbers = lua_newuserdatauv(L, (size_t)count * sizeof *numbers, 0);
     if (read_all(object, H5T_NATIVE_DOUBLE, numbers))
@@ -124,8 +180,10 @@ static bool values(lua_State *L, const char *path, vk_error *error) {
 }
 
 static int queue(lua_State *L) {
-  vk_hdf5_planes planes = {vk_lua_size_field(L, 4, "time"), vk_lua_size_field(L, 4, "first"),
-                           vk_lua_size_field(L, 4, "step"), vk_lua_check_size(L, 5)};
+  vk_hdf5_planes planes = {.step = vk_lua_size_field(L, 4, "step"),
+                           .chunk_depth = vk_lua_size_field(L, 4, "chunk_depth")};
+  vk_lua_store_list(L, 5, 0, 3, VK_U64, planes.spatial);
+  vk_lua_store_list(L, 6, 0, VK_HDF5_AXES, VK_U64, planes.start);
   snprintf(planes.name, sizeof planes.name, "%s", luaL_checkstring(L, 3));
   vk_error error;
   bool ok = vk_hdf5_queue(vk_lua_check_loader(L, 1), luaL_checkstring(L, 2), &planes,
@@ -234,7 +292,8 @@ static void add_step(lua_State *L, const char *name, step *work) {
 int luaopen_voxkiln_hdf5(lua_State *L) {
   static const luaL_Reg functions[] = {{"queue", queue}, {"output", output}, {NULL, NULL}};
   luaL_newlib(L, functions);
-  add_step(L, "datasets", datasets);
+  add_step(L, "items", items);
+  add_step(L, "find", find);
   add_step(L, "describe", describe);
   add_step(L, "values", values);
   return 1;

@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
+local packed = require("voxkiln.io.packed")
 local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
 
@@ -37,21 +38,27 @@ end
 ---@param open fun(file: string): Header
 ---@return Header
 function detached.header(path, name, listed, axes, open)
-  local folder, slowest = paths.folder(path), axes[#axes]
+  local folder, slowest = paths.folder(formats.origin(path)), axes[#axes]
   local has_slices = slowest and slowest.name == "z"
   local name_of = slice_namer(path, name, listed, has_slices and slowest.length or 1)
-  local function existing(file)
-    local kind, problem = core.file_info(paths.join(folder, file))
-    return kind and paths.join(folder, file) or formats.fail(path, "its data file %s", problem)
+  local function open_one(file)
+    local kind, problem = core.file_info(file)
+    if not kind and not core.file_info(file .. ".gz") then
+      formats.fail(path, "its data file %s", problem)
+    end
+    return kind and open(file) or packed.open(file .. ".gz", open)
   end
   if not name_of then
-    return open(existing(name))
+    return open_one(paths.join(folder, name))
   end
   local files = {}
   for i = 1, has_slices and table.remove(axes).length or 1 do
-    files[i] = existing(name_of(i))
+    files[i] = paths.join(folder, name_of(i))
+    if not core.file_info(files[i]) then
+      open_one(files[i]) -- fails at once, where a header names far more files than there are
+    end
   end
-  return slices.header(files, open)
+  return slices.header(files, open_one)
 end
 
 -- Writes a header, and the voxels after it or in a file of their own, which appears first.

@@ -17,7 +17,8 @@
 --
 -- Every format is also given `options.unit`, if the user gave one, and should convert to it. A
 -- volume is converted already. `read` may ask for from, size, spacing, channel, time and series by
--- declaring them. The path to read is a file that exists. Report a bad one with formats.fail.
+-- declaring them. The path to read is a file that exists. Report a bad one with formats.fail,
+-- and what it states but is not applied with formats.warn.
 --
 -- Write whole or not at all: core.write_file(path, bytes), or in pieces
 --
@@ -64,12 +65,68 @@ end
 ---@type Parameter
 formats.unit = { type = "unit", optional = true, help = "converts to this, or names a missing one" }
 
+-- The packed file that each unpacked copy was made from.
+---@type table<string, string>
+formats.origins = {}
+
+-- The path by which the user knows a file.
+---@param path string
+---@return string
+function formats.origin(path)
+  return formats.origins[path] or path
+end
+
 ---@param path string
 ---@param problem string
 ---@param ... any
 ---@return any # it never does, but may follow `or`
 function formats.fail(path, problem, ...)
-  return errors.fail("cannot read %s: %s", path, problem:format(...))
+  return errors.fail("cannot read %s: %s", formats.origin(path), problem:format(...))
+end
+
+local said, said_in_read, has_spacing = {}, {}, false
+
+-- The slices of one volume are alike, so what is said of one is not said of the others.
+---@param o table the options of vox.read
+function formats.begin_read(o)
+  said_in_read, has_spacing = {}, o.spacing ~= nil
+end
+
+---@param say fun(message: string)
+---@param path string
+---@param remark string
+local function say_once(say, path, remark)
+  path = formats.origin(path)
+  local key = ("%s %s %s"):format(path, core.file_stamp(path), remark)
+  if not (said[key] or said_in_read[remark]) then
+    say(path .. " " .. remark)
+  end
+  said[key], said_in_read[remark] = true, true
+end
+
+-- The remark follows the path, as in "has two origins". It is made once of a file.
+---@param path string
+---@param remark string
+---@param ... any
+function formats.warn(path, remark, ...)
+  say_once(core.warn, path, remark:format(...))
+end
+
+---@param path string
+---@param remark string
+---@param ... any
+function formats.note(path, remark, ...)
+  say_once(core.note, path, remark:format(...))
+end
+
+-- For a doubt that the user's spacing= settles.
+---@param path string
+---@param remark string
+---@param ... any
+function formats.warn_of_spacing(path, remark, ...)
+  if not has_spacing then
+    formats.warn(path, remark .. "; spacing= sets the voxel size", ...)
+  end
 end
 
 -- Whether it is a file, a folder or something else. It must exist.
@@ -105,11 +162,25 @@ function formats.of(path)
   return best
 end
 
+local PACKINGS = { gz = "deflate", bz2 = "bzip2" }
+
+-- The name of what a file holds, and its codec if it is packed and no format unpacks it itself.
+---@param path string
+---@return string
+---@return "deflate"|"bzip2"|nil
+function formats.inner(path)
+  local codec = PACKINGS[path:lower():match("%.(%w+)$")]
+  if not codec or formats.of(path) then
+    return path
+  end
+  return path:match("^(.*)%."), codec
+end
+
 -- Of a file that exists: by its name, or else by what it holds.
 ---@param path string
 ---@return Format?
 function formats.of_file(path)
-  local found = formats.of(path)
+  local found = formats.of((formats.inner(path)))
   for _, format in ipairs(formats.all()) do
     found = found or (format.recognises and format.recognises(path) and format or nil)
   end
@@ -145,12 +216,16 @@ end
 ---@param field OptionsField
 ---@return table<string, Parameter>
 function formats.declare_options(common, field)
-  local declared = {}
+  local declared, takers = {}, {}
   for _, format in ipairs(formats.all()) do
     for name, parameter in pairs(format[field] or {}) do
       local help = ("%s: %s"):format(format.name, parameter.help or name)
-      help = declared[name] and declared[name].help .. "; " .. help or help
-      declared[name] = { type = "any", optional = true, help = help }
+      if takers[name] == parameter then -- one that formats share is described once
+        help = ("%s, %s"):format(format.name, declared[name].help)
+      elseif declared[name] then
+        help = declared[name].help .. "; " .. help
+      end
+      declared[name], takers[name] = { type = "any", optional = true, help = help }, parameter
     end
   end
   for name, parameter in pairs(common) do

@@ -19,7 +19,7 @@ local header = {}
 ---@field channel_names? string[]
 ---@field times? integer
 ---@field series? integer how many the file has; `open` has chosen one with header.choose
----@field swapped? "yxz"|"zyx" the order in which the file has the axes, if x is not fastest
+---@field swapped? string the order of the axes in the file, fastest first, if it is not xyz
 ---@field encoded? RawData|false its voxels, if they are one stream that can only be read in order
 ---@field decoded_bytes? integer the length of that stream
 ---@field unpacked? ScratchFile where they are once they have been decoded
@@ -196,7 +196,10 @@ end
 ---@param g Grid
 ---@return Volume
 function header.finish(region, stored, g)
-  return kit.volume.permute(stored, g, in_file_order(vector.new(1, 2, 3), region.header.swapped))
+  local order = vector.build(function(axis)
+    return (assert((region.header.swapped or "xyz"):find(("xyz"):sub(axis, axis))))
+  end)
+  return kit.volume.permute(stored, g, order)
 end
 
 -- The files that hold the region's voxels.

@@ -1,5 +1,6 @@
 -- Units of length, and numbers, as files write them.
 local core = require("voxkiln.core")
+local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 
 local lengths = {}
@@ -37,7 +38,7 @@ local function find_unit(path, name)
     end
   end
   if not NOT_UNITS[singular] then
-    core.note(("%s has the unknown unit %q; unit= names one"):format(path, name))
+    formats.note(path, "has the unknown unit %q; unit= names one", name)
   end
   return nil, 1
 end

@@ -1,5 +1,6 @@
 -- What the mesh formats share. None of them but GLB has a unit.
 local core = require("voxkiln.core")
+local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 local mesh = require("voxkiln.values.mesh")
 local paths = require("voxkiln.base.paths")
@@ -30,6 +31,35 @@ function files.write(m, path, name)
   core.output_commit(output)
 end
 
+local MOST_ROUNDING = 0.01 -- of a mean edge
+
+---@param path string
+---@param m Mesh
+---@param losses MeshLosses
+---@param shift number[]
+local function report_losses(path, m, losses, shift)
+  if losses.lines > 0 then
+    formats.warn(path, "has faces of fewer than 3 corners, which are left out: %d", losses.lines)
+  end
+  if losses.long_faces > 0 then
+    formats.warn(path, "has more numbers for its faces than its header says; they are ignored")
+  end
+  if losses.rounding > MOST_ROUNDING * losses.mean_edge then
+    local first = { ("fff"):unpack(core.array_read(mesh.parts(m).vertices, 0, 12)) }
+    local problem = "lies so far from the origin that 32-bit floats move its vertices by up to "
+      .. "%.2g, where an edge is about %.2g; shift=%.0f,%.0f,%.0f moves it there as it is read"
+    formats.warn(path, problem, losses.rounding, losses.mean_edge,
+      shift[1] - first[1], shift[2] - first[2], shift[3] - first[3])
+  end
+end
+
+---@type Parameter
+local SHIFT = {
+  type = "vector",
+  optional = true,
+  help = "is added to each vertex, before that is rounded to 32 bits",
+}
+
 ---@param extension string
 ---@param may_be_binary? boolean
 ---@return Format
@@ -39,10 +69,14 @@ function files.format(extension, may_be_binary)
     name = extension:upper(),
     extensions = { extension },
     write_options = { text = may_be_binary and text or nil },
+    read_options = { shift = SHIFT },
     read = function(path, o)
-      local parts = core.mesh_read(path, extension)
+      local shift = o.shift and { o.shift[1], o.shift[2], o.shift[3] } or { 0, 0, 0 }
+      local parts, losses = core.mesh_read(path, extension, shift)
       parts.unit = o.unit
-      return mesh.wrap(parts)
+      local m = mesh.wrap(parts)
+      report_losses(path, m, losses, shift)
+      return m
     end,
     write = {
       mesh = function(m, path, o)

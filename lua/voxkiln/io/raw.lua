@@ -73,8 +73,8 @@ local function check_size(data, needed)
       .. (codec == "raw" and "but the file holds %d" or "which %d encoded bytes cannot hold")
     formats.fail(data.path, problem, needed, held)
   elseif data.is_last and codec == "raw" and not data.is_at_end and held > needed + LINE_END then
-    local problem = "%s holds %.0f bytes more than its header describes; check its size and type"
-    core.warn(problem:format(data.path, held - needed))
+    local problem = "holds %.0f bytes more than its header describes; check its size and type"
+    formats.warn(data.path, problem, held - needed)
   end
   return size
 end

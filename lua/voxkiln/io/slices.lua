@@ -145,7 +145,7 @@ end
 function slices.select(path, files, chosen)
   local images, bare = {}, {}
   for _, file in ipairs(files) do
-    local format = formats.of(file)
+    local format = formats.of((formats.inner(file)))
     if format and format.open then
       table.insert(format.is_bare and bare or images, file)
     end
@@ -184,6 +184,32 @@ local function describe(h)
     .. (h.swapped and " with y fastest" or "")
 end
 
+---@param h Header
+---@return string
+local function describe_pixel(h)
+  local spacing = h.spacing or { 1, 1 }
+  return ("%.5g x %.5g%s"):format(spacing[1], spacing[2], h.unit and " " .. h.unit or "")
+end
+
+-- Slices that have places of their own must lie where the first one's spacing puts them.
+---@param files string[]
+---@param headers Header[]
+local function check_geometry(files, headers)
+  local first = headers[1]
+  local spacing, start = first.spacing or { 1 }, first.origin or { 0, 0, 0 }
+  local gap = spacing[3] or spacing[1]
+  for i, h in ipairs(headers) do
+    local away = kit.vector.length(kit.vector.add(h.origin or start, start, -1))
+    if describe_pixel(h) ~= describe_pixel(first) then
+      local problem = "has pixels of %s, but the first slice's, of %s, are used"
+      return formats.warn_of_spacing(files[i], problem, describe_pixel(h), describe_pixel(first))
+    elseif away > 0 and math.abs(away - (i - 1) * gap) > gap / 2 then
+      local problem = "lies %g from the first slice, but is put at %g"
+      return formats.warn_of_spacing(files[i], problem, away, (i - 1) * gap)
+    end
+  end
+end
+
 -- The geometry is the first slice's.
 ---@param files string[]
 ---@param open fun(file: string): Header
@@ -201,6 +227,7 @@ function slices.header(files, open)
     end
     progress:update(i)
   end
+  check_geometry(files, headers)
   return setmetatable({
     size = { headers[1].size[1], headers[1].size[2], #files },
     encoded = false, -- each file is a stream of its own

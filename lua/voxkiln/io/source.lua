@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local kit = require("voxkiln.kit")
+local packed = require("voxkiln.io.packed")
 local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
 
@@ -57,7 +58,8 @@ local function format_of(path)
   if CAD_SOLIDS[path:lower():match("%.(%w+)$")] then
     formats.fail(path, "it is a CAD model and not a mesh; export it as STL")
   elseif not source.is_read(format) then
-    formats.fail(path, "its name must end in one of %s", formats.list(source.is_read))
+    formats.fail(path, "its name must end in one of %s, with or without .gz or .bz2",
+      formats.list(source.is_read))
   end
   return assert(format)
 end
@@ -69,6 +71,16 @@ local function options_for(format, o)
   return formats.check_options(format, "read_options", o, source.options)
 end
 
+---@param path string
+---@param format Format
+---@param o table
+---@return Header
+local function open_file(path, format, o)
+  return packed.open(path, function(plain)
+    return format.open(plain, options_for(format, o))
+  end)
+end
+
 ---@param files string[]
 ---@param o table
 ---@return Header
@@ -78,9 +90,23 @@ local function open_slices(files, o)
     if not format.open then
       formats.fail(file, "%s files cannot be slices", format.name)
     end
-    return format.open(file, options_for(format, o))
+    return open_file(file, format, o)
   end
   return #files == 1 and open(files[1]) or slices.header(files, open)
+end
+
+-- Beside files of volumes that are not packed, those that are count as their backups.
+---@param files string[]
+---@return string[]
+local function without_backups(files)
+  local plain, has_volumes = {}, false
+  for _, file in ipairs(files) do
+    if not select(2, formats.inner(file)) then
+      plain[#plain + 1] = file
+      has_volumes = has_volumes or (formats.of_file(file) or {}).open ~= nil
+    end
+  end
+  return has_volumes and plain or files
 end
 
 -- A format whose files say where they belong, if most of the volumes' files are in it.
@@ -120,17 +146,21 @@ end
 ---@return Format
 ---@return string label for messages
 function source.open(path, o)
+  formats.begin_read(o)
   local is_list = type(path) == "table"
   local label = is_list and check_list(path --[[@as any[] ]])[1] or path --[[@as string]]
   local kind = core.file_info(label)
   if not (is_list or kind == "folder" or (not kind and label:find("[*?[{]"))) then
     local format = format_of(label)
-    return format.open and format.open(label, options_for(format, o)), format, label
+    return format.open and open_file(label, format, o), format, label
   end
-  local files = is_list and path or paths.matching(label) --[[@as string[] ]]
+  local files = is_list and path or without_backups(paths.matching(label)) --[[@as string[] ]]
   local format, own = self_ordered(files)
   if format and not (is_list and #own < #files) then
-    return format.open_all(label, own, options_for(format, o)), format, label
+    local function open_all(plain)
+      return format.open_all(label, plain, options_for(format, o))
+    end
+    return packed.open_all(own, open_all), format, label
   elseif not is_list then
     files, o.series = slices.select(label, files, o.series), nil
   end

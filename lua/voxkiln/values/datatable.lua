@@ -22,6 +22,11 @@ local datatable = {}
 local SHOWN_ROWS, LINE_WIDTH = 20, 100
 local IS_CELL = { number = true, string = true, boolean = true, ["nil"] = true }
 
+-- For a column that was read from a file, the text of those numbers that it wrote otherwise than
+-- we would, such as 007, by row. They may be names, so they are written back as they were.
+---@type table<Column, table<integer, string>>
+local spellings = setmetatable({}, { __mode = "k" })
+
 local DataTable = class.define({
   class = "data table",
   advice = "use with{name=value}",
@@ -65,6 +70,14 @@ function datatable.new(names, columns, length)
   local row = { names = names, __tostring = show_row }
   return setmetatable({ _names = names, _columns = columns, _length = length, _row = row },
     DataTable)
+end
+
+---@param column Column
+---@param index integer
+---@param text string?
+function datatable.spell(column, index, text)
+  spellings[column] = spellings[column] or {}
+  spellings[column][index] = text
 end
 
 -- A column whose cells are worked out when they are read.
@@ -166,6 +179,9 @@ function datatable.pick(t, indices)
     for i, index in ipairs(indices) do
       if index > 0 then
         cells[i] = column[index]
+        if spellings[column] then
+          datatable.spell(cells, i, spellings[column][index])
+        end
       end
     end
     columns[name] = cells
@@ -184,14 +200,17 @@ end
 -- Iterates over each row's number and a list of encode(cell), in the order of the columns.
 ---@param t DataTable
 ---@param encode fun(cell: Cell): string
+---@param as_spelled? boolean numbers that were read from a file keep their text
 ---@return fun(): integer?, string[]
-function datatable.encoded_rows(t, encode)
+function datatable.encoded_rows(t, encode, as_spelled)
   local index = 0
   return function()
     index = index + 1
     local texts = {}
     for i = 1, index <= #t and #t._names or 0 do
-      texts[i] = encode(t._columns[t._names[i]][index])
+      local column = t._columns[t._names[i]]
+      local spelled = as_spelled and spellings[column]
+      texts[i] = spelled and spelled[index] or encode(column[index])
     end
     return index <= #t and index or nil, texts
   end

@@ -40,7 +40,7 @@ local function take_inputs(form, positional, named)
     local given = not is_option and named[input.name] or words.given()
     local is_required = not input.optional and input.default == nil
     local is_output = #positional <= reserved
-      or (formats.of(positional[1]) and not forms.is_read(input))
+      or ((formats.of(positional[1]) or {}).write and not forms.is_read(input))
     if not given.text and (is_required or not is_output) then
       given.text = table.remove(positional, 1)
         or arguments.misuse("needs %s; write it as: %s", input.name:upper(), usage.line(form))

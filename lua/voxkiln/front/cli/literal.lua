@@ -99,19 +99,10 @@ end
 ---@return table? items
 ---@return string? problem
 function literal.rows(text)
-  text = text:gsub("^\u{feff}", "")
   if text:gsub("#[^\n]*", ""):find("[{[=]") then
     return literal.items(text)
   end
-  local rows = {}
-  for line in text:gmatch("[^\r\n]+") do
-    local row, problem = literal.items(line)
-    if not row then
-      return nil, problem
-    end
-    rows[#rows + 1] = #row > 1 and row or row[1]
-  end
-  return #rows == 1 and type(rows[1]) == "table" and rows[1] or rows
+  return require("voxkiln.io.formats.list.rows").parse(text)
 end
 
 -- The text that literal.items reads as this value. A long list has a line for each row.

@@ -16,6 +16,7 @@ values.READ = {
   volume = "volume", aligned = "volume", mesh = "mesh", ["data table"] = "data table",
 }
 
+local TEXT_FILES = { txt = true, csv = true, tsv = true, tlt = true, rawtlt = true }
 local IS_TEXT = { string = true, path = true }
 local IS_ITEMS = { list = true, table = true, axes = true }
 local TRUTHS = { yes = true, no = false, on = true, off = false, ["1"] = true, ["0"] = false }
@@ -107,7 +108,7 @@ end
 ---@return boolean
 local function is_text_file(path)
   local extension = path:lower():match("%.(%a+)$")
-  return (extension == "txt" or extension == "csv") and core.file_info(path) == "file"
+  return TEXT_FILES[extension] ~= nil and core.file_info(path) == "file"
 end
 
 ---@param path string
@@ -118,8 +119,7 @@ local function text_in(path)
   elseif select(2, core.file_info(path)) > LONGEST_TEXT_FILE then
     arguments.misuse("%s is too long for a value; the limit is 64 MiB", path)
   end
-  local file <close> = assert(io.open(path, "rb"))
-  return file:read("a")
+  return require("voxkiln.io.text").read(path)
 end
 
 -- The forms that the text could mean for a plain type, the likeliest first.
@@ -140,7 +140,7 @@ local function readings(kind, text, label)
   end
   local content = text_in(text)
   local items, problem = (content and literal.rows or literal.items)(content or text)
-  if not content and text:lower():find("^[^{,]*%.txt$") then
+  if not content and TEXT_FILES[text:lower():match("^[^{,]*%.(%a+)$")] then
     require("voxkiln.front.cli.files").check_exists(text)
   elseif not items then
     arguments.misuse("cannot understand %s: %s", content and text or label, problem)
@@ -233,7 +233,7 @@ end
 ---@return any # nil or false if the text means something else
 local function made_value(kind, label, given)
   local text = text_in(given.text or "") or given.text or ""
-  text = text:gsub("^\u{feff}", ""):gsub("^%s*#[^\n]*", ""):gsub("\n%s*#[^\n]*", "\n")
+  text = text:gsub("^%s*#[^\n]*", ""):gsub("\n%s*#[^\n]*", "\n")
   local name, rest = text:match("^%s*([%w_]+)%s*({.*)$")
   name = name or text:match("^%s*([%w_]+)%s*$")
   local named = name and registry.find(name) and values.makers(kind)[name]

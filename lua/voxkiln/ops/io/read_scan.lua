@@ -12,6 +12,8 @@ local vox = require("voxkiln")
 ---@field dark? Header
 ---@field geometry Geometry
 ---@field angles? number[] if the geometry does not have them
+---@field flips? string[] the axes along which the images are stored backward
+---@field hardening? number[]
 
 local WANTED = "a Nikon .xtekct, a Bruker .log, or an HDF5 file"
 
@@ -26,15 +28,23 @@ local function kind_of(path)
 end
 
 -- Other logs are about: among them that of a reconstruction, which repeats the scan's.
+---@param file string
+---@return boolean
+local function is_scan_log(file)
+  local ini = require("lib.ini")
+  local is_text, settings = pcall(ini.read, file)
+  return is_text
+    and not file:lower():find("_rec%.log$")
+    and ini.text(settings, "Object to Source (mm)") ~= nil
+end
+
 ---@param folder string
 ---@return string[]
 local function scans_in(folder)
-  local ini, found = require("lib.ini"), { nikon = {}, bruker = {}, synchrotron = {} }
+  local found = { nikon = {}, bruker = {}, synchrotron = {} }
   for _, file in ipairs(vox.files(folder)) do
     local kind = kind_of(file)
-    local is_other = kind == "bruker"
-      and (file:lower():find("_rec%.log$") or not ini.text(ini.read(file), "Object to Source (mm)"))
-    if kind and not is_other then
+    if kind and (kind ~= "bruker" or is_scan_log(file)) then
       table.insert(found[kind], file)
     end
   end
@@ -60,6 +70,30 @@ local function plan(path, series)
   return found
 end
 
+---@param path string
+---@param h Header
+---@param found ScanPlan
+---@param stream boolean?
+---@return Volume
+local function read_images(path, h, found, stream)
+  local g = found.geometry
+  local images = input.read(path, {
+    size = h.size,
+    dtype = h.dtype,
+    queue = h.queue,
+    times = h.times,
+    channels = h.channels,
+    swapped = h.swapped,
+    spacing = { g.pixel[1], g.pixel[2], 1 },
+    unit = g.unit,
+  }, { stream = stream })
+  for _, axis in ipairs(found.flips or {}) do
+    local backward <close> = images
+    images = backward:flip({ axis = axis })
+  end
+  return images
+end
+
 vox.operation({
   name = "read_scan",
   summary = "Reads a CT scan: its projections, flats, darks and geometry.",
@@ -67,6 +101,8 @@ vox.operation({
     It takes a Data Exchange or NXtomo file, a Nikon .xtekct, a Bruker .log, or the folder that
     holds one. The projections are counts, ready for normalize{flat=s.flat, dark=s.dark}. A flat or
     a dark is a stack of images, or one number; they are 1 and 0 if the scan has none.
+    `hardening` is the scanner's correction of beam hardening, which is not applied: {c1, c2, ...}
+    for c1 p + c2 p^2 + ... of the line integrals p, and {1} if it has none.
   ]],
   inputs = { { name = "path", type = "path" } },
   options = {
@@ -87,6 +123,7 @@ vox.operation({
         dark = "volume|number",
         geometry = "geometry",
         angles = "list",
+        hardening = "list",
       },
     },
   },
@@ -102,17 +139,11 @@ vox.operation({
   ---@param path string
   ---@param o {series: integer?, stream: boolean?}
   run = function(path, o)
+    formats.begin_read({ spacing = true }) -- the geometry gives the images theirs
     local found = plan(path, o.series)
     local g = found.geometry
     local function load(h)
-      if type(h) ~= "table" then
-        return h
-      end
-      local place = {
-        size = h.size, dtype = h.dtype, queue = h.queue, times = h.times, channels = h.channels,
-      }
-      place.spacing, place.unit = { g.pixel[1], g.pixel[2], 1 }, g.unit
-      return input.read(path, place, { stream = o.stream })
+      return type(h) == "table" and read_images(path, h, found, o.stream) or h
     end
     if not found.flat then
       core.note(("%s has no flat images, so the flat is 1"):format(paths.name(path)))
@@ -123,6 +154,7 @@ vox.operation({
       dark = load(found.dark or 0),
       geometry = g,
       angles = found.angles or g.angles,
+      hardening = found.hardening or { 1 },
     }
   end,
 })

@@ -35,7 +35,7 @@ local function encode(t, guards, put)
   local function encoded(cell)
     return field(cell, guards)
   end
-  for _, fields in datatable.encoded_rows(t, encoded) do
+  for _, fields in datatable.encoded_rows(t, encoded, true) do
     local line = table.concat(fields, ",")
     put(line == "" and '""\n' or line .. "\n") -- readers skip blank lines
   end

@@ -1,18 +1,20 @@
--- Reads comma-separated values (RFC 4180) into a table. What is in quotes stays text.
+-- Reads values that commas, semicolons or tabs separate into a table. What is in quotes stays text.
 local core = require("voxkiln.core")
 local datatable = require("voxkiln.values.datatable")
 local formats = require("voxkiln.io.formats")
+local records = require("voxkiln.io.formats.csv.records")
+local text = require("voxkiln.io.text")
 
 local WORDS = { ["true"] = true, ["false"] = false, inf = math.huge, ["-inf"] = -math.huge }
 WORDS.nan, WORDS["-nan"] = 0 / 0, 0 / 0
 
-local SEPARATORS = { [";"] = "semicolons", ["\t"] = "tabs" }
-
----@param word string
----@return string
-local function trimmed(word)
-  return word:find("%S") and word:match(".*%S", word:find("%S")) or ""
-end
+-- A file while it is read.
+---@class CsvFile
+---@field path string
+---@field separator string
+---@field names string[]
+---@field columns table<string, Cell[]>
+---@field marks table<string, {word: string, row: integer, is_sure: boolean}> by decimal mark
 
 ---@param word string
 ---@return Cell
@@ -24,65 +26,90 @@ local function bare_cell(word)
   return not word:find("[xX]") and tonumber(word) or word ~= "" and word or nil
 end
 
--- Undoes the apostrophe that the writer puts before what looks like a formula.
----@param text string
----@param at integer of the opening quote
----@return string? cell
----@return integer after
-local function quoted_cell(text, at)
-  local after = at
-  repeat
-    after = text:match('^"[^"]*"()', after)
-  until not after or text:sub(after, after) ~= '"'
-  local cell = after and text:sub(at + 1, after - 2):gsub('""', '"')
-  local is_guarded = cell and (cell:find("^'%s*[=+@-]") or cell:find("^'[\t\r]"))
-  return is_guarded and cell:sub(2) or cell, after
+-- Keeps a number with each decimal mark: the first that cannot be thousands, or else the first.
+---@param f CsvFile
+---@param word string
+---@param row integer
+local function note_mark(f, word, row)
+  local mark = word:match("[,.]")
+  local known = f.marks[mark]
+  if mark and not (known and (known.is_sure or text.may_be_grouped(word))) then
+    f.marks[mark] = { word = word, row = row, is_sure = not text.may_be_grouped(word) }
+  end
 end
 
--- Returns the cells, their count in `n`, and where the next record starts.
----@param text string
----@param at integer
----@param convert fun(word: string): Cell
----@return table? cells nil if a quote is out of place
----@return integer after
-local function read_record(text, at, convert)
-  local cells = { n = 0 }
-  repeat
-    cells.n = cells.n + 1
-    local quote = text:match('^ *()"', at)
-    if quote then
-      cells[cells.n], at = quoted_cell(text, quote)
+-- Semicolons are a sign of decimal commas. Tabs are a sign of nothing.
+---@param f CsvFile
+local function check_marks(f)
+  local comma, point = f.marks[","], f.marks["."]
+  local unsure = comma and not comma.is_sure and (point or f.separator ~= ";") and comma
+    or comma and point and not point.is_sure and point
+  if unsure then
+    local problem = "row %d has %s, which may be a decimal or thousands; save it with points for "
+      .. "decimals, and nothing between thousands"
+    formats.fail(f.path, problem, unsure.row, unsure.word)
+  elseif point and not point.is_sure and f.separator == ";" then
+    formats.warn(f.path, "has %s in row %d, which is read as a decimal, not as thousands",
+      point.word, point.row)
+  end
+end
+
+---@param f CsvFile
+---@param column Cell[]
+---@param row integer
+---@param word string
+local function put_bare(f, column, row, word)
+  local spelled = f.separator ~= "," and text.with_point(word) or word
+  local cell = bare_cell(spelled)
+  column[row] = cell
+  if type(cell) == "number" then
+    if f.separator ~= "," then
+      note_mark(f, word, row)
+    end
+    if core.format_number(cell) ~= spelled then
+      datatable.spell(column, row, spelled)
+    end
+  end
+end
+
+---@param f CsvFile
+---@param record CsvRecord?
+---@param row integer
+local function put_record(f, record, row)
+  if not record then
+    return formats.fail(f.path, "row %d has a stray quote", row)
+  end
+  while #record > #f.names and record[#record] == "" do
+    record[#record] = nil
+  end
+  if #record ~= #f.names then
+    local may_be_decimals = f.separator == "," and #record > #f.names
+    formats.fail(f.path, "row %d has %d fields, but the first line names %d%s", row, #record,
+      #f.names, may_be_decimals and "; if it has decimal commas, save it with points" or "")
+  end
+  for i, name in ipairs(f.names) do
+    if record.is_quoted[i] then
+      f.columns[name][row] = record[i]
     else
-      local word = text:match("^[^,\r\n]*", at)
-      cells[cells.n], at = convert(trimmed(word)), at + #word
+      put_bare(f, f.columns[name], row, record[i])
     end
-    local ending = at and text:sub(at, at)
-    if not (ending and ending:find("^[,\r\n]?$")) then
-      return nil, at
-    end
-    at = at + 1
-  until ending ~= ","
-  return cells, text:match("^%s*[\r\n]()", at) or at
+  end
 end
 
----@param path string
----@param text string
----@return string[] names
----@return table<string, Cell[]> columns
----@return integer after
-local function read_names(path, text)
-  local header, at = read_record(text, assert(text:find("%S")), tostring)
-  local other = text:match("%S[^\r\n]*"):gsub('"[^"]*"', ""):match("^[^,]-([;\t])[^,]*$")
-  if other then
-    local advice = "save it with commas, and with points for decimals"
-    formats.fail(path, "it has %s between its fields; %s", SEPARATORS[other], advice)
+-- A spreadsheet adds columns that were once in use, with no names and no cells.
+---@param f CsvFile
+---@param record CsvRecord?
+local function take_names(f, record)
+  record = record or formats.fail(f.path, "its names have a stray quote")
+  ---@cast record CsvRecord
+  local has_spare_columns = #record > 2 and record[#record] == "" and record[#record - 1] == ""
+  while has_spare_columns and #record > 1 and record[#record] == "" do
+    record[#record] = nil
   end
-  local names, columns = {}, {}
-  datatable.add_names(names, columns, header or formats.fail(path, "its names have a stray quote"))
-  if header and #names < header.n then
-    formats.fail(path, "two of its columns have the same name; the names must be its first line")
+  datatable.add_names(f.names, f.columns, record)
+  if #f.names < #record then
+    formats.fail(f.path, "two of its columns have the same name; the names must be its first line")
   end
-  return names, columns, at
 end
 
 -- Such text would sort and compare as text, which is seldom what was meant.
@@ -95,11 +122,14 @@ local function warn_of_stray_text(path, t)
     for row = #t, 1, -1 do
       first[type(cells[row])] = row
     end
+    local word = cells[first.string] --[[@as string?]]
     has_numbers = has_numbers or first.number ~= nil
-    numeral = numeral or first.string and tonumber(cells[first.string]) and name
+    numeral = numeral or word and tonumber(word) and name
     if first.number and first.string then
       local problem = "%s: the column %s has text among its numbers, first in row %d"
       core.warn(problem:format(path, name, first.string))
+    elseif word and word:find("^[-+]?%d[%d.]*,[%d,.]*%d$") then
+      core.warn(("%s: the numbers of %s, such as %s, stay text"):format(path, name, word))
     end
   end
   if numeral and not has_numbers then
@@ -110,26 +140,24 @@ end
 ---@param path string
 ---@return DataTable
 return function(path)
-  local file <close>, problem = io.open(path, "rb")
-  local text = (file or formats.fail(path, "%s", problem)):read("a"):gsub("^\u{feff}", "")
-  if text:find("\0") or not text:find("%S") then
-    formats.fail(path, text:find("\0") and "it is not UTF-8 text" or "it is empty")
+  local content = text.read(path)
+  if not content:find("%S") then
+    formats.fail(path, "it is empty")
+  elseif not utf8.len(content) then
+    formats.warn(path, "is not UTF-8, so some of its letters will be wrong; save it as CSV UTF-8")
   end
-  local names, columns, at = read_names(path, text)
+  local separator, start = records.find_separator(content)
+  ---@type CsvFile
+  local f = { path = path, separator = separator, names = {}, columns = {}, marks = {} }
+  local record, at = records.read(content, start, separator)
+  take_names(f, record)
   local length = 0
-  while text:find("%S", at) do
-    local cells
-    length, cells, at = length + 1, read_record(text, at, bare_cell)
-    if not cells or cells.n ~= #names then
-      local fault = cells and ("%d fields, but the first line names %d"):format(cells.n, #names)
-      formats.fail(path, "row %d has %s", length, fault or "a stray quote")
-    end
-    ---@cast cells table
-    for i, name in ipairs(names) do
-      columns[name][length] = cells[i]
-    end
+  while content:find("%S", at) do
+    length, record, at = length + 1, records.read(content, at, separator)
+    put_record(f, record, length)
   end
-  local t = datatable.new(names, columns, length)
-  warn_of_stray_text(path, t)
+  check_marks(f)
+  local t = datatable.new(f.names, f.columns, length)
+  warn_of_stray_text(formats.origin(path), t)
   return t
 end

@@ -1,8 +1,10 @@
 -- The frames of one DICOM file, each with its place and its scale.
-local c_module = require("voxkiln.base.c_module")
+local dtype = require("voxkiln.base.dtype")
+local elements = require("voxkiln.io.formats.dicom.elements")
 local formats = require("voxkiln.io.formats")
 local lengths = require("voxkiln.io.lengths")
 local raw = require("voxkiln.io.raw")
+local remarks = require("voxkiln.io.formats.dicom.remarks")
 local vector = require("voxkiln.base.vector")
 
 local frames = {}
@@ -24,15 +26,19 @@ local frames = {}
 ---@field axes Vector[] along a row, down a column, and their normal
 ---@field pixel number[]? along a row and down a column
 ---@field thickness number?
+---@field warn function of what its file states and is not applied
 
 local CLASS = "00020002"
 local SYNTAX = "\2\0\x10\0UI.\0([%d.]+)" -- the element 0002,0010, as its bytes
 local FRAME_COUNT, FRAME_OFFSETS, DOSE_SCALE = "00280008", "3004000C", "3004000E"
 local SAMPLES, COLOURS, ROWS, COLUMNS = "00280002", "00280004", "00280010", "00280011"
 local BITS, BITS_STORED, IS_SIGNED = "00280100", "00280101", "00280103"
-local SERIES, DESCRIPTION, INSTANCE, IMAGER_PIXEL = "0020000E", "0008103E", "00200013", "00181164"
+local SERIES, DESCRIPTION, INSTANCE = "0020000E", "0008103E", "00200013"
+local OTHER_PIXELS = { "00181164", "30020011", "00182010" } -- of an imager, an RT image and a film
+local DETECTOR, SLICE_NUMBERS = "00540022/1/", "00540080" -- nuclear medicine's
+local SEGMENT = "0062000A/1/0062000B"
 local MOST_FRAMES = 1 << 17
-local RLE, BIG_ENDIAN = "1.2.840.10008.1.2.5", "1.2.840.10008.1.2.2"
+local RLE = "1.2.840.10008.1.2.5"
 local SHARED, PER_FRAME = "52009229/1/", "52009230/%d/"
 -- Each with the functional group in which an enhanced file has it.
 local POSITION, ORIENTATION = { "00200032", "00209113" }, { "00200037", "00209116" }
@@ -53,47 +59,7 @@ local IMAGES = {
   ["2"] = true, ["2.1"] = true, ["4"] = true, ["4.1"] = true, ["7"] = true, ["128"] = true,
 }
 
----@alias Values table<string, string>
-
----@param path string
----@return Values
-local function read_values(path)
-  local packed, values, at = c_module("dicom").elements(path), {}, 1
-  while at <= #packed do
-    local name, value
-    name, value, at = ("s4s4"):unpack(packed, at)
-    values[name] = value
-  end
-  return values
-end
-
----@param value string?
----@return string
-local function text(value)
-  return (value or ""):match("^.*[^%s\0]") or ""
-end
-
----@param value string?
----@return integer?
-local function short(value)
-  return value and #value == 2 and ("I2"):unpack(value) or nil
-end
-
----@param path string
----@param value string?
----@param count integer
----@return number[]?
-local function decimals(path, value, count)
-  value = text(value)
-  local numbers = lengths.parse(value:gsub("\\", " "), count)
-  for i = 1, value ~= "" and count or 0 do
-    if not (numbers and math.abs(numbers[i]) < math.huge) then
-      formats.fail(path, "it has %q where there should be %d number%s",
-        value:sub(1, 80), count, count > 1 and "s" or "")
-    end
-  end
-  return numbers
-end
+local decimals, short, text = elements.decimals, elements.short, elements.text
 
 -- This comes first, because to GDCM a file in a syntax that it does not know is just damaged.
 ---@param path string
@@ -121,11 +87,14 @@ local function describe_file(path, values, syntax, capacity)
   local width, height = short(values[COLUMNS]) or 0, short(values[ROWS]) or 0
   local count = math.tointeger((decimals(path, values[FRAME_COUNT], 1) or { 1 })[1]) or 0
   local stored = text(values[COLOURS]):find("422") and 2 or samples
-  if bits ~= 8 and bits ~= 16 and bits ~= 32 then
-    formats.fail(path, "its pixels have %d bits, not 8, 16 or 32", bits)
-  elseif (syntax == RLE and samples > 1 and bits > 8) or (syntax == BIG_ENDIAN and bits > 16) then
-    formats.fail(path,
-      "GDCM would scramble its %d-bit samples; save it uncompressed and little-endian", bits)
+  local kind = values.floats and "f" or short(values[IS_SIGNED]) == 1 and "i" or "u"
+  local name = bits == 1 and "u8" or kind .. bits
+  if not dtype.info[name] or name:find("[ui]64") then
+    formats.fail(path, "its pixels have %d bits, not 1, 8, 16 or 32", bits)
+  elseif syntax == RLE and samples > 1 and bits > 8 then
+    formats.fail(path, "GDCM would scramble its %d-bit colours; save it uncompressed", bits)
+  elseif bits == 1 and (syntax == RLE or syntax:find("%.1%.2%.4%.")) then
+    formats.fail(path, "GDCM cannot decode its 1-bit pixels; save it uncompressed")
   elseif
     math.min(width, height, count, samples) < 1
     or count > MOST_FRAMES
@@ -144,7 +113,7 @@ local function describe_file(path, values, syntax, capacity)
       samples = samples,
       bits = math.max(math.min(short(values[BITS_STORED]) or bits, bits), 1),
       colours = text(values[COLOURS]),
-      type = (short(values[IS_SIGNED]) == 1 and "i" or "u") .. bits,
+      type = name,
     },
     count
 end
@@ -156,37 +125,84 @@ local function fits_i16(frame)
   local low = frame.type:find("^i") and -2 ^ (bits - 1) or 0
   local a, b =
     low * frame.slope + frame.intercept, (low + 2 ^ bits - 1) * frame.slope + frame.intercept
-  local is_whole = frame.slope % 1 == 0 and frame.intercept % 1 == 0
+  local is_whole = not frame.type:find("^f") and frame.slope % 1 == 0 and frame.intercept % 1 == 0
   return is_whole and math.min(a, b) >= -32768 and math.max(a, b) <= 32767
+end
+
+-- The numbers of a field for one frame: its own, or those that the frames share.
+---@alias Getter fun(field: string[], count: integer): number[]
+
+---@param path string
+---@param values Values
+---@param get Getter
+---@return number[]?
+local function find_pixel(path, values, get)
+  local pixel = get(PIXEL, 2)
+  for _, tag in ipairs(OTHER_PIXELS) do
+    pixel = pixel[1] and pixel or decimals(path, values[tag], 2) or {}
+  end
+  return pixel[1] and pixel[1] > 0 and pixel[2] > 0 and { pixel[2], pixel[1] } or nil
+end
+
+-- In nuclear medicine, a negative gap says that the slices run against their normal.
+---@param frame Frame
+---@param values Values
+---@param get Getter
+local function orient(frame, values, get)
+  local cosines = get(ORIENTATION, 6)
+  cosines = cosines[1] and cosines or { 1, 0, 0, 0, 1, 0 }
+  local across, down =
+    vector.new(table.unpack(cosines, 1, 3)), vector.new(table.unpack(cosines, 4, 6))
+  local gap, thickness = get(GAP, 1)[1] or 0, get(THICKNESS, 1)[1] or 0
+  local is_backward = gap < 0 and values[DETECTOR .. POSITION[1]]
+  frame.axes = {
+    across,
+    down,
+    is_backward and vector.cross(down, across) or vector.cross(across, down),
+  }
+  frame.thickness = gap ~= 0 and math.abs(gap) or thickness > 0 and thickness or nil
+end
+
+-- How far along the normal a frame lies from the position that all the file's frames share.
+---@param frame Frame
+---@param values Values
+---@param offsets number[]?
+---@return number
+local function find_offset(frame, values, offsets)
+  if offsets then
+    return offsets[frame.number + 1] - offsets[1]
+  elseif frame.number > 0 and not frame.thickness then
+    formats.warn_of_spacing(frame.path, "gives no gap between its frames, so it is 1")
+  end
+  local slice = short((values[SLICE_NUMBERS] or ""):sub(2 * frame.number + 1, 2 * frame.number + 2))
+  return (slice and slice - 1 or frame.number) * (frame.thickness or 1)
 end
 
 ---@param file table
 ---@param values Values
 ---@param number integer
----@param offset number? along the normal, from the first frame
+---@param offsets number[]? of all frames, along the normal
 ---@return Frame
-local function describe_frame(file, values, number, offset)
+local function describe_frame(file, values, number, offsets)
   local frame = setmetatable({ number = number }, { __index = file })
   local own = PER_FRAME:format(number + 1)
   local function get(field, count)
     local nested = field[2] .. "/1/" .. field[1]
-    return decimals(file.path,
-      values[own .. nested] or values[SHARED .. nested] or values[field[1]], count) or {}
+    local value = values[own .. nested] or values[SHARED .. nested] or values[field[1]]
+    return decimals(file.path, value or values[DETECTOR .. field[1]], count) or {}
   end
-  local cosines, pixel = get(ORIENTATION, 6), get(PIXEL, 2)
-  cosines = cosines[1] and cosines or { 1, 0, 0, 0, 1, 0 }
-  local across, down =
-    vector.new(table.unpack(cosines, 1, 3)), vector.new(table.unpack(cosines, 4, 6))
-  frame.axes = { across, down, vector.cross(across, down) }
-  pixel = pixel[1] and pixel or decimals(file.path, values[IMAGER_PIXEL], 2)
-  frame.pixel = pixel and pixel[1] > 0 and pixel[2] > 0 and { pixel[2], pixel[1] } or nil
-  local gap, thickness = get(GAP, 1)[1] or 0, get(THICKNESS, 1)[1] or 0
-  frame.thickness = gap ~= 0 and math.abs(gap) or thickness > 0 and thickness or nil
+  orient(frame, values, get)
+  frame.pixel = find_pixel(file.path, values, get)
   local position = get(POSITION, 3)
   if position[1] then
     local is_own = values[own .. POSITION[2] .. "/1/" .. POSITION[1]]
-    local along = is_own and 0 or offset or number * (frame.thickness or 1)
+    local along = is_own and 0 or find_offset(frame, values, offsets)
     frame.position = vector.add(vector.copy(position), frame.axes[3], along)
+  end
+  local segment = short(values[own .. SEGMENT])
+  if segment then
+    frame.series = ("%s %d"):format(file.series, segment)
+    frame.description = ("%s, segment %d"):format(file.description, segment)
   end
   local slope = get(SLOPE, 1)[1] or (decimals(file.path, values[DOSE_SCALE], 1) or {})[1] or 1
   frame.slope, frame.intercept = slope ~= 0 and slope or 1, get(INTERCEPT, 1)[1] or 0
@@ -199,12 +215,18 @@ end
 ---@return Frame[]
 function frames.read(path)
   local syntax, capacity = read_syntax(path)
-  local values, found = read_values(path), {}
+  local values, found = elements.read(path), {}
   if values[ROWS] then
     local file, count = describe_file(path, values, syntax, capacity)
     local offsets = lengths.parse(text(values[FRAME_OFFSETS]):gsub("\\", " "), count)
     for i = 1, count do
-      found[i] = describe_frame(file, values, i - 1, offsets and offsets[i] - offsets[1])
+      found[i] = describe_frame(file, values, i - 1, offsets)
+    end
+    if count > 1 and values[FRAME_OFFSETS] and not offsets then
+      formats.warn(path, "has a GridFrameOffsetVector that does not fit its frames, and is ignored")
+    end
+    function file.warn()
+      remarks(elements.read(path), found[1], count)
     end
   elseif IMAGES[text(values[CLASS]):match("^1%.2%.840%.10008%.5%.1%.4%.1%.1%.(.*)")] then
     formats.fail(path, "it is cut short before its image")

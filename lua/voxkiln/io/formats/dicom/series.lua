@@ -199,6 +199,7 @@ return function(label, files, o)
         describe(frame), first.path, describe(first))
     end
   end
+  first.warn() -- only now, so that nothing is said of the other series
   local places = find_places(label, stack)
   ---@type Header
   local h = {

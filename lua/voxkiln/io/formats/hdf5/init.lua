@@ -13,11 +13,10 @@ local EXCHANGE = "/exchange/data" -- the projections, beside flats and darks
 local function candidates(list)
   local volumes, images, seen = {}, {}, {}
   for _, dataset in ipairs(list) do
-    local key = dataset.address .. " " .. table.concat(dataset, " ")
-    if dataset.is_lost or (#dataset > 1 and not seen[key]) then
+    if dataset.lost_file or (#dataset > 1 and not seen[dataset.identity]) then
       table.insert(#dataset == 2 and images or volumes, dataset)
     end
-    seen[key] = true
+    seen[dataset.identity] = true
   end
   return #volumes > 0 and volumes or images
 end
@@ -26,11 +25,13 @@ end
 ---@param o table
 ---@return Header
 local function open(path, o)
-  local list, named = hdf5.datasets(path)
-  if o.dataset or (named[EXCHANGE] and not o.series) then
-    return hdf5.header(path, hdf5.find(path, named, o.dataset or EXCHANGE))
+  if o.dataset or (not o.series and hdf5.module().find(path, EXCHANGE)) then
+    return hdf5.header(path, hdf5.find(path, o.dataset or EXCHANGE))
   end
-  local found, names = candidates(list), {}
+  local items, names = hdf5.items(path), {}
+  hdf5.check_links(path, o.series and {} or items, EXCHANGE)
+  local found = candidates(items)
+  found = #found > 0 and found or candidates(hdf5.items(path, true))
   if #found == 0 then
     formats.fail(path, "it has no dataset of two axes or more; dataset= names one")
   end

@@ -4,8 +4,8 @@ local formats = require("voxkiln.io.formats")
 local lengths = require("voxkiln.io.lengths")
 local paths = require("voxkiln.base.paths")
 local raw = require("voxkiln.io.raw")
+local read_fields = require("voxkiln.io.formats.metaimage.fields")
 
-local LONGEST_HEADER = 1 << 22
 local AXES = { "x", "y", "z", "time" }
 
 local TYPE_NAMES = {
@@ -23,45 +23,6 @@ local TYPE_NAMES = {
 local TYPES = { MET_ULONG = "u32", MET_LONG = "i32" }
 for name, word in pairs(TYPE_NAMES) do
   TYPES[word] = name
-end
-
-local ALIASES = {
-  position = "offset",
-  origin = "offset",
-  rotation = "transformmatrix",
-  orientation = "transformmatrix",
-  elementbyteordermsb = "binarydatabyteordermsb",
-}
-
----@class MetaFields
----@field path string
----@field values table<string, string> by their keys in lower case
----@field listed string[] the names after `ElementDataFile = LIST`
----@field size integer bytes
-
--- ElementDataFile ends a header.
----@param path string
----@return MetaFields
-local function read_fields(path)
-  local file <close> = raw.open(path)
-  local text, values, listed = file:read(LONGEST_HEADER) or "", {}, {}
-  if text:find("^[^\r\n]*\r[^\n]") then
-    formats.fail(path, "the lines of its header end in CR; save it with LF or CRLF")
-  end
-  for line, after in text:gmatch("([^\n]*)\n?()", text:find("^\u{feff}") and 4 or 1) do
-    local key, value = line:match("^%s*([%w_]+)%s*[=:]%s*(.*)")
-    if key then
-      key = ALIASES[key:lower()] or key:lower()
-      values[key] = value:match("^.*%S")
-    end
-    if key == "elementdatafile" and values[key] then
-      for name in (values[key]:find("^LIST%s*%d?D?$") and text or ""):gmatch("[^\r\n]+", after) do
-        listed[#listed + 1] = name:match("^.*%S")
-      end
-      return { path = path, values = values, listed = listed, size = after - 1 }
-    end
-  end
-  return formats.fail(path, "it is not a MetaImage, or is cut short: it has no ElementDataFile")
 end
 
 ---@param f MetaFields
@@ -134,6 +95,22 @@ local function place(h, f, count)
   end
 end
 
+-- ITK passes over these too, but whoever wrote them meant something by them.
+---@param f MetaFields
+local function check_unapplied(f)
+  local slope = tonumber(f.values.elementtointensityfunctionslope) or 1
+  local offset = tonumber(f.values.elementtointensityfunctionoffset) or 0
+  if slope ~= 1 or offset ~= 0 then
+    formats.warn(f.path, "has an ElementToIntensityFunction, %g * value + %g, which is not applied",
+      slope, offset)
+  end
+  local letters = (f.values.anatomicalorientation or ""):upper():match("^[RLAPSI]+")
+  if letters and letters ~= ("RAI"):sub(1, #letters) and not f.values.transformmatrix then
+    formats.warn(f.path, "has the AnatomicalOrientation %s, which is not applied; a "
+      .. "TransformMatrix would be", letters)
+  end
+end
+
 ---@param path string
 ---@return Header
 local function open(path)
@@ -162,6 +139,7 @@ local function open(path)
   local data_file = f.values.elementdatafile
   local h = data_file:upper() == "LOCAL" and open_data(path, f.size)
     or detached.header(path, data_file, f.listed, axes, open_data)
+  check_unapplied(f)
   place(h, f, count)
   return h
 end

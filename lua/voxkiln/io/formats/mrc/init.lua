@@ -11,7 +11,9 @@ local SIZE = 1024
 -- Where the fields are, in words of four bytes.
 local NX, MODE, NXSTART, MX, CELLA, CELLB, MAPC, ISPG, NSYMBT = 0, 3, 4, 7, 10, 13, 16, 22, 23
 local IMOD_STAMP, IMOD_FLAGS, ORIGIN = 38, 39, 49
-local IMOD, IMOD_SIGNED = 1146047817, 1
+local IMOD = 1146047817
+local SIGNED_BYTES, USUAL_ORIGIN, HALF_BYTES = 1, 4, 16 -- IMOD's flags
+local SKEW_FLAG, VERSION = 24, 27
 local VOLUME_STACK = 401 -- and higher space groups
 local TYPES = { [0] = "i8", [1] = "i16", [2] = "f32", [6] = "u16", [12] = "f32", [16] = "u8" }
 local MODES = { i8 = 0, i16 = 1, f32 = 2, u16 = 6, u8 = 6 }
@@ -33,12 +35,45 @@ local function cell_axes(angles)
   return { vector.new(1, 0, 0), vector.new(cosine.z, sine, 0), c }
 end
 
+-- Nil unless IMOD wrote the file.
+---@param words Words
+---@param flag integer
+---@return boolean?
+local function imod_flag(words, flag)
+  if words("i4", IMOD_STAMP)[1] == IMOD then
+    return words("i4", IMOD_FLAGS)[1] & flag ~= 0
+  end
+end
+
+-- IMOD's origin is where the world's lies as seen from the volume, unless a flag says otherwise.
+---@param path string
+---@param words Words
+---@param corner Vector by NXSTART
+---@param spacing number[]
+---@return Vector
+local function find_origin(path, words, corner, spacing)
+  local sign = imod_flag(words, USUAL_ORIGIN) == false and -1 or 1
+  local origin = vector.build(function(k)
+    return lengths.tidy(sign * words("f", ORIGIN)[k] + 0, lengths.FLOAT_DIGITS)
+  end)
+  if vector.length(origin) == 0 then
+    return corner
+  end
+  local apart = vector.length(vector.add(origin, corner, -1))
+  if vector.length(corner) > 0 and apart > vector.length(spacing) then
+    formats.warn(path, "starts at %s by its ORIGIN, which is used, but at %s by its NXSTART",
+      origin, corner)
+  end
+  return origin
+end
+
 ---@param path string
 ---@param h Header
 ---@param words Words
 local function place(path, h, words)
   local order, cell, samples = words("i4", MAPC), words("f", CELLA), words("i4", MX)
-  order = order == vector.new(0, 0, 0) and vector.new(1, 2, 3) or order
+  local is_top_down = order == vector.new(1, -2, 3) -- as IMOD marks a camera's frames
+  order = (is_top_down or order == vector.new(0, 0, 0)) and vector.new(1, 2, 3) or order
   if (1 << order[1]) | (1 << order[2]) | (1 << order[3]) ~= 14 then
     formats.fail(path, "its MAPC, MAPR and MAPS must be 1, 2 and 3 in some order, not %s", order)
   end
@@ -47,13 +82,21 @@ local function place(path, h, words)
   h.unit, h.spacing, h.direction = cell[order[1]] > 0 and "angstrom" or nil, {}, {}
   for axis, k in ipairs(order) do
     local step = cell[k] > 0 and samples[k] > 0 and cell[k] / samples[k] or 1
+    if h.unit and not (cell[k] > 0 and samples[k] > 0) and h.size[axis] > 1 then
+      formats.warn_of_spacing(path, "gives no spacing along %s, so it is 1",
+        ("xyz"):sub(axis, axis))
+    end
     h.spacing[axis], h.direction[axis] = lengths.tidy(step, lengths.FLOAT_DIGITS), axes[k]
     corner = vector.add(corner, axes[k], start[axis] * h.spacing[axis])
   end
-  local origin = vector.build(function(k)
-    return lengths.tidy(words("f", ORIGIN)[k], lengths.FLOAT_DIGITS)
-  end)
-  h.origin = vector.length(origin) > 0 and origin or corner
+  h.origin = find_origin(path, words, corner, h.spacing)
+  if is_top_down then
+    h.origin = vector.add(h.origin, axes[2], (h.size[2] - 1) * h.spacing[2])
+    h.direction[2] = vector.add(vector.new(0, 0, 0), axes[2], -1)
+  end
+  if words("i4", SKEW_FLAG)[1] == 1 and words("i4", VERSION)[1] // 10 ~= 2014 then
+    formats.warn(path, "has a CCP4 skew transformation, which is not applied")
+  end
 end
 
 -- Old files have no machine stamp, and some have a wrong one. A mode or an axis is a small number.
@@ -80,8 +123,10 @@ local function open(path)
   end
   local size, mode, extra = words("i4", NX), words("i4", MODE)[1], words("I4", NSYMBT)[1]
   local name = TYPES[mode] or formats.fail(path, "its mode is %d, not 0, 1, 2, 6, 12 or 16", mode)
-  local is_unsigned = words("i4", IMOD_STAMP)[1] == IMOD
-    and words("i4", IMOD_FLAGS)[1] & IMOD_SIGNED == 0
+  if mode == 0 and imod_flag(words, HALF_BYTES) then
+    formats.fail(path, "it has two 4-bit values in each byte; unpack it with IMOD's newstack")
+  end
+  local is_unsigned = imod_flag(words, SIGNED_BYTES) == false
   local depth = words("i4", MX).z
   local is_stack = words("i4", ISPG)[1] >= VOLUME_STACK and depth > 0 and size.z % depth == 0
   local h = raw.header({

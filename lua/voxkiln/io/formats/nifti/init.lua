@@ -73,6 +73,24 @@ local function place(h, n)
   end
 end
 
+-- What the header says of its geometry that cannot be taken as it stands.
+---@param path string
+---@param n NiftiFields
+local function check_place(path, n)
+  for axis = 1, n.has_sform and 0 or math.min(#n, 3) do
+    local step = n.pixdim[axis]
+    if step < 0 then
+      formats.note(path, "has a negative pixdim, whose sign means nothing and is dropped")
+    elseif not (step > 0 and step < math.huge) and n[axis] > 1 then
+      formats.warn_of_spacing(path, "has a pixdim of %g, which is read as 1", step)
+    end
+  end
+  local matrix_file = n.version == 0 and partner(formats.origin(path), "mat")
+  if n.has_originator or (matrix_file and core.file_info(matrix_file)) then
+    formats.warn(path, "has an origin or a .mat file from SPM, which is not applied")
+  end
+end
+
 ---@param path string
 ---@return Header
 local function open(path)
@@ -87,13 +105,15 @@ local function open(path)
   local file <close> = raw.open(data_path)
   local is_plain = data_path:lower():find("%.img$") -- whose first voxels may look like anything
   local is_gzip = not is_plain and file:read(2) == "\x1f\x8b"
-  local data = n.slope == 0 and { dtype = name } or raw.scaled(name, n.slope, n.intercept)
+  local is_scaled = n.slope ~= 0 and not COLOURS[n.type]
+  local data = not is_scaled and { dtype = name } or raw.scaled(name, n.slope, n.intercept)
   ---@cast data RawData
   data.path, data.axes, data.big_endian = data_path, axes_of(path, n), n.big_endian
   data.codec, data.is_last = is_gzip and "deflate" or "raw", true
   data.offset, data.skip = is_gzip and 0 or n.offset, is_gzip and n.offset or 0
   local h = raw.header(data)
   h.channel_names = COLOURS[n.type]
+  check_place(path, n)
   place(h, n)
   return h
 end
@@ -140,7 +160,7 @@ end
 ---@type Format
 return {
   name = "NIfTI",
-  extensions = { "nii", "nii.gz", "hdr", "img", "img.gz" },
+  extensions = { "nii", "nii.gz", "hdr", "hdr.gz", "img", "img.gz" },
   open = open,
   write = { volume = write },
   write_options = {

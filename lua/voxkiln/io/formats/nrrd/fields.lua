@@ -1,4 +1,6 @@
 -- The text of a NRRD header, as fields. Their names are in lower case and without spaces.
+local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local lengths = require("voxkiln.io.lengths")
 local raw = require("voxkiln.io.raw")
@@ -11,14 +13,39 @@ local fields = {}
 ---@field listed string[] the names after `data file: LIST`
 ---@field size integer bytes, with the blank line at its end
 
-local BLOCK, LONGEST_HEADER = 1 << 14, 1 << 24
+local BLOCK, LONGEST_HEADER = 1 << 16, 1 << 24
+
+-- The fields that are read, and those that say nothing of the voxels' values or places.
+local USED = "dimension,type,encoding,endian,sizes,kinds,data file,line skip,byte skip,space,"
+  .. "space directions,space origin,space units,spacings,axis mins,axis maxs,centers,centerings,"
+  .. "units"
+local IDLE = "content,number,block size,min,max,old min,old max,sample units,thicknesses,labels,"
+  .. "space dimension,measurement frame"
+
+local IS_USED, USED_NAMES = {}, {}
+for name in IDLE:gmatch("[^,]+") do
+  IS_USED[name:gsub(" ", "")] = false
+end
+for name in USED:gmatch("[^,]+") do
+  IS_USED[name:gsub(" ", "")], USED_NAMES[#USED_NAMES + 1] = true, name
+end
+
+---@param name string
+---@return string
+local function plain(name)
+  return (name:lower():gsub(" ", ""))
+end
 
 -- Up to the first blank line, or to the end of a detached header.
 ---@param path string
----@return string
+---@return string header
+---@return string following some of the bytes after it
+---@return boolean is_recoded
 local function read_text(path)
   local file <close> = raw.open(path)
-  local text = file:read(BLOCK) or ""
+  local bytes = file:read(BLOCK) or ""
+  local text = core.decode_text(path, bytes)
+  local is_recoded = text ~= bytes
   if not (text:find("^NRRD000%d") or text:find("^\u{feff}NRRD000%d")) then
     formats.fail(path, "it is not a NRRD file")
   elseif text:find("^[^\r\n]*\r[^\n]") then
@@ -28,7 +55,7 @@ local function read_text(path)
     local _, last = text:find("\n\r?\n")
     local more = not last and file:read(#text)
     if not more then
-      return text:sub(1, last)
+      return text:sub(1, last), last and text:sub(last + 1) or "", is_recoded
     elseif #text >= LONGEST_HEADER then
       formats.fail(path, "its header does not end within %d MiB", LONGEST_HEADER >> 20)
     end
@@ -36,25 +63,47 @@ local function read_text(path)
   end
 end
 
+-- A slip of the hand must not cost a field in silence.
+---@param path string
+---@param line string
+local function check_name(path, line)
+  local name, mark = line:match("^([%a ]+):(=?)")
+  if mark == "=" and IS_USED[plain(name)] then
+    formats.warn(path, "has '%s:=', which is ignored; a field is written as '%s: '", name, name)
+  elseif mark == "" and IS_USED[plain(name)] == nil then
+    local nearest = errors.nearest(name, USED_NAMES)
+    formats.warn(path, "has the unknown field '%s', which is ignored%s", name:sub(1, 40),
+      nearest and ("; did you mean %s?"):format(nearest) or "")
+  end
+end
+
 ---@param path string
 ---@return NrrdFields
 function fields.read(path)
-  local text = read_text(path)
+  local text, following, is_recoded = read_text(path)
   local values, listed = {}, {}
   for line in text:gmatch("\n([^\r\n]+)") do
     local name, value = line:match("^([%a ]+):([^=].*)")
     if (values.datafile or ""):find("^LIST%s*%d*$") then
       listed[#listed + 1] = line
     elseif name then
-      name, value =
-        name:lower():gsub(" ", ""), value:match("^%s*(.*%S)", value:find("%S") or #value + 1)
+      check_name(path, line)
+      name, value = plain(name), value:match("^%s*(.*%S)", value:find("%S") or #value + 1)
       if values[name] and values[name] ~= value then
         formats.fail(path, "its header gives %s twice", line:match("^[^:]*"))
       end
       values[name] = value
-    elseif not (line:find("^%s*#") or line:find(":=", 1, true) or line:find("^[%a ]*:?$")) then
+    elseif line:find(":=", 1, true) then
+      check_name(path, line)
+    elseif not (line:find("^%s*#") or line:find("^[%a ]*:?$")) then
       formats.fail(path, "its header has a line that is not 'field: value': %q", line:sub(1, 40))
     end
+  end
+  local late = values.datafile and ("\n" .. following):match("\n([%a ]+):")
+  if late then
+    formats.warn(path, "has '%s' after a blank line, which ends a header", late:sub(1, 40))
+  elseif is_recoded and not values.datafile then
+    formats.fail(path, "it is UTF-16, which only a detached header may be; save it as UTF-8")
   end
   return { path = path, values = values, listed = listed, size = #text }
 end

@@ -3,6 +3,7 @@ local detached = require("voxkiln.io.detached")
 local dtype = require("voxkiln.base.dtype")
 local fields = require("voxkiln.io.formats.nrrd.fields")
 local formats = require("voxkiln.io.formats")
+local packed = require("voxkiln.io.packed")
 local paths = require("voxkiln.base.paths")
 local raw = require("voxkiln.io.raw")
 local space = require("voxkiln.io.formats.nrrd.space")
@@ -73,10 +74,15 @@ local function open_data(f, path, offset, axes)
   local name = fields.choice(f, "type", TYPES, "an integer type, float or double")
   local codec = fields.choice(f, "encoding", CODECS, "raw, gzip, bzip2, ascii or hex")
   local has_order = dtype.info[name].size > 1 and codec ~= "text"
-  local skip = fields.integers(f, "byte skip", 1, codec == "raw" and -1 or 0, { 0 })[1]
   local is_compressed = codec == "deflate" or codec == "bzip2"
+  local least = (is_compressed or codec == "raw") and -1 or 0
+  local skip = fields.integers(f, "byte skip", 1, least, { 0 })[1]
   offset = skip_lines(path, offset, fields.integers(f, "line skip", 1, 0, { 0 })[1])
-  return raw.header({
+  local copy = is_compressed and skip < 0 and packed.unpack(path, codec, offset) -- to find its end
+  if copy then
+    path, offset, codec, is_compressed = copy.path, 0, "raw", false
+  end
+  local h = raw.header({
     path = path,
     offset = offset + (is_compressed and 0 or math.min(math.max(skip, 0), 1 << 62)),
     is_at_end = skip < 0,
@@ -87,6 +93,7 @@ local function open_data(f, path, offset, axes)
     axes = axes,
     is_last = true,
   })
+  return copy and packed.keep(h, { copy }) or h
 end
 
 ---@param path string

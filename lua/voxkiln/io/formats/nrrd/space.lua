@@ -82,28 +82,45 @@ local function take_directions(h, f, spatial, factors)
   h.spacing[2] = h.spacing[2] or 1
 end
 
--- The older way: a step along each axis, which may be negative or unknown.
+-- Of each axis in space. A header should have one of the two fields, and may have the wrong one.
+---@param f NrrdFields
+---@param spatial integer[]
+---@return string? unit
+---@return number[] factors
+local function find_unit(f, spatial)
+  local of_space, of_axes, units = fields.words(f, "space units"), fields.words(f, "units"), {}
+  for axis, i in ipairs(spatial) do
+    units[axis] = of_axes[i] ~= "" and of_axes[i] or nil
+  end
+  local has_directions = fields.get(f, "space directions")
+  return lengths.common_unit(f.path,
+    of_space[1] and (has_directions or not units[1]) and of_space or units)
+end
+
+-- The older way: a step along each axis, which may be negative or unknown, or the axis's ends.
 ---@param h Header
 ---@param f NrrdFields
 ---@param spatial integer[]
----@param steps number[]
-local function take_spacings(h, f, spatial, steps)
-  local all_units, units = fields.words(f, "units"), {}
-  for axis, i in ipairs(spatial) do
-    units[axis] = all_units[i]
+---@param dimension integer
+---@param factors number[]
+local function take_spacings(h, f, spatial, dimension, factors)
+  local function given(name, i)
+    local number = (fields.numbers(f, name, dimension) or {})[i]
+    return number == number and number or nil
   end
-  local unit, factors = lengths.common_unit(f.path, units)
-  h.unit = unit
   h.spacing, h.origin, h.direction =
     { 1, 1 }, { 0, 0, 0 }, { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }
-  local mins = fields.numbers(f, "axis mins", #steps) or {}
   local centers = fields.words(f, fields.get(f, "centers") and "centers" or "centerings")
   for axis, i in ipairs(spatial) do
-    local step, min = steps[i] * factors[axis], mins[i] and mins[i] * factors[axis]
-    if step == step then
-      h.spacing[axis], h.direction[axis][axis] = math.abs(step), step < 0 and -1 or 1
-      h.origin[axis] = min and min == min and min + (centers[i] == "node" and 0 or step / 2) or 0
+    local min, max, is_node = given("axis mins", i), given("axis maxs", i), centers[i] == "node"
+    local steps = h.size[axis] - (is_node and 1 or 0)
+    local step = given("spacings", i) or
+      min and max and max ~= min and steps > 0 and (max - min) / steps
+    if step then
+      h.spacing[axis] = math.abs(step * factors[axis])
+      h.direction[axis][axis] = step < 0 and -1 or 1
     end
+    h.origin[axis] = min and (min + (is_node and 0 or (step or 1) / 2)) * factors[axis] or 0
   end
 end
 
@@ -113,14 +130,20 @@ end
 ---@param dimension integer
 function space.place(h, f, spatial, dimension)
   local steps = fields.numbers(f, "spacings", dimension)
-  local unit, factors = lengths.common_unit(f.path, fields.words(f, "space units"))
+  local unit, factors = find_unit(f, spatial)
   if #spatial == 0 then
     formats.fail(f.path, "none of its axes is in space")
   elseif fields.get(f, "space directions") then
     take_directions(h, f, spatial, factors)
     h.unit = unit
-  elseif steps then
-    take_spacings(h, f, spatial, steps)
+    for axis, i in ipairs(steps and spatial or {}) do
+      if math.abs(math.abs(assert(steps)[i] * factors[axis]) / h.spacing[axis] - 1) > 1e-4 then
+        formats.warn(f.path, "has spacings that differ from its space directions, which are used")
+      end
+    end
+  elseif steps or fields.get(f, "axis mins") then
+    take_spacings(h, f, spatial, dimension, factors)
+    h.unit = unit
   end
   local origin = fields.get(f, "space origin")
   if origin and not origin:lower():find("nan") then

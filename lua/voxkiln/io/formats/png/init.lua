@@ -14,6 +14,27 @@ local CHANNELS = {
   [6] = { "red", "green", "blue", "alpha" },
 }
 
+local AFTER_HEADER, MOST_CHUNKS = 33, 64
+
+-- Each chunk is its length, its name, its data and a checksum.
+---@param path string
+---@param file file*
+local function check_chunks(path, file)
+  file:seek("set", AFTER_HEADER)
+  for _ = 1, MOST_CHUNKS do
+    local start = file:read(8) or ""
+    local name = start:sub(5)
+    if #start < 8 or name == "IDAT" then
+      return
+    elseif name == "acTL" then
+      formats.warn(path, "is animated, and only its first image is read")
+    elseif name == "sCAL" then
+      formats.warn_of_spacing(path, "has a pixel size, which is not read")
+    end
+    file:seek("cur", (">I4"):unpack(start) + 4)
+  end
+end
+
 ---@param path string
 ---@return Header
 local function open(path)
@@ -28,6 +49,7 @@ local function open(path)
     local problem = "it is cut short or its header is wrong: it cannot hold %d x %d pixels"
     formats.fail(path, problem, width, height)
   end
+  check_chunks(path, file)
   return {
     size = { width, height, 1 },
     dtype = bits == 16 and "u16" or "u8",

@@ -1,5 +1,6 @@
 -- ImageJ's TIFFs, whose first page is described in lines of key=value.
 local core = require("voxkiln.core")
+local formats = require("voxkiln.io.formats")
 local lengths = require("voxkiln.io.lengths")
 local stack = require("voxkiln.io.formats.tiff.stack")
 
@@ -73,11 +74,11 @@ function imagej.open(path, all)
   local shift = fields.cf == "0" and tonumber(fields.c1) == 1 and tonumber(fields.c0)
   local is_biased = first.dtype == "u16" and shift == -32768
   local h = stack.header(pages, stack.order(fields.order) or "czt", extent, is_biased)
-  if fields.c1 and shift ~= 0 and shift ~= -32768 then
-    core.note(("%s has a calibration of its values, which is not applied"):format(path))
+  if (fields.c1 or fields.cf) and shift ~= 0 and not is_biased then
+    formats.note(path, "has a calibration of its values, which is not applied")
   end
   calibrate(h, first, fields)
-  stack.take_grid_line(h, description)
+  stack.take_grid_line(h, path, description)
   return h
 end
 

@@ -1,6 +1,7 @@
 -- TIFF: plain, ImageJ's and OME's. We write ImageJ's, or OME's if the name says so.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
+local formats = require("voxkiln.io.formats")
 local imagej = require("voxkiln.io.formats.tiff.imagej")
 local ome = require("voxkiln.io.formats.tiff.ome")
 local plain = require("voxkiln.io.formats.tiff.plain")
@@ -8,16 +9,33 @@ local stack = require("voxkiln.io.formats.tiff.stack")
 
 local MOST_PAGES = 1 << 20 -- libtiff reads no more
 
+---@param page Page
+---@param h Header
+local function check_tags(page, h)
+  if page.orientation > 1 then
+    formats.warn(page.path, "has the Orientation %d, but is read as it is stored",
+      page.orientation)
+  end
+  if page.has_loose_predictor then
+    formats.warn(page.path, "has a Predictor that its compression does not define; it is applied, "
+      .. "though some programs ignore it")
+  end
+  if page.maker and not (h.unit == "um" or h.unit == "nm") then
+    formats.warn_of_spacing(page.path, "has a voxel size in %s tags, which are not read",
+      page.maker)
+  end
+end
+
 ---@param path string
 ---@param o table
 ---@return Header
 local function open(path, o)
   local pages = stack.pages(path)
   local description = pages[1].description or ""
-  if imagej.recognises(description) then
-    return imagej.open(path, pages)
-  end
-  return (ome.recognises(description) and ome or plain).open(path, pages, o.series)
+  local kind = imagej.recognises(description) and imagej or ome.recognises(description) and ome
+  local h = (kind or plain).open(path, pages, o.series)
+  check_tags(pages[1], h)
+  return h
 end
 
 ---@param value Volume|Picture

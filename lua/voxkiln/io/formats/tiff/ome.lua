@@ -49,9 +49,10 @@ local function parse(path, text)
   return parse_text(companion, stack.pages(companion)[1].description or ""), uuid
 end
 
+---@param path string
 ---@param elements XmlElement[]
 ---@return OmeImage[]
-local function find_images(elements)
+local function find_images(path, elements)
   local images, image = {}, nil
   for _, element in ipairs(elements) do
     local name, attributes = element.name, element.attributes
@@ -66,6 +67,8 @@ local function find_images(elements)
       table.insert(image.channels, attributes.Name or "")
     elseif image and name == "TiffData" then
       table.insert(image.runs, attributes)
+    elseif name:find("^ModuloAlong") then
+      formats.warn(path, "folds a further axis into %s, which is read as one", name:sub(-1))
     elseif image and name == "UUID" and #image.runs > 0 then
       local run = image.runs[#image.runs]
       run.FileName, run.UUID = attributes.FileName, element.text
@@ -138,6 +141,8 @@ local function calibrate(h, path, pixels)
   end
   if spacing[1] and spacing[2] then
     stack.calibrate(h, path, spacing, units)
+  elseif next(spacing) then
+    formats.warn_of_spacing(path, "lacks a PhysicalSize for x or y, so it has no spacing")
   end
 end
 
@@ -147,7 +152,7 @@ end
 ---@return Header
 function ome.open(path, pages, series)
   local elements, uuid = parse(path, pages[1].description or "")
-  local images, names = find_images(elements), {}
+  local images, names = find_images(path, elements), {}
   for i, image in ipairs(images) do
     local p = image.pixels
     names[i] = ("%s x %s x %s %s"):format(p.SizeX, p.SizeY, p.SizeZ, image.name)
@@ -172,7 +177,7 @@ function ome.open(path, pages, series)
     h.channel_names = image.channels
   end
   calibrate(h, path, pixels)
-  stack.take_grid_line(h, image.description or "")
+  stack.take_grid_line(h, path, image.description or "")
   return h
 end
 

@@ -1,4 +1,5 @@
 -- Other TIFFs: pages that are alike are the slices of one volume.
+local formats = require("voxkiln.io.formats")
 local header = require("voxkiln.io.header")
 local lengths = require("voxkiln.io.lengths")
 local stack = require("voxkiln.io.formats.tiff.stack")
@@ -76,6 +77,9 @@ function plain.open(path, all, series)
   local spacing, unit = stack.resolution(pages[1])
   if spacing and unit then -- without a unit, the tags give only the shape of a pixel
     stack.calibrate(h, path, spacing, { unit }, lengths.FLOAT_DIGITS)
+  elseif spacing and math.abs(spacing[1] / spacing[2] - 1) > 1e-3 then
+    formats.warn_of_spacing(path, "has pixels %.4g times as wide as high, but no unit",
+      spacing[1] / spacing[2])
   end
   return h
 end

@@ -185,14 +185,43 @@ function stack.grid_line(g)
   return "voxkiln=" .. table.concat(parts, ", ")
 end
 
+local TAG_ERROR, TAG_LEAST, TAG_MOST = 1e-4, 1e-9, 1e5 -- what a ratio of two 32-bit numbers holds
+
 ---@param h Header
----@param text string
-function stack.take_grid_line(h, text)
-  local n = lengths.parse((text:match("%f[%w]voxkiln=([^\n]*)") or ""):gsub(",", ""), 15)
-  if n then
-    h.spacing, h.origin = { n[1], n[2], n[3] }, { n[4], n[5], n[6] }
-    h.direction = { { n[7], n[8], n[9] }, { n[10], n[11], n[12] }, { n[13], n[14], n[15] } }
+---@param spacing number[]
+---@return boolean
+local function has_spacing(h, spacing)
+  for axis, own in pairs(h.spacing or {}) do
+    local step = spacing[axis]
+    if step > TAG_LEAST and step < TAG_MOST and math.abs(own - step) > TAG_ERROR * step then
+      return false
+    end
   end
+  return true
+end
+
+-- Other programs keep the line when they change the tags, so it only adds to what those say.
+---@param h Header
+---@param path string
+---@param text string
+function stack.take_grid_line(h, path, text)
+  local n = lengths.parse((text:match("%f[%w]voxkiln=([^\n]*)") or ""):gsub(",", ""), 15)
+  if not n then
+    return
+  end
+  local spacing, origin = { n[1], n[2], n[3] }, { n[4], n[5], n[6] }
+  if not has_spacing(h, spacing) then
+    return formats.note(path, "has had its voxel size changed, so its voxkiln= line is ignored")
+  end
+  for axis, own in ipairs(h.origin or {}) do
+    local step = h.spacing and h.spacing[axis] or spacing[axis]
+    local voxels = origin[axis] / spacing[axis]
+    if math.abs(own / step - voxels) > 0.01 + 1e-9 * math.abs(voxels) then
+      origin[axis] = own
+    end
+  end
+  h.spacing, h.origin = spacing, origin
+  h.direction = { { n[7], n[8], n[9] }, { n[10], n[11], n[12] }, { n[13], n[14], n[15] } }
 end
 
 -- A count in a description, which must be above 0.

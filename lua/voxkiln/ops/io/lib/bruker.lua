@@ -17,14 +17,26 @@ local function check_path(settings)
   end
 end
 
+-- Some scanners count the scout image, which is named PREFIX_arc.tif, among their files.
+---@param folder string
+---@return integer
+local function count_scouts(folder)
+  for _, file in ipairs(vox.files(folder)) do
+    if file:lower():find("arc%.tiff?$") then
+      return 1
+    end
+  end
+  return 0
+end
+
 ---@param path string
 ---@return ScanPlan
 return function(path)
   local settings = ini.read(path)
   local near, far = ini.distances(settings, "Object to Source (mm)", "Camera to Source (mm)")
   check_path(settings)
-  local h =
-    ini.projections(settings, paths.folder(path), ini.text(settings, "Filename Prefix") or "", KEYS)
+  local folder, prefix = paths.folder(path), ini.text(settings, "Filename Prefix") or ""
+  local h = ini.projections(settings, folder, prefix, KEYS, count_scouts(folder))
   -- The size at the axis is calibrated and includes binning; the camera's own is only nominal.
   local width = ini.positive(settings, "Image Pixel Size (um)") / 1000 * far / near
   local middle = (h.size[2] - 1) / 2

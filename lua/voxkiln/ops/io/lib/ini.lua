@@ -1,14 +1,14 @@
 -- The settings that a laboratory scanner leaves beside its images, and those images.
 local formats = require("voxkiln.io.formats")
 local paths = require("voxkiln.base.paths")
-local raw = require("voxkiln.io.raw")
 local slices = require("voxkiln.io.slices")
 local source = require("voxkiln.io.source")
+local text = require("voxkiln.io.text")
 local vox = require("voxkiln")
 
 local ini = {}
 
-local LONGEST = 1 << 20
+local LONGEST = 16 << 20
 
 ---@class Ini
 ---@field path string
@@ -24,9 +24,8 @@ end
 ---@param path string
 ---@return Ini
 function ini.read(path)
-  local file <close> = raw.open(path)
-  local text, values = (file:read(LONGEST) or ""):gsub("\0", ""), {} -- UTF-16 leaves its ASCII
-  for line in text:gmatch("[^\r\n]+") do
+  local values = {}
+  for line in text.read(path, LONGEST):gmatch("[^\r\n]+") do
     local key, value = line:match("^([^=]*)=%s*(.*)")
     if key then
       values[plain(key)] = values[plain(key)] or value:match("^.*%S")
@@ -48,10 +47,10 @@ end
 ---@param default? number
 ---@return number
 function ini.number(settings, key, default)
-  local text = ini.text(settings, key)
-  local number = text and tonumber((text:gsub(",", "."))) or (not text and default)
+  local word = ini.text(settings, key)
+  local number = word and tonumber(text.with_point(word) or word) or (not word and default)
   if not (number and math.abs(number) < math.huge) then
-    local found = text and ("not %q"):format(text:sub(1, 40)) or "but is missing"
+    local found = word and ("not %q"):format(word:sub(1, 40)) or "but is missing"
     formats.fail(settings.path, "its %s must be a number, %s", key, found)
   end
   return number --[[@as number]]
@@ -102,16 +101,17 @@ end
 ---@param folder string
 ---@param prefix string
 ---@param keys string[]
+---@param others? integer how many images without a number that count may include
 ---@return Header
-function ini.projections(settings, folder, prefix, keys)
+function ini.projections(settings, folder, prefix, keys, others)
   local images = numbered_images(folder, prefix)
   local files = #images > 0 and slices.select(folder, images) or {}
   local count = math.ceil(math.min(ini.positive(settings, keys[1]), 1 << 30))
-  if #files < count then
+  if #files < count - (others or 0) or #files == 0 then
     formats.fail(settings.path, "it has %s=%d, but %s has %d numbered TIFF files",
       keys[1], count, folder, #files)
   end
-  local h = assert(source.open(table.move(files, 1, count, 1, {}), {}))
+  local h = assert(source.open(table.move(files, 1, math.min(count, #files), 1, {}), {}))
   local columns, rows =
     ini.number(settings, keys[2], h.size[1]), ini.number(settings, keys[3], h.size[2])
   if columns ~= h.size[1] or rows ~= h.size[2] then

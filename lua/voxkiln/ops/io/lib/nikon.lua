@@ -1,8 +1,9 @@
--- Nikon's .xtekct. Like the other open readers, it takes the angles from the step, not from the
--- .ang or _ctdata.txt files. z runs down the images.
+-- Nikon's .xtekct. z runs down the images.
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local ini = require("lib.ini")
+local lengths = require("voxkiln.io.lengths")
+local nikon_angles = require("lib.nikon_angles")
 local paths = require("voxkiln.base.paths")
 local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
@@ -52,6 +53,40 @@ local function first_view(settings, rows)
   return view
 end
 
+-- The polynomial by which the scanner's own reconstruction corrects beam hardening, if it does.
+---@param settings Ini
+---@return number[]?
+local function find_hardening(settings)
+  local scale, coefficients = ini.number(settings, "Scale", 1), {}
+  for power = 1, 4 do
+    coefficients[power] = scale * ini.number(settings, "CoefX" .. power, power == 1 and 1 or 0)
+  end
+  while coefficients[#coefficients] == 0 do
+    coefficients[#coefficients] = nil
+  end
+  if #coefficients > 1 or (coefficients[1] or 1) ~= 1 then
+    formats.note(settings.path, "corrects beam hardening by the coefficients %s, which are not "
+      .. "applied; they are the scan's `hardening`", lengths.join(coefficients, ", "))
+    return coefficients
+  end
+end
+
+---@param settings Ini
+local function check_unapplied(settings)
+  if
+    ini.number(settings, "DetectorOffsetX", 0) ~= 0
+    or ini.number(settings, "DetectorOffsetY", 0) ~= 0
+  then
+    local problem = "the DetectorOffset of %s is not applied; find_center finds that in X"
+    core.warn(problem:format(settings.path))
+  end
+  for _, key in ipairs({ "Scattering", "CoefX0" }) do
+    if ini.number(settings, key, 0) ~= 0 then
+      formats.warn(settings.path, "has %s=%s, which is not applied", key, ini.text(settings, key))
+    end
+  end
+end
+
 ---@param path string
 ---@return ScanPlan
 return function(path)
@@ -60,25 +95,24 @@ return function(path)
   local prefix = (ini.text(settings, "Name") or "") .. (ini.text(settings, "InputSeparator") or "_")
   local h =
     ini.projections(settings, core.file_info(inner) == "folder" and inner or folder, prefix, KEYS)
-  if
-    ini.number(settings, "DetectorOffsetX", 0) ~= 0
-    or ini.number(settings, "DetectorOffsetY", 0) ~= 0
-  then
-    core.warn(("the DetectorOffset of %s is not applied; find_center finds that in X"):format(path))
-  end
-  local initial, step = ini.number(settings, "InitialAngle", 0), ini.number(settings, "AngularStep")
-  local view, angles, vectors = first_view(settings, h.size[2]), {}, {}
+  check_unapplied(settings)
+  local unit, factors = lengths.common_unit(path, { ini.text(settings, "Units") or "mm" })
+  local view, angles, vectors = first_view(settings, h.size[2]), nikon_angles(settings, h.size[3]),
+    {
+    }
   for i = 1, h.size[3] do
-    angles[i], vectors[i] = 0 - initial - (i - 1) * step, {}
+    vectors[i] = {}
     for _, v in ipairs(view) do
-      table.move(turned(v, 1, 2, math.rad(angles[i])), 1, 3, #vectors[i] + 1, vectors[i])
+      local placed = turned(vector.scale(v, factors[1]), 1, 2, math.rad(angles[i]))
+      table.move(placed, 1, 3, #vectors[i] + 1, vectors[i])
     end
   end
   return {
     projections = h,
     flat = ini.positive(settings, "WhiteLevel"),
     angles = angles,
+    hardening = find_hardening(settings),
     geometry = formats.make(path, vox.geometry,
-      { detector = { h.size[1], h.size[2] }, vectors = vectors, unit = "mm" }),
+      { detector = { h.size[1], h.size[2] }, vectors = vectors, unit = unit }),
   }
 end

@@ -1,13 +1,20 @@
 -- Parallel-beam scans in HDF5: Data Exchange, which keeps flats and darks apart, and NXtomo, which
 -- has them among the projections.
+local axes = require("voxkiln.io.formats.hdf5.axes")
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
+local grid = require("voxkiln.values.grid")
 local hdf5 = require("voxkiln.io.formats.hdf5.datasets")
 local lengths = require("voxkiln.io.lengths")
+local nexus = require("lib.nexus")
 local vox = require("voxkiln")
 
 local PROJECTION, FLAT, DARK = 0, 1, 2 -- image keys
 local EXCHANGE_PIXEL = "/measurement/instrument/detector/actual_pixel_size_"
+local EXCHANGE_RESOLUTIONS = {
+  "/measurement/instrument/objective/resolution",
+  "/measurement/instrument/detection_system/objective/resolution",
+}
 
 ---@param path string
 ---@param name string
@@ -57,15 +64,37 @@ local function parallel(path, h, angles, pixel)
   return formats.make(path, vox.parallel, scan)
 end
 
+-- Its attribute `axes` says whether it holds projections, theta:y:x, or sinograms, y:theta:x.
 ---@param path string
----@param named table<string, Dataset>
----@return ScanPlan
-local function open_exchange(path, named)
-  local function frames(name)
-    return named[name] and hdf5.header(path, named[name])
+---@param dataset Dataset?
+---@return Header?
+local function exchange_images(path, dataset)
+  local names = dataset and hdf5.text(path, dataset.name, "axes") or "?"
+  names = names:gsub("theta[%w_]*", "z")
+  return dataset and hdf5.header(path, dataset, axes.order(names, #dataset))
+end
+
+---@param path string
+---@param g Geometry
+local function check_resolution(path, g)
+  for _, name in ipairs(g.unit and {} or EXCHANGE_RESOLUTIONS) do
+    local size = (hdf5.numbers(path, name) or {})[1]
+    if size and size > 0 then
+      formats.note(path, "has a pixel size of %g in %s, which is not applied", size, name)
+    end
   end
-  local h, angles = frames("/exchange/data"), {}
-  if named["/exchange/theta"] then
+end
+
+---@param path string
+---@param items Dataset[]
+---@return ScanPlan
+local function open_exchange(path, items)
+  local function find(name)
+    hdf5.check_links(path, items, name)
+    return hdf5.module().find(path, name)
+  end
+  local h, angles = assert(exchange_images(path, find("/exchange/data"))), {}
+  if find("/exchange/theta") then
     angles = read_angles(path, "/exchange/theta", h.size[3])
   else
     core.note(("%s has no angles, so they are taken to run from 0 to 180 degrees"):format(path))
@@ -73,11 +102,13 @@ local function open_exchange(path, named)
       angles[i] = 180 * (i - 1) / math.max(h.size[3] - 1, 1)
     end
   end
+  local geometry = parallel(path, h, angles, EXCHANGE_PIXEL .. "*")
+  check_resolution(path, geometry)
   return {
     projections = h,
-    flat = frames("/exchange/data_white"),
-    dark = frames("/exchange/data_dark"),
-    geometry = parallel(path, h, angles, EXCHANGE_PIXEL .. "*"),
+    flat = exchange_images(path, find("/exchange/data_white")),
+    dark = exchange_images(path, find("/exchange/data_dark")),
+    geometry = geometry,
   }
 end
 
@@ -109,40 +140,89 @@ local function with_key(h, keys, key, angles)
 end
 
 ---@param path string
----@param named table<string, Dataset>
+---@param entry string
+---@param keys number[]
+---@param g Geometry
+local function check_nxtomo(path, entry, keys, g)
+  local is_projection, is_lit = {}, {}
+  for i, key in ipairs(keys) do
+    is_projection[i], is_lit[i] = key == PROJECTION, key == PROJECTION or key == FLAT
+  end
+  nexus.check_translations(path, entry, is_projection, g.unit and g.pixel[1] * grid.metres[g.unit])
+  nexus.check_exposures(path, entry, is_lit)
+end
+
+---@param path string
 ---@param entry string
 ---@return ScanPlan
-local function open_nxtomo(path, named, entry)
+local function open_nxtomo(path, entry)
   local detector = entry .. "/instrument/detector/"
-  local all = hdf5.header(path, hdf5.find(path, named, detector .. "data"))
+  local images = hdf5.find(path, detector .. "data")
+  local all = hdf5.header(path, images, #images == 3 and "zyx" or nil)
   -- The ESRF marks its alignment images only in a second list.
   local control = hdf5.numbers(path, detector .. "image_key_control", nil, all.size[3])
   local keys = control or list_of(path, detector .. "image_key", all.size[3])
   local angles = read_angles(path, entry .. "/sample/rotation_angle", all.size[3])
   local h, own = with_key(all, keys, PROJECTION, angles)
+  if not h then
+    formats.fail(path, "its image_key marks no image as a projection")
+  end
+  local geometry = parallel(path, all, own, nexus.pixel_names(path, entry))
+  check_nxtomo(path, entry, keys, geometry)
   return {
-    projections = h or formats.fail(path, "its image_key marks no image as a projection"),
+    projections = assert(h),
     flat = with_key(all, keys, FLAT, angles),
     dark = with_key(all, keys, DARK, angles),
-    geometry = parallel(path, all, own, detector .. "*_pixel_size"),
+    geometry = geometry,
+    flips = nexus.flips(path, entry),
   }
+end
+
+-- The groups whose definition is NXtomo. One with several names counts once.
+---@param path string
+---@param items Dataset[]
+---@return string[]
+local function nxtomo_entries(path, items)
+  local entries, identities, seen = {}, {}, {}
+  for _, item in ipairs(items) do
+    local entry = item.name:match("^(.*)/definition$")
+    identities[item.name] = item.identity
+    local identity = identities[entry] or "the root"
+    if entry and not seen[identity] and hdf5.text(path, item.name) == "NXtomo" then
+      entries[#entries + 1], seen[identity] = entry, true
+    end
+  end
+  return entries
+end
+
+---@param items Dataset[]
+---@return string
+local function lost_hint(items)
+  for _, item in ipairs(items) do
+    if item.lost_file then
+      return (", without %s, to which it links but which is missing"):format(item.lost_file)
+    end
+  end
+  return ""
 end
 
 ---@param path string
 ---@param choose fun(names: string[]): string
 ---@return ScanPlan
 return function(path, choose)
-  local list, named = hdf5.datasets(path)
-  local entries = {}
-  for _, dataset in ipairs(list) do
-    local entry = dataset.name:match("^(.*)/definition$")
-    entries[#entries + 1] = entry and hdf5.text(path, dataset.name) == "NXtomo" and entry or nil
+  local items = hdf5.items(path)
+  local entries = nxtomo_entries(path, items)
+  if #entries == 0 then
+    items = hdf5.items(path, true)
+    if hdf5.module().find(path, "/exchange/data") then
+      return open_exchange(path, items)
+    end
+    entries = nxtomo_entries(path, items)
   end
-  if #entries > 0 then
-    return open_nxtomo(path, named, choose(entries))
-  elseif not named["/exchange/data"] then
-    formats.fail(path,
-      "it is neither Data Exchange nor NXtomo; vox.read takes its datasets one by one")
+  if #entries == 0 then
+    local problem =
+    "it is neither Data Exchange nor NXtomo%s; vox.read takes its datasets one by one"
+    formats.fail(path, problem, lost_hint(items))
   end
-  return open_exchange(path, named)
+  return open_nxtomo(path, choose(entries))
 end
