@@ -405,6 +405,8 @@ function vox.dilate(input, options) end
 function vox.distance(input, options) end
 
 ---@class vox.options.each
+--- what resumed results depend on, in place of the function's variables: any value
+---@field depends? any
 --- a folder for records of finished files: a path
 ---@field resume? string
 
@@ -412,10 +414,11 @@ function vox.distance(input, options) end
 ---
 --- The function gets the path and its place in the list. Each failure is reported at once. Under
 --- MPI the ranks take the files in turn, and all get the results. With resume=, a file that an
---- earlier run finished is skipped unless it has changed, and its result is recalled; results must
---- then be numbers, text, tables or lists of those.
+--- earlier run finished is skipped, and its result is recalled; results must then be numbers, text,
+--- tables or lists of those. It is done again if it has changed, or another file that was read for
+--- it has, or a variable that the function uses from outside.
 ---
---- `vox.each(files, work, {resume=})`
+--- `vox.each(files, work, {depends=, resume=})`
 ---@param files string|table
 ---@param work function
 ---@param options? vox.options.each
@@ -2255,6 +2258,8 @@ function vox.where(input, test) end
 function vox.with(input, options) end
 
 ---@class vox.options.write
+--- HDF5: keeps what else the file holds: any value
+---@field append? any
 --- HDF5: true for gzip; NRRD: true for gzip; TIFF: true for deflate: any value
 ---@field compress? any
 --- binvox: pad to a cube, as some readers need: any value
@@ -2275,7 +2280,7 @@ function vox.with(input, options) end
 --- The file appears whole or not at all, and a failed write leaves the old one. A volume goes to
 --- one file for each slice if the name has a place for the number, as in out/slice_%04d.tif.
 ---
---- `data table:write(path, {compress=, cube=, dataset=, guard=, text=, unit=, version=})`
+--- `data table:write(path, {append=, compress=, cube=, dataset=, guard=, text=, unit=, version=})`
 ---@param input DataTable|Mesh|Picture|Report|Volume
 ---@param path string
 ---@param options? vox.options.write

@@ -55,6 +55,7 @@
 
 ---@class Hdf5Data: RawData its offset is -1 unless its voxels follow one another
 ---@field chunk integer[] the shape of one, if it has them
+---@field sources string the files that a virtual dataset is made of, each with a NUL after it
 
 ---@class Hdf5Module
 ---@field items fun(path: string, group: string): Dataset[] with names from that group

@@ -346,6 +346,18 @@ for _, declaration in ipairs(registry.all()) do
   end
 end
 
+t.once("formats keep shear and mirroring, or say that they cannot", function()
+  for _, g in pairs(GRIDS) do
+    for _, name in ipairs({ "a.tif", "a.ome.tif", "a.nrrd", "a.nii", "a.hdr", "a.mha", "a.h5" }) do
+      ball(g):write(t.path(name))
+      assert(vox.read(t.path(name)).grid == g, name)
+    end
+  end
+  ball(GRIDS.sheared):write(t.path("a.nrrd"))
+  local _, output = t.voxkiln({ "convert", t.path("a.nrrd"), t.path("a.mrc") })
+  t.contains(output, "loses the volume's direction")
+end)
+
 t.once("the remedy gives a tilted ball its depth, and loses none of the volume", function()
   local g = GRIDS.sheared
   t.near(ball(g):resample({ upright = true }):distance():max(), RADIUS, 0.7)

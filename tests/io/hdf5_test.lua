@@ -107,6 +107,23 @@ t.case("a virtual dataset needs its sources, however deep they lie", function()
   t.equal(vox.read(outer), { 1, 2, 3, 4 })
 end)
 
+t.once("no output replaces a source of an input, or is appended through a link", function()
+  local shape = { 2, 1, 1 }
+  local frames = make("frames.h5", { { "data", "/g/v", shape, { 1, 2 } } })
+  make("inner.h5", { { "virtual", "/data", shape, "frames.h5", "/g/v" } })
+  local outer = make("outer.h5", { { "virtual", "/data", shape, "inner.h5", "/data" } })
+  local linked, before = make("one.h5", { { "external", "/g", "frames.h5", "/g" } }), t.read(frames)
+  for _, input in ipairs({ outer, linked }) do
+    local status, output = t.voxkiln({ "convert", input, frames })
+    t.equal(status, 2, output)
+    t.contains(output, "would replace the input", "frames.h5")
+  end
+  t.fails(function()
+    t.row({ 7 }):write(linked, { dataset = "/g/v", append = true })
+  end, "cannot write")
+  t.equal(t.read(frames), before)
+end)
+
 t.case("volumes are found behind links, and those of two files are two", function()
   make("a.h5", { { "data", "/g/v", { 2, 1, 1 }, { 1, 2 } }, { "soft", "/g/loop", "/" } })
   make("b.h5", { { "data", "/g/v", { 2, 1, 1 }, { 3, 4 } }, { "soft", "/g/loop", "/" } })

@@ -50,7 +50,7 @@ t.once("a full disk leaves the old file, and nothing else", function()
   local _, output = t.shell("ulimit -f 8; " .. t.command({ "-e", script }))
   for _, name in ipairs(names) do
     t.equal(t.read(t.path("out/" .. name)), "old", name)
-    t.contains(output, name:gsub("nhdr", "raw") .. ": File too large")
+    t.contains(output, name:gsub("^a.raw", "a.nhdr"):gsub("nhdr", "nhdr.raw") .. ": File too large")
   end
   t.equal(#core.list_folder(t.path("out")), #names)
 end)

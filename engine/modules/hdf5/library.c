@@ -60,9 +60,10 @@ hid_t vk_hdf5_open_file(const char *path, vk_error *error) {
   return file;
 }
 
-hid_t vk_hdf5_create_file(const char *path) {
+hid_t vk_hdf5_create_file(const char *path, bool keeps_contents) {
   VK_HDF5_OWNED access = without_locks();
-  return H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+  return keeps_contents ? H5Fopen(path, H5F_ACC_RDWR, access)
+                        : H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
 }
 
 hid_t vk_hdf5_open_dataset(const char *path, const char *name, vk_error *error) {
@@ -125,9 +126,10 @@ static bool find_source(hid_t dataset, const char *source, char found[LONGEST_PA
   return false;
 }
 
-static bool check_readable(hid_t dataset, int depth, vk_error *error);
+static bool check_readable(hid_t dataset, int depth, vk_text *sources, vk_error *error);
 
-static bool check_source(hid_t dataset, const mapping *s, int depth, vk_error *error) {
+static bool check_source(hid_t dataset, const mapping *s, int depth, vk_text *sources,
+                         vk_error *error) {
   char path[LONGEST_PATH];
   if (!find_source(dataset, s->file, path))
     return vk_fail(error, "its data is in %s, which is missing", s->file);
@@ -136,12 +138,14 @@ static bool check_source(hid_t dataset, const mapping *s, int depth, vk_error *e
   VK_HDF5_OWNED inner = vk_hdf5_open_dataset(path, s->name, error);
   if (inner < 0)
     return vk_fail(error, "its data is %s in %s, which cannot be opened", s->name, path);
-  return check_readable(inner, depth + 1, error);
+  vk_text_add(sources, path, strlen(path) + 1);
+  return check_readable(inner, depth + 1, sources, error);
 }
 
 // The library would give zeros for a source that is not there. Names with %b stand for as many
 // sources as there are.
-static bool check_sources(hid_t dataset, hid_t creation, int depth, vk_error *error) {
+static bool check_sources(hid_t dataset, hid_t creation, int depth, vk_text *sources,
+                          vk_error *error) {
   mapping last = {""};
   size_t count = 0;
   H5Pget_virtual_count(creation, &count);
@@ -151,14 +155,14 @@ static bool check_sources(hid_t dataset, hid_t creation, int depth, vk_error *er
     H5Pget_virtual_dsetname(creation, i, s.name, sizeof s.name - 1);
     bool is_new = strcmp(s.file, last.file) != 0 || strcmp(s.name, last.name) != 0;
     if (is_new && !strchr(s.file, '%') && !strchr(s.name, '%') &&
-        !(vk_keep_going(error) && check_source(dataset, &s, depth, error)))
+        !(vk_keep_going(error) && check_source(dataset, &s, depth, sources, error)))
       return false;
     last = s;
   }
   return true;
 }
 
-static bool check_readable(hid_t dataset, int depth, vk_error *error) {
+static bool check_readable(hid_t dataset, int depth, vk_text *sources, vk_error *error) {
   VK_HDF5_OWNED creation = H5Dget_create_plist(dataset);
   for (int i = 0; i < H5Pget_nfilters(creation); i++) {
     char name[32] = "";
@@ -170,9 +174,10 @@ static bool check_readable(hid_t dataset, int depth, vk_error *error) {
           "its compression, %d (%s), needs a plugin; set HDF5_PLUGIN_PATH, or save it with gzip",
           filter, name);
   }
-  return H5Pget_layout(creation) != H5D_VIRTUAL || check_sources(dataset, creation, depth, error);
+  return H5Pget_layout(creation) != H5D_VIRTUAL ||
+         check_sources(dataset, creation, depth, sources, error);
 }
 
-bool vk_hdf5_check_readable(hid_t dataset, vk_error *error) {
-  return check_readable(dataset, 0, error);
+bool vk_hdf5_check_readable(hid_t dataset, vk_text *sources, vk_error *error) {
+  return check_readable(dataset, 0, sources, error) && vk_text_check(sources, error);
 }

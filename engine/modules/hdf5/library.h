@@ -22,14 +22,15 @@ bool vk_hdf5_check(hid_t status, vk_error *error);
 
 // Negative on failure. A dataset keeps its file open.
 hid_t vk_hdf5_open_file(const char *path, vk_error *error);
-hid_t vk_hdf5_create_file(const char *path);
+hid_t vk_hdf5_create_file(const char *path, bool keeps_contents);
 hid_t vk_hdf5_open_dataset(const char *path, const char *name, vk_error *error);
 
 hid_t vk_hdf5_type(vk_dtype dtype);
 bool vk_hdf5_coding(hid_t type, vk_coding *coding); // false unless it holds plain numbers
 
-// Whether the filters are there to decode it, and the files that a virtual one is made of.
-bool vk_hdf5_check_readable(hid_t dataset, vk_error *error);
+// Whether the filters are there to decode it, and the files that a virtual one is made of. Their
+// paths are added to `sources`, each with its NUL.
+bool vk_hdf5_check_readable(hid_t dataset, vk_text *sources, vk_error *error);
 
 // Axes are slowest first, and a dataset that has fewer has the last ones.
 typedef struct {

@@ -102,7 +102,11 @@ static bool find(lua_State *L, const char *path, vk_error *error) {
 static bool describe(lua_State *L, const char *path, vk_error *error) {
   const char *name = luaL_checkstring(L, 2);
   VK_HDF5_OWNED dataset = vk_hdf5_open_dataset(path, name, error);
-  if (dataset < 0 || !vk_hdf5_check_readable(dataset, error))
+  vk_text sources = {0};
+  bool is_readable = dataset >= 0 && vk_hdf5_check_readable(dataset, &sources, error);
+  lua_pushlstring(L, vk_text_string(&sources), sources.size);
+  vk_text_free(&sources);
+  if (!is_readable)
     return false;
   VK_HDF5_OWNED type = H5Dget_type(dataset);
   VK_HDF5_OWNED creation = H5Dget_create_plist(dataset);
@@ -115,6 +119,8 @@ static bool describe(lua_State *L, const char *path, vk_error *error) {
   H5Fget_name(dataset, file, sizeof file);
   haddr_t offset = H5Dget_storage_size(dataset) > 0 ? H5Dget_offset(dataset) : HADDR_UNDEF;
   lua_newtable(L);
+  lua_insert(L, -2);
+  lua_setfield(L, -2, "sources");
   vk_lua_set_string(L, "path", file);
   vk_lua_set_string(L, "dtype", vk_dtypes[coding.dtype].name);
   vk_lua_set_string(L, "form", coding.form == VK_HALF ? "half" : NULL);
@@ -195,7 +201,7 @@ static int queue(lua_State *L) {
 typedef struct {
   const vk_array *array;
   const char *name, *unit;
-  bool compress;
+  bool compress, append;
   hsize_t size[3];          // z, y, x
   double grid[5][3], um[3]; // spacing, origin and the three axes; the spacing as ilastik wants it
 } volume;
@@ -240,6 +246,20 @@ static bool write_voxels(hid_t dataset, const volume *v, hsize_t rows, vk_error 
   return ok;
 }
 
+static herr_t refuse_link(const char *parent_file, const char *parent_group, const char *file,
+                          const char *object, unsigned *flags, hid_t access, void *data) {
+  return -1;
+}
+
+// Removes the dataset of that name, if the file has one, but never a group.
+static bool make_room(hid_t file, const char *name, hid_t access, vk_error *error) {
+  VK_HDF5_OWNED old = H5Oopen(file, name, access);
+  if (H5Iget_type(old) == H5I_GROUP)
+    return vk_fail(error, "%s is a group in it; choose another dataset=", name);
+  H5Ldelete(file, name, access); // it fails if there is nothing to remove
+  return true;
+}
+
 static bool write_volume(const char *path, const volume *v, vk_error *error) {
   VK_HDF5_OWNED links = H5Pcreate(H5P_LINK_CREATE);
   VK_HDF5_OWNED creation = H5Pcreate(H5P_DATASET_CREATE);
@@ -253,11 +273,13 @@ static bool write_volume(const char *path, const volume *v, vk_error *error) {
     H5Pset_shuffle(creation);
     H5Pset_deflate(creation, 1);
   }
-  VK_HDF5_OWNED file = vk_hdf5_create_file(path);
-  if (!vk_hdf5_check(file, error))
+  VK_HDF5_OWNED access = H5Pcreate(H5P_DATASET_ACCESS);
+  H5Pset_elink_cb(access, refuse_link, NULL); // an external link must not lead to another file
+  VK_HDF5_OWNED file = vk_hdf5_create_file(path, v->append);
+  if (!vk_hdf5_check(file, error) || (v->append && !make_room(file, v->name, access, error)))
     return false;
   VK_HDF5_OWNED dataset =
-      H5Dcreate2(file, v->name, vk_hdf5_type(v->array->dtype), space, links, creation, H5P_DEFAULT);
+      H5Dcreate2(file, v->name, vk_hdf5_type(v->array->dtype), space, links, creation, access);
   return (dataset >= 0 || vk_fail(error, "'%s' cannot be the name of a dataset", v->name)) &&
          (add_grid(dataset, v) || vk_fail(error, "cannot add its attributes")) &&
          write_voxels(dataset, v, rows, error) &&
@@ -268,7 +290,8 @@ static bool write_volume(const char *path, const volume *v, vk_error *error) {
 static int output(lua_State *L) {
   const vk_output *file = vk_lua_check_output(L, 1);
   volume v = {vk_lua_check_source(L, 2), vk_lua_string_field(L, 3, "name"),
-              vk_lua_string_field(L, 3, "unit"), vk_lua_flag_field(L, 3, "compress")};
+              vk_lua_string_field(L, 3, "unit"), vk_lua_flag_field(L, 3, "compress"),
+              vk_lua_flag_field(L, 3, "append")};
   vk_lua_store_list(L, 4, 0, 3, VK_U64, v.size);
   vk_lua_store_list(L, 4, 3, 15, VK_F64, v.grid);
   vk_lua_store_list(L, 4, 18, 3, VK_F64, v.um);

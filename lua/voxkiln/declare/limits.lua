@@ -70,7 +70,7 @@ function limits.check(cannot, values)
     if cannot.mixed_units and HAS_UNIT[kind] and value.unit then
       unit = unit or value.unit
       if value.unit ~= unit then
-        respond(cannot.mixed_units, grid.MIXED_UNITS, unit, value.unit)
+        respond(cannot.mixed_units, grid.MIXED_UNITS, unit, value.unit, grid.unit_advice)
       end
     end
   end

@@ -9,7 +9,7 @@ local parameters = {}
 ---@field check fun(value: any): any
 
 parameters.FIELDS = {
-  "name", "type", "default", "optional", "range", "above", "choices", "help", "of",
+  "name", "type", "default", "optional", "range", "above", "choices", "help", "of", "named_by",
 }
 
 -- These would otherwise be taken for classes that no value has.

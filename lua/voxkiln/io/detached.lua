@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
+local ledger = require("voxkiln.base.ledger")
 local packed = require("voxkiln.io.packed")
 local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
@@ -59,6 +60,45 @@ function detached.header(path, name, listed, axes, open)
     end
   end
   return slices.header(files, open_one)
+end
+
+local LONGEST_HEADER = 1 << 20
+
+-- Whether the header at `path`, if there is one, has that data file.
+---@param path string
+---@param data_path string
+---@return boolean
+local function names(path, data_path)
+  local file <close> = core.file_info(path) == "file" and io.open(path, "rb") or nil
+  local wanted = ledger.identity(data_path)
+  for line in (file and file:read(LONGEST_HEADER) or ""):gmatch("[^\r\n]+") do
+    local key, value = line:match("^([%a ]*)[=:]%s*(.*%S)")
+    if key and key:lower():find("data ?file") then
+      return ledger.identity(paths.join(paths.folder(path), value)) == wanted
+    end
+  end
+  return false
+end
+
+-- The usual data file of a header, as scan.raw for scan.mhd, and the one that it gets. That differs
+-- where the usual one exists and is not this header's alone.
+---@param path string
+---@param extension string
+---@return string usual
+---@return string chosen
+function detached.data_file(path, extension)
+  local stem, own = path:match("^(.*)%.(%a+)$")
+  local sibling = stem .. (own:lower() == "mhd" and ".nhdr" or ".mhd")
+  local usual = stem .. "." .. extension
+  local function is_own(file)
+    return names(path, file) and not names(sibling, file)
+  end
+  local chosen, tries = usual, 0
+  while core.file_info(chosen) and not is_own(chosen) do
+    tries = tries + 1
+    chosen = ("%s%s.%s"):format(path, tries > 1 and "." .. tries or "", extension)
+  end
+  return usual, chosen
 end
 
 -- Writes a header, and the voxels after it or in a file of their own, which appears first.

@@ -11,6 +11,8 @@
 --   open_all       function(label, files, options): the Header of a folder whose files say where
 --                  they belong, as DICOM's do
 --   recognises     function(path), for files whose names have no known extension
+--   companion      function(path, options), if writing makes a second file: its usual name, and the
+--                  one that it will have, or nil if it would replace a file that is not its own
 --   is_bare        true if its files, in a folder with others, are only the data of those
 --   write_options  {NAME = parameter}, as in vox.operation: checked, with defaults filled in, and
 --   read_options   refused for a format that does not declare them
@@ -28,6 +30,7 @@
 -- All formats load with the first read or write, so require heavy modules inside the functions.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
+local ledger = require("voxkiln.base.ledger")
 local paths = require("voxkiln.base.paths")
 local types = require("voxkiln.declare.types")
 
@@ -41,6 +44,7 @@ local formats = {}
 ---@field open? fun(path: string, options: table): Header
 ---@field open_all? fun(label: string, files: string[], options: table): Header
 ---@field recognises? fun(path: string): boolean
+---@field companion? fun(path: string, options: table): string?, string?
 ---@field is_bare? boolean
 ---@field write_options? table<string, Parameter>
 ---@field read_options? table<string, Parameter>
@@ -129,11 +133,14 @@ function formats.warn_of_spacing(path, remark, ...)
   end
 end
 
--- Whether it is a file, a folder or something else. It must exist.
+-- Whether a path that is to be read is a file, a folder or something else. It must exist.
 ---@param path string
 ---@return "file"|"folder"|"other"
 function formats.kind_of(path)
   local kind, problem = core.file_info(path)
+  if kind == "file" then
+    ledger.note_read(formats.origin(path))
+  end
   return kind or errors.raise("cannot read " .. problem, "missing_file", path)
 end
 
@@ -234,6 +241,16 @@ function formats.declare_options(common, field)
   return declared
 end
 
+-- Why another format's option cannot be given.
+---@param name string
+---@param format Format
+---@return string
+function formats.refusal(name, format)
+  local hint = name == "dtype" and format.open
+    and "; it describes raw data, and the operation astype changes a volume's type"
+  return ("%s= does not apply to %s files%s"):format(name, format.name, hint or "")
+end
+
 -- The options as the format takes them. Those in `common` have been checked.
 ---@param format Format
 ---@param field OptionsField
@@ -244,7 +261,7 @@ function formats.check_options(format, field, given, common)
   local own, options = format[field] or {}, {}
   for name, value in pairs(given) do
     if not (own[name] or common[name]) then
-      errors.fail("%s= does not apply to %s files", name, format.name)
+      errors.fail("%s", formats.refusal(name, format))
     end
     options[name] = value
   end

@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
 local formats = require("voxkiln.io.formats")
+local ledger = require("voxkiln.base.ledger")
 
 local raw = {}
 
@@ -45,6 +46,7 @@ function raw.open(path)
   if not file then
     formats.fail(path, "%s", tostring(problem):sub(#path + 3))
   end
+  ledger.note_read(formats.origin(path))
   return assert(file), size
 end
 

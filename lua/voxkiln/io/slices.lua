@@ -5,6 +5,7 @@ local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 local header = require("voxkiln.io.header")
 local kit = require("voxkiln.kit")
+local ledger = require("voxkiln.base.ledger")
 local output = require("voxkiln.io.output")
 local paths = require("voxkiln.base.paths")
 
@@ -250,6 +251,33 @@ function slices.namer(path)
   end
 end
 
+-- Whether `file` is one of the slices of a path such as out/slice_%04d.tif.
+---@param path string
+---@param file string
+---@return boolean
+function slices.is_named(path, file)
+  local name_of = slices.namer(path)
+  local digits = name_of and file:match("^%d+", #path:match("^(.*)%%0[1-9]d") + 1) or ""
+  for length = 1, #digits do -- what follows the number may begin with digits too
+    local z = math.tointeger(tonumber(digits:sub(1, length)))
+    if name_of and z and name_of(z) == file then
+      return true
+    end
+  end
+  return false
+end
+
+-- The slices of such a path that exist. Any other path has none.
+---@param path string
+---@return string[]
+function slices.existing(path)
+  local found, start = {}, path:match("^.*/") or ""
+  for _, name in ipairs(slices.namer(path) and core.list_folder(paths.folder(path)) or {}) do
+    found[#found + 1] = slices.is_named(path, start .. name) and start .. name or nil
+  end
+  return found
+end
+
 -- The slices are written into a folder of their own and moved out at the end, so that a run which
 -- fails or is killed leaves no part of a volume to be taken for all of it.
 ---@param v Volume
@@ -285,6 +313,7 @@ function slices.write(v, name_of, write)
       if not ok then
         errors.fail("cannot write %s: %s", paths.join(folder, name), problem)
       end
+      ledger.note_written(paths.join(folder, name))
     end
   end
 end

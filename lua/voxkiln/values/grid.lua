@@ -238,13 +238,14 @@ function grid.convert(g, unit)
   return grid.new({ spacing = scaled(g._spacing), origin = scaled(g._origin), unit = unit }, g)
 end
 
-grid.MIXED_UNITS = "cannot mix the units %s and %s; read both with the same unit="
+grid.MIXED_UNITS = "cannot mix the units %s and %s; %s"
+grid.unit_advice = "read both with the same unit=" -- the shell has its own
 
 ---@param a string?
 ---@param b string?
 function grid.check_units(a, b)
   if a and b and a ~= b then
-    errors.fail(grid.MIXED_UNITS, a, b)
+    errors.fail(grid.MIXED_UNITS, a, b, grid.unit_advice)
   end
 end
 

@@ -41,7 +41,7 @@ function files.prepare_options(verb, path, parts, prefix)
   local declared = files.options(verb, format)
   for name in pairs(parts) do
     if format and not declared[name] and files.options(verb)[name] then
-      arguments.misuse("%s= does not apply to %s files", name, format.name)
+      arguments.misuse("%s", formats.refusal(name, format))
     end
   end
   return values.prepare_all(declared, parts, prefix)

@@ -1,6 +1,7 @@
 -- Makes a command of an operation's declaration.
 local arguments = require("voxkiln.front.cli.arguments")
 local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
 
 ---@type table<string, Flag>
 local FLAGS = { overwrite = { help = "let an output replace an input" } }
@@ -19,15 +20,34 @@ local function form_of(declaration)
   return forms.of(declaration)
 end
 
+-- unit= converts only the inputs and their masks, so a message about units names the other files.
+---@param call Call
+local function advise_on_units(call)
+  local values, others = require("voxkiln.front.cli.values"), {}
+  for _, name in ipairs(errors.sorted_keys(call.options)) do
+    local kind = call.form.declaration.options[name].type --[[@as string]]
+    if (kind:find("grid") or kind:find("volume")) and values.paths({ call.options[name] })[1] then
+      table.insert(others, name .. ".unit=")
+    end
+  end
+  if others[1] then
+    require("voxkiln.values.grid").unit_advice =
+      ("unit= converts the input, and %s the other file"):format(table.concat(others, " or "))
+  end
+end
+
 ---@param declaration Declaration
 ---@param list string[]
 ---@param may_overwrite boolean?
 local function run(declaration, list, may_overwrite)
   local values = require("voxkiln.front.cli.values")
-  local call = require("voxkiln.front.cli.call")(form_of(declaration), list, may_overwrite)
+  local watch <close> = require("voxkiln.base.ledger").watch()
+  local call = require("voxkiln.front.cli.call")(form_of(declaration), list, may_overwrite, watch)
+  advise_on_units(call)
   local options = values.load_all(call.options)
   local given, count = values.load_all(call.inputs), #declaration.inputs
   given[count + 1], call.options = options, options
+  require("voxkiln.front.cli.overwrite").check_loaded(call)
   local returned = table.pack(declaration.call(table.unpack(given, 1, count + 1)))
   require("voxkiln.front.cli.results").deliver(call, returned)
   core.sync()

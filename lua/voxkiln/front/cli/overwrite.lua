@@ -1,70 +1,124 @@
--- Keeps a command from writing over what it reads.
+-- Keeps a command's outputs from replacing what it reads, or one another.
 local arguments = require("voxkiln.front.cli.arguments")
 local core = require("voxkiln.core")
+local formats = require("voxkiln.io.formats")
+local ledger = require("voxkiln.base.ledger")
 local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
+local values = require("voxkiln.front.cli.values")
 
-local LONGEST_HEADER = 1 << 20
+local overwrite = {}
 
+-- The files that writing `path` makes or may replace. Of slices, those are the ones that exist, and
+-- the pattern itself.
 ---@param path string
----@return boolean
-local function has_data_beside(path)
-  return path:lower():find("%.mhd$") ~= nil or path:lower():find("%.nhdr$") ~= nil
-end
-
--- The files that reading `path` may open: slices, and the data that a header names.
----@param path string
+---@param call Call
 ---@return string[]
-local function files_read(path)
-  local kind = core.file_info(path)
-  local found = kind == "file" and { path } or require("voxkiln").files(path)
-  if kind == "file" and has_data_beside(path) then
-    local header <close> = io.open(path, "rb")
-    for line in (header and header:read(LONGEST_HEADER) or ""):gmatch("[^\r\n]+") do
-      found[#found + 1] = paths.join(paths.folder(path), line:match("^[^=:]*[=:]%s*(.*)") or line)
-    end
+local function files_written(path, call)
+  local format = formats.of(path)
+  local found = slices.existing(path)
+  table.insert(found, 1, path)
+  for i = 1, format and format.companion and #found or 0 do
+    local usual, chosen = assert(format).companion(found[i], call.writing[path] or {})
+    found[#found + 1] = usual
+    found[#found + 1] = chosen ~= usual and chosen or nil
   end
   return found
 end
 
--- The files that writing `path` may replace.
----@param path string
----@return string[]
-local function files_written(path)
-  local name_of = slices.namer(path)
-  if name_of then
-    local folder, found = paths.folder(name_of(0)), {}
-    for _, name in ipairs(core.list_folder(folder) or {}) do
-      for digits in name:gmatch("%d+") do
-        local z = math.tointeger(tonumber(digits))
-        found[#found + 1] = z and paths.name(name_of(z)) == name and name_of(z) or nil
-      end
-    end
-    return found
-  end
-  local stem = path:gsub("%.%w+$", "")
-  return has_data_beside(path) and { path, stem .. ".raw", stem .. ".zraw", stem .. ".raw.gz" }
-    or { path }
+---@param pattern string
+---@param file string
+---@return boolean
+local function is_slice_of(pattern, file)
+  return slices.is_named(ledger.identity(pattern), ledger.identity(file))
 end
 
--- Returns a function that refuses an output which would replace one of these inputs.
----@param inputs string[]
----@return fun(output: string)
-return function(inputs)
-  local read = {}
-  for _, input in ipairs(inputs) do
-    for _, file in ipairs(files_read(input)) do
-      read[core.real_path(file) or ""] = input
+-- Refuses outputs that have a file in common.
+---@param outputs string[]
+---@param call Call
+function overwrite.check_apart(outputs, call)
+  local owners, patterns = {}, {}
+  for _, output in ipairs(outputs) do
+    patterns[#patterns + 1] = slices.namer(output) and output or nil
+  end
+  for i, output in ipairs(outputs) do
+    for _, file in ipairs(files_written(output, call)) do
+      local owner = owners[ledger.identity(file)]
+      local other = owner ~= i and outputs[owner]
+      for _, pattern in ipairs(patterns) do
+        other = other or pattern ~= output and is_slice_of(pattern, file) and pattern
+      end
+      if other == output then
+        arguments.misuse("%s is named for two results", output)
+      elseif other then
+        arguments.misuse("%s and %s would both write %s; give two results different names", other,
+          output, file)
+      end
+      owners[ledger.identity(file)] = i
     end
   end
-  return function(output)
-    for _, file in ipairs(files_written(output)) do
-      local real = core.real_path(file)
-      if real and read[real] then
-        local part = real == core.real_path(read[real]) and "" or file .. ", a part of "
-        local problem = "writing %s would replace %sthe input %s; use another name, or --overwrite"
-        arguments.misuse(problem, output, part, read[real])
+end
+
+-- Refuses an output that would replace a file which was read, or will be.
+---@param outputs string[]
+---@param call Call
+function overwrite.check_inputs(outputs, call)
+  for _, output in ipairs(call.may_overwrite and {} or outputs) do
+    for _, file in ipairs(files_written(output, call)) do
+      local identity = ledger.identity(file)
+      local input = not call.files.written[identity] and call.files.read[identity]
+      if input then
+        local problem = "writing %s would replace the input %s; use another name, or --overwrite"
+        arguments.misuse(problem, output, input)
       end
     end
   end
 end
+
+---@param path string a file, a folder or a pattern
+local function expect(path)
+  for _, file in ipairs(core.file_info(path) == "file" and { path } or paths.matching(path)) do
+    ledger.note_read(file)
+  end
+end
+
+-- The inputs that are paths. The operation may read one, or write it as `write` does.
+---@param call Call
+---@return string[]
+local function paths_taken(call)
+  local found = {}
+  for _, input in ipairs(call.form.inputs) do
+    local path = input.type:find("path") and call.inputs[input.position]
+    found[#found + 1] = type(path) == "string" and path or nil
+  end
+  return found
+end
+
+-- Notes the files that the command names, so that most mistakes show before any is read.
+---@param call Call
+function overwrite.check_before(call)
+  local pending = { values.pending_table(call.inputs), values.pending_table(call.options) }
+  for _, path in ipairs(values.paths(pending)) do
+    expect(path)
+  end
+  overwrite.check_inputs(paths_taken(call), call)
+  overwrite.check_inputs(call.outputs, call)
+end
+
+-- Once the inputs are read, their data files are known too.
+---@param call Call
+function overwrite.check_loaded(call)
+  for _, path in ipairs(paths_taken(call)) do
+    overwrite.check_inputs({ path }, call)
+    expect(path)
+  end
+  for name, option in pairs(call.form.declaration.options) do
+    local path = option.type:find("path") and call.options[name]
+    if type(path) == "string" and core.file_info(path) == "file" then
+      ledger.note_read(path)
+    end
+  end
+  overwrite.check_inputs(call.outputs, call)
+end
+
+return overwrite

@@ -6,6 +6,8 @@ local datatable = require("voxkiln.values.datatable")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local literal = require("voxkiln.front.cli.literal")
+local overwrite = require("voxkiln.front.cli.overwrite")
+local parts = require("voxkiln.front.cli.parts")
 local paths = require("voxkiln.base.paths")
 local registry = require("voxkiln.declare.registry")
 local vox = require("voxkiln")
@@ -170,81 +172,93 @@ local function has_recipe(value)
   return maker and #maker.inputs == 0 and not has_format(value) or false
 end
 
--- The volumes or meshes in a plain table, by the file that each goes to: out.stl gives out_KEY.stl.
----@param parts any
----@param path string
----@return table<string, any>?
-local function files_of(parts, path)
-  local found = {}
-  local stem, extension = path:match("^(.*)(%.%w+%.gz)$")
-  if not stem then
-    stem, extension = path:match("^(.*)(%.%w+)$")
-  end
-  for key, part in pairs(class.of(parts) == "table" and parts or {}) do
-    local name = ("%s_%s"):format(stem, tostring(key):gsub("[^%w_.-]", "_"))
-    if has_format(part) or has_recipe(part) then
-      found[name .. (has_format(part) and extension or ".txt")] = part
-    end
-  end
-  return next(found) and found or nil
+---@param item any
+---@param usual string
+---@return string?
+local function extension_of(item, usual)
+  return has_format(item) and usual or has_recipe(item) and ".txt" or nil
 end
 
----@param value any
----@param path string
----@param call Call
-local function write_one(value, path, call)
-  if has_recipe(value) then
-    core.write_file(path, recipe(value, call))
-  else
-    vox.write(value, path, call.writing[formats.of(path)])
-  end
-end
-
+-- What goes to each file, for the results that were given the name `path`.
 ---@param items any[]
 ---@param names string[]
 ---@param path string
+---@return table<string, any>
+local function plan_files(items, names, path)
+  local first = items[1]
+  local files = class.of(first) == "table" and parts.by_file(first, path, extension_of) or {}
+  local is_empty = is_list(first) and #first == 0
+  if next(files) or is_empty and not suits({ kind = "plain" })(formats.of(path)) then
+    parts.check_alone(files, path)
+    return files
+  end
+  return { [path] = extension_of(first, "") and first or tabulate(items, names) }
+end
+
+---@param files table<string, any>
+---@param path string
 ---@param call Call
-local function write_all(items, names, path, call)
-  local parts = files_of(items[1], path)
-  if parts then
-    local order = paths.sort_naturally(errors.sorted_keys(parts))
-    for _, name in ipairs(order) do
-      call.guard(name)
+local function write_files(files, path, call)
+  local order = paths.sort_naturally(errors.sorted_keys(files))
+  for _, name in ipairs(order) do
+    if has_recipe(files[name]) then
+      core.write_file(name, recipe(files[name], call))
+    else
+      vox.write(files[name], name, call.writing[path])
     end
-    for _, name in ipairs(order) do
-      write_one(parts[name], name, call)
-    end
+  end
+  if not order[1] then
+    core.note("there is nothing to write")
+  elseif not files[path] then
     core.note(
       ("wrote %s%s"):format(order[1], order[2] and (" and %d more"):format(#order - 1) or ""))
-  elseif has_format(items[1]) or has_recipe(items[1]) then
-    write_one(items[1], path, call)
-  elseif
-    is_list(items[1])
-    and #items[1] == 0
-    and not suits({ kind = "plain" })(formats.of(path))
-  then
-    core.note("there is nothing to write")
-  else
-    vox.write(tabulate(items, names), path, call.writing[formats.of(path)])
   end
+end
+
+---@param slot Slot
+---@param form Form
+---@param returned table
+---@return any[] items
+---@return string[] names
+local function results_for(slot, form, returned)
+  local items, names = {}, {}
+  for i, index in ipairs(slot.results) do
+    items[i], names[i] = returned[index], form.results[index].name
+  end
+  return items, names
+end
+
+-- The files of each output. All are checked before the first is written.
+---@param call Call
+---@param returned table
+---@return table<string, any>[]
+local function plan_all(call, returned)
+  local plans, all = {}, {}
+  for k, path in ipairs(call.outputs) do
+    local items, names = results_for(call.form.slots[k], call.form, returned)
+    if items[1] == nil then
+      error(("%s gave nothing to write to %s"):format(call.form.declaration.name, path), 0)
+    end
+    plans[k] = plan_files(items, names, path)
+    for _, name in ipairs(errors.sorted_keys(plans[k])) do
+      all[#all + 1], call.writing[name] = name, call.writing[name] or call.writing[path]
+    end
+  end
+  overwrite.check_apart(all, call)
+  overwrite.check_inputs(all, call)
+  return plans
 end
 
 -- Writes each result that was given a file, and prints the others.
 ---@param call Call
 ---@param returned table what the operation returned, packed
 function results.deliver(call, returned)
-  local form = call.form
+  local form, plans = call.form, plan_all(call, returned)
   for k, slot in ipairs(form.slots) do
-    local items, names = {}, {}
-    for i, index in ipairs(slot.results) do
-      items[i], names[i] = returned[index], form.results[index].name
-    end
-    if call.outputs[k] and items[1] == nil then
-      error(("%s gave nothing to write to %s"):format(form.declaration.name, call.outputs[k]), 0)
-    elseif call.outputs[k] then
-      write_all(items, names, call.outputs[k], call)
+    if plans[k] then
+      write_files(plans[k], call.outputs[k], call)
     else
-      print_all(items, names)
+      print_all(results_for(slot, form, returned))
     end
   end
   for index = #form.results + 1, form.results[1] and returned.n or 0 do

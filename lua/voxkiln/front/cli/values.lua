@@ -267,6 +267,17 @@ local function class_value(kind, label, given, parameter)
   end
 end
 
+-- For NAME.OPTION=VALUE, where NAME has a value that takes no options, or none at all.
+---@param label string
+---@param given Given
+function values.warn_of_parts(label, given)
+  for _, name in ipairs(errors.sorted_keys(given.parts)) do
+    if not given.parts[name].is_shared then
+      core.warn(("%s.%s= is not used, since %s is not a file"):format(label, name, label))
+    end
+  end
+end
+
 -- The value, or a Pending one. A mistake is a misuse.
 ---@param parameter Parameter
 ---@param label string
@@ -291,6 +302,7 @@ function values.prepare(parameter, label, given)
   end
   local is_lone_name = #classes > 0 and type(value) == "table" and type(value[1]) == "string"
   if value ~= nil and not (is_lone_name and #value == 1) then
+    values.warn_of_parts(label, given)
     return value
   end
   value = classes[1] and class_value(classes[1], label, given, parameter)

@@ -9,6 +9,7 @@ local words = {}
 ---@class Given
 ---@field text? string
 ---@field parts table<string, Given>
+---@field is_shared? boolean it was typed for all the files, and not for this one
 
 ---@param text? string
 ---@return Given
@@ -37,10 +38,38 @@ local function is_switch(parameter)
   return parameter ~= nil and parameter.type == "boolean"
 end
 
+---@param word string
+---@return string
+function words.as_file(word)
+  return ("if %s is a file's name, write ./%s"):format(word, word)
+end
+
+---@param text string?
+---@return boolean
+local function is_new_file(text)
+  return text ~= nil and require("voxkiln.io.formats").of(text) ~= nil and not core.file_info(text)
+end
+
+-- A word that was taken for NAME=VALUE, but may be the name of a file to write.
+---@param named table<string, Given>
+---@return string?
+function words.like_output(named)
+  for _, name in ipairs(errors.sorted_keys(named)) do
+    if is_new_file(named[name].text) then
+      return name .. "=" .. named[name].text
+    end
+  end
+end
+
 ---@param typed string
 ---@param names string[]
-function words.unknown(typed, names)
+---@param word? string all that was typed
+function words.unknown(typed, names, word)
   local hint = #names == 0 and "it takes none" or errors.hint(typed:match("^%-*(.*)"), names)
+  if word and is_new_file(word) then
+    local nearest = errors.nearest(typed, names)
+    hint = (nearest and ("did you mean %s? Or "):format(nearest) or "") .. words.as_file(word)
+  end
   arguments.misuse("unknown option %s; %s", typed, hint)
 end
 
@@ -92,7 +121,7 @@ function words.split(list, known, takes_any)
     elseif name and takes_any and is_formula(known[name], text) then
       name = nil
     elseif name and not (takes_any or known[name:match("^[^.]*")]) then
-      name = not core.file_info(word) and words.unknown(name, errors.sorted_keys(known))
+      name = not core.file_info(word) and words.unknown(name, errors.sorted_keys(known), word)
     end
     if name then
       add(named, name, text)

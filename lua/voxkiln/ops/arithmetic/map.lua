@@ -109,6 +109,7 @@ vox.operation({
       name = "inputs",
       type = "table",
       default = {},
+      named_by = "expression",
       help = "volumes on one grid, and numbers, by name",
     },
   },

@@ -2,6 +2,7 @@ local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 local kit = require("voxkiln.kit")
+local ledger = require("voxkiln.base.ledger")
 local output = require("voxkiln.io.output")
 local paths = require("voxkiln.base.paths")
 local ranks = require("voxkiln.stream.ranks")
@@ -10,13 +11,42 @@ local vox = require("voxkiln")
 
 local OPTIONS = { unit = formats.unit }
 
+-- A format's second file never replaces one that is not its own. It may take another name instead,
+-- unless it is a slice's.
+---@param format Format
+---@param path string
+---@param o table
+---@param is_slice? boolean
+local function check_companion(format, path, o, is_slice)
+  local usual, chosen
+  if format.companion then
+    usual, chosen = format.companion(path, o)
+  end
+  if usual ~= chosen and (is_slice or not chosen) then
+    kit.fail("cannot write %s: that would replace %s, which is not a part of it; remove that "
+      .. "file, or use another name", path, usual)
+  elseif chosen and usual ~= chosen and not core.file_info(chosen) then
+    kit.warn("%s is not a part of %s, so it stays, and the voxels go to %s", usual, path, chosen)
+  end
+  if chosen then
+    ledger.note_written(chosen)
+  end
+end
+
 ---@param value Volume
 ---@param path string
 ---@param o table
----@param write fun(v: Volume, path: string, o: table)
-local function write_volume(value, path, o, write)
+---@param format Format
+local function write_volume(value, path, o, format)
+  local write = format.write.volume
   local v <close> = kit.volume.share(value, o.unit and grid.convert(value.grid, o.unit))
   local name_of = slices.namer(path)
+  if name_of and o.append then
+    kit.fail("cannot write %s: append= is for one file, not for slices", path)
+  end
+  for z = 0, name_of and v.size.z - 1 or 0 do
+    check_companion(format, name_of and name_of(z) or path, o, name_of ~= nil)
+  end
   if v.streamed then
     core.sweep_folder(paths.folder(path)) -- what a killed run left there may be as large as this
   end
@@ -63,10 +93,14 @@ vox.operation({
       kit.fail(problem, path, kit.class.describe(value), formats.list(writer_of))
     end
     o = formats.check_options(assert(format), "write_options", o, OPTIONS)
+    if o.unit and kind == "picture" then
+      kit.warn("unit= is not used, since a picture has no lengths; read the volume with it")
+    end
     ranks.meet("writing " .. path)
     ranks.first("writing " .. path, function()
       local writer = kind == "volume" and write_volume or write
-      writer(value, path, o, write)
+      writer(value, path, o, assert(format))
+      ledger.note_written(path)
     end)
   end,
 })

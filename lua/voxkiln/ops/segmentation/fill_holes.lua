@@ -52,7 +52,7 @@ vox.operation({
     end
     local mask <close> = m.streamed and kit.volume.share(m) or kit.volume.as_mask(m)
     local turned = kit.grid.new({ size = kit.vector.reorder(m.size, swap) })
-    local swapped <close> = kit.volume.permute(assert(mask), turned, swap)
+    local swapped <close> = kit.volume.permute(mask --[[@as Volume]], turned, swap)
     local filled <close> = fill_planes(swapped, o.connectivity)
     return kit.volume.permute(filled, m.grid, swap)
   end,

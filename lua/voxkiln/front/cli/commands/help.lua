@@ -28,8 +28,11 @@ return {
     if flags.json then
       return print(require("voxkiln.front.catalogue")(words))
     end
-    local usage = require("voxkiln.front.cli").usage
-    print(
-      words[1] and page(words[1]) or usage() .. "\n\nOperations, by family:\n\n" .. help.index())
+    local usage, pages = require("voxkiln.front.cli").usage, {}
+    for i, name in ipairs(words) do
+      pages[i] = page(name)
+    end
+    print(pages[1] and table.concat(pages, "\n\n")
+      or usage() .. "\n\nOperations, by family:\n\n" .. help.index())
   end,
 }

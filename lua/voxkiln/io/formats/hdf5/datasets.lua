@@ -4,6 +4,7 @@ local c_module = require("voxkiln.base.c_module")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
+local ledger = require("voxkiln.base.ledger")
 local lengths = require("voxkiln.io.lengths")
 local raw = require("voxkiln.io.raw")
 
@@ -169,6 +170,9 @@ function hdf5.header(path, dataset, order)
   local stated, resolutions = stated_axes(path, dataset)
   local layout = axes.layout(path, dataset, order or stated)
   local data, n = hdf5.module().describe(path, dataset.name), layout.lengths
+  for file in (data.path .. "\0" .. data.sources):gmatch("[^\0]+") do
+    ledger.note_read(formats.origin(file))
+  end
   local function queue(loader, planes)
     hdf5.module().queue(loader, path, dataset.name, axes.selection(layout, planes, data.chunk))
   end

@@ -1,7 +1,5 @@
 -- HDF5, and NeXus, which is kept in it.
-local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
-local grid = require("voxkiln.values.grid")
 local hdf5 = require("voxkiln.io.formats.hdf5.datasets")
 local header = require("voxkiln.io.header")
 
@@ -43,30 +41,20 @@ local function open(path, o)
   return h
 end
 
----@param v Volume
----@param path string
----@param o table
-local function write(v, path, o)
-  local numbers, um = { v.size.z, v.size.y, v.size.x }, grid.convert(v.grid, "um").spacing
-  local axes = v.direction
-  for _, part in ipairs({ v.spacing, v.origin, axes[1], axes[2], axes[3], { um.z, um.y, um.x } }) do
-    table.move(part, 1, 3, #numbers + 1, numbers)
-  end
-  local output <close> = core.output_open(path)
-  local fields = { name = o.dataset, unit = v.unit, compress = o.compress }
-  hdf5.module().output(output, v, fields, numbers)
-  core.output_commit(output)
-end
-
 ---@type Format
 return {
   name = "HDF5",
   extensions = { "h5", "hdf5", "hdf", "nxs", "nx" },
   open = open,
-  write = { volume = write },
+  write = {
+    volume = function(...)
+      return require("voxkiln.io.formats.hdf5.write")(...)
+    end,
+  },
   read_options = { dataset = { type = "path", optional = true, help = "its path in the file" } },
   write_options = {
     dataset = { type = "path", default = "/data", help = "its path in the file" },
     compress = { type = "boolean", default = false, help = "true for gzip" },
+    append = { type = "boolean", default = false, help = "keeps what else the file holds" },
   },
 }

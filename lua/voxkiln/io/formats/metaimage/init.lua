@@ -158,10 +158,18 @@ ElementType = %s
 ElementDataFile = %s
 ]]
 
+---@param path string
+---@return string?, string?
+local function companion(path)
+  if path:lower():find("%.mhd$") then
+    return detached.data_file(path, "raw")
+  end
+end
+
 ---@param v Volume
 ---@param path string
 local function write(v, path)
-  local data_path = path:lower():find("%.mhd$") and path:sub(1, -4) .. "raw"
+  local _, data_path = companion(path)
   local size, axes = v.size, v.direction
   local text = HEADER:format(
     lengths.join(axes[1], " "),
@@ -185,4 +193,5 @@ return {
   extensions = { "mha", "mhd" },
   open = open,
   write = { volume = write },
+  companion = companion,
 }

@@ -4,6 +4,7 @@ local detached = require("voxkiln.io.detached")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 local kit = require("voxkiln.kit")
+local ledger = require("voxkiln.base.ledger")
 local lengths = require("voxkiln.io.lengths")
 local raw = require("voxkiln.io.raw")
 
@@ -95,6 +96,7 @@ end
 ---@return Header
 local function open(path)
   local n, data_path = core.nifti_read(find(path, "hdr")), find(path, "img")
+  ledger.note_read(formats.origin(find(path, "hdr")))
   local kind, bits = n.type:match("^([UIF])%a+(%d%d?)$")
   local name = COLOURS[n.type] and "u8" or kind and kind:lower() .. bits
   if not name then
@@ -157,12 +159,26 @@ local function write(v, path, o)
   core.output_commit(output)
 end
 
+-- The other file of a pair can have no other name. It may be replaced if both are there as a pair.
+---@param path string
+---@return string?, string?
+local function companion(path)
+  local own = path:lower():match("%.(%a+)$")
+  if own ~= "hdr" and own ~= "img" then
+    return nil
+  end
+  local other = partner(path, own == "hdr" and "img" or "hdr")
+  local is_pair = core.file_info(path) and pcall(core.nifti_read, own == "hdr" and path or other)
+  return other, (is_pair or not core.file_info(other)) and other or nil
+end
+
 ---@type Format
 return {
   name = "NIfTI",
   extensions = { "nii", "nii.gz", "hdr", "hdr.gz", "img", "img.gz" },
   open = open,
   write = { volume = write },
+  companion = companion,
   write_options = {
     version = { choices = { 1, 2 }, optional = true, help = "1 unless a side is over 32767" },
   },

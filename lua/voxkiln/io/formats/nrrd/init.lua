@@ -124,6 +124,15 @@ endian: little
 encoding: %s
 ]]
 
+---@param path string
+---@param o table
+---@return string?, string?
+local function companion(path, o)
+  if path:lower():find("%.nhdr$") then
+    return detached.data_file(path, o.compress and "raw.gz" or "raw")
+  end
+end
+
 ---@param v Volume
 ---@param path string
 ---@param o table
@@ -131,8 +140,7 @@ local function write(v, path, o)
   local size, encoding = v.size, o.compress and "gzip" or "raw"
   local text = HEADER:format(TYPE_NAMES[v.dtype]:match("[^,]+"), size.x, size.y, size.z, encoding)
     .. space.describe(v.grid)
-  local data_path = path:lower():find("%.nhdr$")
-    and path:sub(1, -5) .. (o.compress and "raw.gz" or "raw")
+  local _, data_path = companion(path, o)
   -- "./" keeps a name that starts with a space, or with LIST, a name.
   local ending = data_path and ("data file: ./%s\n"):format(paths.name(data_path)) or "\n"
   detached.write(v, path, text .. ending, data_path, o.compress)
@@ -144,5 +152,6 @@ return {
   extensions = { "nrrd", "nhdr" },
   open = open,
   write = { volume = write },
+  companion = companion,
   write_options = { compress = { type = "boolean", default = false, help = "true for gzip" } },
 }

@@ -1,6 +1,6 @@
 -- The records that let vox.each resume: in one folder, a file for each input that is done. It is
 -- named by the hash of the input's path, and holds HEADER, the hash of the rest, and a packed
--- {path, stamp, result}.
+-- Record. Those of release 0.1 have only its path, stamp and result.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local header = require("voxkiln.io.header")
@@ -19,6 +19,9 @@ local IS_DETACHED = { mhd = true, nhdr = true, hdr = true } -- headers whose vox
 ---@field path string
 ---@field stamp? string of the input, before it was read
 ---@field result any
+---@field settings? table<string, string|false> these two as fingerprint.lua has them
+---@field code? string
+---@field reads? table<string, string> the stamp of each file that the work read
 
 ---@param folder string
 ---@param path string
@@ -55,6 +58,17 @@ function journal.stamp(path)
   return core.hash_text(table.concat(lines, "\n"))
 end
 
+-- The stamps of the files that were read, unless they were written too, as temporary ones are.
+---@param watch Watch
+---@return table<string, string>
+function journal.stamp_reads(watch)
+  local stamps = {}
+  for identity, name in pairs(watch.read) do
+    stamps[name] = not watch.written[identity] and core.file_stamp(name) or nil
+  end
+  return stamps
+end
+
 ---@param folder string
 ---@param record Record
 function journal.add(folder, record)
@@ -63,7 +77,8 @@ function journal.add(folder, record)
     HEADER:format(VERSION) .. core.hash_text(bytes) .. bytes)
 end
 
--- Nil if the input has still to be done: it has no sound record, or has changed since.
+-- Nil if the input has still to be done: it has no sound record, or it has changed since, or a
+-- file that was read for it has.
 ---@param folder string
 ---@param path string
 ---@return Record?
@@ -80,6 +95,11 @@ function journal.find(folder, path)
     return nil
   end
   local record = wire.unpack(rest, 33)
+  for read, stamp in pairs(record.reads or {}) do
+    if core.file_stamp(read) ~= stamp then
+      return nil
+    end
+  end
   return record.stamp == journal.stamp(path) and record or nil
 end
 
