@@ -109,7 +109,7 @@ static int mesh_read(lua_State *L) {
   }
   lua_newtable(L);
   vk_lua_set_integer(L, "lines", (long long)j->mesh.lines);
-  vk_lua_set_integer(L, "long_faces", (long long)j->mesh.long_faces);
+  vk_lua_set_flag(L, "has_surplus", j->mesh.has_surplus);
   vk_lua_set_number(L, "rounding", j->mesh.rounding);
   vk_lua_set_number(L, "mean_edge", j->mesh.rounding > 0 ? vk_mesh_mean_edge(&j->mesh) : 0);
   return 2;

@@ -77,6 +77,13 @@ static nifti_image *read_header(const char *path, extras *more, vk_error *error)
   return image;
 }
 
+static bool is_mirrored(const nifti_dmat44 *matrix) {
+  nifti_dmat33 axes;
+  for (int row = 0; row < 3; row++)
+    memcpy(axes.m[row], matrix->m[row], sizeof axes.m[row]);
+  return nifti_dmat33_determ(axes) < 0;
+}
+
 static int nifti_read(lua_State *L) {
   const char *path = luaL_checkstring(L, 1);
   vk_error error;
@@ -98,6 +105,9 @@ static int nifti_read(lua_State *L) {
   vk_lua_set_flag(L, "big_endian", image.byteorder != nifti_short_order());
   vk_lua_set_flag(L, "is_placed", image.sform_code > 0 || image.qform_code > 0);
   vk_lua_set_flag(L, "has_sform", image.sform_code > 0);
+  vk_lua_set_flag(L, "has_mirrored_qform",
+                  image.sform_code > 0 && image.qform_code > 0 &&
+                      is_mirrored(&image.sto_xyz) != is_mirrored(&image.qto_xyz));
   vk_lua_set_flag(L, "has_originator", more.has_originator);
   vk_lua_push_numbers(L, more.pixdim, 3);
   lua_setfield(L, -2, "pixdim");

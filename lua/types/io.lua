@@ -43,6 +43,7 @@
 ---@field intercept number
 ---@field pixdim number[] as stored, for x, y and z
 ---@field has_sform boolean
+---@field has_mirrored_qform boolean it is a mirror image of the sform
 ---@field has_originator boolean it is Analyze, with SPM's origin
 ---@field matrix number[] three rows of four, from voxels to the world
 

@@ -3,7 +3,7 @@
 
 ---@class MeshLosses
 ---@field lines integer faces of fewer than three corners
----@field long_faces integer with more numbers than the header says
+---@field has_surplus boolean the file holds more than its header describes
 ---@field rounding number the most that f32 has moved a coordinate
 ---@field mean_edge number if there was any rounding
 

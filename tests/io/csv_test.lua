@@ -63,11 +63,13 @@ t.once("separators, decimal commas and encodings change nothing", function()
     t.equal({ found:column(found.columns[1]), found:column("n") }, { { 1.5, 1.25 }, { -2, 3 } })
   end
   t.equal(files.read("t.tsv", "a\tb\n1\t\n\t2.5\n")[2].b, 2.5)
+  t.equal(read("a,b,\n1,2,\n").columns, { "a", "b" })
   t.equal(read("a;b,c\n1,2\n").columns, { "a;b", "c" })
   t.equal(read("a,\tb\n1,\t2\n"):column("b"), { 2 })
 end)
 
 t.once("what may be misread is pointed out", function()
+  files.remarked("no values, which are kept; the first is row 2", "t.csv", "a,b\n1,2\n,\n")
   files.remarked("is not UTF-8", "t.csv", "a\nGr\xf6\xdfe\n")
   files.remarked("1.234 in row 1, which is read as a decimal", "t.csv", "a;b\n1.234;2\n")
   files.remarked("the numbers of b, such as 1,5, stay text", "t.csv", 'a,b\n1,"1,5"\n')
@@ -92,7 +94,7 @@ t.once("what is not CSV is refused", function()
     ["a,b\n1,2\n1,2,3\n"] = "row 2 has 3 fields, but the first line names 2",
     ["a\tb\n1,234\t2\n"] = "row 1 has 1,234, which may be a decimal or thousands",
     ["a;b\n1.234;2,5\n"] = "row 1 has 1.234, which may be a decimal or thousands",
-    ["a\n1,5\n"] = "row 1 has 2 fields, but the first line names 1; if it has decimal commas",
+    ["a\n1,5\n"] = "row 1 has 2 fields, but the first line names 1; remove any title",
     ['a\n"x"y\n'] = "row 1 has a stray quote",
   }) do
     t.fails(function()

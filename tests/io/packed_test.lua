@@ -43,6 +43,13 @@ t.case("so may pairs, slices, DICOM, meshes and tables", function()
   t.equal(vox.read(t.path("a.obj.gz")):area(), 1)
 end)
 
+t.case("an OME-TIFF that names its own file", function()
+  local xml = '<OME><Image><Pixels SizeX="2" SizeY="1"><TiffData><UUID FileName="a.ome.tif"/>'
+    .. "</TiffData></Pixels></Image></OME>"
+  local image = files.tiff({ { description = xml, data = "\1\2" } })
+  t.equal(files.read("a.ome.tif.gz", files.filter("gzip", image)), { 1, 2 })
+end)
+
 t.case("several streams and padding are read, and damage names the packed file", function()
   local whole = files.npy("'|u1'", "2,", "\1\2")
   local parts = files.filter("gzip", whole:sub(1, 9)) .. files.filter("gzip", whole:sub(10))

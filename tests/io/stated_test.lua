@@ -87,6 +87,9 @@ t.case("NIfTI's pixdim, and the fields that SPM adds to Analyze", function()
   t.equal(nifti("negative pixdim", -2, 0), { 2, 2, 5 })
   t.equal(nifti("negative pixdim", -2, 1), { 2, 2, 5 })
   t.equal(nifti("pixdim of 0", 0, 1), { 2, 1, 5 })
+  local forms = { { 76, "ffff", 1, 1, 1, 1 }, { 108, "f", 352 }, { 252, "i2i2", 1, 1 } }
+  local sform = { { 280, "f", -1 }, { 300, "f", 1 }, { 320, "f", 1 }, { 344, "z", "n+1" } }
+  files.remarked("mirror image", "a.nii", files.patch(352, usual, forms, sform) .. EIGHT)
   local function analyze(phrase, field)
     t.write("b.img", EIGHT)
     local header = files.patch(348, usual, { { 80, "fff", 1, 1, 1 }, field })
@@ -151,6 +154,8 @@ engine.plain("data beyond what a header describes is named, however it is encode
     t.write("a.nrrd", NRRD:format(encoding, "") .. data)
     t.contains(engine.run(0, { "-e", "vox.read 'a.nrrd'" }), "holds 8 bytes more than its header")
   end
+  t.write("a.dcm", files.dicom({ values = files.ramp(1, 6) }))
+  t.contains(engine.run(0, { "-e", "vox.read 'a.dcm'" }), "holds 8 bytes more than its header")
 end)
 
 t.case("a MetaImage header as people type it", function()
@@ -209,7 +214,11 @@ t.case("every mesh reader takes noise for 0, and says when f32 is too coarse", f
   local ply = tetrahedron("ply", 0, 1, 0):gsub("\n3 %d+ %d+ %d+", "%0 9 1")
   files.refuses("a.ply", ply, "expected the line to end")
   ply = ply:gsub("end_header", "property uchar red\n%0")
-  assert(files.remarked("more numbers for its faces", "a.ply", ply):is_closed())
+  assert(files.remarked("more than its header", "a.ply", ply):is_closed())
+  files.read("a.obj", tetrahedron("obj", 0, 1, 0)):write(t.path("b.ply"))
+  local binary = t.read(t.path("b.ply"))
+  files.remarked(nil, "b.ply", binary .. "\r\n")
+  files.remarked("more than its header", "b.ply", (binary:gsub("face 4", "face 3")))
   local lined = "v 0 0 0\nv 2 0 0\nv 0 1 0\nf 1 2\nf 1 2 3\n"
   t.equal(files.remarked("fewer than 3 corners", "a.obj", lined):area(), 1)
 end)

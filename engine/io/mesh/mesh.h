@@ -21,11 +21,11 @@ enum { VK_MESH_MOST = INT32_MAX }; // vertices, and faces
 // empty.
 typedef struct {
   vk_text parts[VK_PART_COUNT];
-  vk_text polygons;  // while reading: the faces that still are fans
-  double shift[3];   // a reader adds it to each position, before that is rounded to f32
-  double rounding;   // the most that this has moved a coordinate
-  size_t lines;      // faces of two corners or one, which were left out
-  size_t long_faces; // with more numbers after their corners than the header says
+  vk_text polygons; // while reading: the faces that still are fans
+  double shift[3];  // a reader adds it to each position, before that is rounded to f32
+  double rounding;  // the most that this has moved a coordinate
+  size_t lines;     // faces of two corners or one, which were left out
+  bool has_surplus; // the file holds more than its header describes
 } vk_mesh;
 
 extern const size_t vk_mesh_item_size[VK_PART_COUNT]; // bytes for a vertex or a face

@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { MOST_ELEMENTS = 64, MOST_PROPERTIES = 1024 };
+enum { LINE_END = 2 }; // bytes that an editor may add to a file
 
 typedef enum { X, Y, Z, NX, NY, NZ, RED, GREEN, BLUE, VALUE, CORNERS, UNUSED } role;
 
@@ -213,7 +214,7 @@ static bool end_line(reader *r, const element *e, vk_error *error) {
   const property *first = r->properties + e->first, *last = r->properties + e->end - 1;
   if (e->kind != FACE || first->role != CORNERS || last == first)
     return vk_fail_expected(error, "the line to end", vk_scan_word(&r->scanner));
-  r->mesh->long_faces++;
+  r->mesh->has_surplus = true;
   vk_scan_skip_line(&r->scanner);
   return true;
 }
@@ -249,6 +250,7 @@ bool vk_ply_read(vk_span file, vk_mesh *mesh, vk_error *error) {
       }
   if (r.encoding == TEXT && vk_scan_find_word(&r.scanner))
     return vk_fail(error, "line %zu: it goes on after the elements of its header", r.scanner.line);
+  mesh->has_surplus |= r.scanner.end - r.scanner.at > LINE_END;
   return vk_mesh_finish(mesh, error);
 }
 

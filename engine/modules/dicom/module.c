@@ -45,11 +45,20 @@ static bool put_frame(const vk_dicom_answer *answer, char *bytes, const vk_part 
   return ok;
 }
 
+// Values are padded to an even length, and by some programs a little further.
+static void check_surplus(const char *path, const vk_dicom_layout *p) {
+  if (p->surplus > 1 && p->surplus >= p->width * p->height * p->samples * p->sample_size)
+    vk_warn("%s holds %zu bytes more than its header describes; check its number of frames", path,
+            p->surplus);
+}
+
 static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
   const selection *wanted = part->source;
   vk_dicom_answer answer;
   char *bytes = vk_dicom_ask(VK_DICOM_PIXELS, part->path, &answer, error);
   bool ok = bytes;
+  if (ok)
+    check_surplus(part->path, &answer.layout);
   for (size_t i = 0; ok && i < part->rows / part->window.height; i++)
     ok = put_frame(&answer, bytes, part, &wanted->frames[i], sink, error);
   free(bytes);

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
   size_t width, height, frames, samples, sample_size;
   bool is_planar; // each frame has one sample of all its pixels, then the next
+  size_t surplus; // stored bytes after the last frame
 } vk_dicom_layout;
 
 typedef struct {

@@ -41,8 +41,8 @@ local function report_losses(path, m, losses, shift)
   if losses.lines > 0 then
     formats.warn(path, "has faces of fewer than 3 corners, which are left out: %d", losses.lines)
   end
-  if losses.long_faces > 0 then
-    formats.warn(path, "has more numbers for its faces than its header says; they are ignored")
+  if losses.has_surplus then
+    formats.warn(path, "holds more than its header describes, and the rest is ignored")
   end
   if losses.rounding > MOST_ROUNDING * losses.mean_edge then
     local first = { ("fff"):unpack(core.array_read(mesh.parts(m).vertices, 0, 12)) }

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <gdcmTrace.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -56,6 +57,15 @@ void close_inherited_files() {
     close(fd);
 }
 
+// A slice's buffers would go back to the system after each file, and be faulted in for the next.
+// And one that fits the socket is sent without waiting for the other side.
+void make_room() {
+  const int bytes = 1 << 24;
+  mallopt(M_MMAP_THRESHOLD, bytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * bytes);
+  setsockopt(SOCKET, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
+}
+
 } // namespace
 
 int main() {
@@ -64,6 +74,7 @@ int main() {
     return 2;
   }
   close_inherited_files();
+  make_room();
   prctl(PR_SET_DUMPABLE, 0); // a failed assertion leaves no core file
   gdcm::Trace::WarningOff();
   gdcm::Trace::ErrorOff();

@@ -61,10 +61,12 @@ void flatten(const gdcm::DataSet &elements, const std::string &prefix, std::stri
   }
 }
 
-void check_length(size_t promised, size_t held) {
+// Returns the surplus.
+size_t check_length(size_t promised, size_t held) {
   if (held < promised)
     throw problem{"its header is wrong: that promises " + std::to_string(promised) +
                   " bytes of pixels, but it has " + std::to_string(held)};
+  return held - promised;
 }
 
 std::string bytes_of(const gdcm::DataSet &elements, const gdcm::Tag &tag) {
@@ -106,7 +108,7 @@ std::string take_as_stored(const gdcm::DataSet &elements, const gdcm::Tag &tag, 
             (bits + 7) / 8,
             short_of(elements, PLANAR) == 1};
   std::string bytes = bytes_of(elements, tag);
-  check_length((count_samples(layout) * bits + 7) / 8, bytes.size());
+  layout.surplus = check_length((count_samples(layout) * bits + 7) / 8, bytes.size());
   if (bits == 1)
     return widen_bits(bytes, count_samples(layout));
   if (is_big_endian && tag == PIXELS) {
@@ -123,11 +125,11 @@ std::string decode(const gdcm::Pixmap &image, vk_dicom_layout &layout) {
   size_t size = image.GetBufferLength();
   bool is_subsampled =
       image.GetPhotometricInterpretation() == gdcm::PhotometricInterpretation::YBR_FULL_422;
-  if (stored)
-    check_length(is_subsampled ? size / 3 * 2 : size, stored->GetLength());
   layout = {image.GetColumns(), image.GetRows(),
             image.GetNumberOfDimensions() > 2 ? image.GetDimension(2) : 1,
             format.GetSamplesPerPixel(), format.GetBitsAllocated() / 8U};
+  if (stored)
+    layout.surplus = check_length(is_subsampled ? size / 3 * 2 : size, stored->GetLength());
   std::string bytes(size, '\0');
   if (size != count_samples(layout) * layout.sample_size || !image.GetBuffer(bytes.data()))
     throw problem{"its pixels are damaged, or in a form that GDCM cannot decode"};

@@ -8,12 +8,15 @@ local text = require("voxkiln.io.text")
 local WORDS = { ["true"] = true, ["false"] = false, inf = math.huge, ["-inf"] = -math.huge }
 WORDS.nan, WORDS["-nan"] = 0 / 0, 0 / 0
 
+local SURPLUS_HINT = "; remove any title above the names, and write decimals with a point"
+
 -- A file while it is read.
 ---@class CsvFile
 ---@field path string
 ---@field separator string
 ---@field names string[]
 ---@field columns table<string, Cell[]>
+---@field blank_row? integer the first with no values
 ---@field marks table<string, {word: string, row: integer, is_sure: boolean}> by decimal mark
 
 ---@param word string
@@ -72,6 +75,13 @@ local function put_bare(f, column, row, word)
   end
 end
 
+---@param record CsvRecord
+---@return boolean
+local function is_blank(record)
+  return record[1] == "" and #record > 1 and table.concat(record) == ""
+    and not next(record.is_quoted)
+end
+
 ---@param f CsvFile
 ---@param record CsvRecord?
 ---@param row integer
@@ -83,9 +93,11 @@ local function put_record(f, record, row)
     record[#record] = nil
   end
   if #record ~= #f.names then
-    local may_be_decimals = f.separator == "," and #record > #f.names
     formats.fail(f.path, "row %d has %d fields, but the first line names %d%s", row, #record,
-      #f.names, may_be_decimals and "; if it has decimal commas, save it with points" or "")
+      #f.names, #record > #f.names and SURPLUS_HINT or "")
+  end
+  if not f.blank_row and is_blank(record) then
+    f.blank_row = row
   end
   for i, name in ipairs(f.names) do
     if record.is_quoted[i] then
@@ -157,6 +169,12 @@ return function(path)
     put_record(f, record, length)
   end
   check_marks(f)
+  if f.blank_row then
+    formats.warn(path, "has rows with no values, which are kept; the first is row %d", f.blank_row)
+  end
+  if #f.names > 1 and f.names[#f.names] == "" and next(f.columns[""]) == nil then
+    f.columns[table.remove(f.names)] = nil -- each line ends in a separator
+  end
   local t = datatable.new(f.names, f.columns, length)
   warn_of_stray_text(formats.origin(path), t)
   return t

@@ -10,7 +10,7 @@ local function read(path, o)
   end
   local rows = require("voxkiln.io.formats.list.rows")
   local items, problem = rows.parse(require("voxkiln.io.text").read(path, rows.LONGEST))
-  return items or formats.fail(path, "%s", problem)
+  return items and #items > 0 and items or formats.fail(path, "%s", problem or "it is empty")
 end
 
 ---@type Format

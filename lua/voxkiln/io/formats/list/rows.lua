@@ -1,4 +1,5 @@
 -- The lines of a text as a list. A line of several items is a row, and # starts a comment.
+local core = require("voxkiln.core")
 local text = require("voxkiln.io.text")
 
 local rows = {}
@@ -8,6 +9,8 @@ rows.LONGEST = 64 << 20
 local CONSTANTS = {
   ["true"] = true, ["false"] = false, inf = math.huge, ["-inf"] = -math.huge, nan = 0 / 0,
 }
+
+local MISSING = { nan = true, na = true, ["n/a"] = true, null = true, none = true, inf = true }
 
 ---@class Line
 ---@field number integer
@@ -121,7 +124,8 @@ local function count_numbers(items)
   return count
 end
 
--- A first line of words above nothing but numbers names their columns.
+-- A first line of words above nothing but numbers names their columns, unless it stands for a
+-- missing one.
 ---@param found any[][]
 ---@return boolean
 local function has_heading(found)
@@ -130,36 +134,38 @@ local function has_heading(found)
       return false
     end
   end
-  return #found > 1 and count_numbers(found[1]) == 0
+  local first = #found > 1 and count_numbers(found[1]) == 0 and found[1][1]
+  return type(first) == "string" and first:find("^%a") ~= nil and not MISSING[first:lower()]
 end
 
 ---@param content string
----@return any[]
+---@return any[] items
+---@return string? heading
 local function parse(content)
   local lines, found = split_lines(content), {}
   local has_commas = has_decimal_commas(lines)
   for i, line in ipairs(lines) do
     found[i] = items_in(line, has_commas)
   end
-  if has_heading(found) then
-    table.remove(found, 1)
-  end
+  local heading = has_heading(found) and table.remove(found, 1)[1] or nil
   if #found == 1 then
-    return found[1]
+    return found[1], heading
   end
   for i, row in ipairs(found) do
     found[i] = #row > 1 and row or row[1]
   end
-  return found
+  return found, heading
 end
 
 ---@param content string
 ---@return any[]? items
 ---@return string? problem
 function rows.parse(content)
-  local ok, items = pcall(parse, content)
+  local ok, items, heading = pcall(parse, content)
   if not ok and type(items) ~= "table" then
     error(items, 0)
+  elseif heading then
+    core.note(("the line that starts with %q is taken as the heading of its list"):format(heading))
   end
   return ok and items or nil, not ok and items[1] or nil
 end

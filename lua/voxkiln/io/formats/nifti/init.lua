@@ -86,6 +86,9 @@ local function check_place(path, n)
       formats.warn_of_spacing(path, "has a pixdim of %g, which is read as 1", step)
     end
   end
+  if n.has_mirrored_qform then
+    formats.warn(path, "has a qform that is a mirror image of its sform, which is used")
+  end
   local matrix_file = n.version == 0 and partner(formats.origin(path), "mat")
   if n.has_originator or (matrix_file and core.file_info(matrix_file)) then
     formats.warn(path, "has an origin or a .mat file from SPM, which is not applied")

@@ -41,7 +41,7 @@ local function parse(path, text)
   if not companion then
     return elements, uuid
   end
-  companion = paths.join(paths.folder(path), companion)
+  companion = paths.join(paths.folder(formats.origin(path)), companion)
   local file <close>, size = raw.open(companion)
   if companion:lower():find("%.ome$") then
     return parse_text(companion, file:read(math.min(size, LONGEST_COMPANION))), uuid
@@ -83,13 +83,13 @@ end
 ---@param uuid string?
 ---@return fun(run: table<string, string>): Page[]
 local function page_finder(path, pages, uuid)
-  local by_name = { [paths.name(path)] = pages }
+  local by_name = { [paths.name((formats.inner(formats.origin(path))))] = pages }
   return function(run)
     if not run.FileName or (uuid and run.UUID == uuid) then
       return pages
     end
     if not by_name[run.FileName] then
-      local others = stack.pages(paths.join(paths.folder(path), run.FileName))
+      local others = stack.pages(paths.join(paths.folder(formats.origin(path)), run.FileName))
       others[1].description = nil -- each file may repeat the XML of the whole set
       by_name[run.FileName] = others
     end

@@ -28,7 +28,7 @@ function ini.read(path)
   for line in text.read(path, LONGEST):gmatch("[^\r\n]+") do
     local key, value = line:match("^([^=]*)=%s*(.*)")
     if key then
-      values[plain(key)] = values[plain(key)] or value:match("^.*%S")
+      values[plain(key)] = values[plain(key)] or value:match('^"(.*)"%s*$') or value:match("^.*%S")
     end
   end
   return { path = path, values = values }

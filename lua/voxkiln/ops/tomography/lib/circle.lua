@@ -72,7 +72,8 @@ local function listed_angles(o)
   local angles = is_on_device and o.angles:totable() or table.move(o.angles, 1, count, 1, {})
   for i = 1, count do
     if not options.is_numbers({ angles[i] }, 1) then
-      kit.fail("angle %d must be a finite number, not %s", i, class.describe(angles[i]))
+      local hint = options.is_numbers(angles[i], 2) and "; a decimal has a point, not a comma" or ""
+      kit.fail("angle %d must be a finite number, not %s%s", i, class.describe(angles[i]), hint)
     end
   end
   return angles
