@@ -278,7 +278,11 @@ local function plain(value)
   if kind == "volume" or kind == "array" then
     return core.hash_text(kit.array.read(kind == "volume" and value:load() or value))
   end
-  return kind == "data table" and value:totable() or value
+  local columns = {}
+  for i, name in ipairs(kind == "data table" and value.columns or {}) do
+    columns[i] = value:column(name)
+  end
+  return columns[1] and columns or value
 end
 
 local function same(a, b, what)
