@@ -100,7 +100,7 @@ function vox.arguments(options) end
 --- Makes a flat array on the device: a counter, a lookup table or scratch.
 ---
 --- It has `dtype` and `length`, and the methods get, set, fill, copy, totable and free. Its indices
---- start at 0, as a kernel's do.
+--- start at 0, as a kernel's do. The statistics, astype, sort, unique and nonzero take it too.
 ---
 --- `vox.array{data=, dtype="f32", length=}`
 ---@param options? vox.options.array
@@ -116,9 +116,9 @@ function vox.array(options) end
 --- Values are never rescaled. Halves round to even, and as an integer NaN is 0.
 ---
 --- `volume:astype{dtype=}`
----@param input Volume
+---@param input Volume|Array
 ---@param options vox.options.astype
----@return Volume astype
+---@return Volume|Array astype
 function vox.astype(input, options) end
 
 ---@class vox.options.backproject
@@ -332,7 +332,7 @@ function vox.copy(input) end
 --- NaN is left out.
 ---
 --- `volume:count{mask=}`
----@param input Volume
+---@param input Volume|Array
 ---@param options? vox.options.count
 ---@return integer count
 function vox.count(input, options) end
@@ -710,6 +710,29 @@ function vox.gradient(input, options) end
 ---@return Grid grid
 function vox.grid(options) end
 
+---@class vox.options.group
+--- the column or columns that name a group: a string or a list
+---@field by string|table
+--- columns, each of which gives NAME_max: a string or a list
+---@field max? string|table
+--- columns, each of which gives NAME_mean: a string or a list
+---@field mean? string|table
+--- columns, each of which gives NAME_min: a string or a list
+---@field min? string|table
+--- columns, each of which gives NAME_sum: a string or a list
+---@field sum? string|table
+
+--- One row for each value of a column, with a count of the rows that have it.
+---
+--- The groups are sorted. Rows whose `by` is missing or NaN make a group of their own, which comes
+--- last. The statistics leave out missing cells and NaN, and take true and false as 1 and 0.
+---
+--- `data table:group{by=, max=, mean=, min=, sum=}`
+---@param input DataTable
+---@param options vox.options.group
+---@return DataTable group
+function vox.group(input, options) end
+
 ---@class vox.options.h_maxima
 --- the least height of a peak: a finite number above 0
 ---@field h number
@@ -771,11 +794,59 @@ function vox.help(name) end
 --- outside the range are left out.
 ---
 --- `volume:histogram{bins=256, mask=, range=}`
----@param input Volume
+---@param input Volume|Array
 ---@param options? vox.options.histogram
 ---@return integer[] counts
 ---@return number[] edges
 function vox.histogram(input, options) end
+
+---@class vox.options.info
+--- raw: their byte order: any value
+---@field big_endian? any
+--- which channel, from 0, if there are several: a whole number of at least 0
+---@field channel? integer
+--- HDF5: its path in the file: any value
+---@field dataset? any
+--- raw: the type of the voxels: any value
+---@field dtype? any
+--- a region's corner: whole numbers, {x, y, z} of at least 0
+---@field from? number[]|Vector
+--- raw: bytes to skip: any value
+---@field offset? any
+--- which of a file's or a folder's volumes, from 0: a whole number of at least 0
+---@field series? integer
+--- raw: the file's voxels, {x, y, z}: any value
+---@field shape? any
+--- STL, PLY, OFF, OBJ: is added to each vertex, before that is rounded to 32 bits: any value
+---@field shift? any
+--- a region's size: whole numbers, {x, y, z} above 0
+---@field size? number[]|Vector
+--- replaces the file's: one number or three above 0
+---@field spacing? number|number[]|Vector
+--- takes every nth voxel: one whole number or three above 0
+---@field step? integer|number[]|Vector
+--- leaves it on disk, to work in slabs: true or false
+---@field stream? boolean
+--- which time point, from 0: a whole number of at least 0
+---@field time? integer
+--- converts to this, or names a missing one: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+--- Describes a file or a folder of slices, without reading its voxels.
+---
+--- It has the `format`, and what the file `holds`: a volume, a mesh or a data table. For a volume
+--- it has the `grid` that `read` would give with these options and that grid's fields, `dtype`,
+--- `bytes`, any `channel_names`, and the numbers of `channels`, `times` and `series`. Of a file
+--- with several series it describes the first, unless you choose. Other files are read whole. A
+--- mesh gives `vertex_count`, `face_count` and `unit`, and a table `rows` and `columns`.
+---
+--- `vox.info(path, {big_endian=, channel=, dataset=, dtype=, from=, offset=, series=, shape=,
+--- shift=, size=, spacing=, step=, stream=, time=, unit=})`
+---@param path string|table
+---@param options? vox.options.info
+---@return table info
+---@return any? value
+function vox.info(path, options) end
 
 --- Whether the mesh has no holes and no flipped faces.
 ---
@@ -955,31 +1026,39 @@ function vox.local_thickness(input) end
 function vox.map(expression, inputs, options) end
 
 ---@class vox.options.max
+--- gives an image, of each line along this: x, y or z
+---@field axis? "x"|"y"|"z"
 --- only voxels where this is not 0 count: a volume on the same grid
 ---@field mask? Volume
 
---- The highest value.
+--- The highest value, or that of each line along an axis.
 ---
---- NaN is left out. With no voxel left, the result is NaN.
+--- NaN is left out. With no voxel left, the result is NaN. Along an axis it is a projection, in
+--- memory and on the grid of the first `slice`. That has the volume's type, so for integers it is 0
+--- where no voxel is left.
 ---
---- `volume:max{mask=}`
----@param input Volume
+--- `volume:max{axis=, mask=}`
+---@param input Volume|Array
 ---@param options? vox.options.max
----@return number max
+---@return number|Volume max
 function vox.max(input, options) end
 
 ---@class vox.options.mean
+--- gives an image, of each line along this: x, y or z
+---@field axis? "x"|"y"|"z"
 --- only voxels where this is not 0 count: a volume on the same grid
 ---@field mask? Volume
 
---- The mean value.
+--- The mean value, or that of each line along an axis.
 ---
---- NaN is left out. With no voxel left, the result is NaN.
+--- NaN is left out. With no voxel left, the result is NaN. Along an axis it is an image, in memory
+--- and on the grid of the first `slice`. That is f32, or f64 from f64 and integers of 32 bits or
+--- more.
 ---
---- `volume:mean{mask=}`
----@param input Volume
+--- `volume:mean{axis=, mask=}`
+---@param input Volume|Array
 ---@param options? vox.options.mean
----@return number mean
+---@return number|Volume mean
 function vox.mean(input, options) end
 
 ---@class vox.options.measure
@@ -1021,24 +1100,25 @@ function vox.measure(input, options) end
 function vox.median(input, options) end
 
 ---@class vox.options.mesh
---- {i, j, k} of each: a list
----@field faces table
---- {x, y, z} of each, in world units: a list
----@field vertices table
---- {r, g, b} at each vertex, 0 to 255: a list
----@field colors? table
---- {x, y, z} at each vertex: a list
----@field normals? table
+--- {i, j, k} of each: a list or an array
+---@field faces table|Array
+--- {x, y, z} of each, in world units: a list or an array
+---@field vertices table|Array
+--- {r, g, b} at each vertex, 0 to 255: a list or an array
+---@field colors? table|Array
+--- {x, y, z} at each vertex: a list or an array
+---@field normals? table|Array
 --- of the vertices: m, mm, um, nm or angstrom
 ---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
---- a number at each vertex: a list
----@field values? table
+--- a number at each vertex: a list or an array
+---@field values? table|Array
 
 --- Makes a triangle mesh on the device.
 ---
 --- Vertex numbers start at 0, and a face lists its corners counterclockwise as seen from outside. A
 --- mesh has `vertex_count`, `face_count` and `unit`. Its `totable()` gives these options back, and
---- its fields of the same names are flat arrays for your own kernels.
+--- its fields of the same names are flat arrays for your own kernels. Each option may be such an
+--- array, which is checked without leaving the device.
 ---
 --- `vox.mesh{faces=, vertices=, colors=, normals=, unit=, values=}`
 ---@param options vox.options.mesh
@@ -1046,18 +1126,37 @@ function vox.median(input, options) end
 function vox.mesh(options) end
 
 ---@class vox.options.min
+--- gives an image, of each line along this: x, y or z
+---@field axis? "x"|"y"|"z"
 --- only voxels where this is not 0 count: a volume on the same grid
 ---@field mask? Volume
 
---- The lowest value.
+--- The lowest value, or that of each line along an axis.
 ---
---- NaN is left out. With no voxel left, the result is NaN.
+--- NaN is left out. With no voxel left, the result is NaN. Along an axis it is a projection, in
+--- memory and on the grid of the first `slice`. That has the volume's type, so for integers it is 0
+--- where no voxel is left.
 ---
---- `volume:min{mask=}`
----@param input Volume
+--- `volume:min{axis=, mask=}`
+---@param input Volume|Array
 ---@param options? vox.options.min
----@return number min
+---@return number|Volume min
 function vox.min(input, options) end
+
+---@class vox.options.nonzero
+--- three numbers for each voxel: true or false
+---@field coordinates? boolean
+
+--- The places of the voxels that are not 0, in memory order.
+---
+--- They are u64 indices from 0 with x fastest, as NumPy's flatnonzero gives them. With
+--- `coordinates` they are u32, with x, y and z for each. NaN is left out.
+---
+--- `volume:nonzero{coordinates=false}`
+---@param input Volume|Array
+---@param options? vox.options.nonzero
+---@return Array nonzero
+function vox.nonzero(input, options) end
 
 ---@class vox.options.normalize
 --- counts with the beam on and no object: a volume or a finite number
@@ -1148,12 +1247,16 @@ function vox.otsu(input, options) end
 ---@field width integer|number[]|Vector
 --- on the far sides, if not `width`: one whole number or three from 0 to 1073741824
 ---@field after? integer|number[]|Vector
---- of the new voxels: a number
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- for a constant border; 0 if left out: a number
 ---@field value? number
 
 --- Adds voxels all round. The old ones keep their places in the world.
 ---
---- `volume:pad{width=, after=, value=0}`
+--- NumPy's edge, symmetric and reflect are nearest, reflect and mirror here.
+---
+--- `volume:pad{width=, after=, border="constant", value=}`
 ---@param input Volume
 ---@param options vox.options.pad
 ---@return Volume pad
@@ -1225,7 +1328,7 @@ function vox.parallel(options) end
 --- It is exact, and as in NumPy it interpolates between ranks. NaN is left out.
 ---
 --- `volume:percentile{q=, mask=}`
----@param input Volume
+---@param input Volume|Array
 ---@param options vox.options.percentile
 ---@return number|number[] percentile
 function vox.percentile(input, options) end
@@ -1311,6 +1414,24 @@ function vox.phantom(options) end
 ---@param options? vox.options.picture
 ---@return Picture picture
 function vox.picture(input, options) end
+
+---@class vox.options.profile
+--- along which the planes follow each other: x, y or z
+---@field axis? "x"|"y"|"z"
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The mean of each plane along an axis, such as porosity against depth.
+---
+--- The columns are the plane's `index`, its `position`, its `mean`, the `voxels` that counted, and
+--- the `unit` if there is one. A position is measured from the world's origin, at right angles to
+--- the planes, and rises with the index. NaN is left out. With no voxel left, the mean is NaN.
+---
+--- `volume:profile{axis="z", mask=}`
+---@param input Volume
+---@param options? vox.options.profile
+---@return DataTable profile
+function vox.profile(input, options) end
 
 ---@class vox.options.project
 --- from vox.cone, vox.parallel or vox.geometry: a geometry
@@ -1788,19 +1909,19 @@ function vox.slice(input, options) end
 function vox.smooth(input, options) end
 
 ---@class vox.options.sort
---- the column: a string
----@field by string
+--- the column, which a table needs: a string
+---@field by? string
 --- the largest first: true or false
 ---@field descending? boolean
 
---- A table's rows in the order of one column.
+--- A table's rows in the order of one column, or an array's elements in order.
 ---
 --- Equal rows keep their order. Missing cells and NaN come last.
 ---
 --- `data table:sort{by=, descending=false}`
----@param input DataTable
----@param options vox.options.sort
----@return DataTable sort
+---@param input DataTable|Array
+---@param options? vox.options.sort
+---@return DataTable|Array sort
 function vox.sort(input, options) end
 
 ---@class vox.options.split
@@ -1821,6 +1942,26 @@ function vox.sort(input, options) end
 ---@return Volume labels
 ---@return integer count
 function vox.split(input, options) end
+
+---@class vox.options.stack
+--- along which they follow each other: x, y or z
+---@field axis? "x"|"y"|"z"
+--- from each to the next: a finite number above 0
+---@field spacing? number
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
+
+--- Makes a volume of images, which become its slices along an axis.
+---
+--- It undoes `slice`: images that are evenly spaced in the world keep their places. Otherwise the
+--- first one gives the origin and the spacing. Along z, the items may be volumes. The result has
+--- the narrowest type that holds them all, and is streamed if any of them is.
+---
+--- `vox.stack(images, {axis="z", spacing=, stream=})`
+---@param images table
+---@param options? vox.options.stack
+---@return Volume stack
+function vox.stack(images, options) end
 
 ---@class vox.options.stats
 --- afterwards, measure peak_bytes afresh: true or false
@@ -1851,7 +1992,7 @@ function vox.stats(options) end
 --- NaN is left out. With no voxel left, the result is NaN.
 ---
 --- `volume:std{mask=}`
----@param input Volume
+---@param input Volume|Array
 ---@param options? vox.options.std
 ---@return number std
 function vox.std(input, options) end
@@ -1866,17 +2007,21 @@ function vox.std(input, options) end
 function vox.stream(input) end
 
 ---@class vox.options.sum
+--- gives an image, of each line along this: x, y or z
+---@field axis? "x"|"y"|"z"
 --- only voxels where this is not 0 count: a volume on the same grid
 ---@field mask? Volume
 
---- The sum of the voxels.
+--- The sum of the voxels, or of each line along an axis.
 ---
---- NaN is left out. Integer sums are exact up to 2^63; floats are summed in f64.
+--- NaN is left out. Integer sums are exact up to 2^63; floats are summed in f64. Along an axis it
+--- is an image, in memory and on the grid of the first `slice`. That keeps the type of floats and
+--- of u64, and is otherwise i64.
 ---
---- `volume:sum{mask=}`
----@param input Volume
+--- `volume:sum{axis=, mask=}`
+---@param input Volume|Array
 ---@param options? vox.options.sum
----@return number sum
+---@return number|Volume sum
 function vox.sum(input, options) end
 
 ---@class vox.options.suppress_maxima
@@ -2128,12 +2273,22 @@ function vox.transform(input, options) end
 ---@return DataTable? times
 function vox.tune(options) end
 
+--- The distinct values in rising order, and how often each occurs.
+---
+--- As in NumPy, every NaN counts as one value, which comes last.
+---
+--- `volume:unique()`
+---@param input Volume|Array
+---@return Array value
+---@return Array count
+function vox.unique(input) end
+
 ---@class vox.options.volume
---- every voxel's value, x fastest: a list
----@field data? table
+--- every voxel's value, x fastest: a list or an array
+---@field data? table|Array
 --- where x, y and z point: three vectors, one for each axis
 ---@field direction? (number[]|Vector)[]
---- the type of its voxels: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64
+--- by default f32, or an array's own: one of u8, i8, u16, i16, u32, i32, u64, i64, f32, f64
 ---@field dtype? "u8"|"i8"|"u16"|"i16"|"u32"|"i32"|"u64"|"i64"|"f32"|"f64"|string
 --- the value of every voxel, by default 0: a number
 ---@field fill? number
@@ -2152,10 +2307,10 @@ function vox.tune(options) end
 
 --- Makes a volume.
 ---
---- It needs a size, or the grid of another. The type is not taken from `like`.
+--- It needs a size, or the grid of another. The type is not taken from `like`. An array as `data`
+--- stays on the device, and is not copied unless its type changes, as by `astype`.
 ---
---- `vox.volume{data=, direction=, dtype="f32", fill=, like=, origin=, size=, spacing=, stream=,
---- unit=}`
+--- `vox.volume{data=, direction=, dtype=, fill=, like=, origin=, size=, spacing=, stream=, unit=}`
 ---@param options? vox.options.volume
 ---@return Volume volume
 function vox.volume(options) end
@@ -2341,6 +2496,7 @@ Volume.mean = vox.mean
 Volume.measure = vox.measure
 Volume.median = vox.median
 Volume.min = vox.min
+Volume.nonzero = vox.nonzero
 Volume.normalize = vox.normalize
 Volume.opacity = vox.opacity
 Volume.opening = vox.opening
@@ -2350,6 +2506,7 @@ Volume.paint = vox.paint
 Volume.percentile = vox.percentile
 Volume.permute = vox.permute
 Volume.picture = vox.picture
+Volume.profile = vox.profile
 Volume.project = vox.project
 Volume.reconstruct = vox.reconstruct
 Volume.remove_rings = vox.remove_rings
@@ -2373,6 +2530,7 @@ Volume.texture = vox.texture
 Volume.threshold = vox.threshold
 Volume.top_hat = vox.top_hat
 Volume.totable = vox.totable
+Volume.unique = vox.unique
 Volume.watershed = vox.watershed
 Volume.with = vox.with
 Volume.write = vox.write
@@ -2426,12 +2584,24 @@ function Mesh:totable() end
 ---@field length integer
 ---@operator len: integer
 local Array = {}
+Array.astype = vox.astype
 Array.copy = vox.copy
+Array.count = vox.count
 Array.fill = vox.fill
 Array.free = vox.free
 Array.get = vox.get
+Array.histogram = vox.histogram
+Array.max = vox.max
+Array.mean = vox.mean
+Array.min = vox.min
+Array.nonzero = vox.nonzero
+Array.percentile = vox.percentile
 Array.set = vox.set
+Array.sort = vox.sort
+Array.std = vox.std
+Array.sum = vox.sum
 Array.totable = vox.totable
+Array.unique = vox.unique
 
 ---@class Geometry
 ---@field beam "cone"|"parallel"
@@ -2464,6 +2634,7 @@ Array.totable = vox.totable
 ---@operator len: integer
 local DataTable = {}
 DataTable.column = vox.column
+DataTable.group = vox.group
 DataTable.join = vox.join
 DataTable.show = vox.show
 DataTable.sort = vox.sort

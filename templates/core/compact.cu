@@ -4,7 +4,7 @@
 // %param T dtype
 // %block 256
 // %option one_thread
-// %precompile T=u8,u32
+// %precompile
 #include "block.cuh"
 #include "loops.cuh"
 

@@ -46,10 +46,3 @@ template <class T> __device__ T divide_down(T a, T b) {
   const T rest = a % b;
   return a / b - T(int((rest < 0 && b > 0) || (rest > 0 && b < 0)));
 }
-
-template <class To, class From> __device__ To narrow(From value) {
-  return saturate<To>(value);
-}
-template <class To> __device__ To narrow(Integer value) {
-  return saturate<To>(value.to<Choose<is_float<To>, f64, To>>());
-}

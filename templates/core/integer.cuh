@@ -124,3 +124,11 @@ __device__ inline Integer operator/(Integer a, Integer b) {
 __device__ inline Integer operator%(Integer a, Integer b) {
   return divide(a, b).remainder;
 }
+
+// saturate, for an Integer too.
+template <class To, class From> __device__ To narrow(From value) {
+  return saturate<To>(value);
+}
+template <class To> __device__ To narrow(Integer value) {
+  return saturate<To>(value.to<Choose<is_float<To>, f64, To>>());
+}

@@ -5,7 +5,7 @@
 // %param T dtype
 // %block 256
 // %option one_thread
-// %precompile T=u32,u64,f32
+// %precompile
 #include "block.cuh"
 #include "loops.cuh"
 

@@ -221,6 +221,25 @@ function WORLD.ambient_occlusion(g)
   end
 end
 
+-- A ball's profile is even about its centre.
+function WORLD.profile(g)
+  local rows, moment, total = ball(g):profile({ axis = "y" }), 0, 0
+  for _, row in ipairs(rows) do
+    moment, total = moment + row.position * row.mean, total + row.mean
+  end
+  local normal = kit.vector.unit(kit.vector.cross(g.direction[3], g.direction[1]), "normal")
+  local sign = kit.vector.dot(normal, g.direction[2]) < 0 and -1 or 1
+  t.near(moment / total, sign * kit.vector.dot(CENTRE, normal), 0.05)
+end
+
+function WORLD.stack(g)
+  local v, images = ball(g), {}
+  for y = 0, g.size.y - 1 do
+    images[y + 1] = v:slice({ y = y })
+  end
+  assert(vox.stack(images, { axis = "y" }):equals(v))
+end
+
 -- They move the object as a whole.
 for _, name in ipairs({ "flip", "permute" }) do
   WORLD[name] = function(g)

@@ -121,3 +121,29 @@ t.once("JSON is valid whatever the cells hold", function()
     .. '{"a,b": null, "n": null, "text": " -x\u{fffd}"}\n]\n'
   )
 end)
+
+t.once("group counts and sums the rows of each value", function()
+  local cells = vox.table({
+    { well = "B", day = 2, size = 9, alive = true },
+    { well = "A", day = 1, size = 2, alive = false },
+    { day = 1, size = 5 },
+    { well = "A", day = 1.0, size = 0 / 0, alive = true },
+    { well = "A", day = 0, size = 7, alive = true },
+    { well = "B", day = 2, size = math.maxinteger },
+  })
+  local wells = cells:group({ by = "well", sum = { "size", "alive" }, mean = "size", min = "size" })
+  t.equal(wells.columns, { "well", "count", "size_sum", "alive_sum", "size_mean", "size_min" })
+  t.equal({ wells[1].well, wells[2].well, wells[3].well == nil }, { "A", "B", true })
+  t.equal({ wells:column("count"), wells:column("alive_sum") }, { { 3, 2, 1 }, { 2, 1, 0 } })
+  t.equal(wells:column("size_sum"), { 9, 2.0 ^ 63, 5 })
+  t.equal({ wells[1].size_mean, wells:column("size_min") }, { 4.5, { 2, 9, 5 } })
+  local both = cells:group({ by = "well,day", max = "size" })
+  t.equal({ both:column("day"), both:column("count") }, { { 0, 1, 2, 1 }, { 1, 2, 2, 1 } })
+  t.equal(both:column("size_max"), { 7, 2, math.maxinteger, 5 })
+  t.fails(function() cells:group({ by = "day", sum = "well" }) end, "row 1 is 'B', not a number")
+  t.fails(function() cells:group({ by = "wel" }) end, "did you mean well?")
+  t.fails(function() wells:group({ by = "count" }) end, "two columns called count")
+  local path = t.write("cells.csv", "well,size\nB,1\nA,2\nB,4\n")
+  local _, printed = t.voxkiln({ "group", path, "by=well", "sum=size" })
+  t.equal(printed, 'well,count,size_sum\n"A",1,2\n"B",2,5\n')
+end)

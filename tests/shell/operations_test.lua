@@ -62,6 +62,7 @@ local SAMPLES = {
   string = "label",
 }
 local LINES = {
+  array = "data=1,2",
   clear_border = "mask.tif OUT",
   color = "values.ply OUT",
   concat = "t.csv t.csv both.csv",
@@ -94,6 +95,8 @@ local LINES = {
   silhouette = "m.obj OUT resolution=8",
   slice = "v.tif OUT z=1",
   split = "mask.tif OUT h=1",
+  sort = "t.csv by=label",
+  stack = "v.tif v.tif OUT",
   surfaces = "labels.tif part.stl",
   table = "{a=1},{a=2}",
   threshold = "v.tif OUT above=0",

@@ -21,6 +21,7 @@ local types = {}
 ---@field of? string the type of the items of a list or a table
 ---@field fields? table<string, string> the types of a table's fields, for a result
 ---@field named_by? string for a table of inputs, the input whose text has the names that it needs
+---@field chosen_by? string an option: a result "a|b" is a b if that is given, and else an a
 ---@field each? string a list among the options, for each of whose items the last result comes once
 
 ---@class Type

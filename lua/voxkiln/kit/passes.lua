@@ -1,4 +1,5 @@
 -- Passes over volumes in slabs along z. Volumes in memory are one slab, so one job serves for both.
+local class = require("voxkiln.base.class")
 local errors = require("voxkiln.base.errors")
 local memory = require("voxkiln.kit.memory")
 local parameters = require("voxkiln.declare.parameters")
@@ -104,10 +105,27 @@ function passes.map(job)
   return table.unpack(run_whole(job))
 end
 
+-- An array is one slab, or none if it is empty.
+---@param job Job
+---@param a any
+---@return any[]
+local function gather_array(job, a)
+  if job.inputs[2] then
+    errors.fail("an array cannot be combined with a volume, such as a mask")
+  end
+  ---@type any
+  local slab = { z = 0, depth = 1, skip = 0 } -- it has no grid
+  return #a > 0 and { (job.run(slab, a)) } or {}
+end
+
 -- The list of what `job.run` returns for each slab, in the order of z. Every rank gets it.
 ---@param job Job
 ---@return any[]
 function passes.gather(job)
+  local first = job.inputs and job.inputs[1]
+  if class.of(first) == "array" then
+    return gather_array(job, first)
+  end
   job = complete(job)
   return job.stream and passes.streaming.gather(job) or { run_whole(job)[1] }
 end

@@ -38,11 +38,11 @@ end
 ---@param mask? Volume
 ---@return table
 local function summarize(_, v, mask)
-  local info, shape = dtype.info[v.dtype], launch.reduction(v.voxels)
+  local info, shape = dtype.info[v.dtype], launch.reduction(array.length(v))
   local kernels = kernel.builtin("core/statistics", { T = v.dtype })
   local inside <close> = elements.as_mask(mask)
   local partial <close> = array.empty("i64", SUMMARY_WORDS * shape.grid)
-  kernels.summarize:launch(shape, partial, v, inside, v.voxels)
+  kernels.summarize:launch(shape, partial, v, inside, array.length(v))
   kernels.merge_summaries:launch({ grid = 1, block = launch.THREADS }, partial, shape.grid)
 
   local layout = info.is_float and "<i8i8dddi8" or "<i8i8i8i8i8i8"
@@ -54,7 +54,7 @@ local function summarize(_, v, mask)
   return { valid = valid, nonzero = nonzero, min = min, max = max, low = low, high = high }
 end
 
----@param v Volume
+---@param v Volume|Array
 ---@param mask? Volume
 ---@return Summary
 function statistics.summarize(v, mask)

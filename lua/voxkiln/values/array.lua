@@ -118,4 +118,23 @@ function array.copy(a)
   return result
 end
 
+-- The elements of several arrays of one type, one after another.
+---@param list Array[]
+---@return Array
+function array.concat(list)
+  if #list == 1 then
+    return core.array_share(list[1])
+  end
+  local length, size = 0, dtype.info[list[1].dtype].size
+  for _, a in ipairs(list) do
+    length = length + #a
+  end
+  local result, at = core.array_new(list[1].dtype, length), 0
+  for _, a in ipairs(list) do
+    core.array_copy(result, at, a, 0, #a * size)
+    at = at + #a * size
+  end
+  return result
+end
+
 return array

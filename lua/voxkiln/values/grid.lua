@@ -209,6 +209,25 @@ function grid.planes(g, z, depth)
   return grid.box(g, { 0, 0, z }, { g._size[1], g._size[2], depth })
 end
 
+-- An image's own axes, and last the one that was cut.
+local SLICE_ORDERS = { x = { 2, 3, 1 }, y = { 1, 3, 2 }, z = { 1, 2, 3 } }
+
+-- The grid of one plane as a 2D image, which keeps its place in the world.
+---@param g Grid
+---@param axis string
+---@param index integer
+---@return Grid
+function grid.slice(g, axis, index)
+  local from, size, axes, order = vector.new(0, 0, 0), g.size, g._direction, SLICE_ORDERS[axis]
+  from[order[3]], size[order[3]] = index, 1
+  return grid.new({
+    size = vector.reorder(size, order),
+    spacing = vector.reorder(g._spacing, order),
+    origin = grid.to_world(g, from),
+    direction = { axes[order[1]], axes[order[2]], axes[order[3]] },
+  }, g)
+end
+
 -- The voxel coordinates of a world point. The axes need not be at right angles.
 ---@param g Grid
 ---@param point number[]

@@ -25,7 +25,6 @@ local forms = {}
 ---@field results Parameter[]
 ---@field slots Slot[]
 
-local ONLY_IN_MEMORY = { kernel = true, array = true }
 local IS_OPTIONAL = {
   plain = true, ["data table"] = true, recipe = true, parts = true, unknown = true,
 }
@@ -41,18 +40,34 @@ local function kind_of(result, is_alone)
       found = found and "file" or kind
     elseif kind == "table" or kind == "any" and is_alone then
       found = found or kind == "table" and "parts" or "unknown"
-    elseif not ONLY_IN_MEMORY[kind] and values.can_type({ type = kind }) then
+    elseif kind == "array" then
+      found = found or "plain"
+    elseif kind ~= "kernel" and values.can_type({ type = kind }) then
       found = found or values.is_class(kind) and "recipe" or "plain"
     end
   end
   return found
 end
 
--- A user's operation need not say what it returns.
+-- A user's operation need not say what it returns. Some results depend on the options.
 ---@param declaration Declaration
+---@param named table<string, Given>
 ---@return Parameter[]
-local function results_of(declaration)
-  return declaration.results or { { type = "any", name = declaration.name, help = "the result" } }
+local function results_of(declaration, named)
+  local results = {}
+  local unknown = { { type = "any", name = declaration.name, help = "the result" } }
+  for _, result in ipairs(declaration.results or unknown) do
+    if result.chosen_by then
+      local chosen = result.type:match(named[result.chosen_by] and "[^|]*$" or "^[^|]*")
+      local fields = { type = chosen, help = types.wants({ type = chosen }) }
+      result = setmetatable(fields, { __index = result })
+    end
+    local items = named[result.each] and literal.items(named[result.each].text or "")
+    for _ = 1, math.max(#(items or {}), 1) do
+      results[#results + 1] = result
+    end
+  end
+  return results
 end
 
 -- Numbers and lists share one table.
@@ -75,9 +90,11 @@ local function slots_of(results)
 end
 
 ---@param declaration Declaration
+---@param named? table<string, Given> the options that were typed
 ---@return Form
-function forms.of(declaration)
-  local form = { declaration = declaration, inputs = {}, results = results_of(declaration) }
+function forms.of(declaration, named)
+  local form = { declaration = declaration, inputs = {} }
+  form.results = results_of(declaration, named or {})
   form.slots = slots_of(form.results)
   for i, input in ipairs(declaration.inputs) do
     local renamed = { name = help.input_name(input, i), position = i }
@@ -91,24 +108,6 @@ function forms.of(declaration)
   return form
 end
 
--- The form in which a last result that declares `each` is there for each item of that option.
----@param form Form
----@param named table<string, Given>
----@return Form
-function forms.repeated(form, named)
-  local last = form.results[#form.results]
-  local given = last and named[last.each]
-  local items = given and given.text and literal.items(given.text)
-  if not items then
-    return form
-  end
-  local results = { table.unpack(form.results) }
-  for _ = 2, #items do
-    results[#results + 1] = last
-  end
-  return setmetatable({ results = results, slots = slots_of(results) }, { __index = form })
-end
-
 -- Why the operation is of no use on the command line, if so.
 ---@param declaration Declaration
 ---@return string?
@@ -116,7 +115,7 @@ function forms.obstacle(declaration)
   if declaration.script_only then
     return "it is about the script that calls it"
   end
-  for _, result in ipairs(results_of(declaration)) do
+  for _, result in ipairs(results_of(declaration, {})) do
     if not kind_of(result, false) then
       return ("it gives %s, which no file can hold"):format(result.help)
     end

@@ -224,6 +224,9 @@ local function results_for(slot, form, returned)
   local items, names = {}, {}
   for i, index in ipairs(slot.results) do
     items[i], names[i] = returned[index], form.results[index].name
+    if class.of(items[i]) == "array" then
+      items[i] = items[i]:totable()
+    end
   end
   return items, names
 end

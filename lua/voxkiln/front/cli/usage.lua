@@ -104,6 +104,12 @@ local function as_script(form)
     local text = ("%s, as %s%s%s"):format(table.concat(phrases, ", and "), results.extensions(slot),
       slot.kind == "parts" and "; each volume or mesh goes to NAME_KEY.EXT" or "",
       slot.required and "" or "; printed if left out")
+    local option = form.results[slot.results[1]].chosen_by
+    if option then
+      local other = forms.of(declaration, { [option] = { parts = {} } }).slots[k]
+      text = text ..
+        ("; with %s=, a %s as %s"):format(option, other.kind, results.extensions(other))
+    end
     local name = "output" .. (#form.slots > 1 and k or "")
     inputs[#inputs + 1] = { name = name, type = "path", optional = not slot.required, help = text }
   end

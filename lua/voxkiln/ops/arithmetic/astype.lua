@@ -5,8 +5,9 @@ vox.operation({
   name = "astype",
   summary = "Converts to another type, rounding and saturating.",
   description = "Values are never rescaled. Halves round to even, and as an integer NaN is 0.",
+  inputs = { "volume|array" },
   options = { dtype = { type = "dtype", help = "the new type" } },
-  results = { "volume" },
+  results = { "volume|array" },
   halo = 0,
   memory = 8,
   example = [[
@@ -15,12 +16,12 @@ vox.operation({
   ]],
   ---@param o {dtype: string}
   run = function(v, o)
-    if o.dtype == v.dtype then
-      return kit.volume.share(v)
+    local is_volume, count = kit.class.of(v) == "volume", kit.array.length(v)
+    local result = o.dtype == v.dtype and kit.array.share(v) or kit.array.empty(o.dtype, count)
+    if o.dtype ~= v.dtype and count > 0 then
+      local kernels = kit.kernels("core/convert", { FROM = v.dtype, TO = o.dtype })
+      kernels.convert:launch(kit.launch.elements(count), result, v, count)
     end
-    local kernels = kit.kernels("core/convert", { FROM = v.dtype, TO = o.dtype })
-    local result = kit.volume.empty(v.grid, o.dtype)
-    kernels.convert:launch(kit.launch.elements(v.voxels), result, v, v.voxels)
-    return result
+    return is_volume and kit.volume.wrap(result, v.grid) or result
   end,
 })

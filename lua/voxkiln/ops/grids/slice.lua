@@ -2,9 +2,6 @@ local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 local vector, volume = kit.vector, kit.volume
 
--- The image's own axes, and last the one that was cut.
-local ORDERS = { x = { 2, 3, 1 }, y = { 1, 3, 2 }, z = { 1, 2, 3 } }
-
 local INDEX = { type = "integer", optional = true, range = { 0 }, help = "the plane's index" }
 
 vox.operation({
@@ -27,20 +24,14 @@ vox.operation({
     if not name or next(o, name) then
       kit.fail("needs exactly one of x=, y= and z=")
     end
-    local from, size, order, axis = vector.new(0, 0, 0), v.size, ORDERS[name], vector.axes[name]
+    ---@cast name string
+    ---@cast index integer
+    local from, size, axis = vector.new(0, 0, 0), v.size, vector.axes[name]
     if index >= size[axis] then
       kit.fail("%s must be from 0 to %d, not %d", name, size[axis] - 1, index)
     end
     from[axis], size[axis] = index, 1
     local plane <close> = volume.read_box(v, from, size)
-    local axes = v.direction
-    return volume.share(
-      plane,
-      kit.grid.new({
-        size = vector.reorder(size, order),
-        spacing = vector.reorder(v.spacing, order),
-        direction = { axes[order[1]], axes[order[2]], axes[order[3]] },
-      }, plane.grid)
-    )
+    return volume.share(plane, kit.grid.slice(v.grid, name, index))
   end,
 })

@@ -25,12 +25,53 @@ local function flatten(triples, name, low, high, wants)
   return flat
 end
 
----@param triples table[]
+-- The same check for a flat array, which stays on the device.
+---@param flat Array
+---@param name string
+---@param low number
+---@param high number
+---@param wants string
+local function check_array(flat, name, low, high, wants)
+  if #flat % 3 ~= 0 then
+    kit.fail("%s must have three numbers for each item, but has %d in all", name, #flat)
+  elseif #flat // 3 > kit.mesh.MOST then
+    kit.fail("%s has %d items, and the limit is %d", name, #flat // 3, kit.mesh.MOST)
+  elseif math.type(high) == "integer" and kit.dtype.info[flat.dtype].is_float then
+    kit.fail("%s must be an array of an integer type, not of %s; use astype", name, flat.dtype)
+  end
+  local found = kit.summarize(flat)
+  local stray = found.valid < #flat and 0 / 0
+    or found.min < low and found.min
+    or found.max > high and found.max
+  if stray then
+    kit.fail("%s must be %s, but has %s", name, wants, kit.format_number(stray))
+  end
+end
+
+---@param given any triples, or a flat array
+---@param dtype string
+---@param ... any the name, the bounds and the words of `flatten`
+---@return Array
+local function to_array(given, dtype, ...)
+  if kit.class.of(given) ~= "array" then
+    return kit.array.from_list(dtype, flatten(given, ...))
+  end
+  check_array(given, ...)
+  return vox.astype(given, { dtype = dtype })
+end
+
+---@param given any
 ---@param name string
 ---@return Array
-local function points(triples, name)
-  return kit.array.from_list("f32",
-    flatten(triples, name, -LARGEST_F32, LARGEST_F32, "finite numbers"))
+local function points(given, name)
+  return to_array(given, "f32", name, -LARGEST_F32, LARGEST_F32, "finite numbers")
+end
+
+---@param given any
+---@return Array
+local function scalars(given)
+  return kit.class.of(given) == "array" and vox.astype(given, { dtype = "f32" })
+    or kit.array.from_list("f32", given)
 end
 
 vox.operation({
@@ -39,15 +80,16 @@ vox.operation({
   description = [[
     Vertex numbers start at 0, and a face lists its corners counterclockwise as seen from outside.
     A mesh has `vertex_count`, `face_count` and `unit`. Its `totable()` gives these options back,
-    and its fields of the same names are flat arrays for your own kernels.
+    and its fields of the same names are flat arrays for your own kernels. Each option may be such
+    an array, which is checked without leaving the device.
   ]],
   inputs = {},
   options = {
-    vertices = { type = "list", help = "{x, y, z} of each, in world units" },
-    faces = { type = "list", help = "{i, j, k} of each" },
-    normals = { type = "list", optional = true, help = "{x, y, z} at each vertex" },
-    values = { type = "list", optional = true, help = "a number at each vertex" },
-    colors = { type = "list", optional = true, help = "{r, g, b} at each vertex, 0 to 255" },
+    vertices = { type = "list|array", help = "{x, y, z} of each, in world units" },
+    faces = { type = "list|array", help = "{i, j, k} of each" },
+    normals = { type = "list|array", optional = true, help = "{x, y, z} at each vertex" },
+    values = { type = "list|array", optional = true, help = "a number at each vertex" },
+    colors = { type = "list|array", optional = true, help = "{r, g, b} at each vertex, 0 to 255" },
     unit = { type = "unit", optional = true, help = "of the vertices" },
   },
   results = { "mesh" },
@@ -57,21 +99,18 @@ vox.operation({
   ]],
   ---@param o table
   run = function(o)
-    local count = #o.vertices
-    for _, name in ipairs({ "normals", "values", "colors" }) do
-      if o[name] and #o[name] ~= count then
-        kit.fail("%s has %d items, but there are %d vertices", name, #o[name], count)
+    local parts = { vertices = points(o.vertices, "vertices"), unit = o.unit }
+    local count = #parts.vertices // 3
+    local numbers = ("vertex numbers from 0 to %d"):format(count - 1)
+    parts.faces = to_array(o.faces, "u32", "faces", 0, count - 1, numbers)
+    parts.normals = o.normals and points(o.normals, "normals")
+    parts.values = o.values and scalars(o.values)
+    parts.colors = o.colors and to_array(o.colors, "u8", "colors", 0, 255, "whole numbers to 255")
+    for name, width in pairs({ normals = 3, values = 1, colors = 3 }) do
+      if parts[name] and #parts[name] ~= width * count then
+        kit.fail("%s has %d items, but there are %d vertices", name, #parts[name] // width, count)
       end
     end
-    local numbers = ("vertex numbers from 0 to %d"):format(count - 1)
-    return kit.mesh.wrap({
-      vertices = points(o.vertices, "vertices"),
-      faces = kit.array.from_list("u32", flatten(o.faces, "faces", 0, count - 1, numbers)),
-      normals = o.normals and points(o.normals, "normals"),
-      values = o.values and kit.array.from_list("f32", o.values),
-      colors = o.colors
-        and kit.array.from_list("u8", flatten(o.colors, "colors", 0, 255, "whole numbers to 255")),
-      unit = o.unit,
-    })
+    return kit.mesh.wrap(parts)
   end,
 })

@@ -5,6 +5,7 @@ vox.operation({
   name = "count",
   summary = "How many voxels are not 0.",
   description = "NaN is left out.",
+  inputs = { "volume|array" },
   options = { mask = kit.options.mask },
   results = { "integer" },
   stream = true,

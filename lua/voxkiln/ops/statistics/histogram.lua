@@ -9,6 +9,7 @@ vox.operation({
     As in NumPy, a bin includes its lower edge, and the last its upper edge too. NaN and values
     outside the range are left out.
   ]],
+  inputs = { "volume|array" },
   options = {
     bins = { type = "integer", default = 256, range = { 1, 1 << 24 }, help = "how many" },
     range = {

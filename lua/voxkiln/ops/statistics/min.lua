@@ -1,16 +1,21 @@
-local kit = require("voxkiln.kit")
+local along = require("lib.along")
 local vox = require("voxkiln")
 
 vox.operation({
   name = "min",
-  summary = "The lowest value.",
-  description = "NaN is left out. With no voxel left, the result is NaN.",
-  options = { mask = kit.options.mask },
-  results = { "number" },
+  summary = "The lowest value, or that of each line along an axis.",
+  description = [[
+    NaN is left out. With no voxel left, the result is NaN. Along an axis it is a projection, in
+    memory and on the grid of the first `slice`. That has the volume's type, so for integers it is
+    0 where no voxel is left.
+  ]],
+  inputs = { "volume|array" },
+  options = along.options,
+  results = along.results,
   stream = true,
-  example = "assert(vox.volume{size={4, 1, 1}, data={0, 0, 6, 6}}:min() == 0)",
-  ---@param o {mask: Volume?}
-  run = function(v, o)
-    return kit.summarize(v, o.mask).min
-  end,
+  example = [[
+    local v = vox.volume{size={2, 1, 2}, data={0, 2, 6, 4}}
+    assert(v:min() == 0 and v:min{axis="z"}:get(1) == 2)
+  ]],
+  run = along.run("min"),
 })

@@ -42,6 +42,7 @@ vox.operation({
   name = "percentile",
   summary = "The value that q percent of the voxels lie below; 50 is the median.",
   description = "It is exact, and as in NumPy it interpolates between ranks. NaN is left out.",
+  inputs = { "volume|array" },
   options = {
     q = { type = "number|list", range = { 0, 100 }, help = "one percentage or several" },
     mask = kit.options.mask,

@@ -8,11 +8,11 @@ local vox = require("voxkiln")
 local function sum_squares(v, mask, mean)
   local job, sum = { label = "statistics", inputs = { v, mask }, memory = 1 }, 0.0
   function job.run(_, part, part_mask)
-    local shape = kit.launch.reduction(part.voxels)
+    local shape = kit.launch.reduction(kit.array.length(part))
     local inside <close> = kit.volume.as_mask(part_mask)
     local partial <close> = kit.array.empty("f64", shape.grid --[[@as integer]])
     local k = kit.kernels("core/statistics", { T = v.dtype }).sum_squares
-    k:launch(shape, partial, part, inside, part.voxels, mean)
+    k:launch(shape, partial, part, inside, kit.array.length(part), mean)
     return kit.array.to_list(partial)
   end
   for _, terms in ipairs(kit.gather_slabs(job)) do
@@ -27,6 +27,7 @@ vox.operation({
   name = "std",
   summary = "The standard deviation, over n as in NumPy.",
   description = "NaN is left out. With no voxel left, the result is NaN.",
+  inputs = { "volume|array" },
   options = { mask = kit.options.mask },
   results = { "number" },
   stream = true,

@@ -1,16 +1,21 @@
-local kit = require("voxkiln.kit")
+local along = require("lib.along")
 local vox = require("voxkiln")
 
 vox.operation({
   name = "sum",
-  summary = "The sum of the voxels.",
-  description = "NaN is left out. Integer sums are exact up to 2^63; floats are summed in f64.",
-  options = { mask = kit.options.mask },
-  results = { "number" },
+  summary = "The sum of the voxels, or of each line along an axis.",
+  description = [[
+    NaN is left out. Integer sums are exact up to 2^63; floats are summed in f64. Along an axis it
+    is an image, in memory and on the grid of the first `slice`. That keeps the type of floats and
+    of u64, and is otherwise i64.
+  ]],
+  inputs = { "volume|array" },
+  options = along.options,
+  results = along.results,
   stream = true,
-  example = "assert(vox.volume{size={4, 1, 1}, data={0, 0, 6, 6}}:sum() == 12)",
-  ---@param o {mask: Volume?}
-  run = function(v, o)
-    return kit.summarize(v, o.mask).sum
-  end,
+  example = [[
+    local v = vox.volume{size={2, 1, 2}, data={0, 2, 6, 4}}
+    assert(v:sum() == 12 and v:sum{axis="z"}:get(1) == 6)
+  ]],
+  run = along.run("sum"),
 })

@@ -6,7 +6,7 @@ vox.operation({
   summary = "Makes a flat array on the device: a counter, a lookup table or scratch.",
   description = [[
     It has `dtype` and `length`, and the methods get, set, fill, copy, totable and free. Its indices
-    start at 0, as a kernel's do.
+    start at 0, as a kernel's do. The statistics, astype, sort, unique and nonzero take it too.
   ]],
   inputs = {},
   options = {

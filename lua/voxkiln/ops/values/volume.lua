@@ -11,8 +11,10 @@ local function make(o)
   elseif o.data and #o.data ~= g.voxels then
     kit.fail("data has %d values, but the volume has %d voxels; it is one flat list",
       #o.data, g.voxels)
+  elseif kit.class.of(o.data) == "array" then
+    return kit.volume.wrap(vox.astype(o.data, { dtype = o.dtype or o.data.dtype }), g)
   end
-  local result = kit.volume.empty(g, o.dtype)
+  local result = kit.volume.empty(g, o.dtype or "f32")
   if o.data then
     core.array_from_list(result, o.data)
   else
@@ -24,13 +26,16 @@ end
 vox.operation({
   name = "volume",
   summary = "Makes a volume.",
-  description = "It needs a size, or the grid of another. The type is not taken from `like`.",
+  description = [[
+    It needs a size, or the grid of another. The type is not taken from `like`. An array as `data`
+    stays on the device, and is not copied unless its type changes, as by `astype`.
+  ]],
   inputs = {},
   options = kit.options.grid({
     size = kit.options.size,
-    dtype = { type = "dtype", default = "f32", help = "the type of its voxels" },
+    dtype = { type = "dtype", optional = true, help = "by default f32, or an array's own" },
     fill = { type = "value", optional = true, help = "the value of every voxel, by default 0" },
-    data = { type = "list", optional = true, help = "every voxel's value, x fastest" },
+    data = { type = "list|array", optional = true, help = "every voxel's value, x fastest" },
     stream = kit.options.stream,
   }),
   results = { "volume" },

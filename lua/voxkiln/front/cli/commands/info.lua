@@ -11,22 +11,20 @@ local function show(name, value)
   end
 end
 
----@param h Header
----@param g Grid
-local function show_volume(h, g)
-  local vector, axes = require("voxkiln.base.vector"), g.direction
-  local bytes = g.voxels * require("voxkiln.base.dtype").info[h.dtype].size
-  local names = h.channel_names
-    and (" (%s)"):format(table.concat(h.channel_names, ", "):gsub("%c", " "))
-  show("size", vector.join(g.size, " x "))
-  show("dtype", ("%s, %s in all"):format(h.dtype, core.format_size(bytes)))
-  show("spacing", vector.join(g.spacing, " x "))
-  show("unit", g.unit or "none")
-  show("origin", g.origin)
+---@param info table from vox.info
+local function show_volume(info)
+  local vector, axes = require("voxkiln.base.vector"), info.direction
+  local names = info.channel_names
+    and (" (%s)"):format(table.concat(info.channel_names, ", "):gsub("%c", " "))
+  show("size", vector.join(info.size, " x "))
+  show("dtype", ("%s, %s in all"):format(info.dtype, core.format_size(info.bytes)))
+  show("spacing", vector.join(info.spacing, " x "))
+  show("unit", info.unit or "none")
+  show("origin", info.origin)
   show("direction", ("x %s, y %s, z %s"):format(axes[1], axes[2], axes[3]))
-  show("channels", (h.channels or 1) > 1 and h.channels .. (names or ""))
-  show("times", (h.times or 1) > 1 and h.times)
-  show("series", (h.series or 1) > 1 and h.series)
+  show("channels", info.channels > 1 and info.channels .. (names or ""))
+  show("times", info.times > 1 and info.times)
+  show("series", info.series > 1 and info.series)
 end
 
 ---@type Command
@@ -38,7 +36,6 @@ return {
     return require("voxkiln.front.cli.candidates").of_options(options, words, typed, 1)
   end,
   run = function(words)
-    local vox, source = require("voxkiln"), require("voxkiln.io.source")
     local files = require("voxkiln.front.cli.files")
     local paths, named = require("voxkiln.front.cli.words").split(words, files.options("read"))
     if #paths ~= 1 then
@@ -47,13 +44,12 @@ return {
     end
     local o = files.prepare_options("read", paths[1], named, "")
     files.check_exists(paths[1])
-    local h, format, label = source.open(paths[1], o)
-    local found = h and require("voxkiln.io.header").grid(label, h, o) or vox.read(label, o)
-    show("format", format.name)
-    if h then
-      show_volume(h, found)
+    local info, value = require("voxkiln").info(paths[1], o)
+    show("format", info.format)
+    if value then
+      show("holds", require("voxkiln.front.summary")(value))
     else
-      show("holds", require("voxkiln.front.summary")(found))
+      show_volume(info)
     end
   end,
 }

@@ -53,6 +53,7 @@ local TOKENS = {
 ---@field constant? string its code
 ---@field number? number of a literal
 ---@field bits? integer those of a literal that has only digits, and fits 64 bits
+---@field is_hex? boolean
 ---@field test? string the code that asks whether a neighbour is inside the volume
 
 ---@class Parser
@@ -125,7 +126,7 @@ local function literal(token)
   elseif not bits or size > 2.0 ^ 64 or size == 2.0 ^ 64 and bits >= 0 then
     return { number = size }
   end
-  return { number = bits < 0 and size or bits, bits = bits }
+  return { number = bits < 0 and size or bits, bits = bits, is_hex = hex ~= nil }
 end
 
 ---@param name string

@@ -100,11 +100,11 @@ local function inherit(node)
     and node[1].low and math.max(-node[1].low, node[1].high) > FITS_INTEGER
 end
 
--- As in C, a mask with all 64 bits keeps the sign of a signed number.
+-- A hexadecimal mask with its 64th bit set keeps the sign of a signed number.
 ---@param mask Node
 ---@param other Node
 local function sign_mask(mask, other)
-  if mask.bits and mask.bits < 0 and not mask.is_named and (other.low or -1) < 0 then
+  if mask.is_hex and mask.bits < 0 and not mask.is_named and (other.low or -1) < 0 then
     mask.number, mask.low, mask.high = mask.bits, mask.bits + 0.0, mask.bits + 0.0
   end
 end

@@ -13,12 +13,13 @@ return function(whole, whole_mask, entry, bins, ...)
   local counts <close> = kit.array.zeros("u64", bins)
   local function run(_, v, mask)
     local inside <close> = kit.volume.as_mask(mask)
-    count:launch(kit.launch.reduction(v.voxels), counts, bins, v, inside, v.voxels,
-      table.unpack(own))
+    local length = kit.array.length(v)
+    count:launch(kit.launch.reduction(length), counts, bins, v, inside, length, table.unpack(own))
   end
   kit.gather_slabs({ label = "histogram", inputs = { whole, whole_mask }, memory = 1, run = run })
   local sums = kit.array.to_list(counts)
-  if not (whole.streamed or (whole_mask and whole_mask.streamed)) then
+  local is_streamed = kit.class.of(whole) == "volume" and whole.streamed
+  if not (is_streamed or whole_mask and whole_mask.streamed) then
     return sums
   end
   local parts = kit.ranks.gather("histogram", sums)
