@@ -355,13 +355,18 @@ function vox.crop(input, options) end
 ---@field free_memory integer
 ---@field index integer
 ---@field kind string
+---@field like_gpu boolean
 ---@field memory integer
 ---@field name string
 ---@field processors integer
 ---@field shared_memory integer
 ---@field target string
+---@field watchdog boolean
 
 --- Describes the device in use.
+---
+--- `watchdog` is true where a display ends long launches. `like_gpu` is false on `cpu`, except
+--- under --record: an operation that has kernels of its own for the CPU should choose by it.
 ---
 --- `vox.device()`
 ---@return vox.results.device device
@@ -899,10 +904,16 @@ function vox.isosurface(input, options) end
 function vox.join(input, other, options) end
 
 ---@class vox.options.kernel
+--- macros, as in {N=4, FAST=true}: a table
+---@field defines? table
 --- which kernel, if there are several: a string
 ---@field entry? string
 --- relative to the calling script, or a built-in's name: a path
 ---@field file? string
+--- folders for #include, relative to the calling script: a path or a list
+---@field include? string|table
+--- for NVRTC, as in {"--use_fast_math"}: a string or a list
+---@field options? string|table
 --- a value for each placeholder: a table
 ---@field params? table
 --- the template's text: a string
@@ -911,10 +922,11 @@ function vox.join(input, other, options) end
 --- Fills a CUDA template, compiles it or finds it in the cache, and returns one kernel.
 ---
 --- `k:launch({grid=, block=, shared=}, ...)` or `k:launch({over=v.size}, ...)` runs it, after
---- checking the arguments against its signature. `k:constant(name, data)` fills a __constant__
---- table. `k.source` is the filled text and `k.ptx` its PTX. docs/templates.md has the rest.
+--- checking the arguments against its signature. `k:constant(name, data)` fills a __constant__ or
+--- __device__ variable, and `k:array(parameter, list)` lays out a list of structs for a pointer.
+--- `k.source` is the filled text and `k.ptx` its PTX. docs/templates.md has the rest.
 ---
---- `vox.kernel{entry=, file=, params=a table, source=}`
+--- `vox.kernel{defines=, entry=, file=, include=, options=, params=a table, source=}`
 ---@param options? vox.options.kernel
 ---@return Kernel kernel
 function vox.kernel(options) end
@@ -2111,13 +2123,17 @@ function vox.table(rows, options) end
 ---@field normalized? boolean
 --- 8- and 16-bit integers are fetched as floats from 0 or -1 to 1: true or false
 ---@field scaled? boolean
+--- kernels may write to it: true or false
+---@field surface? boolean
 
 --- A copy of a volume for a kernel to sample, as a cudaTextureObject_t.
 ---
 --- Texel centres lie at +0.5. The GPU, and `emulate`, interpolate with 8-bit weights. Fetch with
---- the volume's own type, which may not be a 64-bit one.
+--- the volume's own type, which may not be a 64-bit one. With `surface`, a kernel may also take it
+--- as a cudaSurfaceObject_t and write to it. `t:volume()` copies its voxels back.
 ---
---- `volume:texture{address="clamp", filter=, layout="3d", normalized=false, scaled=false}`
+--- `volume:texture{address="clamp", filter=, layout="3d", normalized=false, scaled=false,
+--- surface=false}`
 ---@param input Volume
 ---@param options? vox.options.texture
 ---@return Texture texture
@@ -2244,12 +2260,18 @@ function vox.transform(input, options) end
 ---@field candidates table
 --- takes a kernel and its choice, and launches it: a function
 ---@field run function
+--- macros, as in {N=4, FAST=true}: a table
+---@field defines? table
 --- as for vox.kernel: a string
 ---@field entry? string
 --- as for vox.kernel: a path
 ---@field file? string
+--- folders for #include, relative to the calling script: a path or a list
+---@field include? string|table
 --- each key has a winner of its own, as for small and large volumes: a string or a number
 ---@field key? string|number
+--- for NVRTC, as in {"--use_fast_math"}: a string or a list
+---@field options? string|table
 --- the values that all choices share: a table
 ---@field params? table
 --- never takes the stored winner or else the first choice: one of once, always, never
@@ -2266,7 +2288,8 @@ function vox.transform(input, options) end
 --- A choice that fails is skipped, with the reason. The winner is kept in the cache for this
 --- device, so later calls and runs time nothing. docs/templates.md has the rest.
 ---
---- `vox.tune{candidates=, run=, entry=, file=, key=, params=a table, search="once", source=}`
+--- `vox.tune{candidates=, run=, defines=, entry=, file=, include=, key=, options=, params=a table,
+--- search="once", source=}`
 ---@param options vox.options.tune
 ---@return Kernel kernel
 ---@return table choice
@@ -2647,6 +2670,7 @@ DataTable.write = vox.write
 function DataTable:with(given) end
 
 ---@class Texture
+---@field volume fun(self: Texture): Volume
 local Texture = {}
 Texture.free = vox.free
 
@@ -2656,7 +2680,8 @@ Texture.free = vox.free
 ---@field ptx string
 ---@field specialized boolean
 ---@field launch fun(self: Kernel, shape: Shape, ...: any)
----@field constant fun(self: Kernel, name: string, data: any)
+---@field constant fun(self: Kernel, name: string, data?: any): Array|string|nil
+---@field array fun(self: Kernel, parameter: string, list: any[]): Array
 
 ---@class Picture
 ---@field size integer[] width and height

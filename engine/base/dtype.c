@@ -120,6 +120,12 @@ vk_number_text vk_number_format(vk_number number, bool as_f32) {
   return out;
 }
 
+void vk_real_print(char *text, size_t size, const char *format, double real) {
+  locale_t previous = enter_c_locale();
+  snprintf(text, size, format, real);
+  leave_c_locale(previous);
+}
+
 bool vk_number_parse(const char *text, vk_number *number) {
   char *end;
   errno = 0;

@@ -52,4 +52,6 @@ typedef struct {
 
 // The fewest digits that read back as the same f32, or else f64, whatever the locale.
 vk_number_text vk_number_format(vk_number number, bool as_f32);
+// printf of one double, whatever the locale.
+void vk_real_print(char *text, size_t size, const char *format, double real);
 bool vk_number_parse(const char *text, vk_number *number);

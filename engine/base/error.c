@@ -1,8 +1,10 @@
 #include "base/error.h"
 
+#include "base/hash.h"
 #include "base/progress.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -48,6 +50,19 @@ void vk_warn(const char *format, ...) {
   va_start(arguments, format);
   say("warning: ", format, arguments);
   va_end(arguments);
+}
+
+// Two texts that share a slot may each be said again.
+void vk_warn_once(const char *format, ...) {
+  static _Atomic XXH64_hash_t said[1024];
+  char line[sizeof(vk_error)];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line, sizeof line, format, arguments);
+  va_end(arguments);
+  XXH64_hash_t hash = vk_hash_string((vk_hash){0}, line).low64;
+  if (atomic_exchange(&said[hash % VK_COUNT(said)], hash) != hash)
+    vk_warn("%s", line);
 }
 
 void vk_set_quiet(bool quiet) {

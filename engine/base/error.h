@@ -12,6 +12,7 @@ typedef enum {
   VK_OUT_OF_MEMORY, // device memory: freeing some and trying again may succeed
   VK_INTERRUPTED,
   VK_NOT_COMPILED, // a kernel is not in the cache, and may not or cannot be compiled
+  VK_STRAYED,      // a kernel went outside its memory, at a line that a checked run would find
 } vk_cause;
 
 typedef struct {
@@ -32,5 +33,6 @@ void vk_error_prefix(vk_error *error, const char *format, ...) VK_PRINTF(2);
 // One line on standard error. A note is silenced by vk_set_quiet; a warning is not.
 void vk_note(const char *format, ...) VK_PRINTF(1);
 void vk_warn(const char *format, ...) VK_PRINTF(1);
+void vk_warn_once(const char *format, ...) VK_PRINTF(1); // for each text
 void vk_set_quiet(bool quiet);
 bool vk_is_quiet(void);

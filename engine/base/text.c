@@ -66,6 +66,10 @@ bool vk_span_is(vk_span span, const char *string) {
   return strlen(string) == span.size && (span.size == 0 || !memcmp(span.start, string, span.size));
 }
 
+bool vk_spans_equal(vk_span a, vk_span b) {
+  return a.size == b.size && (a.size == 0 || !memcmp(a.start, b.start, a.size));
+}
+
 bool vk_is_name_char(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }

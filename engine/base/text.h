@@ -33,6 +33,7 @@ typedef struct {
 
 vk_span vk_span_of(const char *string);
 bool vk_span_is(vk_span span, const char *string);
+bool vk_spans_equal(vk_span a, vk_span b);
 
 bool vk_is_name_char(char c); // may stand in a C identifier
 

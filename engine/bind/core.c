@@ -3,6 +3,7 @@
 #include "bind/bind.h"
 #include "bind/fields.h"
 #include "device/cuda/gpu.h"
+#include "device/cuda/nvrtc_compiler.h"
 
 #include <omp.h>
 #include <resolv.h>
@@ -51,12 +52,13 @@ static int configure(lua_State *L) {
   bool quiet = vk_is_quiet();
   luaL_checktype(L, 1, LUA_TTABLE);
   take_string(L, "templates", engine->templates, sizeof engine->templates);
-  take_string(L, "device", engine->device_name, sizeof engine->device_name);
+  take_string(L, "device", engine->wanted.name, sizeof engine->wanted.name);
   take_string(L, "cache", engine->cache.folders, sizeof engine->cache.folders);
   take_size(L, "cache_size", &engine->cache.cap);
-  take_size(L, "memory", &engine->memory_limit);
+  take_size(L, "memory", &engine->wanted.memory_limit);
   if (lua_getfield(L, 1, "turn") != LUA_TNIL)
-    engine->turn = (int)vk_lua_check_size(L, -1);
+    engine->wanted.turn = (int)vk_lua_check_size(L, -1);
+  take_flag(L, "check", &engine->wanted.check);
   take_flag(L, "specialize", &engine->specialize);
   take_flag(L, "no_compile", &engine->no_compile);
   take_flag(L, "quiet", &quiet);
@@ -76,6 +78,8 @@ static int device(lua_State *L) {
   vk_lua_set_integer(L, "memory", (long long)device->memory_limit);
   vk_lua_set_integer(L, "free_memory", (long long)device->memory_free);
   vk_lua_set_integer(L, "shared_memory", (long long)device->max_shared);
+  lua_pushboolean(L, device->has_watchdog);
+  lua_setfield(L, -2, "watchdog");
   return 1;
 }
 
@@ -114,6 +118,20 @@ static int can_compile(lua_State *L) {
   lua_pushboolean(L, can);
   lua_pushstring(L, can ? NULL : error.message);
   return 2;
+}
+
+static int find_nvrtc(lua_State *L) {
+  vk_error error;
+  vk_target target;
+  vk_text library = {0}, folders = {0};
+  bool ok = vk_target_parse(luaL_checkstring(L, 1), &target, &error) &&
+            vk_nvrtc_describe(target.arch, &library, &folders, &error);
+  lua_pushstring(L, library.data);
+  lua_pushstring(L, ok ? folders.data : error.message);
+  vk_text_free(&library);
+  vk_text_free(&folders);
+  lua_pushboolean(L, vk_nvrtc_is_installed());
+  return 3;
 }
 
 static int note(lua_State *L) {
@@ -203,6 +221,7 @@ int luaopen_voxkiln_core(lua_State *L) {
       {"seconds", seconds},
       {"stats", stats},
       {"can_compile", can_compile},
+      {"find_nvrtc", find_nvrtc},
       {"anchor", anchor},
       {"note", note},
       {"warn", warn},

@@ -1,10 +1,11 @@
-// Kernels: checking a launch's shape and arguments, and filling __constant__ tables.
+// Kernels: opening them, their variables, and launches.
 #include "kernel/kernel.h"
+#include "bind/arguments.h"
 #include "bind/template.h"
 
 static const char KERNEL[] = "voxkiln.kernel";
 
-enum { FIRST_ARGUMENT = 3, LARGEST_VALUE = 32 }; // after the kernel and the shape; a double4
+enum { FIRST_ARGUMENT = 3, SMALL_VALUE = 128 }; // after the kernel and the shape; in bytes
 
 // Its user value is a table for the Lua side.
 static int kernel_open(lua_State *L) {
@@ -14,7 +15,7 @@ static int kernel_open(lua_State *L) {
   vk_error error;
   vk_kernel *kernel = vk_lua_push_object(L, KERNEL, sizeof *kernel);
   vk_lua_check(L, vk_kernel_open(kernel, vk_lua_engine(L), &variant, entry, &error), &error);
-  lua_pushlstring(L, kernel->function->name.start, kernel->function->name.size);
+  lua_pushstring(L, kernel->function->name);
   lua_pushboolean(L, !kernel->module->late);
   lua_pushlstring(L, kernel->module->instance.data, kernel->module->instance.size);
   return 4;
@@ -40,223 +41,205 @@ static int kernel_compiler(lua_State *L) {
   return 1;
 }
 
-// The shape --------------------------------------------------------------------------------------
+// Variables --------------------------------------------------------------------------------------
 
-static bool to_count(lua_State *L, int index, lua_Integer least, lua_Integer *count) {
-  int is_whole;
-  *count = lua_tointegerx(L, index, &is_whole);
-  return is_whole && lua_type(L, index) == LUA_TNUMBER && *count >= least;
+// The fields of the kernel's user value that C reads or keeps. Lua's side sets it after opening.
+static int push_state(lua_State *L, const char *field) {
+  lua_getiuservalue(L, 1, 1);
+  int type = lua_getfield(L, -1, field);
+  lua_remove(L, -2);
+  return type;
 }
 
-// Reads one to three counts from the top of the stack. Returns how many there were.
-static int read_counts(lua_State *L, const char *key, lua_Integer least, lua_Integer counts[3]) {
-  counts[1] = counts[2] = 1;
-  if (to_count(L, -1, least, &counts[0]))
-    return 1;
-  int given = lua_istable(L, -1) ? (int)lua_rawlen(L, -1) : 0;
-  bool ok = given >= 1 && given <= 3;
-  for (int axis = 0; ok && axis < given; axis++) {
-    lua_rawgeti(L, -1, axis + 1);
-    ok = to_count(L, -1, least, &counts[axis]);
-    lua_pop(L, 1);
-  }
-  if (!ok)
-    vk_lua_fail(L, "launch: %s must be one to three whole numbers, each at least %d", key,
-                (int)least);
-  return given;
-}
-
-static void default_block(const vk_blocks *declared, const lua_Integer over[3],
-                          lua_Integer block[3]) {
-  if (declared->count > 0) {
-    for (int axis = 0; axis < 3; axis++)
-      block[axis] = declared->sizes[0][axis];
-    return;
-  }
-  bool is_line = over[1] == 1 && over[2] == 1, is_image = over[2] == 1;
-  block[0] = is_line ? 256 : 32;
-  block[1] = is_line ? 1 : is_image ? 8 : 4;
-  block[2] = is_image ? 1 : 2;
-}
-
-static vk_shape check_shape(lua_State *L, const vk_blocks *declared) {
-  if (!lua_istable(L, 2) || lua_getmetatable(L, 2))
-    vk_lua_fail(L, "launch: the shape comes first, as {grid=, block=} or {over=}, not %s",
-                vk_lua_describe(L, 2));
-  lua_Integer grid[3], block[3], over[3] = {0}, shared = 0;
-  bool has_grid = false, has_block = false, has_over = false;
-  for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) {
-    const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "a bare value";
-    if (!strcmp(key, "grid"))
-      has_grid = read_counts(L, key, 0, grid);
-    else if (!strcmp(key, "block"))
-      has_block = read_counts(L, key, 1, block);
-    else if (!strcmp(key, "over"))
-      has_over = read_counts(L, key, 0, over);
-    else if (strcmp(key, "shared") != 0)
-      vk_lua_fail(L, "launch: the shape takes grid, block, over and shared, not %s", key);
-    else if (!to_count(L, -1, 0, &shared) || shared > INT32_MAX)
-      vk_lua_fail(L, "launch: shared must be a number of bytes, not %s", vk_lua_describe(L, -1));
-  }
-  if (has_grid == has_over || (has_grid && !has_block && declared->count == 0))
-    vk_lua_fail(L, "launch: the shape needs either grid and block, or over");
-  if (!has_block)
-    default_block(declared, over, block);
-  vk_shape shape = {.shared = (unsigned)shared};
-  for (int axis = 0; axis < 3; axis++) {
-    lua_Integer blocks =
-        has_over ? over[axis] / block[axis] + (over[axis] % block[axis] != 0) : grid[axis];
-    if (blocks > INT32_MAX || block[axis] > INT32_MAX)
-      vk_lua_fail(L, "launch: a grid has at most %d blocks along x, of at most 1024 threads",
-                  INT32_MAX);
-    shape.grid[axis] = (unsigned)blocks;
-    shape.block[axis] = (unsigned)block[axis];
-  }
-  return shape;
-}
-
-// The arguments ----------------------------------------------------------------------------------
-
-static const char *describe_type(lua_State *L, vk_type type) {
-  const vk_dtype_info *element = type.dtype == VK_ANY_DTYPE ? NULL : &vk_dtypes[type.dtype];
-  if (type.kind == VK_IS_TEXTURE)
-    return "a texture";
-  if (type.kind == VK_IS_BOOL)
-    return "true or false";
-  if (type.kind == VK_IS_POINTER)
-    return lua_pushfstring(L, "a volume or an array of %s", element ? element->name : "any type");
-  if (!element)
-    return lua_pushfstring(L, "a struct, as a string of %d bytes", (int)type.bytes);
-  if (type.count > 1)
-    return lua_pushfstring(L, "a list of %d %s (%s)", type.count, element->name, element->holds);
-  return lua_pushfstring(L, "%s (%s)", element->name, element->holds);
-}
-
-static bool store_numbers(lua_State *L, int index, vk_type type, char *value) {
-  vk_number number;
-  if (type.count == 1)
-    return vk_lua_to_number(L, index, &number) && vk_number_store(number, type.dtype, value) &&
-           (type.kind != VK_IS_BOOL || (uint8_t)*value <= 1);
-  bool ok = lua_istable(L, index) && lua_rawlen(L, index) == type.count;
-  for (size_t i = 0; ok && i < type.count; i++) {
-    lua_rawgeti(L, index, (lua_Integer)i + 1);
-    ok = vk_lua_to_number(L, -1, &number) &&
-         vk_number_store(number, type.dtype, value + i * vk_dtypes[type.dtype].size);
-    lua_pop(L, 1);
-  }
-  return ok;
-}
-
-static bool store_pointer(lua_State *L, int index, vk_type type, char *value) {
-  void *address = NULL;
-  if (!lua_isboolean(L, index) || lua_toboolean(L, index)) { // false is the null pointer
-    vk_array *array = vk_lua_to_array(L, index);
-    if (!array || (type.dtype != VK_ANY_DTYPE && type.dtype != array->dtype))
-      return false;
-    if (!type.is_const)
-      vk_lua_own(L, array);
-    address = array->memory->address;
-  }
-  memcpy(value, (void *)&address, sizeof address);
-  return true;
-}
-
-// Where the argument's bytes are, or NULL if the value does not suit the type.
-static void *convert(lua_State *L, int index, vk_type type, char *value) {
-  if (type.kind == VK_IS_POINTER)
-    return store_pointer(L, index, type, value) ? value : NULL;
-  if (type.kind == VK_IS_STRUCT) {
-    bool fits = lua_type(L, index) == LUA_TSTRING && lua_rawlen(L, index) == type.bytes;
-    return fits ? (void *)lua_tostring(L, index) : NULL;
-  }
-  if (type.kind != VK_IS_TEXTURE)
-    return store_numbers(L, index, type, value) ? value : NULL;
-  vk_texture *texture = vk_lua_to_object(L, index, VK_TEXTURE);
-  if (texture && !texture->storage)
-    vk_lua_fail(L, "the texture was freed");
-  return texture ? &texture->handle : NULL;
-}
-
-static _Noreturn void bad_argument(lua_State *L, const vk_function *function, int i, int given) {
-  vk_span name = vk_parameter_name(function->parameters, i);
-  const char *wanted = describe_type(L, function->signature.arguments[i]);
-  if (i >= given)
-    vk_lua_fail(L, "kernel %.*s takes %u arguments, but got %d: argument %d (%.*s) is missing",
-                VK_SPAN(function->name), function->signature.count, given, i + 1, VK_SPAN(name));
-  vk_lua_fail(L, "kernel %.*s: argument %d (%.*s) must be %s, not %s", VK_SPAN(function->name),
-              i + 1, VK_SPAN(name), wanted, vk_lua_describe(L, FIRST_ARGUMENT + i));
-}
-
-static int kernel_launch(lua_State *L) {
-  vk_kernel *kernel = check_kernel(L, "launch");
-  const vk_function *function = kernel->function;
-  vk_shape shape = check_shape(L, &kernel->blocks);
-  int given = lua_gettop(L) - FIRST_ARGUMENT + 1, count = (int)function->signature.count;
-  if (given > count)
-    vk_lua_fail(L, "kernel %.*s takes %d argument%s, but got %d", VK_SPAN(function->name), count,
-                count == 1 ? "" : "s", given);
-  _Alignas(16) char values[VK_MAX_ARGUMENTS][LARGEST_VALUE];
-  void *arguments[VK_MAX_ARGUMENTS];
-  for (int i = 0; i < count; i++) {
-    vk_type type = function->signature.arguments[i];
-    if (i >= given || !(arguments[i] = convert(L, FIRST_ARGUMENT + i, type, values[i])))
-      bad_argument(L, function, i, given);
-  }
+// The value at `index` as the variable's bytes. They live on the stack.
+static const void *variable_bytes(lua_State *L, int index, vk_destination *to, size_t *size) {
+  vk_node node = *to->member->types;
+  vk_type type = node.type;
+  if (lua_type(L, index) == LUA_TSTRING)
+    return lua_tolstring(L, index, size);
+  bool is_numbers = type.dtype != VK_ANY_DTYPE && type.kind != VK_IS_POINTER;
+  const vk_array *array = is_numbers ? vk_lua_to_array(L, index) : NULL;
+  if (array && array->dtype != type.dtype)
+    vk_lua_fail(L, "%s takes a list of numbers or an array of %s, not %s", to->member->name,
+                vk_dtypes[type.dtype].name, vk_lua_describe(L, index));
+  if (array && array->memory->bytes > type.bytes)
+    vk_lua_fail(L, "%s holds %zu values, not %zu", to->member->name,
+                type.bytes / vk_dtypes[type.dtype].size, array->length);
+  *size = array ? array->memory->bytes : type.bytes;
+  char *bytes = memset(lua_newuserdatauv(L, *size, 0), 0, *size);
   vk_error error;
-  if (vk_kernel_launch(kernel, &shape, arguments, &error))
-    return 0;
-  if (error.cause == VK_FAILED)
-    vk_error_prefix(&error, "kernel %.*s: ", VK_SPAN(function->name));
-  vk_lua_raise(L, &error);
-}
-
-// Constants --------------------------------------------------------------------------------------
-
-// The value at index 3 as the table's bytes. They live on the stack.
-static const void *table_bytes(lua_State *L, const vk_constant *constant, size_t *size) {
-  vk_type type = constant->type;
-  if (lua_type(L, 3) == LUA_TSTRING)
-    return lua_tolstring(L, 3, size);
-  if (type.dtype == VK_ANY_DTYPE || type.kind == VK_IS_POINTER)
-    vk_lua_fail(L, "%.*s is not made of numbers, so it takes a string of packed bytes",
-                VK_SPAN(constant->name));
-  const vk_dtype_info *element = &vk_dtypes[type.dtype];
-  const vk_array *array = vk_lua_to_array(L, 3);
-  if (array ? array->dtype != type.dtype : !lua_istable(L, 3))
-    vk_lua_fail(L, "%.*s takes a list of numbers or an array of %s, not %s",
-                VK_SPAN(constant->name), element->name, vk_lua_describe(L, 3));
-  size_t length = array ? array->length : lua_rawlen(L, 3);
-  if (length > type.bytes / element->size)
-    vk_lua_fail(L, "%.*s holds %zu values, not %zu", VK_SPAN(constant->name),
-                type.bytes / element->size, length);
-  *size = length * element->size;
-  void *bytes = lua_newuserdatauv(L, *size, 0);
-  vk_error error;
+  // A lone number or vector may come as a list, like any table of numbers.
+  vk_node as_list[2] = {{type, .length = 1, .nodes = 2}, node};
+  bool is_wrapped = is_numbers && node.length == 0 && lua_istable(L, index);
   if (array)
     vk_lua_check(L, vk_array_read(array, 0, bytes, *size, &error), &error);
   else
-    vk_lua_store_list(L, 3, 0, length, type.dtype, bytes);
+    vk_lua_store(L, index, is_wrapped ? as_list : to->member->types, bytes, to);
   return bytes;
+}
+
+// Returns whether it holds an address or a texture.
+static bool set_variable(lua_State *L, vk_kernel *kernel, const vk_member *variable, int index) {
+  vk_destination to = {variable, -1};
+  vk_error error;
+  size_t size;
+  const void *bytes = variable_bytes(L, index, &to, &size);
+  vk_lua_check(L, vk_kernel_set_variable(kernel, variable, bytes, size, &error), &error);
+  return to.has_handle;
+}
+
+// A volume that a variable points at may have been freed, or have come to share its memory.
+static void renew_handles(lua_State *L, vk_kernel *kernel) {
+  int top = lua_gettop(L);
+  push_state(L, "handles");
+  for (lua_pushnil(L); lua_next(L, top + 1); lua_settop(L, top + 2))
+    set_variable(L, kernel, &kernel->module->variables.each[lua_tointeger(L, -2)], top + 3);
+  lua_settop(L, top);
+}
+
+static int get_variable(lua_State *L, vk_kernel *kernel, const vk_member *variable) {
+  vk_type type = variable->types->type;
+  vk_error error;
+  char *bytes = lua_newuserdatauv(L, type.bytes, 0);
+  vk_lua_check(L, vk_kernel_get_variable(kernel, variable, bytes, &error), &error);
+  if (type.dtype == VK_ANY_DTYPE || type.kind == VK_IS_POINTER) {
+    lua_pushlstring(L, bytes, type.bytes);
+  } else {
+    vk_array *array = vk_lua_push_array(L, type.dtype, type.bytes / vk_dtypes[type.dtype].size);
+    vk_lua_check(L, vk_array_write(array, 0, bytes, type.bytes, &error), &error);
+  }
+  return 1;
 }
 
 static int kernel_constant(lua_State *L) {
   vk_kernel *kernel = check_kernel(L, "constant");
   vk_error error;
-  const vk_constant *constant = vk_kernel_find_constant(kernel, luaL_checkstring(L, 2), &error);
-  vk_lua_check(L, constant, &error);
-  size_t size;
-  const void *bytes = table_bytes(L, constant, &size);
-  vk_lua_check(L, vk_kernel_set_constant(kernel, constant, bytes, size, &error), &error);
+  const vk_member *variable = vk_kernel_find_variable(kernel, luaL_checkstring(L, 2), &error);
+  vk_lua_check(L, variable, &error);
+  if (lua_isnone(L, 3))
+    return get_variable(L, kernel, variable);
+  bool has_handle = set_variable(L, kernel, variable, 3);
+  kernel->has_handles |= has_handle;
+  push_state(L, "handles");
+  if (has_handle)
+    lua_pushvalue(L, 3);
+  else
+    lua_pushnil(L);
+  lua_rawseti(L, -2, variable - kernel->module->variables.each);
   return 0;
+}
+
+// Launching --------------------------------------------------------------------------------------
+
+// A list for a const pointer goes to the device for this one launch. The array is pushed.
+static void *upload_list(lua_State *L, int index, const vk_node *node, vk_destination *to) {
+  vk_lua_store_pointees(L, index, node, to);
+  const void *bytes = lua_touserdata(L, -1);
+  size_t size = lua_rawlen(L, -1);
+  vk_array *array = vk_lua_push_array(L, VK_U8, size);
+  vk_error error;
+  vk_lua_check(L, vk_array_write(array, 0, bytes, size, &error), &error);
+  return &array->memory->address;
+}
+
+// Where the argument's bytes are: in `small` if they fit, else on the stack.
+static void *convert(lua_State *L, const vk_member *function, int i, const vk_node *node,
+                     char *small) {
+  vk_destination to = {function, i};
+  vk_type type = node->type;
+  int index = FIRST_ARGUMENT + i;
+  if (type.kind == VK_IS_POINTER && type.is_const && vk_lua_is_plain_table(L, index)) {
+    luaL_checkstack(L, 16, NULL);
+    return upload_list(L, index, node, &to);
+  }
+  if (type.kind == VK_IS_STRUCT) {
+    luaL_checkstack(L, 16, NULL);
+    small = memset(type.bytes > SMALL_VALUE ? lua_newuserdatauv(L, type.bytes, 0) : small, 0,
+                   type.bytes);
+  }
+  vk_lua_store(L, index, node, small, &to);
+  return small;
+}
+
+static void check_count(lua_State *L, const vk_member *function) {
+  int given = lua_gettop(L) - FIRST_ARGUMENT + 1, count = function->count;
+  if (given > count)
+    vk_lua_fail(L, "kernel %s takes %d argument%s, but got %d", function->name, count,
+                count == 1 ? "" : "s", given);
+  if (given < count)
+    vk_lua_fail(L, "kernel %s takes %d arguments, but got %d: argument %d (%.*s) is missing",
+                function->name, count, given, given + 1,
+                VK_SPAN(vk_argument_name(function, given)));
+}
+
+static _Noreturn void fail_launch(lua_State *L, vk_kernel *kernel, const vk_shape *shape,
+                                  void **arguments, vk_error *error) {
+  luaL_checkstack(L, 16, NULL);
+  if (error->cause == VK_STRAYED) {
+    vk_variant variant;
+    push_state(L, "template");
+    push_state(L, "params");
+    vk_lua_check_variant(L, lua_gettop(L) - 1, &variant);
+    vk_kernel_trace_stray(kernel, &variant, shape, arguments, error);
+  }
+  if (error->cause == VK_FAILED || error->cause == VK_STRAYED)
+    vk_error_prefix(error, "kernel %s: ", kernel->function->name);
+  vk_lua_raise(L, error);
+}
+
+static int kernel_launch(lua_State *L) {
+  vk_kernel *kernel = check_kernel(L, "launch");
+  const vk_member *function = kernel->function;
+  vk_shape shape = vk_lua_check_shape(L, &kernel->blocks);
+  check_count(L, function);
+  if (kernel->has_handles)
+    renew_handles(L, kernel);
+  _Alignas(16) char values[VK_MAX_ARGUMENTS][SMALL_VALUE];
+  void *arguments[VK_MAX_ARGUMENTS];
+  const vk_node *node = function->types;
+  for (int i = 0; i < function->count; i++, node += node->nodes)
+    arguments[i] = convert(L, function, i, node, values[i]);
+  vk_error error;
+  if (!vk_kernel_launch(kernel, &shape, arguments, &error))
+    fail_launch(L, kernel, &shape, arguments, &error);
+  return 0;
+}
+
+// k:array(name, list) is the list as the pointer `name` takes it, to keep for many launches.
+static int kernel_array(lua_State *L) {
+  const vk_member *function = check_kernel(L, "array")->function;
+  const char *name = luaL_checkstring(L, 2);
+  vk_destination to = {function, 0};
+  const vk_node *node = function->types;
+  while (to.argument < function->count &&
+         !vk_span_is(vk_argument_name(function, to.argument), name)) {
+    node += node->nodes;
+    to.argument++;
+  }
+  if (to.argument == function->count || node->type.kind != VK_IS_POINTER)
+    vk_lua_fail(L, "kernel %s has no pointer called %s among its parameters", function->name, name);
+  if (!vk_lua_is_plain_table(L, 3))
+    vk_lua_fail(L, "array: %s takes a list, not %s", name, vk_lua_describe(L, 3));
+  vk_lua_store_pointees(L, 3, node, &to);
+  if (to.has_handle)
+    vk_lua_fail(L,
+                "array: an array cannot keep the volumes or textures that %s points at; give "
+                "the list to each launch",
+                name);
+  const void *bytes = lua_touserdata(L, -1);
+  vk_dtype dtype = node->type.dtype == VK_ANY_DTYPE ? VK_U8 : node->type.dtype;
+  size_t size = lua_rawlen(L, -1);
+  vk_array *array = vk_lua_push_array(L, dtype, size / vk_dtypes[dtype].size);
+  vk_error error;
+  vk_lua_check(L, vk_array_write(array, 0, bytes, size, &error), &error);
+  return 1;
 }
 
 void vk_bind_kernel(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"kernel_open", kernel_open},
-      {"kernel_compiler", kernel_compiler},
-      {"kernel_launch", kernel_launch},
-      {"kernel_constant", kernel_constant},
-      {NULL, NULL},
+      {"kernel_open", kernel_open},         {"kernel_compiler", kernel_compiler},
+      {"kernel_launch", kernel_launch},     {"kernel_array", kernel_array},
+      {"kernel_constant", kernel_constant}, {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, KERNEL, "Kernel", kernel_close);

@@ -5,21 +5,56 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define TEMPLATE "voxkiln.template"
 
+// Our own headers come after the user's, but before a Toolkit's that the user names, as they stand
+// in for some of those.
+static bool is_toolkit(lua_State *L, const char *folder) {
+  return access(lua_pushfstring(L, "%s/cuda_runtime.h", folder), F_OK) == 0 ||
+         access(lua_pushfstring(L, "%s/cub/cub.cuh", folder), F_OK) == 0;
+}
+
+// The folders of the list at `index`, and ours. They live on the stack.
+static const char **push_folders(lua_State *L, int index) {
+  static const char *const own[] = {"include", "toolkit", "standard"};
+  int given = lua_isnoneornil(L, index) ? 0 : (int)luaL_len(L, index), count = 0;
+  luaL_checkstack(L, 6 * given + 8, "too many include folders");
+  const char **folders =
+      (const char **)lua_newuserdatauv(L, ((size_t)given + VK_COUNT(own) + 1) * sizeof *folders, 0);
+  for (int last = 0; last <= 1; last++) {
+    for (int i = 0; last && i < VK_COUNT(own); i++)
+      folders[count++] = lua_pushfstring(L, "%s/%s", vk_lua_engine(L)->templates, own[i]);
+    for (int i = 1; i <= given; i++) {
+      lua_geti(L, index, i);
+      const char *folder = luaL_checkstring(L, -1);
+      if (is_toolkit(L, folder) == last)
+        folders[count++] = folder;
+    }
+  }
+  folders[count] = NULL;
+  return folders;
+}
+
+// Takes (name, text, folder, preamble, folders, options), the last with a NUL after each.
 static int template_load(lua_State *L) {
-  char library[PATH_MAX + 16];
-  snprintf(library, sizeof library, "%s/include", vk_lua_engine(L)->templates);
+  lua_settop(L, 6);
+  size_t size;
+  const char *options = luaL_optlstring(L, 6, "", &size);
+  if (size >= VK_MAX_OPTIONS)
+    vk_lua_fail(L, "the compiler's options may take %d bytes in all", VK_MAX_OPTIONS - 1);
   vk_source_request request = {
       .name = luaL_checkstring(L, 1),
       .text = luaL_optstring(L, 2, NULL),
       .folder = luaL_optstring(L, 3, NULL),
-      .library = library,
+      .preamble = luaL_optstring(L, 4, NULL),
+      .folders = push_folders(L, 5),
   };
   vk_error error;
   vk_template *template = vk_lua_push_object(L, TEMPLATE, sizeof *template);
   vk_lua_check(L, vk_template_load(template, request, &error), &error);
+  memcpy(template->options.more, options, size);
   return 1;
 }
 
@@ -64,7 +99,9 @@ static int template_info(lua_State *L) {
 }
 
 static int template_hash(lua_State *L) {
-  lua_pushlstring(L, (const char *)&check_template(L, 1)->source.hash, sizeof(vk_hash));
+  const vk_template *template = check_template(L, 1);
+  vk_hash hash = vk_hash_add(template->source.hash, template->options.more, VK_MAX_OPTIONS);
+  lua_pushlstring(L, (const char *)&hash, sizeof hash);
   return 1;
 }
 

@@ -15,6 +15,7 @@ static int texture_new(lua_State *L) {
       .linear = lua_toboolean(L, 7),
       .normalized = lua_toboolean(L, 8),
       .scaled = lua_toboolean(L, 9),
+      .is_surface = lua_toboolean(L, 10),
   };
   luaL_argcheck(L, vk_texture_bytes(&wanted) == array->memory->bytes, 2, "not the array's size");
   vk_lua_expect_allocation(L);
@@ -29,14 +30,28 @@ static int texture_new(lua_State *L) {
   return 1;
 }
 
+static int texture_read(lua_State *L) {
+  const vk_texture *texture = luaL_checkudata(L, 1, VK_TEXTURE);
+  if (!texture->storage)
+    vk_lua_fail(L, "the texture was freed");
+  size_t length = vk_texture_bytes(texture) / vk_dtypes[texture->dtype].size;
+  const vk_memory *memory = vk_lua_push_array(L, texture->dtype, length)->memory;
+  vk_error error;
+  vk_device *device = memory->device;
+  vk_lua_check(L, device->ops->read_texture(device, texture, memory->address, &error), &error);
+  return 1;
+}
+
 static int texture_free(lua_State *L) {
   vk_texture_free(vk_lua_engine(L)->device, luaL_checkudata(L, 1, VK_TEXTURE));
   return 0;
 }
 
 void vk_bind_texture(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"texture_new", texture_new}, {"texture_free", texture_free}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"texture_new", texture_new},
+                                       {"texture_read", texture_read},
+                                       {"texture_free", texture_free},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, VK_TEXTURE, "Texture", texture_free);
 }

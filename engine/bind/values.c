@@ -18,7 +18,8 @@ void vk_lua_raise(lua_State *L, const vk_error *error) {
   static const char *const causes[] = {[VK_FAILED] = "failed",
                                        [VK_OUT_OF_MEMORY] = "out_of_memory",
                                        [VK_INTERRUPTED] = "interrupted",
-                                       [VK_NOT_COMPILED] = "not_compiled"};
+                                       [VK_NOT_COMPILED] = "not_compiled",
+                                       [VK_STRAYED] = "failed"};
   luaL_checkstack(L, 5, NULL);
   lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   bool has_raiser = lua_getfield(L, -1, "voxkiln.base.errors") == LUA_TTABLE &&

@@ -35,9 +35,29 @@ void vk_image_free(vk_image *image) {
   vk_text_free(&image->compiler);
 }
 
-vk_hash vk_compiler_identity(vk_target target, vk_compile_options options) {
+const char *vk_find_option(const vk_compile_options *options, const char *name) {
+  const char *value = NULL;
+  for (const char *option = options->more; *option; option += strlen(option) + 1) {
+    const char *start = option + strspn(option, "-"), *end = strchrnul(start, '=');
+    if (vk_span_is((vk_span){start, (size_t)(end - start)}, name))
+      value = end + (*end == '=');
+  }
+  return value;
+}
+
+bool vk_may_fuse(const vk_compile_options *options) {
+  const char *fmad = vk_find_option(options, "fmad");
+  return fmad ? !strcmp(fmad, "true") : options->fmad || vk_find_option(options, "use_fast_math");
+}
+
+bool vk_wants_cxx20(const vk_compile_options *options) {
+  const char *standard = vk_find_option(options, "std");
+  return standard && !strcmp(standard, "c++20");
+}
+
+vk_hash vk_compiler_identity(vk_target target, const vk_compile_options *options) {
   vk_hash hash =
-      target.kind == VK_CUDA ? vk_nvrtc_identity(options) : vk_cxx_identity(target.kind, options);
+      target.kind == VK_CUDA ? vk_nvrtc_identity(options) : vk_cxx_identity(target, options);
   return vk_hash_string(hash, vk_target_format(target).text);
 }
 
@@ -45,13 +65,12 @@ bool vk_compiler_available(vk_target target, vk_error *error) {
   return target.kind == VK_CUDA ? vk_nvrtc_available(target.arch, error) : vk_cxx_available(error);
 }
 
-bool vk_compile(vk_target target, vk_compile_options options, const vk_text *source,
-                const char *instance, vk_image *image, vk_error *error) {
+bool vk_compile(vk_target target, const vk_compile_options *options, const vk_program *program,
+                vk_image *image, vk_error *error) {
   *image = (vk_image){0};
   bool ok = vk_compiler_available(target, error) &&
-            (target.kind == VK_CUDA
-                 ? vk_nvrtc_compile(target.arch, options, source, instance, image, error)
-                 : vk_cxx_compile(target.kind, options, source, image, error)) &&
+            (target.kind == VK_CUDA ? vk_nvrtc_compile(target.arch, options, program, image, error)
+                                    : vk_cxx_compile(target, options, program, image, error)) &&
             vk_text_check(&image->binary, error) && vk_text_check(&image->ptx, error) &&
             vk_text_check(&image->instance, error);
   if (!ok)

@@ -5,22 +5,32 @@
 
 #include <stdlib.h>
 
-static vk_device *open_any(int turn, vk_error *error) {
-  vk_device *device = vk_gpu_open(turn, true, error);
-  if (device)
+// Loading NVRTC takes time, which a run that has its kernels should not spend.
+static vk_device *open_any(const vk_device_request *request, vk_error *error) {
+  if (request->check)
+    return vk_cpu_open(VK_EMULATE, true, error);
+  vk_device *device = vk_gpu_open(request->turn, true, false, error);
+  if (device && ((request->is_precompiled && request->is_precompiled(device, request->context)) ||
+                 vk_compiler_available(device->target, error)))
     return device;
-  vk_note("running on the CPU: %s", error->message);
-  return vk_cpu_open(VK_CPU, error);
+  if (device)
+    vk_warn("running on the CPU, as nothing here compiles for the %s: %s", device->name,
+            error->message);
+  else
+    vk_note("running on the CPU: %s", error->message);
+  vk_device_close(device);
+  return vk_cpu_open(VK_CPU, false, error);
 }
 
-static vk_device *open_named(const char *name, int turn, vk_error *error) {
+static vk_device *open_named(const vk_device_request *request, vk_error *error) {
+  const char *name = request->name;
   if (!strcmp(name, "auto"))
-    return open_any(turn, error);
+    return open_any(request, error);
   if (!strcmp(name, "cpu"))
-    return vk_cpu_open(VK_CPU, error);
+    return vk_cpu_open(VK_CPU, request->check, error);
   if (!strcmp(name, "emulate"))
-    return vk_cpu_open(VK_EMULATE, error);
-  vk_number index = vk_integer(turn);
+    return vk_cpu_open(VK_EMULATE, request->check, error);
+  vk_number index = vk_integer(request->turn);
   bool is_cuda = !strcmp(name, "cuda") ||
                  (!strncmp(name, "cuda:", 5) && vk_number_parse(name + 5, &index) &&
                   index.is_integer && index.integer >= 0 && index.integer <= INT32_MAX);
@@ -29,14 +39,15 @@ static vk_device *open_named(const char *name, int turn, vk_error *error) {
                  name);
     return NULL;
   }
-  vk_device *device = vk_gpu_open((int)index.integer, !strcmp(name, "cuda"), error);
+  vk_device *device = vk_gpu_open((int)index.integer, !strcmp(name, "cuda"), request->check, error);
   if (!device)
     vk_error_prefix(error, "cannot use the device %s: ", name);
   return device;
 }
 
-vk_device *vk_device_open(const char *name, int turn, size_t memory_limit, vk_error *error) {
-  vk_device *device = open_named(name, turn, error);
+vk_device *vk_device_open(const vk_device_request *request, vk_error *error) {
+  vk_device *device = open_named(request, error);
+  size_t memory_limit = request->memory_limit;
   if (device && memory_limit > 0 && memory_limit < device->memory_limit)
     device->memory_limit = memory_limit;
   if (device && device->memory_free > device->memory_limit)

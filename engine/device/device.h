@@ -10,7 +10,8 @@ typedef struct {
   unsigned shared; // bytes of dynamic shared memory
 } vk_shape;
 
-// How to find a kernel in a module: CUDA goes by name, the CPU by the number of its stub.
+// How to find something in a module: CUDA goes by name, the CPU by the number of its stub. The
+// prelude's own variables have the number -1.
 typedef struct {
   int number;
   const char *name;
@@ -28,9 +29,17 @@ typedef struct {
   vk_texture_address address;
   bool linear, normalized;
   bool scaled;     // 8- and 16-bit integers are fetched as floats, over their greatest value
-  uint64_t handle; // what a kernel receives
+  bool is_surface; // kernels may write to it
+  uint64_t handle, surface; // what a kernel receives, as a texture and as a surface
   void *storage;
 } vk_texture;
+
+// Where a checked kernel missed an allocation.
+typedef struct {
+  const void *start; // or NULL
+  size_t bytes;
+  long long offset;
+} vk_stray;
 
 typedef struct vk_device vk_device;
 
@@ -53,11 +62,15 @@ typedef struct {
 
   bool (*load)(vk_device *, const vk_image *, void **module, vk_error *);
   void (*unload)(vk_device *, void *module);
-  void *(*find_function)(vk_device *, void *module, const vk_image *, vk_symbol);        // or NULL
-  void *(*find_variable)(vk_device *, void *module, const vk_image *, const char *name); // or NULL
+  void *(*find_function)(vk_device *, void *module, const vk_image *, vk_symbol); // or NULL
+  void *(*find_variable)(vk_device *, void *module, const vk_image *, vk_symbol); // or NULL
   bool (*launch)(vk_device *, void *function, const vk_shape *, void **arguments, vk_error *);
+  // Where the device `has_margins`: false if something has written just outside an allocation.
+  // That damage is then mended.
+  bool (*is_intact)(vk_device *, void *address, vk_error *);
 
   bool (*make_texture)(vk_device *, vk_texture *, const void *voxels, vk_error *);
+  bool (*read_texture)(vk_device *, const vk_texture *, void *voxels, vk_error *);
   void (*free_texture)(vk_device *, vk_texture *);
   void (*close)(vk_device *);
 } vk_device_ops;
@@ -72,11 +85,23 @@ struct vk_device {
   size_t memory_limit; // what the device has, or the user's cap
   size_t memory_free;  // how much of that other programs had left when it was opened
   size_t bytes_in_use, peak_bytes;
+  int driver;        // the CUDA version of a GPU's driver: 12080 for 12.8
+  bool has_watchdog; // a display's, which ends a launch that takes seconds
+  bool has_margins;  // around each allocation, for is_intact
+  vk_stray stray;    // of the launch that has just failed; its message ends before that one's name
 };
 
-// `name` is auto, cuda, cuda:N, cpu or emulate. A memory_limit of 0 is all that the device has.
-// Where the name has no number, processes take the GPUs in turn, and `turn` counts from 0.
-vk_device *vk_device_open(const char *name, int turn, size_t memory_limit, vk_error *error);
+typedef struct {
+  char name[32];       // auto, cuda, cuda:N, cpu or emulate
+  int turn;            // where the name has no number, processes take the GPUs in turn, from 0
+  size_t memory_limit; // 0 for all that the device has
+  bool check;          // catch kernels that stray, at a cost
+  // For auto: whether there are kernels for this GPU without compiling.
+  bool (*is_precompiled)(const vk_device *, void *context);
+  void *context;
+} vk_device_request;
+
+vk_device *vk_device_open(const vk_device_request *request, vk_error *error);
 void vk_device_close(vk_device *device);
 
 // Allocation, counted against the device's limit.

@@ -2,13 +2,16 @@
 
 #include "base/interrupt.h"
 #include "base/progress.h"
+#include "kernel/hints.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { TRIM_EVERY = 256 }; // compiles, when precompiling
+enum { USUAL_ARCH = 80 };  // which every NVRTC knows
 
-// Change this whenever variant.c or unit.c would write another text from the same input.
-static const char UNIT_FORMAT[] = "unit 3";
+// Change this whenever the same input would give another unit.
+static const char UNIT_FORMAT[] = "unit 4";
 
 bool vk_recipe_key(vk_engine *engine, vk_recipe recipe, vk_hash *key, vk_error *error) {
   const vk_source *prelude = vk_engine_prelude(engine, recipe.target.kind, error);
@@ -17,23 +20,79 @@ bool vk_recipe_key(vk_engine *engine, vk_recipe recipe, vk_hash *key, vk_error *
   vk_hash parts[] = {
       prelude->hash,
       vk_variant_hash(recipe.variant, recipe.filling),
-      vk_compiler_identity(recipe.target, recipe.variant->template->options),
+      vk_compiler_identity(recipe.target, &recipe.variant->template->options),
   };
   *key = vk_hash_add(vk_hash_string((vk_hash){0}, UNIT_FORMAT), parts, sizeof parts);
   *key = vk_hash_string(*key, recipe.instance);
   return true;
 }
 
-bool vk_recipe_unit(vk_engine *engine, vk_recipe recipe, vk_unit *unit, vk_error *error) {
-  const vk_source *prelude = vk_engine_prelude(engine, recipe.target.kind, error);
-  return prelude && vk_unit_build(unit, prelude, recipe.target.kind != VK_CUDA, recipe.variant,
-                                  recipe.filling, recipe.instance, error);
+bool vk_recipe_unit(vk_engine *engine, vk_recipe recipe, vk_manner manner, vk_unit *unit,
+                    vk_error *error) {
+  const vk_source *prelude;
+#pragma omp critical(prelude)
+  prelude = vk_engine_prelude(engine, recipe.target.kind, error);
+  vk_unit_request request = {
+      prelude, recipe.variant, recipe.filling, recipe.instance, recipe.target.kind != VK_CUDA,
+      manner};
+  return prelude && vk_unit_build(unit, request, error);
 }
 
-static void trim_log(vk_error *error) {
+// The unit is left for the caller to free.
+static bool compile_as(vk_engine *engine, vk_recipe recipe, vk_manner manner, vk_unit *unit,
+                       vk_image *image, vk_error *error) {
+  const vk_template *template = recipe.variant->template;
+  char standard[PATH_MAX + 16];
+  snprintf(standard, sizeof standard, "%s/standard", engine->templates);
+  vk_unit_free(unit);
+  if (!vk_recipe_unit(engine, recipe, manner, unit, error))
+    return false;
+  unit->program.standard = template->source.needs_toolkit ? standard : NULL;
+  bool ok = vk_compile(recipe.target, &template->options, &unit->program, image, error);
+  unit->program.standard = NULL;
+  return ok;
+}
+
+// The message is that of the plain manner, in which the least is ours.
+static bool compile_somehow(vk_engine *engine, vk_recipe recipe, vk_unit *unit, vk_image *image,
+                            vk_error *error) {
+  bool ok = compile_as(engine, recipe, VK_FULL, unit, image, error);
+  if (!ok && error->cause == VK_FAILED && unit->has_extras)
+    ok = compile_as(engine, recipe, VK_PLAIN, unit, image, error);
+  vk_error ignored;
+  if (!ok && error->cause == VK_FAILED && unit->asks_for_cudacc)
+    ok = compile_as(engine, recipe, VK_AS_HOST_CXX, unit, image, &ignored);
+  return ok;
+}
+
+// Only NVRTC can tell a mistake from what the CPU's prelude lacks.
+static void ask_nvrtc(vk_engine *engine, vk_recipe recipe, vk_text *hints) {
+  vk_unit unit = {0};
+  vk_image image = {0};
+  vk_error ignored;
+  recipe.target = (vk_target){VK_CUDA, USUAL_ARCH};
+  if (!vk_compiler_available(recipe.target, &ignored))
+    vk_text_puts(hints, "hint: inline PTX, and the parts of CUDA that docs/templates.md does not "
+                        "list for the CPU, run on the device cuda only\n");
+  else if (compile_somehow(engine, recipe, &unit, &image, &ignored))
+    vk_text_puts(hints, "hint: NVRTC compiles it, so it uses something that runs on the device "
+                        "cuda only\n");
+  vk_image_free(&image);
+  vk_unit_free(&unit);
+}
+
+// Hints come first, as the compiler's log may fill the message.
+static void explain(vk_engine *engine, vk_recipe recipe, const vk_unit *unit, vk_error *error) {
   size_t size = strlen(error->message);
   while (size > 0 && error->message[size - 1] == '\n')
     error->message[--size] = '\0';
+  vk_text hints = {0};
+  if (unit->program.source.size > 0)
+    vk_explain_failure(recipe.variant, unit, &hints);
+  if (hints.size == 0 && recipe.target.kind != VK_CUDA)
+    ask_nvrtc(engine, recipe, &hints);
+  vk_error_prefix(error, "%s", vk_text_string(&hints));
+  vk_text_free(&hints);
 }
 
 static bool compile(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_error *error) {
@@ -53,11 +112,10 @@ static bool compile(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_err
     vk_error_prefix(error, "%s for %s is not in the cache, and cannot be compiled: ", label,
                     target);
     error->cause = VK_NOT_COMPILED;
-  } else if (vk_recipe_unit(engine, recipe, &unit, error)) {
-    ok = vk_compile(recipe.target, recipe.variant->template->options, &unit.text, recipe.instance,
-                    &entry->image, error);
+  } else {
+    ok = compile_somehow(engine, recipe, &unit, &entry->image, error);
     if (!ok && error->cause == VK_FAILED) {
-      trim_log(error);
+      explain(engine, recipe, &unit, error);
       vk_error_prefix(error, "cannot compile %s for %s:\n", label, target);
     }
   }

@@ -14,7 +14,8 @@ typedef struct {
 
 // Loads the recipe's prelude too, which the functions below then rely on.
 bool vk_recipe_key(vk_engine *engine, vk_recipe recipe, vk_hash *key, vk_error *error);
-bool vk_recipe_unit(vk_engine *engine, vk_recipe recipe, vk_unit *unit, vk_error *error);
+bool vk_recipe_unit(vk_engine *engine, vk_recipe recipe, vk_manner manner, vk_unit *unit,
+                    vk_error *error);
 
 // Compiles, and stores the entry. A cache that cannot be written costs one warning.
 bool vk_build(vk_engine *engine, vk_recipe recipe, vk_entry *entry, vk_error *error);

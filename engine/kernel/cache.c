@@ -222,6 +222,35 @@ bool vk_cache_each(const vk_cache *cache, void (*visit)(const vk_cache_file *, v
   return true;
 }
 
+// Reads only the entry's first three sections.
+static bool entry_serves(int fd, int arch, int driver) {
+  header head;
+  char target[16] = "", compiler[16] = "";
+  if (read(fd, &head, sizeof head) != sizeof head || head.sizes[0] >= sizeof target ||
+      head.sizes[1] > LARGEST_ENTRY || read(fd, target, head.sizes[0]) < 0 ||
+      lseek(fd, (off_t)head.sizes[1], SEEK_CUR) < 0 || read(fd, compiler, sizeof compiler - 1) < 0)
+    return false;
+  return !strncmp(target, "sm_", 3) && strtol(target + 3, NULL, 10) <= arch &&
+         !strncmp(compiler, "NVRTC ", 6) && strtol(compiler + 6, NULL, 10) <= driver;
+}
+
+bool vk_cache_serves(const vk_cache *cache, int arch, int driver) {
+  char folder[PATH_MAX];
+  bool serves = false;
+  for (const char *list = cache->folders; !serves && next_folder(&list, folder);) {
+    DIR *directory = opendir(folder);
+    for (struct dirent *item; directory && !serves && (item = readdir(directory));) {
+      int fd = is_entry(item->d_name) ? openat(dirfd(directory), item->d_name, O_CLOEXEC) : -1;
+      serves = fd >= 0 && entry_serves(fd, arch, driver);
+      if (fd >= 0)
+        close(fd);
+    }
+    if (directory)
+      closedir(directory);
+  }
+  return serves;
+}
+
 typedef struct {
   size_t cap, seen;
   bool ok;

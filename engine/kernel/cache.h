@@ -41,6 +41,9 @@ bool vk_cache_each(const vk_cache *cache, void (*visit)(const vk_cache_file *, v
                    vk_error *error);
 bool vk_cache_read_file(const char *path, vk_entry *entry);
 
+// Whether any entry would load on a GPU of this architecture, with a driver of this major version.
+bool vk_cache_serves(const vk_cache *cache, int arch, int driver);
+
 // Evicts from the first folder until it holds at most `cap` bytes, and sweeps up what killed
 // writers left there.
 bool vk_cache_trim(const vk_cache *cache, size_t cap, vk_error *error);

@@ -10,9 +10,7 @@ typedef struct vk_module vk_module;
 // Starts zeroed, and is then given its settings.
 typedef struct {
   char templates[PATH_MAX]; // the folder of the built-ins
-  char device_name[32];
-  int turn; // among the ranks of this machine, for the choice of a GPU
-  size_t memory_limit;
+  vk_device_request wanted;
   bool specialize; // compile late parameters as literals
   bool no_compile; // a miss is an error
   vk_cache cache;

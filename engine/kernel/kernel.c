@@ -1,7 +1,5 @@
 #include "kernel/kernel.h"
 
-#include "base/interrupt.h"
-
 #include <stdlib.h>
 
 bool vk_check_entry(const char *entry, vk_error *error) {
@@ -12,20 +10,24 @@ bool vk_check_entry(const char *entry, vk_error *error) {
   return true;
 }
 
-// Its index, or -1.
-static int find_function(const vk_module *module, const char *entry) {
-  for (int i = 0; i < module->function_count; i++)
-    if (*entry ? vk_span_is(module->functions[i].name, entry) : module->function_count == 1)
-      return i;
-  return -1;
+// Without a name it is the only kernel, or else the only one outside namespaces.
+static const vk_member *find_function(const vk_module *module, const char *entry) {
+  vk_members all = module->functions;
+  if (*entry)
+    return vk_find_member(all, entry, true);
+  const vk_member *found = all.each;
+  int outside = 0;
+  for (int i = 0; i < all.count; i++)
+    if (!strchr(all.each[i].name, ':') && ++outside)
+      found = &all.each[i];
+  return all.count == 1 || outside == 1 ? found : NULL;
 }
 
 static bool no_such_entry(const vk_variant *variant, const vk_module *module, const char *entry,
                           vk_error *error) {
   const char *file = variant->template->source.name;
   vk_text names = {0};
-  for (int i = 0; i < module->function_count; i++)
-    vk_text_printf(&names, "%s%.*s", i ? ", " : "", VK_SPAN(module->functions[i].name));
+  vk_list_members(module->functions, &names);
   if (names.size == 0)
     vk_error_set(error, VK_FAILED,
                  "%s has no plain __global__ function%s%s; name a C++ template's instance as "
@@ -43,10 +45,10 @@ static bool no_such_entry(const vk_variant *variant, const vk_module *module, co
 // A plain name is in the module that all such names share, unless a macro declares it.
 static vk_module *acquire_with(vk_engine *engine, const vk_variant *variant, const char *entry,
                                vk_error *error) {
-  if (strpbrk(entry, "<:"))
+  if (strchr(entry, '<'))
     return vk_module_acquire(engine, variant, entry, error);
   vk_module *shared = vk_module_acquire(engine, variant, "", error);
-  if (!shared || find_function(shared, entry) >= 0)
+  if (!shared || find_function(shared, entry))
     return shared;
   vk_module *own = *entry ? vk_module_acquire(engine, variant, entry, error) : NULL;
   if (!own)
@@ -61,13 +63,11 @@ bool vk_kernel_open(vk_kernel *kernel, vk_engine *engine, const vk_variant *vari
   if (!vk_check_entry(entry, error) || !vk_variant_check_late(variant, error) ||
       !(kernel->module = acquire_with(engine, variant, entry, error)))
     return false;
-  int index = find_function(kernel->module, entry);
-  if (index < 0) {
+  if (!(kernel->function = find_function(kernel->module, entry))) {
     no_such_entry(variant, kernel->module, entry, error);
     vk_kernel_close(kernel);
     return false;
   }
-  kernel->function = &kernel->module->functions[index];
   kernel->blocks = variant->template->blocks;
   kernel->late_count = variant->late_count;
   vk_variant_late_values(variant, kernel->late_values);
@@ -77,52 +77,59 @@ bool vk_kernel_open(vk_kernel *kernel, vk_engine *engine, const vk_variant *vari
 void vk_kernel_close(vk_kernel *kernel) {
   if (!kernel->module)
     return;
-  for (int i = 0; kernel->tables && i < kernel->module->constant_count; i++)
+  for (int i = 0; kernel->tables && i < kernel->module->variables.count; i++)
     free(kernel->tables[i]);
   free((void *)kernel->tables);
   vk_module_release(kernel->module);
   kernel->module = NULL;
 }
 
-const vk_constant *vk_kernel_find_constant(const vk_kernel *kernel, const char *name,
-                                           vk_error *error) {
-  const vk_module *module = kernel->module;
+const vk_member *vk_kernel_find_variable(const vk_kernel *kernel, const char *name,
+                                         vk_error *error) {
+  const vk_member *variable = vk_find_member(kernel->module->variables, name, true);
+  if (variable)
+    return variable;
   vk_text names = {0};
-  for (int i = 0; i < module->constant_count; i++) {
-    if (vk_span_is(module->constants[i].name, name)) {
-      vk_text_free(&names);
-      return &module->constants[i];
-    }
-    vk_text_printf(&names, "%s%.*s", i ? ", " : "", VK_SPAN(module->constants[i].name));
-  }
+  vk_list_members(kernel->module->variables, &names);
   vk_error_set(error, VK_FAILED, "there is no __constant__ %s; the template has %s", name,
                names.size ? names.data : "none");
   vk_text_free(&names);
   return NULL;
 }
 
-bool vk_kernel_set_constant(vk_kernel *kernel, const vk_constant *constant, const void *bytes,
-                            size_t size, vk_error *error) {
+// A __device__ variable is not kept, for kernels may change it.
+static bool keep_table(vk_kernel *kernel, const vk_member *variable, void *table, vk_error *error) {
   vk_module *module = kernel->module;
-  if (constant->type.is_const)
-    return vk_fail(error, "%.*s is declared const, so it cannot be set", VK_SPAN(constant->name));
-  if (size > constant->type.bytes)
-    return vk_fail(error, "%.*s holds %u bytes, not %zu", VK_SPAN(constant->name),
-                   constant->type.bytes, size);
-  if (!kernel->tables)
-    kernel->tables = (void **)calloc((size_t)module->constant_count, sizeof *kernel->tables);
-  void *table = kernel->tables ? calloc(constant->type.bytes, 1) : NULL;
-  if (!table)
-    return vk_fail_host_memory(error);
-  free(kernel->tables[constant - module->constants]);
-  kernel->tables[constant - module->constants] = memcpy(table, bytes, size);
+  if (variable->declared->kind == VK_CONSTANT && !kernel->tables)
+    kernel->tables = (void **)calloc((size_t)module->variables.count, sizeof *kernel->tables);
+  if (variable->declared->kind != VK_CONSTANT || !kernel->tables) {
+    free(table);
+    return variable->declared->kind != VK_CONSTANT || vk_fail_host_memory(error);
+  }
+  free(kernel->tables[variable - module->variables.each]);
+  kernel->tables[variable - module->variables.each] = table;
   if (module->last_kernel != kernel->serial)
     module->last_kernel = 0;
-  vk_device *device = kernel->engine->device;
-  return device->ops->upload(device, constant->address, table, constant->type.bytes, error);
+  return true;
 }
 
-static bool restore_state(vk_kernel *kernel, vk_error *error) {
+bool vk_kernel_set_variable(vk_kernel *kernel, const vk_member *variable, const void *bytes,
+                            size_t size, vk_error *error) {
+  vk_type type = variable->types->type;
+  if (variable->types->is_fixed)
+    return vk_fail(error, "%s is declared const, so it cannot be set", variable->name);
+  if (size > type.bytes)
+    return vk_fail(error, "%s holds %u bytes, not %zu", variable->name, type.bytes, size);
+  void *table = calloc(type.bytes, 1);
+  if (!table)
+    return vk_fail_host_memory(error);
+  vk_device *device = kernel->engine->device;
+  bool ok =
+      device->ops->upload(device, variable->handle, memcpy(table, bytes, size), type.bytes, error);
+  return keep_table(kernel, variable, table, error) && ok;
+}
+
+bool vk_kernel_restore(vk_kernel *kernel, vk_error *error) {
   vk_module *module = kernel->module;
   vk_device *device = kernel->engine->device;
   size_t late_bytes = (size_t)kernel->late_count * sizeof *kernel->late_values;
@@ -131,56 +138,19 @@ static bool restore_state(vk_kernel *kernel, vk_error *error) {
       return false;
     memcpy(module->late_values, kernel->late_values, late_bytes);
   }
-  for (int i = 0; kernel->tables && i < module->constant_count; i++) {
-    const vk_constant *constant = &module->constants[i];
-    if (kernel->tables[i] && !device->ops->upload(device, constant->address, kernel->tables[i],
-                                                  constant->type.bytes, error))
+  for (int i = 0; kernel->tables && i < module->variables.count; i++) {
+    const vk_member *variable = &module->variables.each[i];
+    if (kernel->tables[i] && !device->ops->upload(device, variable->handle, kernel->tables[i],
+                                                  variable->types->type.bytes, error))
       return false;
   }
   module->last_kernel = kernel->serial;
   return true;
 }
 
-// The GPU's limits hold on every device, so that what runs on one runs on all.
-static bool check_shape(const vk_device *device, const vk_shape *shape, vk_error *error) {
-  const unsigned *grid = shape->grid, *block = shape->block;
-  if (block[0] > 1024 || block[1] > 1024 || block[2] > 64 || block[0] * block[1] * block[2] > 1024)
-    return vk_fail(error, "a block holds at most 1024 threads, and 64 along z, not %u x %u x %u",
-                   block[0], block[1], block[2]);
-  if (grid[1] > 65535 || grid[2] > 65535)
-    return vk_fail(error, "a grid has at most 65535 blocks along y and z, not %u x %u x %u",
-                   grid[0], grid[1], grid[2]);
-  if (shape->shared > device->max_shared)
-    return vk_fail(error, "a block has at most %zu bytes of shared memory here, not %u",
-                   device->max_shared, shape->shared);
-  return true;
-}
-
-static bool check_block(const vk_blocks *blocks, const unsigned *block, vk_error *error) {
-  for (int i = 0; i < blocks->count; i++)
-    if (!memcmp(blocks->sizes[i], block, sizeof blocks->sizes[i]))
-      return true;
-  if (blocks->count == 0)
-    return true;
-  vk_text allowed = {0};
-  for (int i = 0; i < blocks->count; i++)
-    vk_text_printf(&allowed, "%s%u x %u x %u", i ? " or " : "", blocks->sizes[i][0],
-                   blocks->sizes[i][1], blocks->sizes[i][2]);
-  vk_error_set(error, VK_FAILED, "its template declares a block of %s, not %u x %u x %u",
-               vk_text_string(&allowed), block[0], block[1], block[2]);
-  vk_text_free(&allowed);
-  return false;
-}
-
-bool vk_kernel_launch(vk_kernel *kernel, const vk_shape *shape, void **arguments, vk_error *error) {
+bool vk_kernel_get_variable(vk_kernel *kernel, const vk_member *variable, void *bytes,
+                            vk_error *error) {
   vk_device *device = kernel->engine->device;
-  if (!vk_keep_going(error) || !check_shape(device, shape, error) ||
-      !check_block(&kernel->blocks, shape->block, error))
-    return false;
-  if (shape->grid[0] == 0 || shape->grid[1] == 0 || shape->grid[2] == 0)
-    return true; // work over an empty array
-  if (kernel->module->last_kernel != kernel->serial && !restore_state(kernel, error))
-    return false;
-  kernel->engine->launches++;
-  return device->ops->launch(device, kernel->function->handle, shape, arguments, error);
+  return vk_kernel_restore(kernel, error) &&
+         device->ops->download(device, bytes, variable->handle, variable->types->type.bytes, error);
 }

@@ -65,6 +65,44 @@ vk_token vk_next_token(const char **cursor) {
   return (vk_token){kind, {at, (size_t)(end - at)}};
 }
 
+vk_token vk_next_directive(const char **cursor) {
+  vk_token token;
+  do
+    token = vk_next_token(cursor);
+  while (token.kind != VK_DIRECTIVE && token.kind != VK_END);
+  return token;
+}
+
+vk_token vk_peek_token(const char *cursor) {
+  return vk_next_token(&cursor);
+}
+
+bool vk_token_is(vk_token token, const char *text) {
+  return token.kind != VK_STRING && *token.text.start == *text && vk_span_is(token.text, text);
+}
+
+bool vk_token_among(vk_token token, const char *words) {
+  for (const char *end; *words; words = end + (*end == ' ')) {
+    end = strchrnul(words, ' ');
+    if (token.kind != VK_STRING &&
+        vk_spans_equal(token.text, (vk_span){words, (size_t)(end - words)}))
+      return true;
+  }
+  return false;
+}
+
+const char *vk_skip_brackets(const char *cursor) {
+  for (int depth = 1; depth > 0;) {
+    vk_token token = vk_next_token(&cursor);
+    if (token.kind == VK_END)
+      break;
+    if (token.kind == VK_MARK)
+      depth +=
+          (strchr("([{", *token.text.start) != NULL) - (strchr(")]}", *token.text.start) != NULL);
+  }
+  return cursor;
+}
+
 vk_span vk_directive_name(vk_token directive, const char **rest) {
   const char *start = directive.text.start + 1;
   start += strspn(start, " \t");

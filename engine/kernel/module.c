@@ -1,17 +1,25 @@
 #include "kernel/module.h"
 
+#include "kernel/hints.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { IDLE_MODULES = 256, OLDEST_ARCH = 50 };
 
+static void free_members(vk_members members) {
+  for (int i = 0; i < members.count; i++)
+    free(members.each[i].types);
+  free(members.each);
+}
+
 static void destroy(vk_device *device, vk_module *module) {
   if (module->handle)
     device->ops->unload(device, module->handle);
-  vk_text_free(&module->source);
   vk_text_free(&module->instance);
-  free(module->functions);
-  free(module->constants);
+  vk_declared_free(module->declared, module->declared_count);
+  free_members(module->functions);
+  free_members(module->variables);
   free(module);
 }
 
@@ -31,100 +39,123 @@ void vk_module_release(vk_module *module) {
   module->users--;
 }
 
-static void *find_stub(vk_device *device, vk_module *module, const vk_image *image,
-                       const char *kind, int number) {
+static bool ends_in(const char *qualified, vk_span name) {
+  size_t size = strlen(qualified);
+  const char *end = qualified + (size > name.size ? size - name.size : 0);
+  return vk_span_is(name, end) && (end == qualified || end[-1] == ':');
+}
+
+const vk_member *vk_find_member(vk_members members, const char *name, bool by_end) {
+  const vk_member *found = NULL;
+  int matches = 0;
+  for (const vk_member *member = members.each; member < members.each + members.count; member++) {
+    if (!strcmp(member->name, name))
+      return member;
+    if (by_end && ends_in(member->name, vk_span_of(name)) && ++matches)
+      found = member;
+  }
+  return matches == 1 ? found : NULL;
+}
+
+void vk_list_members(vk_members members, vk_text *names) {
+  for (int i = 0; i < members.count; i++)
+    vk_text_printf(names, "%s%s", i ? ", " : "", members.each[i].name);
+}
+
+// A stub holds the numbers of its trees and of their nodes, and then those.
+static bool read_types(vk_device *device, const char *stub, vk_member *member, vk_error *error) {
+  uint32_t counts[2];
+  if (!device->ops->download(device, counts, stub, sizeof counts, error))
+    return false;
+  member->count = (int)counts[0];
+  member->types = calloc(counts[1] + 1, sizeof(vk_node));
+  return member->types ? device->ops->download(device, member->types, stub + sizeof counts,
+                                               counts[1] * sizeof(vk_node), error)
+                       : vk_fail_host_memory(error);
+}
+
+static bool add_member(vk_device *device, vk_module *module, const vk_image *image, int number,
+                       vk_member member, vk_error *error) {
   char name[32];
-  snprintf(name, sizeof name, "vk_%s_%d", kind, number);
-  return device->ops->find_variable(device, module->handle, image, name);
-}
-
-static bool add_function(vk_device *device, vk_module *module, const vk_image *image, int number,
-                         vk_declared declared, vk_error *error) {
-  void *signature = find_stub(device, module, image, "signature", number);
-  if (!signature)
+  snprintf(name, sizeof name, "vk_types_%d", number);
+  void *stub = device->ops->find_variable(device, module->handle, image, (vk_symbol){-1, name});
+  bool is_kernel = number == 0 || member.declared->kind == VK_KERNEL;
+  if (stub)
+    member.handle = (is_kernel ? device->ops->find_function : device->ops->find_variable)(
+        device, module->handle, image, (vk_symbol){number, member.name, number == 0});
+  if (!member.handle)
     return true;
-  char name[256];
-  snprintf(name, sizeof name, "%.*s", VK_SPAN(declared.name));
-  vk_symbol symbol = {number, name, number == VK_MAX_DECLARED};
-  vk_function *function = &module->functions[module->function_count];
-  function->name = declared.name;
-  function->parameters = declared.parameters;
-  function->handle = device->ops->find_function(device, module->handle, image, symbol);
-  module->function_count += function->handle != NULL;
-  return device->ops->download(device, &function->signature, signature, sizeof(vk_signature),
-                               error);
-}
-
-static bool add_constant(vk_device *device, vk_module *module, const vk_image *image, int number,
-                         vk_declared declared, vk_error *error) {
-  void *type = find_stub(device, module, image, "constant", number);
-  if (!type)
-    return true;
-  char name[256];
-  snprintf(name, sizeof name, "%.*s", VK_SPAN(declared.name));
-  vk_constant *constant = &module->constants[module->constant_count];
-  constant->name = declared.name;
-  constant->address = device->ops->find_variable(device, module->handle, image, name);
-  module->constant_count += constant->address != NULL;
-  return device->ops->download(device, &constant->type, type, sizeof(vk_type), error);
+  vk_members *members = is_kernel ? &module->functions : &module->variables;
+  members->each[members->count] = member;
+  return read_types(device, stub, &members->each[members->count++], error);
 }
 
 // "ns::project<AlongX>" takes its parameters' names from the declaration of `project`.
-static vk_declared declaration_of(const vk_unit *unit, const char *instance) {
+static const vk_declared *declaration_of(const vk_module *module, const char *instance) {
   const char *end = strchrnul(instance, '<'), *start = end;
   while (start > instance && vk_is_name_char(start[-1]))
     start--;
-  vk_declared found = {.name = vk_span_of(instance)};
-  for (int i = 0; i < unit->count; i++) {
-    vk_span name = unit->declared[i].name;
-    if (name.size == (size_t)(end - start) && !memcmp(name.start, start, name.size))
-      found.parameters = unit->declared[i].parameters;
-  }
-  return found;
+  for (int i = module->declared_count - 1; i >= 0; i--)
+    if (ends_in(module->declared[i].name, (vk_span){start, (size_t)(end - start)}))
+      return &module->declared[i];
+  return NULL;
 }
 
-static bool read_stubs(vk_device *device, vk_module *module, const vk_unit *unit,
-                       const vk_image *image, vk_error *error) {
-  module->functions = calloc((size_t)unit->count + 1, sizeof *module->functions);
-  module->constants = calloc((size_t)unit->count + 1, sizeof *module->constants);
-  if (!module->functions || !module->constants || module->instance.failed)
+static bool read_stubs(vk_device *device, vk_module *module, const vk_image *image,
+                       vk_error *error) {
+  module->functions.each = calloc((size_t)module->declared_count + 1, sizeof(vk_member));
+  module->variables.each = calloc((size_t)module->declared_count + 1, sizeof(vk_member));
+  if (!module->functions.each || !module->variables.each || module->instance.failed)
     return vk_fail_host_memory(error);
-  for (int i = 0; i < unit->count; i++) {
-    vk_declared declared = unit->declared[i];
-    if (!(declared.is_kernel ? add_function(device, module, image, i, declared, error)
-                             : add_constant(device, module, image, i, declared, error)))
+  const char *instance = module->instance.data;
+  if (*instance && !add_member(device, module, image, 0,
+                               (vk_member){declaration_of(module, instance), instance}, error))
+    return false;
+  for (int i = 0; i < module->declared_count; i++) {
+    const vk_declared *declared = &module->declared[i];
+    if (declared->has_stub && !declared->is_overloaded &&
+        !add_member(device, module, image, i + 1, (vk_member){declared, declared->name}, error))
       return false;
   }
-  return module->instance.size == 0 ||
-         add_function(device, module, image, VK_MAX_DECLARED,
-                      declaration_of(unit, module->instance.data), error);
+  return true;
+}
+
+static bool fill_module(vk_engine *engine, vk_recipe recipe, const vk_image *image,
+                        vk_module *module, vk_error *error) {
+  vk_device *device = engine->device;
+  vk_unit unit = {0};
+  vk_text_puts(&module->instance, recipe.instance);
+  bool ok = vk_recipe_unit(engine, recipe, VK_FULL, &unit, error);
+  if (ok && recipe.target.kind != VK_CUDA)
+    vk_warn_of_lockstep(recipe.variant, &unit);
+  module->declared = unit.declared;
+  module->declared_count = unit.count;
+  unit.declared = NULL;
+  unit.count = 0;
+  vk_unit_free(&unit);
+  if (!ok || !device->ops->load(device, image, &module->handle, error) ||
+      !read_stubs(device, module, image, error))
+    return false;
+  if (recipe.filling == VK_AT_LAUNCH)
+    module->late =
+        device->ops->find_variable(device, module->handle, image, (vk_symbol){-1, "vk_late"});
+  if (device->has_watchdog && recipe.variant->template->options.sliced)
+    module->slice =
+        device->ops->find_variable(device, module->handle, image, (vk_symbol){-1, "vk_slice"});
+  snprintf(engine->compiler, sizeof engine->compiler, "%s", vk_text_string(&image->compiler));
+  return true;
 }
 
 // Frees the entry.
 static vk_module *load(vk_engine *engine, vk_recipe recipe, vk_hash key, vk_entry *entry,
                        vk_error *error) {
-  vk_device *device = engine->device;
-  vk_unit unit = {0};
   vk_module *module = calloc(1, sizeof *module);
-  bool ok = module || vk_fail_host_memory(error);
-  if (ok) {
-    vk_text_puts(&module->instance, recipe.instance);
-    ok = vk_recipe_unit(engine, recipe, &unit, error) &&
-         device->ops->load(device, &entry->image, &module->handle, error) &&
-         read_stubs(device, module, &unit, &entry->image, error);
-    if (ok && recipe.filling == VK_AT_LAUNCH)
-      module->late = device->ops->find_variable(device, module->handle, &entry->image, "vk_late");
-    module->source = unit.filled;
-    unit.filled = (vk_text){0};
-  }
-  if (ok)
-    snprintf(engine->compiler, sizeof engine->compiler, "%s",
-             vk_text_string(&entry->image.compiler));
-  vk_unit_free(&unit);
+  bool ok = module ? fill_module(engine, recipe, &entry->image, module, error)
+                   : vk_fail_host_memory(error);
   vk_entry_free(entry);
   if (!ok) {
     if (module)
-      destroy(device, module);
+      destroy(engine->device, module);
     return NULL;
   }
   vk_modules_unload_idle(engine, IDLE_MODULES);

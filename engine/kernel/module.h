@@ -6,7 +6,16 @@
 enum { VK_MAX_ARGUMENTS = 64, VK_ANY_DTYPE = 255 };
 
 // These three mirror templates/prelude/signature.h.
-enum { VK_IS_NUMBERS, VK_IS_BOOL, VK_IS_POINTER, VK_IS_TEXTURE, VK_IS_STRUCT };
+enum {
+  VK_IS_NUMBERS,
+  VK_IS_BOOL,
+  VK_IS_POINTER,
+  VK_IS_TEXTURE,
+  VK_IS_STRUCT,
+  VK_IS_SURFACE,
+  VK_IS_HALF,
+  VK_IS_BFLOAT,
+};
 
 typedef struct {
   uint8_t kind;
@@ -15,34 +24,42 @@ typedef struct {
   uint32_t bytes;
 } vk_type;
 
+// A type is a tree, which lies in an array with each node before its children. Those are a struct's
+// fields, an array's element, or the struct that an argument points at.
 typedef struct {
-  uint32_t count;
-  vk_type arguments[VK_MAX_ARGUMENTS];
-} vk_signature;
-
-typedef struct {
-  vk_span name, parameters;
-  void *handle;
-  vk_signature signature;
-} vk_function;
-
-typedef struct {
-  vk_span name;
-  void *address;
   vk_type type;
-} vk_constant;
+  uint32_t offset, length; // within its struct; and an array's, else 0
+  uint16_t nodes;          // with all that are below it
+  bool may_overlap;        // it is in a union
+  bool is_fixed;           // it is const itself, as a pointer to const is not
+  char name[44];           // a field's, cut to fit
+} vk_node;
+
+typedef struct {
+  const vk_declared *declared;
+  const char *name;
+  void *handle;   // a kernel's, or a variable's address
+  vk_node *types; // one tree for each of a kernel's arguments, or the variable's own
+  int count;      // of those trees
+} vk_member;
+
+typedef struct {
+  vk_member *each;
+  int count;
+} vk_members;
 
 struct vk_module {
   vk_module *next;
   vk_hash key;
   int users;
   void *handle;
-  vk_text source, instance; // the spans point into these
-  vk_function *functions;
-  vk_constant *constants;
-  int function_count, constant_count;
+  vk_text instance;
+  vk_declared *declared;
+  int declared_count;
+  vk_members functions, variables;
 
-  void *late;                              // where launch-time values go; NULL if it has none
+  void *slice; // where a launch's slice goes; NULL unless it is to be launched in slices
+  void *late;  // where launch-time values go; NULL if it has none
   uint64_t late_values[VK_MAX_PARAMETERS]; // what is there now
   long long last_kernel;                   // whose values and tables are there now
 };
@@ -52,6 +69,10 @@ struct vk_module {
 vk_module *vk_module_acquire(vk_engine *engine, const vk_variant *variant, const char *instance,
                              vk_error *error);
 void vk_module_release(vk_module *module);
+
+// The one of that name or, with `by_end`, the only one that has it in some namespace. Else NULL.
+const vk_member *vk_find_member(vk_members members, const char *name, bool by_end);
+void vk_list_members(vk_members members, vk_text *names);
 
 // Idle modules stay loaded for their next use. This unloads all but the `keep` most recent.
 void vk_modules_unload_idle(vk_engine *engine, int keep);

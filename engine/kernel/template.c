@@ -30,6 +30,16 @@ static vk_span name_at(const char *text) {
   return name;
 }
 
+// A sign needs digits after it, or `i %(n)+e` would be taken for one.
+static vk_span format_at(const char *text) {
+  const char *digits = "0123456789", *end = text + strspn(text, "+-#0");
+  size_t width = strspn(end, digits),
+         precision = end[width] == '.' ? strspn(end + width + 1, digits) : 0;
+  end += width + (precision > 0) + precision;
+  bool is_format = width + precision > 0 && width <= 2 && precision <= 2 && end - text <= 8;
+  return (vk_span){text, is_format ? (size_t)(end - text) : *text == '#'};
+}
+
 vk_placeholder vk_next_placeholder(const char *text) {
   for (const char *at = strchr(text, '%'); at; at = strchr(at + 1, '%')) {
     if (at[1] == '%')
@@ -38,8 +48,17 @@ vk_placeholder vk_next_placeholder(const char *text) {
       continue;
     vk_span name = name_at(at + 2);
     const char *close = name.start + name.size;
-    if (name.size > 0 && close[0] == ')' && close[1] && strchr("sdfg", close[1]))
-      return (vk_placeholder){{at, name.size + 4}, name, close[1]};
+    if (name.size == 0 || close[0] != ')')
+      continue;
+    vk_span format = format_at(close + 1);
+    char conversion = format.start[format.size];
+    bool is_bare = format.size == 0;
+    if (conversion && strchr("sdfgiueEFGxXor", conversion))
+      return (vk_placeholder){{at, name.size + format.size + 4},
+                              name,
+                              format,
+                              conversion,
+                              !is_bare || !strchr("sdfg", conversion)};
   }
   return (vk_placeholder){0};
 }
@@ -147,8 +166,11 @@ static bool declare_options(vk_template *template, const char *cursor, vk_error 
       template->options.fmad = true;
     else if (vk_span_is(word, "one_thread"))
       template->options.one_thread = true;
+    else if (vk_span_is(word, "sliced"))
+      template->options.sliced = true;
     else
-      return vk_fail(error, "unknown option '%.*s'; use fmad or one_thread", VK_SPAN(word));
+      return vk_fail(error, "unknown option '%.*s'; use fmad or one_thread or sliced",
+                     VK_SPAN(word));
   }
   return true;
 }
@@ -194,8 +216,12 @@ static bool declare(vk_template *template, const char *cursor, int line, vk_erro
     return declare_parameter(template, cursor, line, error);
   if (vk_span_is(keyword, "%option"))
     return declare_options(template, cursor, error);
-  if (vk_span_is(keyword, "%block"))
-    return declare_block(&template->blocks, cursor, error);
+  if (vk_span_is(keyword, "%block")) {
+    // It may be prose in a template of release 0.1, which had no such declaration.
+    if (!declare_block(&template->blocks, cursor, error))
+      vk_warn_once("%s:%d: this line is ignored: %s", template->source.name, line, error->message);
+    return true;
+  }
   if (!vk_span_is(keyword, "%precompile"))
     return check_slip(keyword, next_word(&cursor), error);
   if (template->precompile_count == VK_MAX_PRECOMPILES)
@@ -231,16 +257,20 @@ static bool find_undeclared(vk_template *template, vk_error *error) {
   for (vk_placeholder at; (at = vk_next_placeholder(text)).text.start;) {
     line += vk_count_lines(text, at.text.start);
     text = at.text.start + at.text.size;
-    if (at.name.size > 0 && vk_template_find(template, at.name) < 0 &&
-        !add_parameter(template, at.name, line, error))
+    int known = vk_template_find(template, at.name);
+    if (at.name.size == 0 || (known >= 0 && at.may_be_code))
+      continue;
+    vk_parameter *parameter =
+        known >= 0 ? &template->parameters[known] : add_parameter(template, at.name, line, error);
+    if (!parameter)
       return vk_fail_within(error, "%s:%d: ", template->source.name, line);
+    parameter->may_be_code = at.may_be_code;
   }
   return true;
 }
 
 bool vk_template_load(vk_template *template, vk_source_request request, vk_error *error) {
   memset(template, 0, sizeof *template);
-  request.double_percents = true;
   bool ok = vk_source_load(&template->source, request, error) &&
             read_declarations(template, error) && find_undeclared(template, error);
   if (!ok)

@@ -30,6 +30,8 @@ typedef struct {
   vk_parameter_type type;
   int line; // of its declaration, or else of its first use
   bool is_late;
+  // Each of its placeholders could as well be C, as `i %(int)e` is. Without a value they stay.
+  bool may_be_code;
   bool has_low, has_high;
   vk_number low, high;
   int element_of;                  // the parameter that names its type
@@ -54,9 +56,11 @@ int vk_template_find(const vk_template *template, vk_span name); // a parameter'
 const char *vk_parameter_type_name(vk_parameter_type type);
 
 typedef struct {
-  vk_span text;    // %(NAME)s or %%; starts at NULL when there are no more
-  vk_span name;    // empty for %%
-  char conversion; // s, d, f or g
+  vk_span text;     // %(NAME)s or %%; starts at NULL when there are no more
+  vk_span name;     // empty for %%
+  vk_span format;   // Python's flags, width and precision
+  char conversion;  // as in Python
+  bool may_be_code; // all but the bare s, d, f and g
 } vk_placeholder;
 
 vk_placeholder vk_next_placeholder(const char *text);

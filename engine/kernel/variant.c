@@ -2,10 +2,13 @@
 
 #include "kernel/lexer.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+static const char WHOLE_CONVERSIONS[] = "diuxXo";
 
 void vk_variant_start(vk_variant *variant, const vk_template *template) {
   *variant = (vk_variant){.template = template, .unset_late = -1};
@@ -139,6 +142,39 @@ static bool check_value(vk_variant *variant, int i, vk_error *error) {
   }
 }
 
+// Whether the word that ends at `end`, or starts there, makes a division a real one.
+static bool is_real_literal(const char *end, int step) {
+  const char *at = end;
+  while (*at == ' ')
+    at += step;
+  for (; vk_is_name_char(*at); at += step)
+    continue;
+  return *at == '.' && (isdigit((unsigned char)at[-1]) || isdigit((unsigned char)at[1]));
+}
+
+static bool is_in_division(const char *text, vk_span word) {
+  const char *after = word.start + word.size, *before = word.start;
+  after += strspn(after, " ");
+  while (before > text && before[-1] == ' ')
+    before--;
+  if (after[0] == '/' && after[1] != '/' && after[1] != '*')
+    return !is_real_literal(after + 1, 1);
+  return before - text > 2 && before[-1] == '/' && before[-2] != '/' && before[-2] != '*' &&
+         !is_real_literal(memrchr(text, '\n', (size_t)(before - text)) ? before - 2 : "", -1);
+}
+
+// Python would have written 1.0, where we write 1.
+static void warn_of_division(const vk_template *template, const char *name, vk_value value,
+                             vk_placeholder at) {
+  const char *text = template->source.own.data;
+  if (!value.string && !value.number.is_integer && vk_number_simplify(value.number).is_integer &&
+      at.conversion == 's' && is_in_division(text, at.text))
+    vk_warn_once(
+        "%s:%d: %s is a float with a whole value, which is filled in as an integer, so this "
+        "may be an integer division; declare `%%param %s float` or `%%param %s integer`",
+        template->source.name, 1 + vk_count_lines(text, at.text.start), name, name, name);
+}
+
 // An undeclared parameter must suit each placeholder that it fills.
 static bool check_conversions(const vk_variant *variant, int i, vk_error *error) {
   const vk_parameter *p = &variant->template->parameters[i];
@@ -146,11 +182,14 @@ static bool check_conversions(const vk_variant *variant, int i, vk_error *error)
   const char *text = variant->template->source.own.data;
   for (vk_placeholder at; (at = vk_next_placeholder(text)).text.start;) {
     text = at.text.start + at.text.size;
-    if (!vk_span_is(at.name, p->name) || at.conversion == 's')
+    if (!vk_span_is(at.name, p->name))
       continue;
-    if (value.string || (at.conversion == 'd' && !vk_number_simplify(value.number).is_integer))
+    warn_of_division(variant->template, p->name, value, at);
+    bool is_whole = strchr(WHOLE_CONVERSIONS, at.conversion);
+    if (!strchr("sr", at.conversion) &&
+        (value.string || (is_whole && !vk_number_simplify(value.number).is_integer)))
       return vk_fail(error, "fills %.*s, so it must be a %snumber", VK_SPAN(at.text),
-                     at.conversion == 'd' ? "whole " : "");
+                     is_whole ? "whole " : "");
   }
   return true;
 }
@@ -174,9 +213,9 @@ bool vk_variant_finish(vk_variant *variant, vk_error *error) {
     if (p->type != VK_UNDECLARED && p->type <= VK_ELEMENT)
       variant->dtypes[i] = number_type(variant, p);
     variant->late_count += p->is_late;
-    if (!value->is_set && !p->is_late)
+    if (!value->is_set && !p->is_late && !p->may_be_code)
       return missing(variant, i, error);
-    if (!value->is_set && variant->unset_late < 0)
+    if (!value->is_set && p->is_late && variant->unset_late < 0)
       variant->unset_late = i;
     if (value->is_set && !(p->type == VK_UNDECLARED ? check_conversions(variant, i, error)
                                                     : check_value(variant, i, error)))
@@ -230,11 +269,28 @@ static void print_declared_number(const vk_variant *variant, int i, vk_text *out
   }
 }
 
+// As Python's %, which is C's printf.
+static void print_formatted(vk_number number, vk_placeholder at, vk_text *out) {
+  char format[16], digits[512];
+  bool is_whole = strchr(WHOLE_CONVERSIONS, at.conversion);
+  snprintf(format, sizeof format, "%%%.*s%s%c", VK_SPAN(at.format), is_whole ? "ll" : "",
+           at.conversion == 'u' ? 'd' : at.conversion);
+  if (is_whole)
+    snprintf(digits, sizeof digits, format, (long long)number.integer);
+  else
+    vk_real_print(digits, sizeof digits, format, number.real);
+  vk_text_puts(out, digits);
+}
+
 static void print_plain_number(vk_number number, vk_placeholder at, vk_text *out) {
   // PyCUDA templates write %(X)sf for a float, and 2f is no number.
-  bool needs_point = at.conversion == 'f' || at.text.start[at.text.size] == 'f';
+  bool needs_point = strchr("feEF", at.conversion) || at.text.start[at.text.size] == 'f';
+  bool has_format =
+      at.format.size > 0 ? !strchr("sr", at.conversion) : strchr("xXo", at.conversion) != NULL;
   number = vk_number_simplify(number);
-  if (number.is_integer && !needs_point)
+  if (has_format && isfinite(number.real))
+    print_formatted(number, at, out);
+  else if (number.is_integer && !needs_point)
     print_integer(number.integer, "", out);
   else
     print_real(number.real, false, "", out);
@@ -247,6 +303,10 @@ static void print_value(const vk_variant *variant, vk_filling filling, vk_placeh
   vk_value value = variant->values[i];
   if (is_read_at_launch(variant, i, filling)) {
     vk_text_printf(out, "vk_late.p_%s", p->name);
+    return;
+  }
+  if (!value.is_set) {
+    vk_text_add(out, at.text.start, at.text.size);
     return;
   }
   bool is_negative = value.string ? value.string[0] == '-' : signbit(value.number.real);
@@ -304,7 +364,7 @@ vk_hash vk_variant_hash(const vk_variant *variant, vk_filling filling) {
   for (int i = 0; i < template->parameter_count; i++) {
     vk_value value = variant->values[i];
     vk_parameter_type type = template->parameters[i].type;
-    if (is_read_at_launch(variant, i, filling)) {
+    if (is_read_at_launch(variant, i, filling) || !value.is_set) {
       hash = vk_hash_add(hash, "", 0);
     } else if (type == VK_CHOICE) {
       hash = vk_hash_add(hash, variant->choices[i].start, variant->choices[i].size);
@@ -338,6 +398,8 @@ void vk_variant_describe(const vk_variant *variant, vk_filling filling, vk_text 
   vk_text_puts(out, basename(template->source.name));
   for (int i = 0; i < template->parameter_count; i++) {
     const char *string = variant->values[i].string;
+    if (template->parameters[i].may_be_code && !variant->values[i].is_set)
+      continue;
     vk_text_printf(out, " %s=", template->parameters[i].name);
     if (is_read_at_launch(variant, i, filling)) {
       vk_text_puts(out, "late");

@@ -33,7 +33,7 @@ bool vk_variant_check_late(const vk_variant *variant, vk_error *error);
 // Equal hashes mean equal filled text.
 vk_hash vk_variant_hash(const vk_variant *variant, vk_filling filling);
 
-// `text` is the template's `own` or `whole` source.
+// `text` is the template's main file.
 void vk_variant_fill(const vk_variant *variant, vk_filling filling, const char *text, vk_text *out);
 
 // Late values travel in a struct with an 8-byte slot for each.

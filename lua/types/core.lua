@@ -11,6 +11,8 @@
 ---@field memory integer
 ---@field free_memory integer how much of that other programs had left at the start
 ---@field shared_memory integer
+---@field watchdog boolean
+---@field like_gpu boolean
 
 ---@class Stats
 ---@field compiles integer
@@ -81,7 +83,10 @@
 ---@field array_from_list fun(array: Elements, list: number[])
 ---@field array_to_list fun(array: Elements): number[]
 ---@field texture_new fun(array: Elements, ...: any): Texture
----@field template_load fun(name: string, text?: string, folder?: string): userdata
+---@field texture_read fun(texture: userdata): Array
+---@field find_nvrtc fun(target: string): string?, string?, boolean its path, its headers or why
+--- not, and whether any is installed
+---@field template_load fun(name: string, text?: string, folder?: string, ...: any): userdata
 ---@field template_info fun(template: userdata): TemplateParameter[], string[]
 ---@field template_hash fun(template: userdata): string of its text and its includes
 ---@field template_fill fun(template: userdata, params: table, is_literal: boolean): string
@@ -90,7 +95,8 @@
 ---@field kernel_open fun(template: userdata, params: table, entry: string): Kernel, string, boolean, string
 ---@field kernel_compiler fun(): string? that made the kernel which was loaded last
 ---@field kernel_launch fun(kernel: Kernel, shape: Shape, ...: any)
----@field kernel_constant fun(kernel: Kernel, name: string, data: any)
+---@field kernel_constant fun(kernel: Kernel, name: string, data?: any): Array|string|nil
+---@field kernel_array fun(kernel: Kernel, parameter: string, list: any[]): Array
 ---@field cache_entries fun(): CacheEntry[]
 ---@field cache_trim fun(cap: integer)
 ---@field cache_get_winner fun(key: string): string?

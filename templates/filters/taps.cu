@@ -8,7 +8,7 @@
 // %param T  dtype
 // %param OP choice SUM,MAX,MIN
 // %block 256
-// %option one_thread
+// %option one_thread sliced
 // %precompile T=f32,u8,u16,i16 OP=SUM,MAX,MIN
 #include "block.cuh"
 #include "border.cuh"

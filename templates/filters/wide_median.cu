@@ -6,7 +6,7 @@
 //
 // %param T dtype
 // %block 256
-// %option one_thread
+// %option one_thread sliced
 // %precompile T=f32,u8,u16,i16
 #include "border.cuh"
 #include "loops.cuh"

@@ -19,7 +19,7 @@
 // %param NZ     integer 1..1073741824 late
 // %block 256
 // %block 64
-// %option one_thread
+// %option one_thread sliced
 // %precompile T=u8,u16,i16,f32 TEXTURED=1 COSINE=0,1
 // %precompile T=u8,u16,u32 LABELS=1
 #include "medium.cuh"

@@ -10,7 +10,7 @@
 // %param NY     integer 1..1073741824 late
 // %param NZ     integer 1..1073741824 late
 // %block 256
-// %option one_thread
+// %option one_thread sliced
 // %precompile T=u8,u16,i16,f32 TEXTURED=1
 // %precompile T=u8,u16,u32 MODE=volume,surface LABELS=1
 #include "shading.cuh"

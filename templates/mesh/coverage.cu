@@ -8,6 +8,7 @@
 //
 // %block 256
 // %block 128
+// %option sliced
 // %precompile
 #include "raster.cuh"
 

@@ -4,7 +4,7 @@
 // load is shared, and each lane starts from the triangle that was nearest to its last voxel.
 //
 // %block 128
-// %option one_thread
+// %option one_thread sliced
 // %precompile
 #include "block.cuh"
 #include "loops.cuh"

@@ -10,16 +10,18 @@ typedef long ptrdiff_t;
 #define __device__
 #define __host__
 #define __constant__
+#define __managed__
 #define __grid_constant__
 #define __forceinline__ inline
-#define __noinline__ __attribute__((noinline))
+#define __noinline__ // as a macro it cannot also serve in the C++ library's
+                     // __attribute__((__noinline__))
 #define __launch_bounds__(...)
 #define __align__(n) __attribute__((aligned(n)))
 #define __builtin_assume(condition) ((void)0)
 
-// A block runs on one system thread. AddressSanitizer does not guard thread-local arrays, so under
-// it there is only one thread.
-#ifdef VK_SANITIZE
+// A block runs on one system thread. Thread-local arrays get no red zones, so a checked kernel has
+// only one such thread.
+#if defined(VK_SANITIZE) || defined(VK_CHECK)
 #define __shared__ static
 #else
 #define __shared__ static thread_local
@@ -46,8 +48,14 @@ struct vk_dynamic_shared {
 };
 
 extern "C" int printf(const char *, ...);
-extern "C" void *memcpy(void *, const void *, size_t);
-extern "C" void *memset(void *, int, size_t);
+
+#define VK_EXPORT __attribute__((externally_visible, visibility("default")))
+#define VK_EXPORT_ADDRESS(name, variable)                                                          \
+  extern "C" {                                                                                     \
+  VK_EXPORT void *vk_address_of_##name = (void *)&variable;                                        \
+  }
+
+#include "cpu_check.h"
 
 #define VK_QUOTE(text) #text
 #define VK_QUOTE_VALUE(text) VK_QUOTE(text)
@@ -62,7 +70,22 @@ inline void __trap() {
 #include "cpu_atomics.h"
 #include "cpu_math.h"
 #include "cpu_sync.h"
+
+struct vk_texture {
+  const vk_cpu_texture *texture;
+};
+#define cudaTextureObject_t vk_texture
+#if VK_NEEDS_TEXTURES || VK_NEEDS_SURFACES
 #include "cpu_texture.h"
+#endif
+#if VK_NEEDS_SURFACES
+#include "cpu_surface.h"
+#endif
+#if VK_NEEDS_STD
+#include "std.h"
+#endif
+
+#define VK_OFFSET(type, field) __builtin_offsetof(type, field)
 #include "signature.h"
 
 template <class F> inline void vk_for_each_thread(int first_turn, F thread) {
@@ -86,9 +109,9 @@ template <class F> inline void vk_for_each_thread(int first_turn, F thread) {
 #endif
 }
 
-template <class T> inline T vk_argument(const void *bytes) {
+template <class T> VK_UNCHECKED inline T vk_argument(void **bytes) {
   alignas(T) char copy[sizeof(T)];
-  __builtin_memcpy(copy, bytes, sizeof(T));
+  __builtin_memcpy(copy, *bytes, sizeof(T));
   return *(T *)copy;
 }
 
@@ -99,7 +122,7 @@ template <auto Kernel, class... Rest> struct vk_call {
 };
 template <auto Kernel, class Next, class... Rest> struct vk_call<Kernel, Next, Rest...> {
   template <class... Read> static void run(int first_turn, void **next, Read... arguments) {
-    vk_call<Kernel, Rest...>::run(first_turn, next + 1, arguments..., vk_argument<Next>(*next));
+    vk_call<Kernel, Rest...>::run(first_turn, next + 1, arguments..., vk_argument<Next>(next));
   }
 };
 
@@ -111,12 +134,6 @@ inline void vk_run(void (*)(A...), vk_cpu_block *block, int first_turn) {
   vk_call<Kernel, A...>::run(first_turn, block->arguments);
 }
 
-#define VK_EXPORT __attribute__((externally_visible, visibility("default")))
-#define VK_EXPORT_ADDRESS(name, variable)                                                          \
-  extern "C" {                                                                                     \
-  VK_EXPORT void *vk_address_of_##name = (void *)&variable;                                        \
-  }
-
 // The engine writes the next three; see cuda.h. Kernels read the late values from a copy whose
 // address nobody has, so that a store through a pointer cannot force them to be read again.
 #define VK_LATE(fields)                                                                            \
@@ -124,14 +141,14 @@ inline void vk_run(void (*)(A...), vk_cpu_block *block, int first_turn) {
   static thread_local vk_late_values vk_late;                                                      \
   VK_EXPORT_ADDRESS(vk_late, vk_late_uploaded)
 #define VK_KERNEL(number, ...)                                                                     \
-  static vk_signature vk_signature_##number = vk_function<decltype(&__VA_ARGS__)>::vk_get();       \
-  VK_EXPORT_ADDRESS(vk_signature_##number, vk_signature_##number)                                  \
+  VK_TYPES(number, vk_function<decltype(&__VA_ARGS__)>)                                            \
   extern "C" VK_EXPORT __attribute__((flatten)) void vk_run_##number(vk_cpu_block *vk_its_block,   \
                                                                      int vk_first_turn) {          \
     vk_late = vk_late_uploaded;                                                                    \
     vk_run<&__VA_ARGS__>(&__VA_ARGS__, vk_its_block, vk_first_turn);                               \
   }
-#define VK_CONSTANT(number, name)                                                                  \
-  static vk_type vk_constant_##number = vk_describe<decltype(name)>::vk_get();                     \
-  VK_EXPORT_ADDRESS(vk_constant_##number, vk_constant_##number)                                    \
-  VK_EXPORT_ADDRESS(name, name)
+#define VK_VARIABLE(number, name)                                                                  \
+  VK_TYPES(number, vk_trees<decltype(name)>) VK_EXPORT_ADDRESS(vk_variable_##number, name)
+#define VK_TYPES(number, ...)                                                                      \
+  static auto vk_types_##number = __VA_ARGS__::vk_get();                                           \
+  VK_EXPORT_ADDRESS(vk_types_##number, vk_types_##number)

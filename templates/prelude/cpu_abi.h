@@ -16,7 +16,23 @@ struct vk_cpu_block {
   unsigned long long (*collective)(vk_cpu_block *, int thread, vk_cpu_collective, unsigned mask,
                                    unsigned long long value, unsigned source_lane);
   void (*fault)(vk_cpu_block *, const char *reason); // does not return
+  // Returns only if the kernel may read or write these bytes.
+  void (*touch)(vk_cpu_block *, const void *address, unsigned long size, int writes,
+                const void *instruction);
 };
+
+// A static variable, as the compiler's AddressSanitizer pass describes it.
+typedef struct {
+  char *start;
+  unsigned long bytes, bytes_with_zone;
+  const char *name;
+  unsigned long unused[4];
+} vk_cpu_global;
+
+typedef struct {
+  const vk_cpu_global *each;
+  unsigned long count;
+} vk_cpu_globals;
 
 // Runs the block's threads from `first_turn` on, and stops after one that had to wait.
 typedef void vk_cpu_kernel(vk_cpu_block *, int first_turn);

@@ -2,11 +2,6 @@
 // weights to 8 bits, as the hardware does.
 #pragma once
 
-struct vk_texture {
-  const vk_cpu_texture *texture;
-};
-#define cudaTextureObject_t vk_texture
-
 template <class T, bool> struct vk_element;
 
 enum { vk_layout_3d, vk_layout_2d, vk_layout_layered };

@@ -10,8 +10,13 @@ typedef unsigned int uint32_t;
 typedef int int32_t;
 typedef unsigned long long uint64_t; // not long: CUDA's atomics and shuffles take long long
 typedef long long int64_t;
+#if defined(__CUDACC_RTC__) && VK_NEEDS_TOOLKIT // as libcu++ will declare them again
+typedef uint64_t uintptr_t;
+typedef int64_t intptr_t;
+#else
 typedef unsigned long uintptr_t;
 typedef long intptr_t;
+#endif
 typedef unsigned int uint; // these two reach nvcc's kernels from sys/types.h
 typedef unsigned short ushort;
 

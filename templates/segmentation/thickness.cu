@@ -9,7 +9,7 @@
 //
 // %block 256
 // %block 32
-// %option one_thread
+// %option one_thread sliced
 // %precompile
 #include "block.cuh"
 #include "neighbours.cuh"

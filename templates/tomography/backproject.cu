@@ -8,7 +8,7 @@
 // %param NY integer 1..1073741824 late
 // %param NZ integer 1..1073741824 late
 // %block 256
-// %option one_thread
+// %option one_thread sliced
 // %precompile UPRIGHT=1,0 PART=0,1
 #include "gather.cuh"
 #include "rays.cuh"

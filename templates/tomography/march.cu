@@ -6,6 +6,7 @@
 // %param CUBIC integer 0..1
 // %param RAYS integer 1..16 = 1 -- along each side of a pixel
 // %block 256
+// %option sliced
 // %precompile AXIS=0,1,2 CUBIC=1,0 RAYS=1,2
 #include "loops.cuh"
 #include "rays.cuh"

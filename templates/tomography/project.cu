@@ -11,7 +11,7 @@
 // %param NY integer 1..1073741824 late
 // %param NZ integer 1..1073741824 late
 // %block 256
-// %option one_thread
+// %option one_thread sliced
 // %precompile AXIS=0,1,2 UPRIGHT=1,0 CUBIC=1,0 RAYS=1,2
 #include "gather.cuh"
 #include "rays.cuh"

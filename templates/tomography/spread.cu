@@ -5,7 +5,7 @@
 //
 // %param UPRIGHT integer 0..1 -- every detector's columns run down the slices
 // %block 256
-// %option one_thread
+// %option one_thread sliced
 // %precompile UPRIGHT=1,0
 #include "loops.cuh"
 #include "rays.cuh"

@@ -144,7 +144,10 @@ if t.is_sanitized then
   end)
 else
   engine.on("cpu emulate", "a kernel that crashes fails its launch, and no more", function()
-    check_reports({ stray = "it touched memory outside its arguments" })
+    check_reports({
+      stray = vox.device().kind == "cpu" and "it touched memory outside its arguments" or
+        "source:12:",
+    })
     if t.shell("uname -m | grep x86") == 0 then -- Arm has other signals, and none for division
       check_reports({ divide = "divided by zero", undefined = "it did something undefined" })
     end

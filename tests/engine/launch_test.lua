@@ -82,8 +82,9 @@ t.case("vectors are lists, and structs are packed strings", function()
     launch({ 4, 5 }, RAY)
   end, "argument 2 (a) must be a list of 3 i32")
   t.fails(function()
-    launch({ 4, 5, 6 }, RAY .. "x")
-  end, "argument 4 (ray) must be a struct, as a string of 24 bytes, not a string of 25")
+      launch({ 4, 5, 6 }, RAY .. "x")
+    end,
+    "argument 4 (ray) must be a struct, as a table of from, steps, length or a string of 24 bytes, not a string of 25")
 end)
 
 t.case("a wrong argument is named, and nothing runs", function()
@@ -187,9 +188,9 @@ t.case("a wrong table is refused", function()
     ["there is no __constant__ weight; the template has weights"] = { "weight", { 1 } },
     ["weights holds 4 values, not 5"] = { "weights", { 1, 2, 3, 4, 5 } },
     ["an array of f32, not an array of u8"] = { "weights", array("u8", 4) },
-    ["item 1 of the list is a table"] = { "weights", { { 1, 2 }, { 3, 4 } } },
-    ["item 1 of the list is 0.5, but i32 holds"] = { "offset", { 0.5 } },
-    ["takes a string of packed bytes"] = { "rays", { 1 } },
+    ["weights[2] must be"] = { "weights", { 1, { 3, 4 } } },
+    ["offset[1] must be i32"] = { "offset", { 0.5 } },
+    ["rays[1] must be a struct"] = { "rays", { 1 } },
     ["rays holds 24 bytes, not 48"] = { "rays", RAY .. RAY },
     ["fixed is declared const"] = { "fixed", { 1 } },
   }) do

@@ -141,20 +141,21 @@ t.case("a declared block is the default, and another is refused", function()
   end, "kernel shape", "a block of 16 x 4 x 1 or 96 x 1 x 1, not 64 x 1 x 1")
 end)
 
-t.once("a block that cannot be is refused at its line", function()
+t.once("a block that cannot be is warned of at its line, and declares nothing", function()
   for _, line in ipairs({
     "",
     "0",
     "2048",
     "32,32,2",
     "1,1,65",
-    "wide",
+    "size is up to the caller",
     "8 8 2 2",
     "99999999999999999999",
   }) do
-    t.fails(function()
-      vox.kernel({ source = "\n// %block " .. line .. "\n" .. SHAPE })
-    end, ":2: %block takes one to three sizes")
+    local file = t.write("k.cu", "\n// %block " .. line .. "\n" .. SHAPE)
+    local status, output = t.voxkiln({ "precompile", file, "--arch=cpu" })
+    t.equal(status, 0)
+    t.contains(output, ":2: this line is ignored: %block takes one to three sizes")
   end
   t.fails(function()
     vox.kernel({ source = "// %blok 256\n" .. SHAPE })

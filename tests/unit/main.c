@@ -45,7 +45,8 @@ int count_files(const char *folder) {
 
 static bool load_request(const char *name, const char *text) {
   vk_template_free(&template);
-  vk_source_request request = {.name = name, .text = text, .folder = ".", .library = "library"};
+  static const char *const folders[] = {"library", "later", NULL};
+  vk_source_request request = {.name = name, .text = text, .folder = ".", .folders = folders};
   return vk_template_load(&template, request, &error);
 }
 

@@ -5,8 +5,17 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-static const char *whole(void) {
-  return template.source.whole.data;
+// The names of the files that were read for the includes, or with `texts` what they hold.
+static const char *included(bool texts) {
+  static char all[4096];
+  size_t size = 0;
+  all[0] = '\0';
+  for (int i = VK_MAIN_FILE + 1; i < template.source.count; i++) {
+    const vk_source_file *file = &template.source.files[i];
+    size += (size_t)snprintf(all + size, sizeof all - size, "%s;",
+                             texts ? file->text.data : file->name);
+  }
+  return all;
 }
 
 static vk_hash hash_of(const char *path) {
@@ -22,49 +31,38 @@ TEST(includes_are_found_beside_their_includer_and_then_in_the_library) {
   write_text("library/b.cuh", "angled");
   write_text("library/c.cuh", "shared");
   SUCCEEDS(load("#include \"sub/a.cuh\""));
-  CONTAINS(whole(), "#line 1 \"sub/b.cuh\"\nbeside\n#line 2 \"sub/a.cuh\"");
-  CONTAINS(whole(), "#line 1 \"library/c.cuh\"\nshared");
-  CONTAINS(whole(), "angled");
-  ck_assert_ptr_null(strstr(whole(), "wrong"));
+  ck_assert_str_eq(included(false), "sub/a.cuh;sub/b.cuh;library/c.cuh;library/b.cuh;");
+}
+
+TEST(include_next_goes_on_from_its_own_folder) {
+  ck_assert(mkdir("library", 0777) == 0 && mkdir("later", 0777) == 0);
+  write_text("library/a.h", "#include_next <a.h>");
+  write_text("later/a.h", "last");
+  SUCCEEDS(load("#include <a.h>"));
+  ck_assert_str_eq(included(true), "#include \"vk_file_3\";last;");
 }
 
 TEST(comments_and_strings_include_nothing) {
-  write_text("a.cuh", "pasted");
+  write_text("a.cuh", "read");
   SUCCEEDS(load("// #include \"a.cuh\"\n/*\n#include \"a.cuh\"\n*/ \"#include <a.cuh>\""));
-  ck_assert_ptr_null(strstr(whole(), "pasted"));
+  ck_assert_str_eq(included(false), "");
 }
 
 TEST(a_missing_include_is_left_to_the_compiler) {
   SUCCEEDS(load("#include <math.h>\n#include \"gone.cuh\""));
-  CONTAINS(whole(), "#error cannot find the included file \"gone.cuh\"");
-  ck_assert_ptr_null(strstr(whole(), "math.h"));
+  CONTAINS(included(true), "#error cannot find the included file \"gone.cuh\"");
+  ck_assert_ptr_null(strstr(included(true), "math.h"));
 }
 
-TEST(includes_are_not_filled) {
-  write_text("a.cuh", "i %(n)s %% 2");
-  SUCCEEDS(load("#include \"a.cuh\""));
-  SUCCEEDS(SET_NONE());
-  vk_text text = {0};
-  vk_variant_fill(&variant, VK_LITERAL, whole(), &text);
-  CONTAINS(text.data, "i %(n)s %% 2");
-  vk_text_free(&text);
-}
-
-TEST(a_cycle_ends) {
-  write_text("a.cuh", "#pragma once\n#include \"b.cuh\"\nfirst");
-  write_text("b.cuh", "#pragma once\n#include \"a.cuh\"\nsecond");
-  SUCCEEDS(load("#include \"a.cuh\""));
-  CONTAINS(strstr(whole(), "second"), "first");
-}
-
-TEST(includes_that_multiply_are_refused) {
-  for (int i = 0; i < 30; i++) {
+TEST(each_file_is_read_once) {
+  for (int i = 0; i < 100; i++) {
     char name[16], text[64];
     snprintf(name, sizeof name, "%d", i);
-    snprintf(text, sizeof text, "#include \"%d\"\n#include \"%d\"", i + 1, i + 1);
+    snprintf(text, sizeof text, "#include \"%d\"\n#include \"./%d\"", (i + 1) % 100, (i + 1) % 100);
     write_text(name, text);
   }
-  FAILS(load("#include \"0\""), "beyond 16.0 MiB");
+  SUCCEEDS(load("#include \"0\""));
+  ck_assert_int_eq(template.source.count, 102);
 }
 
 TEST(the_hash_covers_contents_but_not_places) {

@@ -24,7 +24,7 @@ static vk_hash hash_of(bool is_set, vk_filling filling) {
 
 TEST(only_placeholders_and_double_percents_are_replaced) {
   SUCCEEDS(load("i % n; i %% n; i %(n + 1); \"%d%s\"; %(A)s %(A)d %(A)x %(A) %()s %"));
-  check_filled(SET(INTEGER("A", 7)), "i % n; i % n; i %(n + 1); \"%d%s\"; 7 7 %(A)x %(A) %()s %");
+  check_filled(SET(INTEGER("A", 7)), "i % n; i % n; i %(n + 1); \"%d%s\"; 7 7 7 %(A) %()s %");
 }
 
 TEST(undeclared_numbers_print_as_pycuda_templates_expect) {

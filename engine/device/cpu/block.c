@@ -4,6 +4,7 @@
 #include "device/cpu/block.h"
 
 #include "base/interrupt.h"
+#include "device/cpu/check.h"
 #include "device/cpu/fiber.h"
 
 #include <setjmp.h>
@@ -46,13 +47,15 @@ typedef struct {
   thread *at_barrier[MAX_THREADS]; // by turn
   int barrier_count, barrier_line, barrier_votes;
   char fault[512];
+  vk_cause cause;
+  vk_region shared, statics;
+  vk_bounds bounds;
   sigjmp_buf on_crash;
   volatile sig_atomic_t in_kernel;
   char signal_stack[1 << 16];
-  _Alignas(128) char shared[VK_CPU_MAX_SHARED];
 } worker;
 
-// Lasts as long as its thread, and with it the fibers' stacks and the address of `shared`.
+// Lasts as long as its thread, and with it the fibers' stacks and the start of `shared`.
 static _Thread_local worker *this_worker;
 static bool catches_crashes;
 
@@ -146,6 +149,29 @@ static void fault(vk_cpu_block *block, const char *reason) {
   vk_fiber_yield(&w->current->fiber);
 }
 
+// Apart, because a fiber that faults never comes back to free what it has.
+static void describe_stray(worker *w, const char *address, int writes, const void *instruction) {
+  vk_text text = {0};
+  vk_library_locate(w->bounds.library, instruction, &text);
+  vk_text_printf(&text, "it %s ", writes ? "writes" : "reads");
+  *w->job->stray = vk_describe_stray(&w->bounds, address, &text);
+  snprintf(w->fault, sizeof w->fault, "%s", text.failed ? "it strayed" : text.data);
+  vk_text_free(&text);
+}
+
+static void touch(vk_cpu_block *block, const void *address, unsigned long size, int writes,
+                  const void *instruction) {
+  worker *w = (worker *)block;
+  vk_fiber *fiber = &w->current->fiber;
+  w->bounds.stack = (vk_allocation){fiber->stack, fiber->stack_size};
+  if (vk_is_in_bounds(&w->bounds, address, size))
+    return;
+  const char *first = address;
+  describe_stray(w, vk_is_in_bounds(&w->bounds, first, 1) ? first + size - 1 : first, writes,
+                 instruction);
+  vk_fiber_yield(fiber);
+}
+
 static int barrier(vk_cpu_block *block, int number, int vote, int line) {
   worker *w = (worker *)block;
   thread *t = settle(w, number);
@@ -185,7 +211,7 @@ static unsigned long long collective(vk_cpu_block *block, int number, vk_cpu_col
 
 static void run_threads(vk_fiber *fiber) {
   worker *w = this_worker;
-  w->job->kernel(&w->block, ((thread *)fiber)->first_turn);
+  w->job->function->kernel(&w->block, ((thread *)fiber)->first_turn);
 }
 
 // The next fiber to run, or NULL with the reason in w->fault.
@@ -260,8 +286,15 @@ static worker *hire(void) {
   if (!w)
     return NULL;
   memset(w, 0, offsetof(worker, signal_stack));
-  w->block = (vk_cpu_block){
-      .shared = w->shared, .barrier = barrier, .collective = collective, .fault = fault};
+  if (!vk_region_make(&w->shared) || !vk_region_make(&w->statics)) {
+    free(w);
+    return NULL;
+  }
+  w->block = (vk_cpu_block){.shared = w->shared.start,
+                            .barrier = barrier,
+                            .collective = collective,
+                            .fault = fault,
+                            .touch = touch};
   if (catches_crashes)
     sigaltstack(&(stack_t){.ss_sp = w->signal_stack, .ss_size = sizeof w->signal_stack}, NULL);
   return w;
@@ -291,10 +324,33 @@ static void run_guarded(worker *w, uint64_t first, uint64_t count) {
              "it did something undefined, such as dividing by zero or following a null pointer");
     break;
   default:
+    w->cause = VK_STRAYED;
     snprintf(w->fault, sizeof w->fault,
              "it touched memory outside its arguments, and may have damaged other volumes");
   }
   w->in_kernel = false;
+}
+
+void *vk_block_statics(void) {
+  return this_worker->statics.start;
+}
+
+// With margins, shared memory of both kinds is fenced in, and the static kind starts afresh.
+static bool prepare_memory(worker *w) {
+  const vk_library *library = w->job->function->library;
+  size_t asked = w->job->shape->shared, shared = w->job->arrays ? asked : VK_CPU_MAX_SHARED;
+  if ((shared != w->shared.bytes && !vk_region_resize(&w->shared, shared)) ||
+      (library->start && !vk_region_resize(&w->statics, library->static_bytes)))
+    return false;
+  if (library->static_bytes > 0)
+    memcpy(memset(w->statics.start, 0, library->static_bytes), library->statics.start,
+           library->statics.size);
+  ASAN_POISON_MEMORY_REGION(w->shared.start, w->shared.open);
+  ASAN_UNPOISON_MEMORY_REGION(w->shared.start, asked);
+  w->bounds = (vk_bounds){library, w->job->arrays, .shared = {w->shared.start, asked},
+                          .statics = {w->statics.start, library->static_bytes},
+                          .block = {(char *)&w->block, sizeof w->block}};
+  return true;
 }
 
 bool vk_run_blocks(const vk_block_job *job, uint64_t first, uint64_t count, vk_error *error) {
@@ -309,12 +365,17 @@ bool vk_run_blocks(const vk_block_job *job, uint64_t first, uint64_t count, vk_e
   w->block.reversed = job->reversed;
   memcpy(w->block.grid, shape->grid, sizeof shape->grid);
   memcpy(w->block.size, shape->block, sizeof shape->block);
-  ASAN_POISON_MEMORY_REGION(w->shared, sizeof w->shared);
-  ASAN_UNPOISON_MEMORY_REGION(w->shared, shape->shared);
+  w->cause = VK_FAILED;
+  if (!prepare_memory(w))
+    return vk_fail_host_memory(error);
 
   run_guarded(w, first, count);
   const unsigned *at = w->block.index;
+  bool is_intact =
+      !job->arrays || (vk_region_is_intact(&w->shared) && vk_region_is_intact(&w->statics));
   if (w->fault[0])
-    return vk_fail(error, "in block (%u, %u, %u): %s", at[0], at[1], at[2], w->fault);
-  return vk_keep_going(error);
+    return vk_fail_with(error, w->cause, "in block (%u, %u, %u): %s", at[0], at[1], at[2],
+                        w->fault);
+  return is_intact ? vk_keep_going(error)
+                   : vk_fail_with(error, VK_STRAYED, "it wrote past the end of its shared memory");
 }

@@ -1,17 +1,22 @@
 // Runs the threads of one CUDA block on the calling thread.
 #pragma once
 
-#include "cpu_abi.h"
-#include "device/device.h"
+#include "device/allocations.h"
+#include "device/cpu/library.h"
 
 enum { VK_CPU_MAX_SHARED = 227 << 10 }; // as much as any GPU has
 
 typedef struct {
-  vk_cpu_kernel *kernel;
+  const vk_cpu_function *function;
   const vk_shape *shape;
   void **arguments;
-  bool reversed; // take the threads last to first
+  bool reversed;                // take the threads last to first
+  const vk_allocations *arrays; // NULL unless the device has margins
+  vk_stray *stray;
 } vk_block_job;
+
+// Where a library keeps the calling thread's variables, if it leaves that to the engine.
+void *vk_block_statics(void);
 
 // Runs `count` blocks, from the one with the linear number `first`.
 bool vk_run_blocks(const vk_block_job *job, uint64_t first, uint64_t count, vk_error *error);

@@ -1,10 +1,8 @@
 #include "device/cpu/cpu.h"
 
-#include "base/file.h"
 #include "device/cpu/block.h"
+#include "device/cpu/fenced.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <malloc.h>
 #include <omp.h>
 #include <stdatomic.h>
@@ -18,14 +16,12 @@ typedef struct {
   vk_device base;
   bool reversed;
   void *staging;
+  vk_allocations with_margins;
 } cpu;
 
-typedef struct {
-  void *library;
-  int fd; // stays open: the loader tells libraries apart by their path, which holds this number
-} module;
-
 static bool allocate(vk_device *device, size_t bytes, void **address, vk_error *error) {
+  if (device->has_margins)
+    return vk_fenced_allocate(&((cpu *)device)->with_margins, bytes, address, error);
   // Huge pages make the first touch of a volume several times cheaper.
   const size_t huge_page = 2 << 20, gpu_alignment = 256;
   bool is_large = bytes >= 2 * huge_page;
@@ -35,7 +31,7 @@ static bool allocate(vk_device *device, size_t bytes, void **address, vk_error *
     madvise(*address, bytes, MADV_HUGEPAGE);
   // Fresh pages are zero here but not on a GPU, which would hide a forgotten initialisation.
   if (device->target.kind == VK_EMULATE)
-    memset(*address, 0xa5, bytes);
+    memset(*address, VK_MARGIN_BYTE, bytes);
   return true;
 }
 
@@ -48,6 +44,10 @@ static void give_back_pages(char *address) {
 }
 
 static void release(vk_device *device, void *address) {
+  if (device->has_margins) {
+    vk_fenced_release(&((cpu *)device)->with_margins, address);
+    return;
+  }
   bool has_cap = device->memory_free == device->memory_limit;
   if (has_cap)
     give_back_pages(address);
@@ -75,55 +75,40 @@ static void *staging(vk_device *device, vk_error *error) {
   return self->staging;
 }
 
-static void unload(vk_device *device, void *handle) {
-  module *loaded = handle;
-  if (loaded->library)
-    dlclose(loaded->library);
-  close(loaded->fd);
-  free(loaded);
+static bool is_intact(vk_device *device, void *address, vk_error *error) {
+  return vk_fenced_is_intact(&((cpu *)device)->with_margins, address, error);
 }
 
 static bool load(vk_device *device, const vk_image *image, void **handle, vk_error *error) {
-  module *loaded = malloc(sizeof *loaded);
-  if (!loaded)
-    return vk_fail_host_memory(error);
-  *loaded = (module){.fd = memfd_create("voxkiln-kernel", MFD_CLOEXEC)};
-  char path[48];
-  snprintf(path, sizeof path, "/proc/self/fd/%d", loaded->fd);
-  bool written =
-      loaded->fd >= 0 && vk_write_fully(loaded->fd, image->binary.data, image->binary.size);
-  loaded->library = written ? dlopen(path, RTLD_NOW) : NULL;
-  if (!loaded->library) {
-    vk_error_set(error, VK_FAILED, "cannot load the compiled kernel: %s",
-                 written ? dlerror() : strerror(errno));
-    unload(device, loaded);
-    return false;
-  }
-  *handle = loaded;
-  return true;
+  return (*handle = vk_library_load(&image->binary, vk_block_statics, error)) != NULL;
+}
+
+static void unload(vk_device *device, void *handle) {
+  vk_library_unload(handle);
 }
 
 static void *find_function(vk_device *device, void *handle, const vk_image *image,
                            vk_symbol symbol) {
-  char name[32];
-  snprintf(name, sizeof name, "vk_run_%d", symbol.number);
-  return dlsym(((module *)handle)->library, name);
+  return vk_library_function(handle, symbol);
 }
 
-// A module's variables are local to it. The prelude exports a pointer to each that we may need.
 static void *find_variable(vk_device *device, void *handle, const vk_image *image,
-                           const char *name) {
-  char exported[256];
-  snprintf(exported, sizeof exported, "vk_address_of_%s", name);
-  void **address = dlsym(((module *)handle)->library, exported);
-  return address ? *address : NULL;
+                           vk_symbol symbol) {
+  return vk_library_variable(handle, symbol);
 }
 
 static bool launch(vk_device *device, void *function, const vk_shape *shape, void **arguments,
                    vk_error *error) {
-  vk_block_job job = {(vk_cpu_kernel *)function, shape, arguments, ((cpu *)device)->reversed};
+  cpu *self = (cpu *)device;
+  vk_block_job job = {function,
+                      shape,
+                      arguments,
+                      self->reversed,
+                      device->has_margins ? &self->with_margins : NULL,
+                      &device->stray};
   uint64_t blocks = (uint64_t)shape->grid[0] * shape->grid[1] * shape->grid[2];
-  if (blocks == 1 || device->processors == 1)
+  // In a checked library __shared__ is plain static, as only such variables get red zones.
+  if (blocks == 1 || device->processors == 1 || job.function->library->globals)
     return vk_run_blocks(&job, 0, blocks, error);
 
   // Runs of neighbouring blocks share cache lines; many runs a core even out their costs.
@@ -142,9 +127,9 @@ static bool launch(vk_device *device, void *function, const vk_shape *shape, voi
 static bool make_texture(vk_device *device, vk_texture *texture, const void *voxels,
                          vk_error *error) {
   size_t bytes = vk_texture_bytes(texture);
-  vk_cpu_texture *made = malloc(sizeof *made + bytes);
-  if (!made)
-    return vk_fail_with(error, VK_OUT_OF_MEMORY, "out of memory");
+  vk_cpu_texture *made;
+  if (!allocate(device, sizeof *made + bytes, (void **)&made, error))
+    return false;
   *made = (vk_cpu_texture){
       .voxels = memcpy(made + 1, voxels, bytes),
       .dtype = (int)texture->dtype,
@@ -156,16 +141,23 @@ static bool make_texture(vk_device *device, vk_texture *texture, const void *vox
       .scaled = texture->scaled,
   };
   texture->storage = made;
-  texture->handle = (uintptr_t)made;
+  texture->handle = texture->surface = (uintptr_t)made;
+  return true;
+}
+
+static bool read_texture(vk_device *device, const vk_texture *texture, void *voxels,
+                         vk_error *error) {
+  memcpy(voxels, ((vk_cpu_texture *)texture->storage)->voxels, vk_texture_bytes(texture));
   return true;
 }
 
 static void free_texture(vk_device *device, vk_texture *texture) {
-  free(texture->storage);
+  release(device, texture->storage);
 }
 
 static void close_cpu(vk_device *device) {
   free(((cpu *)device)->staging);
+  vk_text_free(&((cpu *)device)->with_margins);
   free(device);
 }
 
@@ -184,7 +176,9 @@ static const vk_device_ops CPU_OPS = {
     .find_function = find_function,
     .find_variable = find_variable,
     .launch = launch,
+    .is_intact = is_intact,
     .make_texture = make_texture,
+    .read_texture = read_texture,
     .free_texture = free_texture,
     .close = close_cpu,
 };
@@ -199,7 +193,7 @@ void vk_cpu_share(int processes) {
   sharers = processes;
 }
 
-vk_device *vk_cpu_open(vk_device_kind kind, vk_error *error) {
+vk_device *vk_cpu_open(vk_device_kind kind, bool check, vk_error *error) {
   cpu *self = calloc(1, sizeof *self);
   if (!self) {
     (void)vk_fail_host_memory(error);
@@ -215,6 +209,9 @@ vk_device *vk_cpu_open(vk_device_kind kind, vk_error *error) {
   self->base.memory_free = self->base.memory_limit / 2 / (size_t)sharers; // half is for the system
 #ifdef __SANITIZE_ADDRESS__
   self->base.processors = 1; // __shared__ is plain static there, for the sanitizer to guard it
+#else
+  self->base.target.is_checked = check;
+  self->base.has_margins = check || kind == VK_EMULATE;
 #endif
   snprintf(self->base.name, sizeof self->base.name, kind == VK_CPU ? "CPU" : "emulated GPU");
   const char *order = getenv("VOXKILN_THREAD_ORDER");

@@ -7,4 +7,4 @@
 // now on take only their share of its cores and its memory.
 void vk_cpu_share(int processes);
 
-vk_device *vk_cpu_open(vk_device_kind kind, vk_error *error);
+vk_device *vk_cpu_open(vk_device_kind kind, bool check, vk_error *error);

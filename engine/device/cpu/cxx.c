@@ -88,9 +88,18 @@ bool vk_cxx_available(vk_error *error) {
                                 cxx.name);
 }
 
-static int add_flags(vk_device_kind kind, vk_compile_options options, const char **words) {
+// The sanitizers only insert the calls, which templates/prelude/cpu_check.h answers.
+static const char *const CHECKING[] = {
+    "-g1",
+    "-fsanitize=kernel-address,bounds",
+    "--param=asan-instrumentation-with-call-threshold=0",
+    "--param=asan-globals=1",
+    "-fno-optimize-sibling-calls",
+    "-DVK_CHECK",
+};
+
+static int add_flags(vk_target target, const vk_compile_options *options, const char **words) {
   static const char *const always[] = {
-      "-std=c++17",
       "-shared",
       "-fPIC",
       "-pipe",
@@ -119,27 +128,30 @@ static int add_flags(vk_device_kind kind, vk_compile_options options, const char
 #endif
   };
   int count = 0;
-  words[count++] = kind == VK_CPU ? "-O3" : "-O1";
+  words[count++] = target.kind == VK_CPU && !target.is_checked ? "-O3" : "-O1";
+  words[count++] = vk_wants_cxx20(options) ? "-std=c++20" : "-std=c++17";
   for (int i = 0; i < VK_COUNT(always); i++)
     words[count++] = always[i];
-  words[count++] = options.fmad ? "-ffp-contract=fast" : "-ffp-contract=off";
-  if (kind == VK_EMULATE)
+  for (int i = 0; target.is_checked && i < VK_COUNT(CHECKING); i++)
+    words[count++] = CHECKING[i];
+  words[count++] = vk_may_fuse(options) ? "-ffp-contract=fast" : "-ffp-contract=off";
+  if (target.kind == VK_EMULATE)
     words[count++] = "-DVK_EMULATE=1";
-  else if (options.one_thread)
+  else if (options->one_thread)
     words[count++] = "-DVK_ONE_THREAD=1";
   return count;
 }
 
-vk_hash vk_cxx_identity(vk_device_kind kind, vk_compile_options options) {
+vk_hash vk_cxx_identity(vk_target target, const vk_compile_options *options) {
   find_compiler_once();
   const char *flags[MAX_WORDS];
   vk_hash hash = cxx.identity;
-  for (int i = 0, count = add_flags(kind, options, flags); i < count; i++)
+  for (int i = 0, count = add_flags(target, options, flags); i < count; i++)
     hash = vk_hash_string(hash, flags[i]);
   return hash;
 }
 
-// The source, the log and the module are files in memory: nothing is left behind, however we end.
+// The source, the log and the module are files in memory.
 typedef struct {
   int fd;
   char path[48];
@@ -172,12 +184,13 @@ static bool report_log(const scratch *file, vk_error *error) {
   return false;
 }
 
-bool vk_cxx_compile(vk_device_kind kind, vk_compile_options options, const vk_text *source,
-                    vk_image *image, vk_error *error) {
+static bool compile_with(const char *headers, vk_target target, const vk_compile_options *options,
+                         const vk_text *source, vk_image *image, vk_error *error) {
   scratch input = open_scratch(), module = open_scratch(), log = open_scratch();
   const char *words[MAX_WORDS] = {cxx.path};
-  int count = 1 + add_flags(kind, options, words + 1);
-  const char *files[] = {"-x", "c++", "-", "-o", module.path, "-lm", "-lc", "-lgcc", NULL};
+  int count = 1 + add_flags(target, options, words + 1);
+  const char *files[] = {"-iquote",   headers, "-x",  "c++",   "-", "-o",
+                         module.path, "-lm",   "-lc", "-lgcc", NULL};
   memcpy(words + count, files, sizeof files);
 
   int status = 0;
@@ -194,5 +207,36 @@ bool vk_cxx_compile(vk_device_kind kind, vk_compile_options options, const vk_te
   close(input.fd);
   close(module.fd);
   close(log.fd);
+  return ok;
+}
+
+static bool write_header(int folder, const vk_header *header, vk_error *error) {
+  int fd = openat(folder, header->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  bool ok = fd >= 0 && vk_write_fully(fd, header->text.data, header->text.size);
+  if (!ok)
+    vk_error_set(error, VK_FAILED, "cannot write a header for the compiler: %s", strerror(errno));
+  if (fd >= 0)
+    close(fd);
+  return ok;
+}
+
+// The headers need names, so they lie where the compiler keeps its own temporary files.
+bool vk_cxx_compile(vk_target target, const vk_compile_options *options, const vk_program *program,
+                    vk_image *image, vk_error *error) {
+  const char *chosen = getenv("TMPDIR");
+  const char *temporary = chosen && access(chosen, W_OK) == 0 ? chosen : P_tmpdir;
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/voxkiln-XXXXXX", temporary);
+  int folder = mkdtemp(path) ? open(path, O_DIRECTORY | O_CLOEXEC) : -1;
+  if (folder < 0)
+    return vk_fail(error, "cannot make a folder in %s: %s; set TMPDIR", temporary, strerror(errno));
+  bool ok = true;
+  for (int i = 0; ok && i < program->count; i++)
+    ok = write_header(folder, &program->headers[i], error);
+  ok = ok && compile_with(path, target, options, &program->source, image, error);
+  for (int i = 0; i < program->count; i++)
+    unlinkat(folder, program->headers[i].name, 0);
+  close(folder);
+  rmdir(path);
   return ok;
 }

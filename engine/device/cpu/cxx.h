@@ -3,7 +3,7 @@
 
 #include "device/compiler.h"
 
-vk_hash vk_cxx_identity(vk_device_kind kind, vk_compile_options options);
+vk_hash vk_cxx_identity(vk_target target, const vk_compile_options *options);
 bool vk_cxx_available(vk_error *error);
-bool vk_cxx_compile(vk_device_kind kind, vk_compile_options options, const vk_text *source,
+bool vk_cxx_compile(vk_target target, const vk_compile_options *options, const vk_program *program,
                     vk_image *image, vk_error *error);

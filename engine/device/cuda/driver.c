@@ -6,8 +6,7 @@
 vk_driver vk_cu;
 
 static bool loses_context(CUresult result) {
-  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-         result == CUDA_ERROR_ASSERT ||
+  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_ASSERT ||
          (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
@@ -17,10 +16,15 @@ bool vk_driver_check(CUresult result, const char *doing, vk_error *error) {
   const char *reason = NULL;
   if (vk_cu.GetErrorString(result, &reason) != CUDA_SUCCESS)
     reason = "unknown error";
+  if (result == CUDA_ERROR_LAUNCH_TIMEOUT)
+    return vk_fail(error,
+                   "the display's watchdog ended a kernel that ran for seconds (CUDA error "
+                   "702). The GPU and the volumes on it are lost until voxkiln restarts. Use "
+                   "a GPU without a display, or smaller slabs with --memory and stream=true");
   if (loses_context(result))
     return vk_fail(error,
                    "a kernel failed on the GPU: %s (CUDA error %d). The GPU and the volumes on it "
-                   "are lost until voxkiln restarts. To find the line, run with --device emulate "
+                   "are lost until voxkiln restarts. To find the line, run with --check, "
                    "or under compute-sanitizer",
                    reason, (int)result);
   return vk_fail_with(error, result == CUDA_ERROR_OUT_OF_MEMORY ? VK_OUT_OF_MEMORY : VK_FAILED,

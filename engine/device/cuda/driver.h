@@ -8,6 +8,7 @@
 // Each function with the ABI version that we call it by.
 #define VK_DRIVER_FUNCTIONS(X)                                                                     \
   X(Init, 2000)                                                                                    \
+  X(DriverGetVersion, 2020)                                                                        \
   X(GetErrorString, 6000)                                                                          \
   X(DeviceGetCount, 2000)                                                                          \
   X(DeviceGet, 2000)                                                                               \
@@ -21,6 +22,8 @@
   X(StreamQuery, 2000)                                                                             \
   X(StreamSynchronize, 2000)                                                                       \
   X(MemGetInfo, 3020)                                                                              \
+  X(MemAlloc, 3020)                                                                                \
+  X(MemFree, 3020)                                                                                 \
   X(MemHostAlloc, 2020)                                                                            \
   X(MemFreeHost, 2000)                                                                             \
   X(MemPoolCreate, 11020)                                                                          \
@@ -45,7 +48,9 @@
   X(Array3DCreate, 3020)                                                                           \
   X(ArrayDestroy, 2000)                                                                            \
   X(TexObjectCreate, 5000)                                                                         \
-  X(TexObjectDestroy, 5000)
+  X(TexObjectDestroy, 5000)                                                                        \
+  X(SurfObjectCreate, 5000)                                                                        \
+  X(SurfObjectDestroy, 5000)
 
 typedef struct {
 #define X(name, version) PFN_cu##name##_v##version name;

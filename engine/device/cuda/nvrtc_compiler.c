@@ -1,111 +1,34 @@
 #include "device/cuda/nvrtc_compiler.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <nvrtc.h>
-#include <pthread.h>
+#include "device/cuda/toolkit.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
-#define NVRTC_FUNCTIONS(X)                                                                         \
-  X(nvrtcVersion)                                                                                  \
-  X(nvrtcGetErrorString)                                                                           \
-  X(nvrtcGetNumSupportedArchs)                                                                     \
-  X(nvrtcGetSupportedArchs)                                                                        \
-  X(nvrtcCreateProgram)                                                                            \
-  X(nvrtcDestroyProgram)                                                                           \
-  X(nvrtcAddNameExpression)                                                                        \
-  X(nvrtcCompileProgram)                                                                           \
-  X(nvrtcGetLoweredName)                                                                           \
-  X(nvrtcGetProgramLogSize)                                                                        \
-  X(nvrtcGetProgramLog)                                                                            \
-  X(nvrtcGetPTXSize)                                                                               \
-  X(nvrtcGetPTX)                                                                                   \
-  X(nvrtcGetCUBINSize)                                                                             \
-  X(nvrtcGetCUBIN)
-
-enum { MAX_ARCHS = 64, MAX_FLAGS = 8 };
-
-typedef struct {
-#define X(name) __typeof__(name) *(name);
-  NVRTC_FUNCTIONS(X)
-#undef X
-  int major, minor;
-  int archs[MAX_ARCHS], arch_count; // ascending
-} library;
-
-// Newest first. Version 13 dropped the cards before sm_75, which 12 still serves.
-static const char *const SONAMES[] = {"libnvrtc.so.13", "libnvrtc.so.12"};
-static library libraries[VK_COUNT(SONAMES)];
-static bool tried[VK_COUNT(SONAMES)];
-static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
-
-static void *open_library(const char *soname) {
-  const char *chosen = getenv("VOXKILN_NVRTC");
-  if (chosen && *chosen)
-    return dlopen(chosen, RTLD_NOW);
-  void *handle = dlopen(soname, RTLD_NOW);
-  if (handle)
-    return handle;
-  // The Toolkit's installer does not always tell the dynamic linker where it went.
-  const char *toolkit = getenv("CUDA_HOME");
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/lib64/%s", toolkit ? toolkit : "/usr/local/cuda", soname);
-  return dlopen(path, RTLD_NOW);
-}
-
-// Leaves arch_count at 0 if the library is unusable.
-static void load(library *nvrtc, const char *soname) {
-  void *handle = open_library(soname);
-  if (!handle)
-    return;
-  bool complete = true;
-#define X(name) complete &= (nvrtc->name = (__typeof__(name) *)dlsym(handle, #name)) != NULL;
-  NVRTC_FUNCTIONS(X)
-#undef X
-  int count = 0;
-  if (complete && nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor) == NVRTC_SUCCESS &&
-      nvrtc->nvrtcGetNumSupportedArchs(&count) == NVRTC_SUCCESS && count <= MAX_ARCHS &&
-      nvrtc->nvrtcGetSupportedArchs(nvrtc->archs) == NVRTC_SUCCESS)
-    nvrtc->arch_count = count;
-}
-
-static const library *library_for(int arch, vk_error *error) {
-  vk_error_set(error, VK_FAILED,
-               "NVRTC was not found (libnvrtc.so.13 or .12); install it, or name the library in "
-               "VOXKILN_NVRTC");
-  for (int i = 0; i < VK_COUNT(SONAMES); i++) {
-    library *nvrtc = &libraries[i];
-    pthread_mutex_lock(&loading);
-    if (!tried[i])
-      load(nvrtc, SONAMES[i]);
-    tried[i] = true;
-    pthread_mutex_unlock(&loading);
-    if (nvrtc->arch_count > 0 && nvrtc->archs[0] <= arch)
-      return nvrtc;
-    if (nvrtc->arch_count > 0)
-      vk_error_set(error, VK_FAILED,
-                   "NVRTC %d.%d compiles for sm_%d and newer; sm_%d needs an older NVRTC",
-                   nvrtc->major, nvrtc->minor, nvrtc->archs[0], arch);
-  }
-  return NULL;
-}
+// Each option takes at least three bytes, and each folder two flags.
+enum { MAX_FLAGS = VK_MAX_OPTIONS / 3 + 2 * VK_MAX_TOOLKIT_FOLDERS + 16 };
 
 bool vk_nvrtc_available(int arch, vk_error *error) {
-  return library_for(arch, error) != NULL;
+  return vk_toolkit_for(arch, error) != NULL;
 }
 
-static int code_flags(vk_compile_options options, const char **flags) {
+// The prelude needs C++17, which also compiles what was written for the standards before it.
+static int code_flags(const vk_compile_options *options, const char **flags) {
   int count = 0;
-  flags[count++] = "--std=c++17";
+  flags[count++] = vk_wants_cxx20(options) ? "--std=c++20" : "--std=c++17";
   flags[count++] = "--device-as-default-execution-space";
-  flags[count++] = options.fmad ? "--fmad=true" : "--fmad=false";
+  flags[count++] = vk_may_fuse(options) ? "--fmad=true" : "--fmad=false";
   if (getenv("VOXKILN_LINE_INFO"))
     flags[count++] = "--generate-line-info";
+  for (const char *option = options->more; *option; option += strlen(option) + 1) {
+    const char *name = option + strspn(option, "-");
+    if (strncmp(name, "std=", 4) != 0 && strncmp(name, "fmad=", 5) != 0)
+      flags[count++] = option;
+  }
   return count;
 }
 
-vk_hash vk_nvrtc_identity(vk_compile_options options) {
+vk_hash vk_nvrtc_identity(const vk_compile_options *options) {
   const char *flags[MAX_FLAGS];
   vk_hash hash = {0};
   for (int i = 0, count = code_flags(options, flags); i < count; i++)
@@ -137,7 +60,7 @@ static void restyle_locations(char *log) {
   }
 }
 
-static bool report_log(const library *nvrtc, nvrtcProgram program, nvrtcResult result,
+static bool report_log(const vk_toolkit *nvrtc, nvrtcProgram program, nvrtcResult result,
                        vk_error *error) {
   vk_text log = {0};
   fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, true, &log);
@@ -149,7 +72,7 @@ static bool report_log(const library *nvrtc, nvrtcProgram program, nvrtcResult r
 }
 
 // nvrtcVersion stops at the minor number; the PTX banner has the build.
-static void name_compiler(const library *nvrtc, vk_image *image) {
+static void name_compiler(const vk_toolkit *nvrtc, vk_image *image) {
   const char *build = strstr(vk_text_string(&image->ptx), ", V");
   if (build)
     vk_text_printf(&image->compiler, "NVRTC %.*s", (int)strcspn(build + 3, "\n"), build + 3);
@@ -157,15 +80,24 @@ static void name_compiler(const library *nvrtc, vk_image *image) {
     vk_text_printf(&image->compiler, "NVRTC %d.%d", nvrtc->major, nvrtc->minor);
 }
 
-static bool compile_program(const library *nvrtc, nvrtcProgram program, int arch,
-                            vk_compile_options options, const char *instance, vk_image *image,
-                            vk_error *error) {
-  // A card newer than this NVRTC runs the PTX of the newest architecture that it knows.
-  int newest = nvrtc->archs[nvrtc->arch_count - 1];
+// Our own headers of C++ come first, as Debian keeps the Toolkit's among those of the host.
+static int search_flags(const vk_toolkit *nvrtc, const char *standard, const char **flags) {
+  int count = 0;
+  for (int i = -1; standard && i < nvrtc->folder_count; i++) {
+    flags[count++] = "-I";
+    flags[count++] = i < 0 ? standard : nvrtc->folders[i];
+  }
+  return count;
+}
+
+static bool compile_program(const vk_toolkit *nvrtc, nvrtcProgram program, int arch,
+                            const vk_compile_options *options, const vk_program *request,
+                            vk_image *image, vk_error *error) {
   char arch_flag[32];
-  snprintf(arch_flag, sizeof arch_flag, "-arch=sm_%d", arch < newest ? arch : newest);
-  const char *flags[MAX_FLAGS];
+  snprintf(arch_flag, sizeof arch_flag, "-arch=sm_%d", vk_toolkit_arch(nvrtc, arch));
+  const char *flags[MAX_FLAGS], *instance = request->instance;
   int count = code_flags(options, flags);
+  count += search_flags(nvrtc, request->standard, flags + count);
   flags[count++] = arch_flag;
   flags[count++] = "--disable-warnings";
   if (nvrtc->major * 100 + nvrtc->minor >= 1209)
@@ -187,16 +119,44 @@ static bool compile_program(const library *nvrtc, nvrtcProgram program, int arch
   return true;
 }
 
-bool vk_nvrtc_compile(int arch, vk_compile_options options, const vk_text *source,
-                      const char *instance, vk_image *image, vk_error *error) {
-  const library *nvrtc = library_for(arch, error);
+static nvrtcResult create(const vk_toolkit *nvrtc, const vk_program *request,
+                          nvrtcProgram *program) {
+  int count = request->count;
+  const char **texts = (const char **)calloc(2 * (size_t)count + 1, sizeof *texts);
+  if (!texts)
+    return NVRTC_ERROR_OUT_OF_MEMORY;
+  const char **names = texts + count;
+  for (int i = 0; i < count; i++) {
+    texts[i] = vk_text_string(&request->headers[i].text);
+    names[i] = request->headers[i].name;
+  }
+  // It looks for headers in the folder of its name, so that is one which does not exist.
+  nvrtcResult result = nvrtc->nvrtcCreateProgram(program, request->source.data, "/dev/null/kernel",
+                                                 count, texts, names);
+  free((void *)texts);
+  return result;
+}
+
+bool vk_nvrtc_compile(int arch, const vk_compile_options *options, const vk_program *request,
+                      vk_image *image, vk_error *error) {
+  const vk_toolkit *nvrtc = vk_toolkit_for(arch, error);
   if (!nvrtc)
     return false;
   nvrtcProgram program;
-  nvrtcResult result = nvrtc->nvrtcCreateProgram(&program, source->data, "kernel", 0, NULL, NULL);
+  nvrtcResult result = create(nvrtc, request, &program);
   if (result != NVRTC_SUCCESS)
     return vk_fail(error, "NVRTC: %s", nvrtc->nvrtcGetErrorString(result));
-  bool ok = compile_program(nvrtc, program, arch, options, instance, image, error);
+  bool ok = compile_program(nvrtc, program, arch, options, request, image, error);
   nvrtc->nvrtcDestroyProgram(&program);
   return ok;
+}
+
+bool vk_nvrtc_describe(int arch, vk_text *library, vk_text *folders, vk_error *error) {
+  const vk_toolkit *nvrtc = vk_toolkit_for(arch, error);
+  if (!nvrtc)
+    return false;
+  vk_text_puts(library, nvrtc->path);
+  for (int i = 0; i < nvrtc->folder_count; i++)
+    vk_text_printf(folders, "%s%s", i ? ", " : "", nvrtc->folders[i]);
+  return true;
 }

@@ -11,6 +11,7 @@ local DEFAULT_CACHE_SIZE = "1G"
 ---@field memory? string
 ---@field scratch? string
 ---@field specialize? boolean
+---@field check? boolean
 ---@field no_compile? boolean
 ---@field quiet? boolean
 
@@ -54,6 +55,9 @@ function settings.device()
   return chosen.device or variable("VOXKILN_DEVICE") or "auto"
 end
 
+-- Whether kernels and halos are checked.
+settings.checks = false
+
 -- Not /tmp, which is often small or kept in memory, and which the machines of a job do not share.
 ---@return string
 function settings.scratch()
@@ -73,7 +77,9 @@ function settings.apply(choices)
   if not is_known and not device:find("^cuda:%d+$") then
     error(("unknown device '%s'; use auto, cuda, cuda:N, cpu or emulate"):format(device), 0)
   end
+  settings.checks = chosen.check or (variable("VOXKILN_CHECK") or "0") ~= "0"
   core.configure({
+    check = settings.checks,
     templates = paths.templates,
     device = device,
     memory = memory

@@ -8,6 +8,7 @@ local limits = require("voxkiln.declare.limits")
 local parameters = require("voxkiln.declare.parameters")
 local registry = require("voxkiln.declare.registry")
 local results = require("voxkiln.declare.results")
+local settings = require("voxkiln.base.settings")
 local types = require("voxkiln.declare.types")
 local volume = require("voxkiln.values.volume")
 
@@ -180,7 +181,7 @@ local function invoke(declaration, ...)
   local _ <close> = outer and outer(declaration)
   local _ <close> = inner and inner(declaration)
   -- A tail call would drop this frame.
-  if volume.has_streamed or (declaration.options.stream and arguments[count + 1].stream) then
+  if volume.has_streamed or settings.checks or (declaration.options.stream and arguments[count + 1].stream) then
     rawset(arguments, "n", count + 1)
     local like = given and given.like
     return with_unit(unit, arguments[1], operation.dispatch(declaration, arguments, like))

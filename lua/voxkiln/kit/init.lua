@@ -26,7 +26,7 @@ local kit = {
   kernels = require("voxkiln.kit.kernel").of_caller,
   launch = require("voxkiln.kit.launch"),
   tuned = require("voxkiln.kit.tuning").choice,
-  device = core.device,
+  device = require("voxkiln.kit.kernel").device,
 
   prefix_sum = scan.exclusive,
   compact = scan.compact,

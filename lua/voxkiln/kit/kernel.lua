@@ -1,5 +1,6 @@
 -- Templates, and the kernels made from them.
 local class = require("voxkiln.base.class")
+local compiling = require("voxkiln.kit.compiling")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local folders = require("voxkiln.declare.folders")
@@ -13,7 +14,8 @@ local kernel = {}
 ---@field ptx string
 ---@field specialized boolean
 ---@field launch fun(self: Kernel, shape: Shape, ...: any)
----@field constant fun(self: Kernel, name: string, data: any)
+---@field constant fun(self: Kernel, name: string, data?: any): Array|string|nil
+---@field array fun(self: Kernel, parameter: string, list: any[]): Array
 
 -- Where a template came from: exactly one of the first three.
 ---@class Origin
@@ -21,6 +23,7 @@ local kernel = {}
 ---@field file? string
 ---@field source? string
 ---@field folder? string where the includes of `source` are
+---@field compiling? Compiling
 ---@field template? userdata where it is read only once
 
 ---@class KernelState
@@ -30,6 +33,7 @@ local kernel = {}
 ---@field entry string
 ---@field instance string the entry, if it needs a module of its own; else empty
 ---@field is_literal boolean
+---@field handles table<integer, any> what its variables point at, which the engine keeps here
 
 -- Without a GPU to ask, PTX is shown for the oldest that every NVRTC compiles for.
 local PORTABLE_ARCH = "sm_75"
@@ -38,9 +42,28 @@ local PORTABLE_ARCH = "sm_75"
 ---@type fun(state: KernelState)?
 kernel.on_open = nil
 
+local is_recording = false
+
+-- From now on operations choose the variants that they would on a GPU, and `note` hears of each.
+---@param note? fun(state: KernelState)
+function kernel.record(note)
+  is_recording, kernel.on_open = true, note
+end
+
+---@return DeviceInfo
+function kernel.device()
+  local device = core.device()
+  device.like_gpu = device.kind ~= "cpu" or is_recording
+  return device
+end
+
 local Kernel = core.Kernel
 Kernel.class = "kernel"
-Kernel.methods = { launch = core.kernel_launch, constant = core.kernel_constant }
+Kernel.methods = {
+  launch = core.kernel_launch,
+  constant = core.kernel_constant,
+  array = core.kernel_array,
+}
 class.define(Kernel)
 
 ---@param k Kernel
@@ -122,16 +145,22 @@ function kernel.origin(o)
   local frame = errors.caller()
   local script = frame and frame.source:match("^@(.*)")
   local folder = script and paths.folder(script) or "."
-  return o.file and kernel.find(o.file, folder) or { source = o.source, folder = folder }
+  local origin = o.file and kernel.find(o.file, folder) or { source = o.source, folder = folder }
+  origin.compiling = compiling.gather(o --[[@as table]], folder)
+  return origin
 end
 
 -- Users' templates are read each time, so that an edit to one or to its includes takes effect.
 ---@param origin Origin
 ---@return userdata
 function kernel.template(origin)
-  return origin.template
-    or origin.builtin and kernel.locate(origin.builtin).template
-    or core.template_load(origin.file or "source", origin.source, origin.folder)
+  if origin.template or origin.builtin and not origin.compiling then
+    return origin.template or kernel.locate(origin.builtin).template
+  end
+  local name = origin.builtin and ("%s/%s.cu"):format(paths.templates, origin.builtin) or origin
+    .file
+  return core.template_load(name or "source", origin.source, origin.folder,
+    compiling.for_engine(origin.compiling))
 end
 
 ---@type table<string, Origin>
@@ -173,6 +202,7 @@ function kernel.open(origin, params, entry)
     entry = name,
     instance = instance,
     is_literal = is_literal,
+    handles = {},
   }
   debug.setuservalue(k --[[@as userdata]], state)
   if kernel.on_open then

@@ -1,8 +1,10 @@
 -- Passes over volumes in slabs along z. Volumes in memory are one slab, so one job serves for both.
 local class = require("voxkiln.base.class")
 local errors = require("voxkiln.base.errors")
+local grid = require("voxkiln.values.grid")
 local memory = require("voxkiln.kit.memory")
 local parameters = require("voxkiln.declare.parameters")
+local settings = require("voxkiln.base.settings")
 local volume = require("voxkiln.values.volume")
 
 local passes = {}
@@ -55,6 +57,8 @@ local FIELDS = {
 -- What runs the jobs that stream. Streaming puts itself here.
 ---@type {map: (fun(job: Job): Volume, ...), gather: (fun(job: Job): any[])}
 passes.streaming = nil
+---@type fun(work: (fun(): ...), trials: HaloTrial[]): table
+passes.check_halo = nil
 
 -- A copy with its defaults filled in.
 ---@param given Job
@@ -94,11 +98,42 @@ local function run_whole(job)
   return passes.run(job, { z = 0, depth = job.grid.size.z, skip = 0, grid = job.grid }, job.inputs)
 end
 
+-- The job's `run`, which also tries the halo on parts of each slab.
+---@param job Job
+---@return function
+local function checking_halo(job)
+  local run, halo = job.run, job.halo
+  return function(slab, ...)
+    local inputs = { ... }
+    local trial = {
+      axis = 3,
+      halo = type(halo) == "table" and halo or { halo, halo },
+      first = slab.skip,
+      count = slab.depth,
+      multiple = job.multiple,
+      inputs = inputs,
+    }
+    function trial.run(first, count, skip, ...)
+      local z, size = first - slab.skip, slab.grid.size
+      local box = grid.box(slab.grid, { 0, 0, z }, { size.x, size.y, count })
+      local part = { z = slab.z + z, depth = count, skip = skip, grid = box }
+      return table.unpack(passes.run({ label = job.label, run = run }, part, { ... }))
+    end
+
+    return table.unpack(passes.check_halo(function()
+      return run(slab, table.unpack(inputs))
+    end, { trial }))
+  end
+end
+
 -- The volumes whose slabs `job.run` returns, with or without their halo.
 ---@param job Job
 ---@return Volume ...
 function passes.map(job)
   job = complete(job)
+  if settings.checks and job.halo and job.halo ~= 0 and not (job.reads or job.depth) then
+    job.run = checking_halo(job)
+  end
   if job.stream then
     return passes.streaming.map(job)
   end

@@ -5,7 +5,9 @@ local core = require("voxkiln.core")
 local halo = require("voxkiln.stream.halo")
 local kit = require("voxkiln.kit")
 local memory = require("voxkiln.kit.memory")
+local passes = require("voxkiln.kit.passes")
 local ranks = require("voxkiln.stream.ranks")
+local settings = require("voxkiln.base.settings")
 local types = require("voxkiln.declare.types")
 local volume = require("voxkiln.values.volume")
 local class = kit.class
@@ -70,24 +72,66 @@ end
 
 ---@param declaration Declaration
 ---@param arguments table
----@param volumes Volume[]
----@return any ...
-local function run_in_slabs(declaration, arguments, volumes)
+---@return integer[] reach
+---@return boolean? wraps
+local function halo_of(declaration, arguments)
   local reach, wraps = declaration.halo, nil
   if type(reach) == "function" then
     reach, wraps = reach(arguments[arguments.n])
   end
+  return check_reach(reach), wraps
+end
+
+-- Runs an operation that declares a halo on volumes in memory. Under --check a user's halo is tried
+-- too, along the two axes across which streaming cuts.
+---@param declaration Declaration
+---@param arguments table
+---@param volumes Volume[]
+---@param stand_ins Volume[]
+---@return any ...
+local function run_bounded(declaration, arguments, volumes, stand_ins)
+  local function run(...)
+    return run_with(declaration.run, arguments, volumes, { ... })
+  end
+  if not settings.checks or declaration.family ~= "yours" or not stand_ins[1] then
+    return run(table.unpack(stand_ins))
+  end
+  local trials, reach, wraps = {}, halo_of(declaration, arguments)
+  for i, axis in ipairs({ 3, 2 }) do
+    trials[i] = {
+      axis = axis,
+      halo = { reach[axis], reach[axis] },
+      first = 0,
+      count = stand_ins[1].size[axis],
+      wraps = wraps,
+      inputs = stand_ins,
+      run = function(_, _, _, ...)
+        return run(...)
+      end,
+    }
+  end
+  return table.unpack(passes.check_halo(function()
+    return run(table.unpack(stand_ins))
+  end, trials))
+end
+
+---@param declaration Declaration
+---@param arguments table
+---@param volumes Volume[]
+---@return any ...
+local function run_in_slabs(declaration, arguments, volumes)
+  local reach, wraps = halo_of(declaration, arguments)
   for _, v in ipairs(volumes) do
     kit.grid.check_same(volumes[1].grid, v.grid, "its volumes, which are cut into the same slabs,")
   end
   return halo.run({
     label = declaration.name,
     inputs = volumes,
-    reach = check_reach(reach),
+    reach = reach,
     wraps = wraps,
     memory = memory_of(declaration, arguments),
     run = function(...)
-      return run_with(declaration.run, arguments, volumes, { ... })
+      return run_bounded(declaration, arguments, volumes, { ... })
     end,
   })
 end
@@ -148,7 +192,9 @@ return function(declaration, arguments, like)
   local streams = has_streamed or (declaration.options.stream and o.stream)
   local is_shared = streams or (class.of(arguments[1]) == "mesh" and arguments[1].streamed)
   local _ <close> = is_shared and ranks.expect_alike(by_name(declaration, arguments))
-  if not streams or declaration.stream == true or (not has_streamed and not declaration.stream) then
+  if settings.checks and declaration.halo and not streams then
+    return run_bounded(declaration, arguments, volumes, volumes)
+  elseif not streams or declaration.stream == true or (not has_streamed and not declaration.stream) then
     return declaration.run(table.unpack(arguments, 1, arguments.n))
   elseif declaration.stream then
     return declaration.stream(table.unpack(arguments, 1, arguments.n))

@@ -8,6 +8,10 @@ local slabs = require("voxkiln.stream.slabs")
 
 operation.dispatch, passes.streaming = require("voxkiln.stream.dispatch"), slabs
 
+function passes.check_halo(work, trials)
+  return require("voxkiln.stream.halo_check")(work, trials)
+end
+
 ---@class Kit
 local kit = require("voxkiln.kit")
 

@@ -6,6 +6,8 @@ local arguments = {}
 ---@class Flag
 ---@field value? string what its value is called, if it takes one
 ---@field choices? string[] for completion
+---@field repeats? boolean its values make a list
+---@field short? string a letter that stands for it, with its value attached or next; it repeats
 ---@field help string
 
 -- The command whose --help a mistake points to.
@@ -61,6 +63,19 @@ local function find(name, sets)
   return known[name]
 end
 
+-- "-Ifolder" as "--include=folder".
+---@param word string
+---@param sets table<string, Flag>[]
+---@return string
+local function in_full(word, sets)
+  for name, flag in pairs(sets[2] or {}) do
+    if flag.short and word:sub(1, 2) == "-" .. flag.short then
+      return "--" .. name .. (#word > 2 and "=" .. word:sub(3) or "")
+    end
+  end
+  return word == "-h" and "--help" or word
+end
+
 -- Reads the flag at argv[at] into `values`. Returns the index of the next word.
 ---@param argv string[]
 ---@param at integer
@@ -68,7 +83,7 @@ end
 ---@param values table<string, any>
 ---@return integer
 function arguments.take_flag(argv, at, sets, values)
-  local name, value = (argv[at] == "-h" and "--help" or argv[at]):match("^([^=]*)(.*)$")
+  local name, value = in_full(argv[at], sets):match("^([^=]*)(.*)$")
   local flag = find(name, sets)
   if flag.value and value == "" then
     at = at + 1
@@ -79,7 +94,13 @@ function arguments.take_flag(argv, at, sets, values)
   elseif not flag.value and value ~= "" then
     arguments.misuse("%s takes no value", name)
   end
-  values[name:sub(3)] = not flag.value or value:sub(2)
+  local key = name:sub(3)
+  if flag.repeats or flag.short then
+    values[key] = values[key] or {}
+    table.insert(values[key], value:sub(2))
+  else
+    values[key] = not flag.value or value:sub(2)
+  end
   return at + 1
 end
 

@@ -44,16 +44,34 @@ end
 ---@field compiler? string if the kernel ran
 ---@field problem string
 
--- The cache is a new one, so that the kernel is really compiled.
+-- The first needs NVRTC alone, and the second the Toolkit's headers too.
+local COMPILE_TRIAL = [==[
+  local core = require("voxkiln.core")
+  for i, source in ipairs{"", "#include <cuda_fp16.h>\n"} do
+    local template = core.template_load("trial", source .. "__global__ void f(int *o) { *o = 1; }")
+    core.template_ptx(template, {}, true, "", "sm_80")
+    print("compiled " .. i)
+    io.stdout:flush()
+  end
+]==]
+
+-- The cache is a new one, so that kernels are really compiled.
 ---@param device string
----@return DeviceTrial
-local function try(device)
+---@param code string
+---@return string
+local function run_apart(device, code)
   local program = quote(assert(core.real_path("/proc/self/exe")))
   local command = "cache=$(mktemp -d) || exit; "
     .. 'VOXKILN_CACHE=$cache VOXKILN_PATH= %s --device %s -e %s; rm -rf "$cache"'
   local pipe <close> = assert(
-    io.popen(("(%s) 2>&1 </dev/null"):format(command:format(program, quote(device), quote(TRIAL)))))
-  local output = "\n" .. pipe:read("a")
+    io.popen(("(%s) 2>&1 </dev/null"):format(command:format(program, quote(device), quote(code)))))
+  return "\n" .. pipe:read("a")
+end
+
+---@param device string
+---@return DeviceTrial
+local function try(device)
+  local output = run_apart(device, TRIAL)
   local problem = output:match("\nvoxkiln: (.*)") or output:gsub("\ndevice [^\n]*", ""):sub(2)
   return {
     device = output:match("\ndevice ([^\n]*)"),
@@ -75,6 +93,31 @@ local function has_nvidia_card()
     end
   end
   return false
+end
+
+---@param tell Tell
+---@param trial DeviceTrial of the GPU
+---@param missing string the verdict on what it lacks
+local function check_nvrtc(tell, trial, missing)
+  local library, headers, is_there = core.find_nvrtc("sm_80")
+  local output = library and run_apart("cpu", COMPILE_TRIAL) or ""
+  local without = "until then, run from a cache that `voxkiln precompile` made"
+  if trial.compiler then
+    tell("ok", "NVRTC", trial.compiler .. " compiled a kernel, and the GPU ran it correctly")
+  elseif trial.device then
+    tell(missing, "NVRTC", trial.problem, without)
+  elseif output:find("\ncompiled 1") then
+    tell("ok", "NVRTC", library .. " compiled a kernel, as `voxkiln precompile --arch` does")
+  else
+    local problem = library and output:match("\nvoxkiln: (.*)") or tostring(headers)
+    tell((library or is_there) and "PROBLEM" or "absent", "NVRTC", problem, without)
+  end
+  if output:find("\ncompiled 2") then
+    tell("ok", "headers", tostring(headers))
+  elseif output:find("\ncompiled 1") then
+    tell("absent", "headers", "your kernels cannot include the Toolkit's, such as cuda_fp16.h",
+      "install the CUDA Toolkit, or NVIDIA's runtime, CCCL and cuRAND wheels")
+  end
 end
 
 ---@param tell Tell
@@ -103,18 +146,7 @@ local function check_gpu(tell, is_needed)
     tell("absent", "GPU",
       has_nvidia_card() and "an NVIDIA card is there, with no driver" or "there is no NVIDIA card")
   end
-
-  local can_compile, why_not = core.can_compile("sm_75")
-  if trial.compiler then
-    tell("ok", "NVRTC", trial.compiler .. " compiled a kernel, and the GPU ran it correctly")
-  elseif not can_compile then
-    local fix = "install the CUDA Toolkit, or run from a cache that `voxkiln precompile` made"
-    tell(trial.device and missing or "absent", "NVRTC", tostring(why_not), fix)
-  elseif trial.device then
-    tell(missing, "NVRTC", trial.problem, "install an NVRTC that is no newer than the driver")
-  else
-    tell("ok", "NVRTC", "found, so `voxkiln precompile --arch` can compile for a GPU elsewhere")
-  end
+  check_nvrtc(tell, trial, missing)
   return trial.compiler ~= nil
 end
 

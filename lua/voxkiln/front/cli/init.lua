@@ -28,6 +28,7 @@ cli.flags = {
   memory = { value = "SIZE", help = "a cap on device memory, such as 8G (VOXKILN_MEMORY)" },
   scratch = { value = "FOLDER", help = "where streamed results lie (VOXKILN_SCRATCH)" },
   specialize = { help = "compile sizes and thresholds into the kernels" },
+  check = { help = "catch kernels that leave their arrays, and halos that are too small" },
   ["no-compile"] = { help = "fail on a kernel that is not in the cache" },
   record = { value = "LIST", help = "add the GPU variants that this run needs to LIST" },
   profile = { help = "print the time, bytes and compiles of each operation and kernel" },
@@ -109,11 +110,9 @@ end
 
 ---@param list string
 local function start_recording(list)
-  if core.device().kind == "cpu" then
-    arguments.misuse("--record needs the GPU's variants; without a GPU, add --device emulate")
-  end
-  require("voxkiln.kit.kernel").on_open, at_exit[#at_exit + 1] =
-    require("voxkiln.front.precompile.variant_list").recorder(list)
+  local note, save = require("voxkiln.front.precompile.variant_list").recorder(list)
+  require("voxkiln.kit.kernel").record(note)
+  at_exit[#at_exit + 1] = save
 end
 
 ---@param flags table<string, any>
@@ -123,6 +122,7 @@ local function apply(flags)
     memory = flags.memory,
     scratch = flags.scratch,
     specialize = flags.specialize,
+    check = flags.check,
     no_compile = flags["no-compile"],
     quiet = flags.quiet,
   })

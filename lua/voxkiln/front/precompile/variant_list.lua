@@ -6,7 +6,9 @@ local paths = require("voxkiln.base.paths")
 
 local variant_list = {}
 
-local HEADER, VERSION = "voxkiln variants", 1
+-- Version 2 added the keys that may repeat. A list without them stays at 1, for older programs.
+local HEADER, VERSION = "voxkiln variants", 2
+local REPEATED = { ["@include"] = "include", ["@define"] = "defines", ["@option"] = "options" }
 local LARGEST = 64 << 20
 
 ---@class Variant
@@ -70,6 +72,11 @@ local function format_line(variant, list)
   add("@source", origin.source)
   add("@folder", origin.source and origin.folder and portable(origin.folder, list))
   add("@entry", variant.instance ~= "" and variant.instance or nil)
+  for _, key in ipairs(origin.compiling and errors.sorted_keys(REPEATED) or {}) do
+    for _, value in ipairs(origin.compiling[REPEATED[key]]) do
+      add(key, key == "@include" and portable(value, list) or value)
+    end
+  end
   for _, name in ipairs(errors.sorted_keys(variant.params)) do
     add(name, variant.params[name])
   end
@@ -84,7 +91,7 @@ local NOT_FINITE = {
 ---@param folder string
 ---@return Variant? variant nil if the line is malformed
 local function parse_line(line, folder)
-  local fields, at = {}, line:find("%S")
+  local fields, at, compiling = {}, line:find("%S"), nil
   while at and at <= #line do
     local key, text, after = line:match('^(@?[%w_]+)="([^"]*)"%s*()', at)
     local value = key and unquote(text) ---@type string|number|nil
@@ -94,8 +101,14 @@ local function parse_line(line, folder)
     end
     if not value then
       return nil
+    elseif REPEATED[key] then
+      compiling = compiling or { include = {}, defines = {}, options = {} }
+      table.insert(compiling[REPEATED[key]],
+        key == "@include" and paths.join(folder, text and unquote(text)) or value)
+    else
+      fields[key] = value
     end
-    fields[key], at = value, after
+    at = after
   end
   local function take(key)
     local value = fields[key]
@@ -107,6 +120,7 @@ local function parse_line(line, folder)
     file = take("@file"),
     source = take("@source"),
     folder = take("@folder"),
+    compiling = compiling,
   }
   local instance = take("@entry") or ""
   return (origin.builtin or origin.file or origin.source)
@@ -138,7 +152,7 @@ function variant_list.read(path)
   local version = tonumber(uncommented:match("^%s*" .. HEADER .. "%s+(%d+)%f[%s\0]"))
   if not version then
     errors.fail("%s is not a list of variants: it must be UTF-8 text that begins '%s %d'",
-      path, HEADER, VERSION)
+      path, HEADER, 1)
   elseif version > VERSION then
     errors.fail("%s is a list of version %d, which needs a newer voxkiln", path, version)
   end
@@ -163,17 +177,17 @@ end
 ---@return fun(variant: Variant)
 ---@return fun()
 function variant_list.recorder(path)
-  local lines = {}
+  local lines, needs_repeats = {}, false
   -- Read at saving time too, so that runs in parallel lose as little as possible of each other.
   local function save()
-    local text, known = ("%s %d\n"):format(HEADER, VERSION), {}
+    local text, known = ("%s %d\n"):format(HEADER, 1), {}
     if (select(2, core.file_info(path)) or 0) ~= 0 and core.file_info(path) then
       for _, variant in ipairs(variant_list.read(path)) do
         known[format_line(variant, path)] = true
       end
       text = read_text(path):gsub("[^\n]$", "%0\n")
     end
-    local added = { text }
+    local added = { needs_repeats and text:gsub(HEADER .. "%s+1%f[%s]", HEADER .. " 2", 1) or text }
     for _, line in ipairs(errors.sorted_keys(lines)) do
       added[#added + 1] = not known[line] and line .. "\n" or nil
     end
@@ -182,6 +196,7 @@ function variant_list.recorder(path)
   save() -- a bad path should fail now, not after the run
   return function(variant)
     lines[format_line(variant, path)] = true
+    needs_repeats = needs_repeats or variant.origin.compiling ~= nil
   end, save
 end
 

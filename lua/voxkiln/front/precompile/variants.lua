@@ -52,6 +52,27 @@ local function add(plans, plan)
   plans[#plans + 1] = plan
 end
 
+-- Iterates over the ways to take one item from each list.
+---@param lists table<string, string[]>
+---@return fun(): table<string, string>?
+function variants.combinations(lists)
+  local names, count, done = kit.sorted_keys(lists), 1.0, 0
+  for _, name in ipairs(names) do
+    count = count * #lists[name]
+  end
+  if count > MOST_COMBINATIONS then
+    kit.fail("that is %.0f combinations, and the limit is %d", count, MOST_COMBINATIONS)
+  end
+  return function()
+    local choice, rest = {}, done
+    for _, name in ipairs(names) do
+      choice[name], rest = lists[name][rest % #lists[name] + 1], rest // #lists[name]
+    end
+    done = done + 1
+    return done <= count and choice or nil
+  end
+end
+
 -- Without any late value this makes launch-time variants, and otherwise literal ones. A dtype or a
 -- choice that has neither a value nor a default takes all that it can.
 ---@param plans Plan[]
@@ -80,19 +101,10 @@ function variants.add_combinations(plans, origin, values, instance)
     kit.fail("give %s too, or no late parameter at all: then one variant serves every value",
       table.concat(unset_late, ", "))
   end
-  local names, count = kit.sorted_keys(lists), 1.0
-  for _, name in ipairs(names) do
-    count = count * #lists[name]
-  end
-  if count > MOST_COMBINATIONS then
-    kit.fail("that is %.0f combinations, and the limit is %d", count, MOST_COMBINATIONS)
-  end
-  for combination = 0, math.floor(count) - 1 do
-    local params, rest = {}, combination
-    for _, name in ipairs(names) do
-      local text = lists[name][rest % #lists[name] + 1]
+  for choice in variants.combinations(lists) do
+    local params = {}
+    for name, text in pairs(choice) do
       params[name] = not is_code[name] and tonumber(text) or text
-      rest = rest // #lists[name]
     end
     add(plans,
       { template = template, params = params, is_literal = is_literal, instance = instance or "" })
@@ -144,16 +156,17 @@ local GAVE_TO = {
 
 -- Both fillings: the literal one for the run as recorded, the other for other sizes and thresholds.
 ---@param plans Plan[]
----@param variant Variant
-function variants.add_recorded(plans, variant)
+---@param variant Variant|KernelState
+---@param is_sample? boolean its sizes are of no use
+function variants.add_recorded(plans, variant, is_sample)
   local template = kernel.template(variant.origin)
   for name, values in pairs(GAVE_TO[variant.origin.builtin] or {}) do
     variants.add_combinations(plans, { builtin = name }, values)
   end
   -- A kernel that a macro declares is looked for in the shared module first.
-  local is_plain = variant.instance ~= "" and not variant.instance:find("[<:]")
+  local is_plain = variant.instance ~= "" and not variant.instance:find("<")
   for _, instance in ipairs({ variant.instance, is_plain and "" or nil }) do
-    for _, is_literal in ipairs({ true, false }) do
+    for _, is_literal in ipairs(is_sample and { false } or { true, false }) do
       add(plans, {
         template = template,
         params = variant.params,

@@ -1,4 +1,5 @@
 local core = require("voxkiln.core")
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 local Device = {
@@ -14,6 +15,10 @@ local Device = {
 vox.operation({
   name = "device",
   summary = "Describes the device in use.",
+  description = [[
+    `watchdog` is true where a display ends long launches. `like_gpu` is false on `cpu`, except
+    under --record: an operation that has kernels of its own for the CPU should choose by it.
+  ]],
   inputs = {},
   results = {
     {
@@ -27,12 +32,14 @@ vox.operation({
         memory = "integer",
         free_memory = "integer",
         shared_memory = "integer",
+        watchdog = "boolean",
+        like_gpu = "boolean",
       },
       help = "a table, with sizes in bytes",
     },
   },
   example = "assert(vox.device().memory > 0)",
   run = function()
-    return setmetatable(core.device(), Device)
+    return setmetatable(kit.device(), Device)
   end,
 })

@@ -1,3 +1,4 @@
+local compiling = require("voxkiln.kit.compiling")
 local kernel = require("voxkiln.kit.kernel")
 local vox = require("voxkiln")
 
@@ -6,8 +7,9 @@ vox.operation({
   summary = "Fills a CUDA template, compiles it or finds it in the cache, and returns one kernel.",
   description = [[
     `k:launch({grid=, block=, shared=}, ...)` or `k:launch({over=v.size}, ...)` runs it, after
-    checking the arguments against its signature. `k:constant(name, data)` fills a __constant__
-    table. `k.source` is the filled text and `k.ptx` its PTX. docs/templates.md has the rest.
+    checking the arguments against its signature. `k:constant(name, data)` fills a __constant__ or
+    __device__ variable, and `k:array(parameter, list)` lays out a list of structs for a pointer.
+    `k.source` is the filled text and `k.ptx` its PTX. docs/templates.md has the rest.
   ]],
   inputs = {},
   options = {
@@ -19,6 +21,9 @@ vox.operation({
     source = { type = "string", optional = true, help = "the template's text" },
     entry = { type = "string", optional = true, help = "which kernel, if there are several" },
     params = { type = "table", default = {}, help = "a value for each placeholder" },
+    include = compiling.options.include,
+    defines = compiling.options.defines,
+    options = compiling.options.options,
   },
   results = { "kernel" },
   example = [==[

@@ -3,9 +3,17 @@ local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 ---@class Texture
+---@field volume fun(self: Texture): Volume
 
 local Texture = core.Texture
 Texture.class = "texture"
+Texture.methods = {
+  ---@param self userdata
+  ---@return Volume
+  volume = function(self)
+    return kit.volume.wrap(core.texture_read(self), (debug.getuservalue(self)))
+  end,
+}
 kit.class.define(Texture)
 
 vox.operation({
@@ -13,7 +21,8 @@ vox.operation({
   summary = "A copy of a volume for a kernel to sample, as a cudaTextureObject_t.",
   description = [[
     Texel centres lie at +0.5. The GPU, and `emulate`, interpolate with 8-bit weights. Fetch with
-    the volume's own type, which may not be a 64-bit one.
+    the volume's own type, which may not be a 64-bit one. With `surface`, a kernel may also take it
+    as a cudaSurfaceObject_t and write to it. `t:volume()` copies its voxels back.
   ]],
   options = {
     layout = {
@@ -37,6 +46,7 @@ vox.operation({
       help = "8- and 16-bit integers are fetched as floats from 0 or -1 to 1",
     },
     normalized = { type = "boolean", default = false, help = "coordinates run from 0 to 1" },
+    surface = { type = "boolean", default = false, help = "kernels may write to it" },
   },
   results = { "texture" },
   memory = function(v)
@@ -55,7 +65,8 @@ vox.operation({
   run = function(v, o)
     local size = v.size
     local is_linear = o.filter == "linear" or (not o.filter and (v.dtype == "f32" or o.scaled))
-    return core.texture_new(v, size.x, size.y, size.z, o.layout, o.address, is_linear, o.normalized,
-      o.scaled)
+    local texture = core.texture_new(v, size.x, size.y, size.z, o.layout, o.address, is_linear,
+      o.normalized, o.scaled, o.surface)
+    return (debug.setuservalue(texture --[[@as userdata]], v.grid))
   end,
 })

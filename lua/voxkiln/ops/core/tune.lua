@@ -1,4 +1,5 @@
 local choices = require("voxkiln.kit.tuning.choices")
+local compiling = require("voxkiln.kit.compiling")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local kernel = require("voxkiln.kit.kernel")
@@ -102,6 +103,9 @@ vox.operation({
     source = { type = "string", optional = true, help = "as for vox.kernel" },
     entry = { type = "string", optional = true, help = "as for vox.kernel" },
     params = { type = "table", default = {}, help = "the values that all choices share" },
+    include = compiling.options.include,
+    defines = compiling.options.defines,
+    options = compiling.options.options,
     candidates = { type = "table", help = "a list of values for each name, the usual one first" },
     run = { type = "function", help = "takes a kernel and its choice, and launches it" },
     key = {

@@ -1,6 +1,9 @@
 local arguments = require("voxkiln.front.cli.arguments")
+local compiling = require("voxkiln.kit.compiling")
 local core = require("voxkiln.core")
 local kernel = require("voxkiln.kit.kernel")
+local operations = require("voxkiln.front.precompile.operations")
+local registry = require("voxkiln.declare.registry")
 local settings = require("voxkiln.base.settings")
 local variant_list = require("voxkiln.front.precompile.variant_list")
 local variants = require("voxkiln.front.precompile.variants")
@@ -45,6 +48,52 @@ local function recorded(list)
   return plans, failures
 end
 
+---@param origin Origin
+---@param values table<string, string[]>
+---@return boolean
+local function has_parameters(origin, values)
+  local known = {}
+  for _, parameter in ipairs((core.template_info(kernel.template(origin)))) do
+    known[parameter.name] = true
+  end
+  for name in pairs(values) do
+    if not known[name] then
+      return false
+    end
+  end
+  return true
+end
+
+-- A name may be both a template's and an operation's. The values then say which is meant, and
+-- without any, both are.
+---@param name string
+---@param values table<string, string[]>
+---@param flags table<string, any>
+---@return Plan[]
+local function named(name, values, flags)
+  local plans, declaration = {}, name:find("^[%w_]+$") and registry.find(name)
+  local is_template, origin = pcall(kernel.find, name, ".")
+  local options = { include = flags.include, defines = flags.define, options = flags.option }
+  local extras = compiling.gather(options, ".")
+  if is_template and (not declaration or extras or flags.entry or has_parameters(origin, values)) then
+    origin.compiling = extras
+    if next(values) or flags.entry or not variants.add_declared(plans, origin) then
+      variants.add_combinations(plans, origin, values, flags.entry)
+    end
+    -- Running the operation needs a compiler for this machine, which its template alone does not.
+    if declaration and not (next(values) or extras or flags.entry) then
+      pcall(operations.add, plans, declaration, values)
+    end
+  elseif not declaration then
+    error(origin, 0)
+  elseif extras or flags.entry then
+    arguments.misuse("%s is an operation; -I, -D, --option and --entry are for a template", name)
+  else
+    operations.add(plans, declaration, values)
+  end
+  return plans
+end
+
 ---@param words string[]
 ---@param flags table<string, any>
 ---@return Plan[] plans
@@ -52,6 +101,8 @@ end
 local function plans_of(words, flags)
   if (words[1] and 1 or 0) + (flags.all and 1 or 0) + (flags.from and 1 or 0) ~= 1 then
     arguments.misuse("precompile takes one of TEMPLATE [NAME=a,b...], --all and --from LIST")
+  elseif not words[1] and (flags.include or flags.define or flags.option) then
+    arguments.misuse("-I, -D and --option are for a template; a list has its own")
   elseif flags.from then
     return recorded(flags.from)
   end
@@ -62,20 +113,18 @@ local function plans_of(words, flags)
     end
     return plans, 0
   end
-  local origin = kernel.find(words[1], ".")
   local values, bad_word = variants.parse({ table.unpack(words, 2) })
   if not values then
-    arguments.misuse("expected NAME=a,b... after the template, not '%s'", bad_word)
-  elseif next(values) or flags.entry or not variants.add_declared(plans, origin) then
-    variants.add_combinations(plans, origin, values, flags.entry)
+    return arguments.misuse("expected NAME=a,b... after the template, not '%s'", bad_word)
   end
-  return plans, 0
+  return named(words[1], values, flags), 0
 end
 
 ---@type Command
 return {
   usage = {
     { "precompile TEMPLATE [NAME=a,b...]", "compile every combination; a path or a built-in" },
+    { "precompile OP [T=a,b] [OPTION=a,b]", "what an operation needs, for those types and options" },
     { "precompile --all | --from LIST", "the built-ins, or what --record listed" },
   },
   flags = {
@@ -83,6 +132,9 @@ return {
     from = { value = "LIST", help = "the variants that runs recorded" },
     arch = { value = "A,B", help = "such as sm_80,sm_90, or cpu; by default this machine's GPU" },
     entry = { value = "NAME", help = "a C++ instance to compile too, such as 'project<AlongX>'" },
+    include = { value = "FOLDER", short = "I", help = "or -I; where #include looks" },
+    define = { value = "NAME=X", short = "D", help = "or -D; a macro" },
+    option = { value = "OPTION", repeats = true, help = "for NVRTC, as in --option=--use_fast_math" },
     jobs = { value = "N", help = "how many compile at once; by default one a core" },
   },
   run = function(words, flags)
@@ -90,8 +142,8 @@ return {
     if not jobs or jobs < 1 or jobs > 1024 then
       arguments.misuse("--jobs must be a whole number from 1 to 1024, not '%s'", flags.jobs)
     end
-    local plans, failed = plans_of(words, flags)
-    local targets, started = targets_of(flags), core.seconds()
+    local started, plans, failed = core.seconds(), plans_of(words, flags)
+    local targets, before = targets_of(flags), core.stats()
     for _, problem in ipairs(variants.compile(plans, targets, jobs --[[@as integer]])) do
       failed = failed + 1
       io.stderr:write("voxkiln: ", problem, "\n")
@@ -100,7 +152,8 @@ return {
     if not flags.quiet then
       print(
         ("%s: %d compiled, %d already in the cache, %d failed, in %.1f s"):format(
-          table.concat(targets, ", "), stats.compiles, stats.cache_hits, failed,
+          table.concat(targets, ", "), stats.compiles - before.compiles,
+          stats.cache_hits - before.cache_hits, failed,
           core.seconds() - started)
       )
     end

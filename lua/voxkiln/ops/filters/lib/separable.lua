@@ -135,7 +135,7 @@ end
 ---@return Volume
 local function run(v, f)
   local name, size = window.result_type(v, f.op), v.size
-  local bytes, has_tiles = math.max(dtype.info[name].size, 4), kit.device().kind ~= "cpu"
+  local bytes, has_tiles = math.max(dtype.info[name].size, 4), kit.device().like_gpu
   local widest = math.max(table.unpack(f.radius))
   kit.border.arguments(f, name)
   if widest == 0 then

@@ -28,7 +28,7 @@ end
 local function suits_texture(v, tf)
   return FILTERED[v.dtype]
     and not tf.labels
-    and kit.device().kind ~= "cpu"
+    and kit.device().like_gpu
     and math.max(table.unpack(v.size)) <= LONGEST_TEXTURE
 end
 

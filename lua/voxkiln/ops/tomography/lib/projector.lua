@@ -88,7 +88,7 @@ function projector.project(v, o)
   local marches = geometry.remember(g, "marches", plan.marches, v.grid)
   local voxels <close> = v:astype({ dtype = "f32" })
   local out, apart = volume.zeros(geometry.detector_grid(g, v.unit), "f32"), {}
-  local has_textures = vox.device().kind ~= "cpu"
+  local has_textures = kit.device().like_gpu
     and math.max(table.unpack(v.size)) <= LONGEST_TEXTURE
   for _, march in ipairs(marches) do
     if march.is_compact or o.matched or not has_textures then

@@ -1,0 +1,2 @@
+// What a kernel uses of it is always declared.
+#pragma once
