@@ -124,9 +124,9 @@ end
 ---@return Call
 return function(form, list, may_overwrite, watch)
   local outputs, named = words.split(list, forms.names(form), form.collector ~= nil)
+  form = forms.of(form.declaration, named)
   local taken, misread = take_inputs(form, outputs, named), words.like_output(named)
   local variables = form.collector and collector.take(form, named, expression_of(form, taken))
-  form = forms.of(form.declaration, named)
   local first = form.inputs[1] and forms.is_read(form.inputs[1]) and taken[form.inputs[1]][1]
   local source = first and first.text or nil
   check_outputs(form, outputs, source, misread)
