@@ -85,8 +85,8 @@ struct Pass {
   i64 y_stride, z_stride;
   int2 shift; // of the window from its voxel
   int3 size;
-  int depth;     // planes that a block makes
-  int keeps_out; // whether to add to what is there
+  int depth;      // planes that a block makes
+  bool keeps_out; // whether to add to what is there
 };
 
 // With RZ above 0, a plane must have fewer than 2^31 voxels.

@@ -74,7 +74,7 @@ template <class V> __device__ V upper(V a, Same<V> b) {
   return {max(a.x, b.x), max(a.y, b.y), max(a.z, b.z)};
 }
 
-// kit.affine.pack makes this.
+// kit.affine.fields gives this.
 struct Affine {
   Vec<f64> rows[3], shift;
 

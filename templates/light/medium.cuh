@@ -59,8 +59,7 @@ template <class T, bool TEXTURED> using SourceOf = Choose<TEXTURED, cudaTextureO
 template <class T, bool LABELS, bool TEXTURED>
 using FieldOf = Choose<TEXTURED, TextureField<T>, Field<T, LABELS>>;
 
-// One linear piece, as lib/transfer.lua writes them. The first and the last hold the
-// ends, and have no width.
+// One linear piece. The first and the last hold the ends, and have no width.
 struct alignas(16) Piece {
   float start, per_width, opacity, opacity_rise;
   float3 color;

@@ -5,11 +5,10 @@
 
 #include "medium.cuh"
 
-// lib/camera.lua packs this.
 struct Camera {
   float3 eye, right, up, forward;
-  float pixel;        // its size: an angle's tangent, or for parallel rays a length
-  int is_perspective; // else parallel
+  float pixel;         // its size: an angle's tangent, or for parallel rays a length
+  bool is_perspective; // else parallel
   int width, height;
   float3 clip_normal; // what lies beyond dot(clip_normal, p) = clip_offset is cut away
   float clip_offset;

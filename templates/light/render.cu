@@ -29,7 +29,7 @@ struct Look {
   float3 background;
   float per_length; // 1 / the transfer function's `per`
   float level;      // the surface's, or what an X-ray counts as empty
-  int has_many_labels;
+  bool has_many_labels;
 };
 
 struct Scene {

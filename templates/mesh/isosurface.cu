@@ -80,7 +80,6 @@ struct Field {
   }
 };
 
-// lib/isosurface.lua packs this.
 struct Placing {
   Affine to_world, of_normals;
   f64 level, margin, outward; // outward is 1 where values rise toward the outside, else -1

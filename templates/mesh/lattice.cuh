@@ -74,8 +74,8 @@ struct Divisor {
   __device__ u32 quotient(u32 number) const { return u64(number) * factor >> shift; }
 };
 
-// lib/isosurface.lua packs this. With a `pad` of 1, a layer of outside voxels
-// surrounds the volume. The words are those of whole planes, from `first_z` on.
+// With a `pad` of 1, a layer of outside voxels surrounds the volume. The words are those of whole
+// planes, from `first_z` on.
 struct Lattice {
   Size size;
   int pad, first_z;

@@ -26,7 +26,7 @@ __device__ bool any_lane(bool vote) {
 #endif
 }
 
-// lib/tree.lua packs this. A block of 128 threads takes 8 x 8 x 16 voxels.
+// A block of 128 threads takes 8 x 8 x 16 voxels.
 struct Batch {
   Affine to_tree;
   Size size;

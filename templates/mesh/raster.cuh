@@ -21,7 +21,6 @@ struct Span {
   __device__ int count() const { return max(last - first + 1, 0); }
 };
 
-// lib/raster.lua packs this.
 struct Frame {
   Size size;
   int bits;  // after the point; voxel centres are whole numbers

@@ -25,9 +25,8 @@ struct View {
   float gain;
 };
 
-// lib/filter.lua packs this.
 struct Scan {
-  int is_cone, is_warped;
+  bool is_cone, is_warped;
   float short_arc; // radians, or 0 if there are no Parker weights
   float overlap;   // how far the detector's shorter side reaches, with the sign of its longer side
   float blend;     // the width of the ramp at each end of the overlap, or 0 for a centred detector

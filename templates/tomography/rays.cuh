@@ -1,5 +1,5 @@
-// A view as the kernels see it. lib/plan.lua packs these. Nothing counts from
-// the source, so a distant one costs no precision.
+// A view as the kernels see it. lib/plan.lua makes these. Nothing counts from the source, so a
+// distant one costs no precision.
 #pragma once
 
 #include "image.cuh"

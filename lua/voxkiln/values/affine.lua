@@ -98,13 +98,15 @@ function affine.to_voxels(g)
   return map
 end
 
--- As the Affine of templates/include/vector.cuh.
+-- For a kernel that takes the Affine of templates/include/vector.cuh.
 ---@param map Affine
----@return string
-function affine.pack(map)
-  local x, y, z = map[1], map[2], map[3]
-  return ("<ddddddddd"):pack(x[1], x[2], x[3], y[1], y[2], y[3], z[1], z[2], z[3])
-    .. ("<ddd"):pack(x[4], y[4], z[4])
+---@return {rows: number[][], shift: number[]}
+function affine.fields(map)
+  local rows, shift = {}, {}
+  for i, row in ipairs(map) do
+    rows[i], shift[i] = { row[1], row[2], row[3] }, row[4]
+  end
+  return { rows = rows, shift = shift }
 end
 
 return affine

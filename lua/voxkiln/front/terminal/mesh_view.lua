@@ -11,9 +11,9 @@ local FRAME_STEPS = 1 << 20 -- to the mesh's longest side
 ---@param scale number
 ---@param centre Vector
 ---@param place number[]
----@return string
+---@return table
 local function affine(axes, scale, centre, place)
-  return kit.affine.pack(kit.affine.build(function(i, j)
+  return kit.affine.fields(kit.affine.build(function(i, j)
     return j < 4 and scale * axes[i][j] or place[i] - scale * vector.dot(axes[i], centre)
   end))
 end
@@ -31,7 +31,7 @@ local function for_each_piece(m, run)
 end
 
 ---@param m Mesh
----@param view string
+---@param view table
 ---@param result Picture
 local function draw(m, view, result)
   local kernels, size = kit.kernels("mesh/view"), result.size

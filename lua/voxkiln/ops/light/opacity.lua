@@ -16,7 +16,7 @@ vox.operation({
   ---@param o {transfer: Transfer}
   run = function(v, o)
     local opacity = kit.kernels("light/opacity", transfer.params(v, o.transfer)).opacity
-    local pieces <close>, count, visible_from = transfer.upload(o.transfer)
+    local pieces <close>, count, visible_from = transfer.upload(o.transfer, opacity)
     local result = kit.volume.empty(v.grid, "f32")
     opacity:launch(kit.launch.elements(v.voxels), result, v, v.voxels, pieces, count, visible_from)
     return result

@@ -14,7 +14,7 @@ local function for_each_vertex(entry, out, m, o, ...)
   local v, count = o.volume, m.vertex_count
   local k, map = kit.kernels("mesh/sample", { T = v.dtype })[entry], affine.to_voxels(v.grid)
   local is_nearest = o.method == "nearest"
-  k:launch({ over = count }, out, mesh.parts(m).vertices, count, v.size, affine.pack(map),
+  k:launch({ over = count }, out, mesh.parts(m).vertices, count, v.size, affine.fields(map),
     is_nearest, ...)
 end
 

@@ -53,14 +53,14 @@ local function moved_parts(m, map)
   local kernels, from, count = kit.kernels("mesh/vertices"), mesh.parts(m), m.vertex_count
   local parts, each = { vertices = array.empty("f32", 3 * count) }, { over = count }
   local overflowed <close> = array.zeros("u32", 1)
-  kernels.move:launch(each, parts.vertices, from.vertices, count, affine.pack(map), overflowed)
+  kernels.move:launch(each, parts.vertices, from.vertices, count, affine.fields(map), overflowed)
   if array.get(overflowed, 0) ~= 0 then
     kit.fail("a vertex would lie beyond 3.4e38, the limit of f32")
   end
   if from.normals then
     parts.normals = array.empty("f32", 3 * count)
     kernels.turn_normals:launch(each, parts.normals, from.normals, count,
-      affine.pack(affine.of_normals(map)))
+      affine.fields(affine.of_normals(map)))
   end
   if affine.determinant(map) < 0 then
     parts.faces = array.empty("u32", #from.faces)

@@ -22,16 +22,19 @@ local ELLIPSOIDS = {
 ---@param o table
 ---@return Volume
 local function draw(g, slab, o)
-  local packed = {}
+  local ellipsoids = {}
   for i, row in ipairs(ELLIPSOIDS) do
-    packed[i] = ("f"):pack(row[o.contrast == "modified" and 1 or 2])
-      .. ("ffffff"):pack(table.unpack(row, 3, 8))
-      .. ("ff"):pack(math.cos(math.rad(row[9])), math.sin(math.rad(row[9])))
+    ellipsoids[i] = {
+      value = row[o.contrast == "modified" and 1 or 2],
+      radii = { row[3], row[4], row[5] },
+      centre = { row[6], row[7], row[8] },
+      cosine = math.cos(math.rad(row[9])),
+      sine = math.sin(math.rad(row[9])),
+    }
   end
-  local ellipsoids <close> = kit.array.from_bytes(table.concat(packed))
-  local out, z, depth = kit.volume.empty(slab.grid, "f32"), slab.z, slab.depth
-  kit.kernels("tomography/phantom").phantom:launch(kit.launch.elements(out.voxels), out, g.size, z,
-    depth, ellipsoids, #packed, o.supersample)
+  local out, k = kit.volume.empty(slab.grid, "f32"), kit.kernels("tomography/phantom").phantom
+  k:launch(kit.launch.elements(out.voxels), out, g.size, slab.z, slab.depth, ellipsoids,
+    #ellipsoids, o.supersample)
   return out
 end
 

@@ -42,22 +42,27 @@ end
 ---@param piece Piece
 local function tiled(out, v, f, piece)
   local axes, whole = piece.axis == 3 and { 1, 3, 2 } or { 1, 2, 3 }, v.size
-  local strides, format = { 1, whole.x, whole.x * whole.y }, dtype.info[dtype.real(v.dtype)].pack
-  local size, radius, shift, weights = {}, {}, {}, {}
+  local strides = { 1, whole.x, whole.x * whole.y }
+  local size, radius, shift, taps = {}, {}, {}, {}
   for i, axis in ipairs(axes) do
     size[i], radius[i] = whole[axis], (piece.axis or axis) == axis and f.radius[axis] or 0
     shift[i] = piece.axis == axis and piece.shift or 0
-    for k = 1, 2 * radius[i] + 1 do
-      weights[#weights + 1] = format:pack(f.weights and radius[i] > 0 and f.weights[axis][k] or 1)
-    end
+    taps[i] = f.weights and radius[i] > 0 and f.weights[axis] or { 1 } -- extremes read none
   end
   local depth, blocks = slabs(size, radius[3])
-  local pass = string.pack("<i8i8i4i4", strides[axes[2]], strides[axes[3]], shift[1], shift[2])
-    .. string.pack("<i4i4i4i4i4xxxx", size[1], size[2], size[3], depth, piece.keeps_out and 1 or 0)
+  local pass = {
+    y_stride = strides[axes[2]],
+    z_stride = strides[axes[3]],
+    shift = { shift[1], shift[2] },
+    size = size,
+    depth = depth,
+    keeps_out = piece.keeps_out or false,
+  }
+  local weights = { x = taps[1], y = taps[2], z = taps[3] }
   local params = { T = v.dtype, OP = f.op, RX = radius[1], RY = radius[2], RZ = radius[3] }
   local k, shape =
     kit.kernels("filters/separable", params).separable, launch.threads(blocks * launch.THREADS)
-  k:launch(shape, out, v, pass, table.concat(weights), kit.border.arguments(f, out.dtype))
+  k:launch(shape, out, v, pass, weights, kit.border.arguments(f, out.dtype))
 end
 
 -- A sum along one axis, as windows of `radius` side by side. The last overlaps the one before, with

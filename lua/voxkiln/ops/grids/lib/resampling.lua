@@ -57,18 +57,17 @@ end
 ---@param voxels Volume
 ---@param held SourceBlock
 local function sample(s, out, z, voxels, held)
-  local made, work = held.made, ""
-  for _, row in ipairs(s.rows) do
-    work = work .. ("dddd"):pack(table.unpack(row))
-  end
-  local all = s.source.size
-  for _, v in ipairs({ made.from, made.size, { 0, 0, z }, out.size, held.from, held.size, all }) do
-    work = work .. ("i4i4i4"):pack(table.unpack(v))
-  end
+  local made = held.made
+  local work = {
+    map = { rows = s.rows },
+    made = made,
+    stored = { from = { 0, 0, z }, size = out.size },
+    held = { from = held.from, size = held.size },
+    whole = s.source.size,
+  }
   local shape = kit.launch.elements(made.size[1] * made.size[2] * made.size[3])
-  local padded = work .. "\0\0\0\0" -- to the alignment of a double
   local k = kit.kernels("core/resample", { T = voxels.dtype })[s.method]
-  k:launch(shape, out, voxels, padded, s.outside)
+  k:launch(shape, out, voxels, work, s.outside)
 end
 
 ---@param v Volume

@@ -30,7 +30,7 @@ function bricks.survey(v, tf)
     ranges = array.empty("f32", 2 * count),
     shown = array.empty("u8", count),
   }
-  local pieces <close>, piece_count, visible_from = transfer.upload(tf)
+  local pieces <close>, piece_count, visible_from = transfer.upload(tf, found.kernels.survey)
   local shape = { grid = (counts.x + ROW - 1) // ROW * counts.y * counts.z, block = launch.THREADS }
   found.kernels.survey:launch(shape, found.ranges, found.shown, v, v.size, pieces, piece_count,
     visible_from)

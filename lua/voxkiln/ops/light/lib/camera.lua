@@ -6,6 +6,7 @@ local grid, vector = kit.grid, kit.vector
 
 local camera = {}
 
+local FAR = 1e30 -- voxels: beyond any volume, and within f32
 local HALF_VIEW = math.tan(math.rad(12.5)) -- across the picture's shorter side
 local FILL = 0.94 -- of the picture
 
@@ -44,7 +45,7 @@ local function clip_plane(clip, g, centre)
     and grid.to_voxel(g, kit.check(clip.point, { type = "vector" }, "clip's point"))
     or centre
   local gradient = directions.unit(as_gradients(g, { normal })[1], "clip's normal")
-  return gradient, vector.dot(gradient, point)
+  return gradient, math.max(-FAR, math.min(vector.dot(gradient, point), FAR))
 end
 
 -- Of a box of voxels. On a sheared grid its four diagonals differ.
@@ -86,8 +87,8 @@ end
 ---@param grid_of_volume Grid
 ---@param reach_of fun(gradients: number[][]): number[] how far what is shown goes along each
 ---@param o table the options of render
----@return string
-function camera.pack(grid_of_volume, reach_of, o)
+---@return table
+function camera.place(grid_of_volume, reach_of, o)
   local spacing, is_perspective = grid_of_volume.spacing, o.projection == "perspective"
   local g = grid.new({ spacing = vector.scale(spacing, 1 / math.min(table.unpack(spacing))) },
     grid_of_volume)
@@ -116,16 +117,18 @@ function camera.pack(grid_of_volume, reach_of, o)
   end
   local pixel = 2 * (is_perspective and HALF_VIEW or fit.half_side) / shorter / o.zoom
   local normal, offset = clip_plane(o.clip, grid_of_volume, centre)
-  local function packed(v)
-    return ("<fff"):pack(v[1], v[2], v[3])
-  end
-  return packed(eye)
-    .. packed(axes[1])
-    .. packed(axes[2])
-    .. packed(axes[3])
-    .. ("<fi4i4i4"):pack(pixel, is_perspective and 1 or 0, o.size[1], o.size[2])
-    .. packed(normal)
-    .. ("<f"):pack(offset)
+  return {
+    eye = eye,
+    right = axes[1],
+    up = axes[2],
+    forward = axes[3],
+    pixel = pixel,
+    is_perspective = is_perspective,
+    width = o.size[1],
+    height = o.size[2],
+    clip_normal = normal,
+    clip_offset = offset,
+  }
 end
 
 return camera

@@ -10,14 +10,19 @@ local LONGEST_TEXTURE = 16384
 ---@class Medium
 ---@field params table<string, any> for the template
 ---@field source Texture|Volume
----@field pieces Array
----@field count integer
----@field visible_from number
+---@field transfer Transfer
+---@field pieces? Array these three from the first launch on
+---@field count? integer
+---@field visible_from? number
 local Medium = kit.memory.owner("source", "pieces")
 
--- The last four arguments of a kernel.
+-- The last four arguments of `k`.
+---@param k Kernel
 ---@return Texture|Volume, Array, integer, number
-function Medium:arguments()
+function Medium:arguments(k)
+  if not self.pieces then
+    self.pieces, self.count, self.visible_from = transfer.upload(self.transfer, k)
+  end
   return self.source, self.pieces, self.count, self.visible_from
 end
 
@@ -40,14 +45,7 @@ function medium.open(v, tf)
   local params, is_textured = kit.volume.sized(v, transfer.params(v, tf)), suits_texture(v, tf)
   params.TEXTURED = is_textured and 1 or 0
   local source = is_textured and v:texture({ scaled = v.dtype ~= "f32" }) or kit.volume.share(v)
-  local pieces, count, visible_from = transfer.upload(tf)
-  return setmetatable({
-    params = params,
-    source = source,
-    pieces = pieces,
-    count = count,
-    visible_from = visible_from,
-  }, Medium)
+  return setmetatable({ params = params, source = source, transfer = tf }, Medium)
 end
 
 return medium

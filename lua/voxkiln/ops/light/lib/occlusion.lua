@@ -42,8 +42,8 @@ end
 ---@return Volume light
 local function finish(light, seen, lighting)
   local steps <close> = array.from_vectors(lighting.steps)
-  local kernels, all = kernels_for(seen, lighting), launch.elements(light.voxels)
-  kernels.finish:launch(all, light, steps, #lighting.steps, seen:arguments())
+  local k, all = kernels_for(seen, lighting).finish, launch.elements(light.voxels)
+  k:launch(all, light, steps, #lighting.steps, seen:arguments(k))
   return light
 end
 
@@ -59,7 +59,7 @@ function occlusion.march(v, lighting)
   local exponent, samples = lighting.exponent, lighting.samples
   kit.in_batches("ambient occlusion", rays, RAYS_A_LAUNCH, function(first, count)
     march:launch(all, light, found.shown, steps, first, first + count, exponent, samples,
-      seen:arguments())
+      seen:arguments(march))
   end)
   return finish(light, seen, lighting)
 end
@@ -99,15 +99,20 @@ end
 ---@param advance fun()
 local function sweep_sets(light, seen, sets, lighting, advance)
   local kernels, size, all = kernels_for(seen, lighting), light.size, launch.elements(light.voxels)
+  local absorb, gather = kernels.absorb, kernels.gather
   for _, set in ipairs(sets) do
     local step, k, across = set.step, set.axis, 5 - set.axis
-    local slope_u, slope_v = step[1] / step[k], step[across] / step[k]
-    local lines = ("<fffi4"):pack(slope_u, slope_v, step[k], k == 2 and 1 or 0)
+    local lines = {
+      slope_u = step[1] / step[k],
+      slope_v = step[across] / step[k],
+      slices_a_step = step[k],
+      is_along_y = k == 2,
+    }
     local count = math.floor((size.x + 2 * MARGIN) * (size[across] + 2 * MARGIN))
     local depths <close> = array.empty("f32", count * math.floor(size[k] + 1))
     local each_line = { over = count, block = LINES }
-    kernels.absorb:launch(each_line, depths, lines, lighting.exponent, seen:arguments())
-    kernels.gather:launch(all, light, depths, lines, set.uses, lighting.samples, seen:arguments())
+    absorb:launch(each_line, depths, lines, lighting.exponent, seen:arguments(absorb))
+    gather:launch(all, light, depths, lines, set.uses, lighting.samples, seen:arguments(gather))
     advance()
   end
 end

@@ -28,12 +28,15 @@ end
 ---@param v Volume
 ---@param scene Scene
 ---@param background Vector
----@return string
+---@return table
 local function look_of(v, scene, background)
   local smallest, tf = math.min(table.unpack(v.spacing)), scene.transfer
-  local r, g, b = table.unpack(transfer.linear(background))
-  local per_length = math.min(smallest / (tf.per or smallest), 1e30)
-  return ("<fffffi4"):pack(r, g, b, per_length, scene.level, tf.labels and v:max() > 1 and 1 or 0)
+  return {
+    background = transfer.linear(background),
+    per_length = math.min(smallest / (tf.per or smallest), 1e30),
+    level = scene.level,
+    has_many_labels = tf.labels and v:max() > 1,
+  }
 end
 
 -- The values of black and white. An X-ray's are lengths in units of the smallest spacing here.
@@ -66,14 +69,14 @@ return function(v, scene, o)
   local kernels = kit.kernels("light/image")
 
   local found <close> = bricks.survey(v, scene.transfer)
-  local view = camera.pack(v.grid, function(gradients)
+  local view = camera.place(v.grid, function(gradients)
     return bricks.reach(found, gradients)
   end, o)
   local look = look_of(v, scene, o.background)
   local image <close> = kit.volume.empty(grid.bare(3, width, height), "f32")
   local function trace(shape, list, listed, rays)
     tracer:launch(shape, image, list, listed, rays, found.ranges, found.shown, occlusion, view,
-      look, seen:arguments())
+      look, seen:arguments(tracer))
   end
   local tiles = launch.tiles({ width, height, 1 }, { TILE, TILE, 1 })
   trace(tiles, false, 0, 1)

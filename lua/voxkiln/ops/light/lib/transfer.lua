@@ -127,36 +127,31 @@ local function visible_from(points)
   return math.huge
 end
 
--- The three arguments that make a Transfer in templates/light/medium.cuh. Close the first.
+-- The three arguments of `k` that make a Transfer in templates/light/medium.cuh. Close the first.
 ---@param tf Transfer
+---@param k Kernel
 ---@return Array pieces
 ---@return integer count
 ---@return number visible_from
-function transfer.upload(tf)
-  local points, floats, visible = tf._points, {}, 0
+function transfer.upload(tf, k)
+  local points, pieces, visible = tf._points, {}, 0
   for i = 0, #points do
     local from, to = points[math.max(i, 1)], points[math.min(i + 1, #points)]
     local a, b = transfer.linear(from[3]), transfer.linear(to[3])
-    local per_width = to[1] > from[1] and math.min(1 / (to[1] - from[1]), LARGEST_F32) or 0
     local through = visible + ((from[2] > 0 or to[2] > 0) and 1 or 0)
-    local piece = {
-      from[1],
-      per_width,
-      from[2],
-      to[2] - from[2],
-      a[1],
-      a[2],
-      a[3],
-      visible,
-      b[1] - a[1],
-      b[2] - a[2],
-      b[3] - a[3],
-      through,
+    pieces[i + 1] = {
+      start = from[1],
+      per_width = to[1] > from[1] and math.min(1 / (to[1] - from[1]), LARGEST_F32) or 0,
+      opacity = from[2],
+      opacity_rise = to[2] - from[2],
+      color = a,
+      color_rise = kit.vector.add(b, a, -1),
+      visible_before = visible,
+      visible_through = through,
     }
-    table.move(piece, 1, #piece, #floats + 1, floats)
     visible = through
   end
-  return kit.array.from_list("f32", floats), #points + 1, visible_from(points)
+  return k:array("pieces", pieces), #pieces, visible_from(points)
 end
 
 -- The template parameters that say how a volume is seen through `tf`.

@@ -7,8 +7,6 @@ local kit = require("voxkiln.kit")
 
 local cases = {}
 
-local ENTRY = 8 -- elements for each case; see templates/mesh/cubes.cu
-
 -- The corners of each face, counterclockwise from outside.
 local FACES = {}
 for axis = 0, 2 do
@@ -102,21 +100,20 @@ end
 ---@type table<boolean, Array>
 local uploaded = {}
 
--- For each case, its triangles at five bits an edge, and last their number.
+-- The Cases of templates/mesh/cubes.cu.
 ---@param mirrored boolean reverses them, for a grid that would turn them inward
 ---@return Array
 function cases.table(mirrored)
   if not uploaded[mirrored] then
     local entries, first = {}, mirrored and 3 or 1
     for case = 0, 255 do
-      local triangles = cases.triangles(case)
-      for k = 1, ENTRY - 1 do
-        local edges = triangles[k] or { 0, 0, 0 }
-        entries[case * ENTRY + k] = edges[first] + (edges[2] << 5) + (edges[4 - first] << 10)
+      local triangles = {}
+      for k, edges in ipairs(cases.triangles(case)) do
+        triangles[k] = edges[first] + (edges[2] << 5) + (edges[4 - first] << 10)
       end
-      entries[(case + 1) * ENTRY] = #triangles
+      entries[case + 1] = { triangles = triangles, count = #triangles }
     end
-    uploaded[mirrored] = kit.array.from_list("u16", entries)
+    uploaded[mirrored] = kit.kernels("mesh/cubes").count:array("cases", entries)
   end
   return uploaded[mirrored]
 end

@@ -25,13 +25,13 @@ local function margin(g, to_world)
 end
 
 ---@param value integer
----@return string
+---@return table
 local function divisor(value)
   local shift = 31
   while 1 << shift - 31 < value do
     shift = shift + 1
   end
-  return ("<I4I4I4"):pack(value, (1 << shift) // value + 1, shift)
+  return { value = value, factor = (1 << shift) // value + 1, shift = shift }
 end
 
 -- The Lattice of templates/mesh/lattice.cuh.
@@ -39,16 +39,21 @@ end
 ---@param pad integer
 ---@param first_z integer
 ---@param planes integer
----@return string packed
----@return integer words
+---@return table
 local function lattice_of(size, pad, first_z, planes)
   local row_words, rows = launch.divide_up(size[1] + 2 * pad, 32), size[2] + 2 * pad
   local words = row_words * rows * planes
   if words > mesh.MOST then
     kit.fail("the volume is beyond the limit of 2^31 runs of 32 voxels along x")
   end
-  local packed = ("<i4i4i4i4i4"):pack(size[1], size[2], size[3], pad, first_z)
-  return packed .. divisor(row_words) .. divisor(rows) .. ("<I4"):pack(words), words
+  return {
+    size = size,
+    pad = pad,
+    first_z = first_z,
+    row_words = divisor(row_words),
+    rows = divisor(rows),
+    words = words,
+  }
 end
 
 -- Voxels that have been classified. Planes are counted in the whole grid.
@@ -61,7 +66,7 @@ end
 ---@field bits Array
 ---@field edges Array
 ---@field triangles Array
----@field placing string
+---@field placing table the template's Placing
 ---@field reading table<string, Kernel>
 ---@field cubes table<string, Kernel>
 local Marching = kit.memory.owner("bits", "edges")
@@ -70,7 +75,7 @@ local Marching = kit.memory.owner("bits", "edges")
 ---@class Tally
 ---@field vertices integer
 ---@field faces integer
----@field lattice string
+---@field lattice table
 ---@field shape Shape
 ---@field offsets Array
 ---@field active Array
@@ -82,8 +87,8 @@ local Tally = kit.memory.owner("offsets", "active")
 ---@return Tally
 function Marching:count(first, stop)
   local size, pad = self.voxels.size, -self.first
-  local lattice, words = lattice_of(size, pad, first - self.z, stop - first)
-  local tiles = launch.divide_up(words, TILE)
+  local lattice = lattice_of(size, pad, first - self.z, stop - first)
+  local tiles = launch.divide_up(lattice.words, TILE)
   local tally = setmetatable({
     lattice = lattice,
     shape = { grid = tiles, block = launch.THREADS },
@@ -124,7 +129,7 @@ function isosurface.start(v, g, z, o)
   if not o.closed and math.min(table.unpack(g.size)) == 1 then
     kit.fail("a volume that is one voxel thick has no cells; closed=true gives it a surface")
   end
-  local _, words = lattice_of(size, pad, -pad, size[3] + 2 * pad)
+  local words = lattice_of(size, pad, -pad, size[3] + 2 * pad).words
   local reading = kit.kernels("mesh/isosurface", { T = v.dtype })
   local bits = array.empty("u32", v.voxels // 32 + 4)
   local flat = { grid = launch.divide_up(v.voxels, CLASSIFY_VOXELS), block = launch.THREADS }
@@ -139,9 +144,14 @@ function isosurface.start(v, g, z, o)
     bits = bits,
     edges = array.empty("u32", 4 * words),
     triangles = cases.table(affine.determinant(to_world) < 0),
-    placing = affine.pack(to_world)
-      .. affine.pack(affine.of_normals(to_world))
-      .. ("<dddi8"):pack(o.level, margin(g, to_world), above and -1 or 1, z),
+    placing = {
+      to_world = affine.fields(to_world),
+      of_normals = affine.fields(affine.of_normals(to_world)),
+      level = o.level,
+      margin = margin(g, to_world),
+      outward = above and -1 or 1,
+      z = z,
+    },
     reading = reading,
     cubes = kit.kernels("mesh/cubes"),
   }, Marching)

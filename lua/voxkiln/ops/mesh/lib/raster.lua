@@ -8,7 +8,7 @@ local FINEST, COARSEST, ALL_BITS = 16, 4, 29
 
 ---@class Raster
 ---@field bits integer
----@field frame string
+---@field frame table the template's Frame
 ---@field shape Shape
 ---@field points Array
 ---@field faces Array
@@ -62,15 +62,20 @@ function raster.new(m, measures, w, view)
   to_voxels[1] = view.is_flat and { 0, 0, 0, 0 } or to_voxels[1]
   local bits, faces, vertices =
     fraction_bits(measures, to_voxels, size), m.face_count, m.vertex_count
-  local reach = view.whole_voxels and 1 << bits - 1 or 0
-  local frame = ("<i4i4i4i4i4I4"):pack(size[1], size[2], size[3], bits, reach, faces)
-    .. ("<i4i4i4i4"):pack(first[1], last[1], first[3], last[3])
+  local frame = {
+    size = size,
+    bits = bits,
+    reach = view.whole_voxels and 1 << bits - 1 or 0,
+    faces = faces,
+    xs = { first = first[1], last = last[1] },
+    zs = { first = first[3], last = last[3] },
+  }
   local rows = size[2] * (last[3] - first[3] + 1)
 
   local kernels, parts = kit.kernels("mesh/raster"), kit.mesh.parts(m)
   local points, starts = array.empty("i32", 3 * vertices), array.empty("u64", faces + 1)
-  kernels.snap:launch({ over = vertices }, points, parts.vertices, vertices, affine.pack(to_voxels),
-    frame)
+  kernels.snap:launch({ over = vertices }, points, parts.vertices, vertices,
+    affine.fields(to_voxels), frame)
   kernels.count_strips:launch({ over = faces + 1 }, starts, frame, points, parts.faces)
   kit.prefix_sum(starts, true)
   return setmetatable({

@@ -27,14 +27,12 @@ local Tree = kit.memory.owner("branches", "discs", "strengths", "triangles")
 function Tree:ask(entry, w, dtype, ...)
   local out = kit.volume.empty(w.grid, dtype)
   local k, more = kit.kernels("mesh/queries")[entry], { ... }
-  local x, y, z = table.unpack(out.size)
-  local head = affine.pack(affine.compose(self.to_tree, affine.to_world(w.whole)))
-    .. ("<i4i4i4i4"):pack(x, y, z, self.root)
-  local blocks = launch.divide_up(x, 8)
-    * launch.divide_up(y, 8)
-    * launch.divide_up(z, tree.BLOCK_DEPTH)
+  local to_tree = affine.fields(affine.compose(self.to_tree, affine.to_world(w.whole)))
+  local batch = { to_tree = to_tree, size = out.size, root = self.root, first_z = w.z }
+  local blocks = launch.count_tiles(out.size, { 8, 8, tree.BLOCK_DEPTH })
   kit.in_batches("voxelize", blocks, BATCH_BLOCKS, function(first, count)
-    local shape, batch = { grid = count, block = 128 }, head .. ("<i8i4xxxx"):pack(first, w.z)
+    batch.first_block = first
+    local shape = { grid = count, block = 128 }
     k:launch(shape, batch, self.branches, self.discs, self.triangles, out, table.unpack(more))
   end)
   return out
@@ -47,7 +45,7 @@ function tree.new(m, measures)
   local scale, count = 1 / measures.extent, m.face_count
   local shift = kit.vector.scale(kit.vector.add(measures.low, measures.high), -scale / 2)
   local to_tree = affine.scaling({ scale, scale, scale }, shift)
-  local kernels, shape, map = kit.kernels("mesh/tree"), { over = count }, affine.pack(to_tree)
+  local kernels, shape, map = kit.kernels("mesh/tree"), { over = count }, affine.fields(to_tree)
   local vertices, faces = mesh.parts(m).vertices, mesh.parts(m).faces
   local keys <close> = array.empty("u64", count)
   kernels.make_keys:launch(shape, keys, vertices, faces, count, map)

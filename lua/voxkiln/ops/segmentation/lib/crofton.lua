@@ -114,17 +114,17 @@ local function perimeter_weights(edges)
 end
 
 ---@class Weights
----@field packed string the Crofton struct of templates/segmentation/shape.cu
+---@field integers integer[] for each direction
 ---@field unit number the area, or the length, of a weight of 1
 
 ---@param weights number[] those left out are 0
 ---@return Weights
 local function as_integers(weights)
-  local unit, packed = math.max(table.unpack(weights)) / HEAVIEST, ""
+  local unit, integers = math.max(table.unpack(weights)) / HEAVIEST, {}
   for i = 1, #OFFSETS do
-    packed = packed .. string.pack("<I4", math.floor((weights[i] or 0) / unit + 0.5))
+    integers[i] = math.floor((weights[i] or 0) / unit + 0.5)
   end
-  return { packed = packed, unit = unit }
+  return { integers = integers, unit = unit }
 end
 
 ---@type {edges: Vector[], weights: Weights}?

@@ -8,6 +8,7 @@ local distance = {}
 local ACROSS, ALONG = 32, 64 -- the lines and voxels of a block that searches
 local MOST_STEPS = 48 -- that a search has a cost for
 local ENVELOPE_LINES = 64
+local LARGEST_F32 = 3.4e38
 local MOST_WORDS = 64 -- in a row that is searched word by word; a longer one takes an envelope
 
 ---@class Transform
@@ -41,7 +42,7 @@ end
 -- The template's Lines along an axis, and the launches that search them and that envelop them.
 ---@param t Transform
 ---@param axis integer
----@return string lines
+---@return table lines
 ---@return Shape search
 ---@return Shape envelope
 local function lines_along(t, axis)
@@ -51,21 +52,25 @@ local function lines_along(t, axis)
   local blocks = launch.divide_up(inner, ACROSS)
     * launch.divide_up(length, ALONG)
     * (count // inner)
-  local scale = axis == 3 and t.scale or 0
-  return string.pack("<i8i8di4f", inner, count, t.weights[axis], length, scale),
-    { grid = blocks, block = launch.THREADS },
-    { over = count, block = ENVELOPE_LINES }
+  local lines = {
+    inner = inner,
+    count = count,
+    weight = t.weights[axis],
+    length = length,
+    scale = axis == 3 and t.scale or 0,
+  }
+  return lines, { grid = blocks, block = launch.THREADS }, { over = count, block = ENVELOPE_LINES }
 end
 
 -- The template's Costs.
 ---@param weight number
----@return string
+---@return table
 local function costs(weight)
   local squares = {}
   for steps = -MOST_STEPS, MOST_STEPS do
-    squares[#squares + 1] = string.pack("<f", weight * steps * steps)
+    squares[#squares + 1] = math.min(weight * steps * steps, LARGEST_F32)
   end
-  return table.concat(squares)
+  return { squares = squares }
 end
 
 ---@param size Vector

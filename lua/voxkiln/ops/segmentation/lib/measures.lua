@@ -100,14 +100,15 @@ end
 ---@return Batch
 local function shapes(found, edges, weights)
   local labels, kernels = found.labels, kit.kernels("segmentation/shape")
-  local x, y, z = table.unpack(labels.direction)
-  local placement = ""
-  for _, three in ipairs({ labels.spacing, labels.origin, x, y, z, table.unpack(edges) }) do
-    placement = placement .. string.pack("<ddd", table.unpack(three))
-  end
-  placement = placement .. string.pack("<d", weights.unit)
+  local placement = {
+    spacing = labels.spacing,
+    origin = labels.origin,
+    direction = labels.direction,
+    edges = edges,
+    surface_unit = weights.unit,
+  }
   local function sum(sums)
-    found:sum(kernels, "shapes", sums, weights.packed)
+    found:sum(kernels, "shapes", sums, { weights = weights.integers })
   end
   return fetch(found, SHAPE_WORDS, #SHAPE_COLUMNS, sum, function(cells, sums)
     local words, count = #found.present, found.count

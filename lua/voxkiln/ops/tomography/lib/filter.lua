@@ -4,6 +4,7 @@ local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local orbit = require("lib.orbit")
 local span = require("lib.span")
+local upload = require("lib.upload")
 local array, launch, vector = kit.array, kit.launch, kit.vector
 
 local filter = {}
@@ -87,8 +88,8 @@ end
 ---@field geometry Geometry of the filtered projections
 ---@field detector integer[] the real one
 ---@field orbit Orbit
----@field views string[]
----@field scan string
+---@field views table[] the Views of templates/tomography/filter.cu
+---@field scan table its Scan
 
 -- The ramp spreads each row beyond the detector's shorter side, and the backprojection needs that
 -- part too. So the filtered rows reach equally far on both sides of the axis.
@@ -100,32 +101,42 @@ local function plan_filtering(g)
   local weights = choose_weights(g, o, reach)
   local extra = math.ceil((reach.wide - reach.narrow) / reach.step - 0.01)
   local grows_before = reach.sign * o.views[1].across[2] > 0
-  local views, packed = {}, {}
+  local widened, views = {}, {}
   for i, view in ipairs(o.views) do
     local centre = vector.add(view.centre, view.u, (grows_before and -extra or extra) / 2)
-    views[i] = { source = view.source, centre = centre, u = view.u, v = view.v }
+    widened[i] = { source = view.source, centre = centre, u = view.u, v = view.v }
     -- FDK's weight over the backprojector's, but for the voxel's volume.
     local gain = weights.covered.shares[i] / weights.repeats * view.radius / view.distance
-    packed[i] = view.warp
-      .. ("fff"):pack(view.across[2], 0, view.across[1])
-      .. ("fff"):pack(0, view.up[2], view.up[1])
-      .. ("ff"):pack(weights.covered.angles[i], gain * vector.length(view.v))
+    views[i] = {
+      warp = view.warp,
+      across = { per_column = view.across[2], per_row = 0, constant = view.across[1] },
+      up = { per_column = 0, per_row = view.up[2], constant = view.up[1] },
+      angle = weights.covered.angles[i],
+      gain = gain * vector.length(view.v),
+    }
   end
   local columns, rows = table.unpack(o.detector)
   return {
     geometry = geometry.new({
       beam = g.beam,
       detector = { columns + extra, rows },
-      views = views,
+      views = widened,
       unit = g.unit,
       isocenter = g.isocenter,
     }),
     detector = g.detector,
     orbit = o,
-    views = packed,
-    scan = ("i4i4"):pack(g.beam == "cone" and 1 or 0, o.is_warped and 1 or 0)
-      .. ("fff"):pack(weights.short_arc, reach.sign * reach.narrow, weights.blend)
-      .. ("i4i4i4"):pack(columns, grows_before and extra or 0, columns + extra),
+    views = views,
+    scan = {
+      is_cone = g.beam == "cone",
+      is_warped = o.is_warped,
+      short_arc = weights.short_arc,
+      overlap = reach.sign * reach.narrow,
+      blend = weights.blend,
+      columns = columns,
+      margin = grows_before and extra or 0,
+      width = columns + extra,
+    },
   }
 end
 
@@ -198,12 +209,11 @@ function filter.apply(projections, filtering, o, scale, batch)
   local twiddles <close> = array.empty("f32", 2 * length)
   local response <close> = array.empty("f32", length)
   local scratch <close> = array.empty("f32", 2 * room * (is_shared and 1 or shape.grid))
-  local packed <close> = array.from_bytes(span.concat(filtering.views, views))
+  local structs <close> = upload(kernels.filter, "views", filtering.views, views)
   local one = { grid = 1, block = shape.block }
   kernels.prepare:launch(one, twiddles, response, scratch, length, kind, o.cutoff, scale)
-  kernels.filter:launch(shape, out, span.pack(rows), projections, filtering.detector,
-    span.pack(held), views.count, packed, filtering.scan, twiddles, response, length,
-    not is_shared and scratch)
+  kernels.filter:launch(shape, out, rows, projections, filtering.detector, held, views.count,
+    structs, filtering.scan, twiddles, response, length, not is_shared and scratch)
   return out
 end
 

@@ -13,6 +13,8 @@ local WOBBLE = 0.02 -- how far sources may stray from the circle, as a share of 
 local add, cross, dot, length, scale =
   vector.add, vector.cross, vector.dot, vector.length, vector.scale
 
+---@alias Warp {u: OfPixel, v: OfPixel, w: OfPixel} as in templates/tomography/upright.cuh
+
 -- A pixel's place is measured from the axis, in the direction of rising angles, and from the plane
 -- of the orbit. For a cone beam it is a tangent.
 ---@class Upright: ScanView
@@ -21,7 +23,7 @@ local add, cross, dot, length, scale =
 ---@field slack number by how much a tilt leaves the ends of some rows empty
 ---@field radius number from the source to the axis; 1 for a parallel beam
 ---@field distance number from the source to the detector; 1 for a parallel beam
----@field warp string a Warp of upright.cuh
+---@field warp Warp
 
 ---@class Orbit
 ---@field detector integer[] the upright one's columns and rows
@@ -99,16 +101,19 @@ end
 ---@param real ScanView
 ---@param upright ScanView
 ---@param detector integer[]
----@return string
-local function pack_warp(g, real, upright, detector)
+---@return Warp
+local function warp_of(g, real, upright, detector)
   local corner = add(upright.centre, upright.u, (1 - detector[1]) / 2)
   corner = add(corner, upright.v, (1 - detector[2]) / 2)
-  local packed = ""
-  for _, row in ipairs(plan.camera(g, real)) do
-    packed = packed
-      .. ("fff"):pack(dot(row, upright.u), dot(row, upright.v), dot(row, corner) + row[4])
+  local rows = {}
+  for i, row in ipairs(plan.camera(g, real)) do
+    rows[i] = {
+      per_column = dot(row, upright.u),
+      per_row = dot(row, upright.v),
+      constant = dot(row, corner) + row[4],
+    }
   end
-  return packed
+  return { u = rows[1], v = rows[2], w = rows[3] }
 end
 
 ---@param step Vector
@@ -152,7 +157,7 @@ local function upright_view(g, real, result, axis, out, radius)
   end
   view.across = places(view.u, onward, result.detector[1])
   view.up = places(view.v, axis, result.detector[2])
-  view.warp = pack_warp(g, real, view, result.detector)
+  view.warp = warp_of(g, real, view, result.detector)
   result.is_warped = result.is_warped
     or length(add(view.u, real.u, -1)) > 1e-6 * length(real.u)
     or length(add(view.v, real.v, -1)) > 1e-6 * length(real.v)
@@ -211,12 +216,11 @@ end
 ---@param shift? number columns by which those are moved
 ---@return Span
 function orbit.real_rows(o, view, rows, height, shift)
-  local v1, v2, v3, w1, w2, w3 = ("ffffff"):unpack(view.warp, 13)
   local low, high = math.huge, -math.huge
   for corner = 0, 3 do
     local column = (corner & 1) * (o.detector[1] - 1) + (shift or 0)
     local row = rows.first + (corner >> 1) * (rows.count - 1)
-    local v, w = v1 * column + v2 * row + v3, w1 * column + w2 * row + w3
+    local v, w = plan.at(view.warp.v, column, row), plan.at(view.warp.w, column, row)
     if w <= 0 then
       return span.all(height)
     end

@@ -1,4 +1,4 @@
--- A geometry in the voxel coordinates of one grid, packed as templates/tomography/rays.cuh has it.
+-- A geometry in the voxel coordinates of one grid, as templates/tomography/rays.cuh has it.
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local span = require("lib.span")
@@ -14,9 +14,30 @@ local ROOMY_WINDOW, LEAST_ROWS = 4000, 8
 local ORDERS = { { 1, 2, 3 }, { 2, 1, 3 }, { 3, 1, 2 } }
 local FLAT = 1e-9 -- a smaller share of a vector is rounding
 
+---@alias Camera {u: number[], v: number[], w: number[]}
+---@alias OfPixel {per_column: number, per_row: number, constant: number} an Affine of image.cuh
+
+---@class Fan
+---@field w OfPixel
+---@field u OfPixel
+---@field v OfPixel
+---@field start_u OfPixel
+---@field start_v OfPixel
+---@field view integer
+---@field main_axis integer
+---@field axis integer
+
 ---@class Placed: ScanView in voxels from the middle of the grid
 ---@field number integer
 ---@field weight number the root of a voxel's volume over a pixel's area
+
+---@param f OfPixel
+---@param column number
+---@param row number
+---@return number
+function plan.at(f, column, row)
+  return f.per_column * column + f.per_row * row + f.constant
+end
 
 ---@param on Grid
 ---@return number
@@ -107,14 +128,14 @@ end
 ---@param view Placed
 ---@param order integer[]
 ---@param origin number[]
----@return string
-local function pack_camera(g, view, order, origin)
-  local packed, scale = "", 1 / view.weight
-  for _, row in ipairs(plan.camera(g, view)) do
+---@return Camera
+local function camera_of(g, view, order, origin)
+  local rows, scale = {}, 1 / view.weight
+  for i, row in ipairs(plan.camera(g, view)) do
     local a, b, c = row[order[1]] * scale, row[order[2]] * scale, row[order[3]] * scale
-    packed = packed .. ("ffff"):pack(a, b, c, (row[4] + vector.dot(row, origin)) * scale)
+    rows[i] = { a, b, c, (row[4] + vector.dot(row, origin)) * scale }
   end
-  return packed
+  return { u = rows[1], v = rows[2], w = rows[3] }
 end
 
 -- Whether the detector's columns run along `axis`.
@@ -127,7 +148,7 @@ local function is_upright(view, axis)
 end
 
 ---@class Cameras
----@field packed string[] for each view
+---@field views Camera[]
 ---@field is_upright boolean
 
 -- For the voxel-driven backprojection.
@@ -135,12 +156,12 @@ end
 ---@param on Grid
 ---@return Cameras
 function plan.cameras(g, on)
-  local packed, all_upright = {}, true
+  local views, all_upright = {}, true
   for i, view in ipairs(place_views(g, on)) do
-    packed[i] = pack_camera(g, view, ORDERS[1], { 0, 0, 0 })
+    views[i] = camera_of(g, view, ORDERS[1], { 0, 0, 0 })
     all_upright = all_upright and is_upright(view, 3)
   end
-  return { packed = packed, is_upright = all_upright }
+  return { views = views, is_upright = all_upright }
 end
 
 -- A function that gives the detector's rows whose rays, in a view counted from 0, pass within a
@@ -150,7 +171,7 @@ end
 ---@param planes Span
 ---@return fun(view: integer): Span
 function plan.shadow(g, on, planes)
-  local cameras, height = geometry.remember(g, "cameras", plan.cameras, on).packed, g.detector[2]
+  local cameras, height = geometry.remember(g, "cameras", plan.cameras, on).views, g.detector[2]
   local size, corners = on.size, {}
   for corner = 0, 7 do
     corners[corner + 1] = {
@@ -160,7 +181,8 @@ function plan.shadow(g, on, planes)
     }
   end
   return function(view)
-    local v1, v2, v3, v4, w1, w2, w3, w4 = ("ffffffff"):unpack(cameras[view + 1], 17)
+    local v1, v2, v3, v4 = table.unpack(cameras[view + 1].v)
+    local w1, w2, w3, w4 = table.unpack(cameras[view + 1].w)
     local low, high, in_front = math.huge, -math.huge, 0
     for i = 1, 8 do
       local x, y, z = corners[i][1], corners[i][2], corners[i][3]
@@ -197,48 +219,58 @@ local NOWHERE = vector.new(0, 0, 0)
 
 -- A ray's direction, and its moment about the grid's edge, are affine in its pixel for either beam.
 ---@param g Geometry
----@param view ScanView
+---@param view Placed
 ---@param order integer[]
 ---@param origin number[]
 ---@param main integer
----@return number[] terms those of a Fan's five Affines
-local function ray_terms(g, view, order, origin, main)
-  local heading = geometry.heading(g.beam, view)
-  local scale, w = 1 / math.abs(heading[main]), order[1]
-  local directions, points
-  if g.beam == "cone" then
-    local source = vector.add(view.source, origin, -1)
-    directions, points = { view.u, view.v, heading }, { source, source, source }
-  else
-    directions = { NOWHERE, NOWHERE, heading }
-    points = { view.u, view.v, vector.add(view.centre, origin, -1) }
+---@return Fan
+local function fan_of(g, view, order, origin, main)
+  local heading, is_cone = geometry.heading(g.beam, view), g.beam == "cone"
+  local scale, w, u, v = 1 / math.abs(heading[main]), order[1], order[2], order[3]
+  local anchor = vector.add(is_cone and view.source or view.centre, origin, -1)
+  local across, down = is_cone and view.u or NOWHERE, is_cone and view.v or NOWHERE
+  local function direction(axis)
+    return {
+      per_column = across[axis] * scale,
+      per_row = down[axis] * scale,
+      constant = heading[axis] * scale,
+    }
   end
-  local numbers = {}
-  for term = 1, 3 do
-    local point, d = points[term], g.beam == "cone" and directions[term] or heading
-    for i, axis in ipairs(order) do
-      numbers[3 * (i - 1) + term] = directions[term][axis] * scale
-      if i > 1 then
-        numbers[3 * (i + 1) + term] = (point[axis] * d[w] - point[w] * d[axis]) * scale
-      end
-    end
+  local function moment(point, d, axis)
+    return (point[axis] * d[w] - point[w] * d[axis]) * scale
   end
-  return numbers
+  local function start(axis)
+    return {
+      per_column = is_cone and moment(anchor, view.u, axis) or moment(view.u, heading, axis),
+      per_row = is_cone and moment(anchor, view.v, axis) or moment(view.v, heading, axis),
+      constant = moment(anchor, heading, axis),
+    }
+  end
+  return {
+    w = direction(w),
+    u = direction(u),
+    v = direction(v),
+    start_u = start(u),
+    start_v = start(v),
+    view = view.number - 1,
+    main_axis = main == w and 0 or main == u and 1 or 2,
+    axis = w - 1,
+  }
 end
 
 -- The area of one slice that the middle pixels of a block's views cross.
----@param fans number[][] their ray_terms
+---@param fans Fan[]
 ---@param slice number
 ---@return number
 local function window_area(fans, slice)
+  local at = plan.at
   local left, right, top, bottom = math.huge, -math.huge, math.huge, -math.huge
-  for _, terms in ipairs(fans) do
+  for _, fan in ipairs(fans) do
     for corner = 0, 3 do
       local column, row = ((corner & 1) - 0.5) * plan.COLUMNS, ((corner >> 1) - 0.5) * plan.ROWS
-      local function at(first)
-        return terms[first] * column + terms[first + 1] * row + terms[first + 2]
-      end
-      local u, v = (at(10) + slice * at(4)) / at(1), (at(13) + slice * at(7)) / at(1)
+      local w = at(fan.w, column, row)
+      local u = (at(fan.start_u, column, row) + slice * at(fan.u, column, row)) / w
+      local v = (at(fan.start_v, column, row) + slice * at(fan.v, column, row)) / w
       left, right = math.min(left, u), math.max(right, u)
       top, bottom = math.min(top, v), math.max(bottom, v)
     end
@@ -247,7 +279,7 @@ local function window_area(fans, slice)
 end
 
 -- Whether most blocks' views can share a window, a quarter of the way in from each end.
----@param fans number[][] their ray_terms
+---@param fans Fan[]
 ---@param slices integer
 ---@return boolean
 local function is_compact(fans, slices)
@@ -262,26 +294,31 @@ end
 
 ---@param on Grid
 ---@param order integer[]
----@return string metric
+---@return table<string, number> metric
 ---@return boolean is_cubic
-local function pack_metric(on, order)
-  local edges = grid.edges(on)
+local function metric_of(on, order)
+  local edges, dot = grid.edges(on), vector.dot
   local w, u, v = edges[order[1]], edges[order[2]], edges[order[3]]
-  local terms, is_cubic = {}, true
-  for i, pair in ipairs({ { u, u }, { v, v }, { w, u }, { w, v }, { u, v } }) do
-    terms[i] = vector.dot(pair[1], pair[2]) / vector.dot(w, w)
-    is_cubic = is_cubic and math.abs(terms[i] - (i <= 2 and 1 or 0)) <= FLAT
-  end
-  return ("ffffff"):pack(vector.length(w), table.unpack(terms)), is_cubic
+  local square = dot(w, w)
+  local m = {
+    edge = vector.length(w),
+    uu = dot(u, u) / square,
+    vv = dot(v, v) / square,
+    wu = dot(w, u) / square,
+    wv = dot(w, v) / square,
+    uv = dot(u, v) / square,
+  }
+  local stretch = math.max(math.abs(m.uu - 1), math.abs(m.vv - 1))
+  local shear = math.max(math.abs(m.wu), math.abs(m.wv), math.abs(m.uv))
+  return m, stretch <= FLAT and shear <= FLAT
 end
 
 ---@class March the views that have rays along one axis
 ---@field order integer[]
----@field count integer of fans, a multiple of plan.FANS
+---@field fans Fan[] a multiple of plan.FANS
 ---@field used integer up to the last that is no filler
----@field fans string
----@field cameras string
----@field metric string
+---@field cameras Camera[]
+---@field metric table<string, number>
 ---@field is_cubic boolean
 ---@field is_compact boolean
 ---@field is_upright boolean
@@ -311,32 +348,31 @@ end
 ---@param numbers integer[]
 ---@param mains integer[]
 ---@return March
-local function pack_march(g, on, axis, views, numbers, mains)
-  local order, terms, fans, cameras, all_upright = ORDERS[axis], {}, {}, {}, true
+local function march_along(g, on, axis, views, numbers, mains)
+  local order, fans, cameras, all_upright = ORDERS[axis], {}, {}, true
   local origin = vector.build(function(k)
     return k == axis and 0 or (1 - on.size[k]) / 2
   end)
   local used = 0
   for i, number in ipairs(fill_blocks(numbers)) do
-    used = number > 0 and i or used
     local view, main = views[math.abs(number)], mains[math.abs(number)]
-    local place = main == order[1] and 0 or main == order[2] and 1 or 2
-    terms[i] = ray_terms(g, view, order, origin, main)
-    fans[i] = ("f"):rep(15):pack(table.unpack(terms[i]))
-      .. ("i4i4i4"):pack(number > 0 and view.number - 1 or -1, place, axis - 1)
-    cameras[i] = pack_camera(g, view, order, origin)
+    fans[i], cameras[i] = fan_of(g, view, order, origin, main), camera_of(g, view, order, origin)
+    if number > 0 then
+      used = i
+    else
+      fans[i].view = -1
+    end
     all_upright = all_upright and is_upright(view, order[3])
   end
-  local metric, is_cubic = pack_metric(on, order)
+  local metric, is_cubic = metric_of(on, order)
   return {
     order = order,
-    count = #fans,
+    fans = fans,
     used = used,
-    fans = table.concat(fans),
-    cameras = table.concat(cameras),
+    cameras = cameras,
     metric = metric,
     is_cubic = is_cubic,
-    is_compact = g.detector[2] >= LEAST_ROWS and is_compact(terms, on.size[axis]),
+    is_compact = g.detector[2] >= LEAST_ROWS and is_compact(fans, on.size[axis]),
     is_upright = all_upright,
   }
 end
@@ -363,7 +399,7 @@ function plan.marches(g, on)
   end
   local marches = {}
   for axis, numbers in ipairs(by_axis) do
-    marches[#marches + 1] = #numbers > 0 and pack_march(g, on, axis, views, numbers, mains) or nil
+    marches[#marches + 1] = #numbers > 0 and march_along(g, on, axis, views, numbers, mains) or nil
   end
   return marches
 end

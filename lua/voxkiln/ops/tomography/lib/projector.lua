@@ -4,7 +4,7 @@ local kit = require("voxkiln.kit")
 local plan = require("lib.plan")
 local region = require("lib.region")
 local span = require("lib.span")
-local vox = require("voxkiln")
+local upload = require("lib.upload")
 local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local projector = {}
@@ -58,13 +58,13 @@ end
 ---@param part ScanPart
 function projector.add_projection(out, v, march, rays, part)
   local slices <close> = march.order[1] == 1 and transposed(v) or volume.share(v)
-  local fans <close> = array.from_bytes(march.fans)
   local params = volume.sized(part.on, march_parameters(march, rays))
   params.UPRIGHT = march.is_upright and 1 or 0
-  local shape = launch.tiles({ out.size.x, part.rows.count, march.count },
+  local k, count = kit.kernels("tomography/project", params).project, #march.fans
+  local fans <close> = upload(k, "fans", march.fans)
+  local shape = launch.tiles({ out.size.x, part.rows.count, count },
     { plan.COLUMNS, plan.ROWS, plan.FANS })
-  kit.kernels("tomography/project", params).project:launch(shape, out, out.size,
-    span.pack(part.rows), slices, span.pack(part.planes), fans, march.count // plan.FANS,
+  k:launch(shape, out, out.size, part.rows, slices, part.planes, fans, count // plan.FANS,
     march.metric)
 end
 
@@ -74,10 +74,10 @@ end
 ---@param march March
 ---@param rays integer
 local function project_texture(out, texture, size, march, rays)
-  local fans <close> = array.from_bytes(march.fans)
-  local shape = launch.tiles({ out.size.x, out.size.y, march.count }, { SIDE, SIDE, 1 })
   local k = kit.kernels("tomography/march", march_parameters(march, rays)).march_rays
-  k:launch(shape, out, out.size, texture, in_order(size, march), fans, march.count, march.metric)
+  local fans <close>, count = upload(k, "fans", march.fans), #march.fans
+  local shape = launch.tiles({ out.size.x, out.size.y, count }, { SIDE, SIDE, 1 })
+  k:launch(shape, out, out.size, texture, in_order(size, march), fans, count, march.metric)
 end
 
 ---@param v Volume
@@ -115,12 +115,12 @@ end
 local function spread(out, projections, height, march, rays, part)
   local kernels = kit.kernels("tomography/spread", { UPRIGHT = march.is_upright and 1 or 0 })
   local size = { projections.size.x, height, march.used }
-  local fans <close> = array.from_bytes(march.fans)
-  local cameras <close> = array.from_bytes(march.cameras)
+  local fans <close> = upload(kernels.spread, "fans", march.fans)
+  local cameras <close> = upload(kernels.spread, "cameras", march.cameras)
   local weighted <close> = array.empty("f32", size[1] * part.rows.count * size[3])
   local shape = in_order(out.size, march)
   local strides = in_order({ 1, out.size.x, out.size.x * out.size.y }, march)
-  local first, rows = in_order({ 0, 0, part.planes.first }, march), span.pack(part.rows)
+  local first, rows = in_order({ 0, 0, part.planes.first }, march), part.rows
   local start = { first[1] - (part.on.size[march.order[1]] - 1) / 2, first[3] }
   local samples, lines = launch.elements(#weighted), launch.tiles(shape, { SIDE, SIDE, DEPTH })
   for index = 0, rays * rays - 1 do
@@ -164,12 +164,11 @@ end
 ---@param adds boolean
 function projector.sum_views(out, projections, g, views, part, adds)
   local planned = geometry.remember(g, "cameras", plan.cameras, part.on)
-  local cameras <close> = array.from_bytes(span.concat(planned.packed, views))
   local params = { UPRIGHT = planned.is_upright and 1 or 0, PART = adds and 1 or 0 }
-  local shape, planes, rows =
-    launch.tiles(out.size, { SIDE, SIDE, DEPTH }), span.pack(part.planes), span.pack(part.rows)
   local k = kit.kernels("tomography/backproject", volume.sized(part.on, params)).backproject
-  k:launch(shape, out, planes, projections, g.detector, rows, views.count, cameras)
+  local cameras <close> = upload(k, "cameras", planned.views, views)
+  local shape = launch.tiles(out.size, { SIDE, SIDE, DEPTH })
+  k:launch(shape, out, part.planes, projections, g.detector, part.rows, views.count, cameras)
 end
 
 ---@param projections Volume

@@ -46,18 +46,4 @@ function span.aligned(s, unit, limit)
   return s.count == 0 and s or span.between(s.first // unit * unit, stop)
 end
 
----@param s Span
----@return string
-function span.pack(s)
-  return ("i4i4"):pack(s.first, s.count)
-end
-
--- Those of a list's packed structs, as one string.
----@param list string[]
----@param s Span
----@return string
-function span.concat(list, s)
-  return table.concat(list, "", s.first + 1, s.first + s.count)
-end
-
 return span

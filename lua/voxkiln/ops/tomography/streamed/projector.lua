@@ -15,7 +15,7 @@ local streamed = {}
 -- not wait long for its first.
 local BATCH_SAMPLES = 1 << 25
 local PART_VOXELS = 1 << 27 -- more, since blocks that straddle two parts run for both
-local VIEW_BYTES = 128 -- for what is packed of each
+local VIEW_BYTES = 128 -- for the structs of each
 
 -- For each sample: the box in use, the one being read, and a copy in f32.
 ---@param v Volume
