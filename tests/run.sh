@@ -57,8 +57,9 @@ run_one() {
     command=("$binary-unit-tests")
   fi
   log=$(mktemp "$logs/XXXXXXXX.log")
-  # A crash leaves no count of its own, and a leak is reported after it.
-  if ! VOXKILN_TEST_PASS=$pass VOXKILN_THREAD_ORDER=$order \
+  # A crash leaves no count of its own, and a leak is reported after it. Tests send signals, which
+  # whoever started this script may have set to be ignored.
+  if ! VOXKILN_TEST_PASS=$pass VOXKILN_THREAD_ORDER=$order env --default-signal \
     "${command[@]}" >"$log" 2>&1 </dev/null &&
     ! grep -q '^FAILED' "$log"; then
     printf 'FAILED [%s] %s ended badly\n0 passed, 1 failed, 0 skipped\n' "$pass" "$file" >>"$log"

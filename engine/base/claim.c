@@ -66,7 +66,7 @@ void vk_claim_sweep(const char *folder) {
 }
 
 // os.exit skips Lua's finalisers.
-__attribute__((destructor)) static void release_all(void) {
+__attribute__((destructor)) void vk_claim_release_all(void) {
   while (held)
     vk_claim_release(held);
 }
@@ -84,7 +84,7 @@ static bool take_lock(vk_claim *claim) {
 bool vk_claim_make(vk_claim *claim, const char *parent, vk_error *error) {
   char real[PATH_MAX];
   vk_claim_sweep(parent);
-  *claim = (vk_claim){.lock = -1};
+  *claim = (vk_claim){.lock = -1, .owner = getpid()};
   errno = ENAMETOOLONG;
   bool is_made = realpath(parent, real) &&
                  snprintf(claim->path, PATH_MAX, "%s/" FOLDER "XXXXXX", real) < PATH_MAX &&
@@ -115,6 +115,7 @@ void vk_claim_release(vk_claim *claim) {
   pthread_mutex_unlock(&held_lock);
   if (claim->lock >= 0) // first, as NFS keeps a hidden copy of a file that is removed while open
     close(claim->lock);
-  remove_folder(AT_FDCWD, claim->path);
+  if (claim->owner == getpid()) // and not a fork of the host, on its way out
+    remove_folder(AT_FDCWD, claim->path);
   claim->path[0] = '\0';
 }

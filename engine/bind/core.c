@@ -83,6 +83,27 @@ static int device(lua_State *L) {
   return 1;
 }
 
+// Nothing where there is no GPU to open. Whoever needs the device later is told why.
+static int card(lua_State *L) {
+  vk_error ignored;
+  vk_engine *engine = vk_lua_engine(L);
+  const vk_device *device = vk_engine_device(engine, &ignored);
+  if (!device || device->target.kind != VK_CUDA)
+    return 0;
+  lua_newtable(L);
+  lua_pushlstring(L, device->identity, sizeof device->identity);
+  lua_setfield(L, -2, "identity");
+  vk_lua_set_integer(L, "free", (long long)device->memory_free);
+  lua_pushboolean(L, engine->wanted.memory_limit > 0);
+  lua_setfield(L, -2, "has_cap");
+  return 1;
+}
+
+static int plan_for(lua_State *L) {
+  vk_device_plan_for(vk_lua_device(L), vk_lua_check_size(L, 1));
+  return 0;
+}
+
 static int sync_device(lua_State *L) {
   vk_device *device = vk_lua_engine(L)->device;
   vk_error error;
@@ -217,6 +238,8 @@ int luaopen_voxkiln_core(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"configure", configure},
       {"device", device},
+      {"card", card},
+      {"plan_for", plan_for},
       {"sync", sync_device},
       {"seconds", seconds},
       {"stats", stats},

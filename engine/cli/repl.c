@@ -2,6 +2,7 @@
 #include "cli/repl.h"
 
 #include "base/interrupt.h"
+#include "cli/process.h"
 
 #include <errno.h>
 #include <histedit.h>
@@ -119,20 +120,20 @@ static void remember(History *past, const char *file, const char *line) {
 }
 
 static void edit_lines(repl *r, EditLine *editor, History *past, const char *file) {
-  for (;;) {
+  while (!vk_process_is_stopped()) {
     int size;
     const char *line = el_gets(editor, &size);
     if (line) {
-      vk_set_interrupted(false); // a Ctrl-C just before the prompt was not meant for this line
+      vk_process_forgive(); // a Ctrl-C just before the prompt was not meant for this line
       remember(past, file, line);
       take_line(r, line);
-      vk_set_interrupted(false);
+      vk_process_forgive();
       continue;
     }
     putchar('\n');
     if (!vk_is_interrupted())
       return;
-    vk_set_interrupted(false); // Ctrl-C at the prompt drops what was typed
+    vk_process_forgive(); // Ctrl-C at the prompt drops what was typed
     vk_text_free(&r->pending);
   }
 }
@@ -170,16 +171,15 @@ static int read_pipe(repl *r) {
   while (!vk_is_interrupted() && getline(&line, &room, stdin) >= 0)
     take_line(r, line);
   free(line);
-  bool was_interrupted = vk_is_interrupted();
-  vk_set_interrupted(false);
-  if (r->pending.size > 0 && !was_interrupted)
+  if (r->pending.size > 0 && !vk_is_interrupted())
     fputs("voxkiln: the input ends in the middle of a statement\n", stderr);
-  return r->failed || was_interrupted || r->pending.size > 0;
+  return r->failed || r->pending.size > 0;
 }
 
 int vk_repl(vk_session *session) {
   repl r = {.session = session};
   int status = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? converse(&r) : read_pipe(&r);
   vk_text_free(&r.pending);
+  vk_set_interrupted(false); // what was recorded is still saved
   return vk_session_call(session, "voxkiln.front.cli", "finish", "", NULL) ? status : 1;
 }

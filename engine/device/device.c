@@ -50,9 +50,16 @@ vk_device *vk_device_open(const vk_device_request *request, vk_error *error) {
   size_t memory_limit = request->memory_limit;
   if (device && memory_limit > 0 && memory_limit < device->memory_limit)
     device->memory_limit = memory_limit;
-  if (device && device->memory_free > device->memory_limit)
-    device->memory_free = device->memory_limit;
+  if (device)
+    vk_device_plan_for(device, device->memory_limit);
+  if (device && device->target.kind != VK_CUDA && memory_limit == 0)
+    vk_device_plan_for(device, vk_cpu_allowance());
   return device;
+}
+
+void vk_device_plan_for(vk_device *device, size_t most_bytes) {
+  if (device->memory_free > most_bytes)
+    device->memory_free = most_bytes;
 }
 
 void vk_device_close(vk_device *device) {

@@ -79,6 +79,7 @@ struct vk_device {
   const vk_device_ops *ops;
   vk_target target;
   char name[128];
+  char identity[16];   // a GPU's UUID, which unlike its index is the same in every process
   int index;           // which GPU
   int processors;      // multiprocessors, or CPU threads
   size_t max_shared;   // bytes a block
@@ -102,6 +103,7 @@ typedef struct {
 } vk_device_request;
 
 vk_device *vk_device_open(const vk_device_request *request, vk_error *error);
+void vk_device_plan_for(vk_device *device, size_t most_bytes); // lowers memory_free
 void vk_device_close(vk_device *device);
 
 // Allocation, counted against the device's limit.

@@ -2,6 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <tiffio.h>
+
+// TIFFFdOpen, for a file whose complaints are caught. It starts with vk_tiff_listen.
+TIFF *vk_tiff_open_heard(int fd, const char *mode);
 
 void vk_tiff_listen(void);           // forgets this thread's earlier complaints
 const char *vk_tiff_complaint(void); // the first since then, or "unknown cause"

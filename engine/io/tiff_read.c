@@ -28,8 +28,7 @@ static TIFF *open_as(const char *path, const char *mode, vk_error *error) {
   }
   bool is_tiff =
       pread(fd, order, 2, 0) == 2 && order[0] == order[1] && (order[0] == 'I' || order[0] == 'M');
-  vk_tiff_listen();
-  TIFF *tiff = is_tiff ? TIFFFdOpen(fd, "TIFF", mode) : NULL;
+  TIFF *tiff = is_tiff ? vk_tiff_open_heard(fd, mode) : NULL;
   if (tiff && !vk_tiff_lost_tag())
     return tiff;
   if (is_tiff)

@@ -67,8 +67,7 @@ bool vk_tiff_save(vk_output *output, const vk_array *array, const vk_tiff_stack 
                   vk_error *error) {
   // The hundredth is for the strips' offsets, and for noise that deflate makes larger.
   double most = 1.01 * (double)array->memory->bytes + (double)stack->pages * DIRECTORY_BYTES;
-  vk_tiff_listen();
-  TIFF *tiff = TIFFFdOpen(output->fd, "TIFF", most > UINT32_MAX ? "w8" : "w");
+  TIFF *tiff = vk_tiff_open_heard(output->fd, most > UINT32_MAX ? "w8" : "w");
   if (!tiff)
     return cannot_write(output, error);
   if (stack->description)

@@ -53,6 +53,8 @@
 ---@field has_cuda boolean whether it was built with the CUDA Toolkit
 ---@field configure fun(settings: table)
 ---@field device fun(): DeviceInfo
+---@field card fun(): {identity: string, free: integer, has_cap: boolean}? opens the device
+---@field plan_for fun(bytes: integer) lowers free_memory
 ---@field sync fun()
 ---@field seconds fun(): number
 ---@field stats fun(reset_peak?: boolean): Stats

@@ -1,4 +1,4 @@
--- The command line: arguments, exit statuses and Ctrl-C.
+-- The command line: arguments and exit statuses.
 local core = require("voxkiln.core")
 local engine = require("support.engine")
 local t = require("support.testing")
@@ -35,8 +35,6 @@ t.once("a failure has the status 1, and says where", function()
   t.contains(run(1, { "-e", "error('%(A)s %s')" }), "%(A)s %s")
   t.contains(run(1, { "-e", "error({})" }), "voxkiln: table")
   run(7, { "-e", "os.exit(7, true)" })
-  local status, output = t.shell(t.command({ "-e", "print(1)" }) .. " >/dev/full")
-  t.equal({ status, output }, { 1, "voxkiln: cannot write to standard output\n" })
 end)
 
 t.once("misuse has the status 2", function()
@@ -78,54 +76,4 @@ end)
 t.case("--profile lists each kernel, also when the script exits by itself", function()
   local code = "for _ = 1, 3 do vox.volume{size={2, 2, 2}, fill=1} end os.exit(0, true)"
   assert(run(0, { "--profile", "-e", code }):find("%d +3 +96 B +[%d.]+ [%d -]+  core/fill: fill\n"))
-end)
-
--- Ctrl-C ------------------------------------------------------------------------------------------
-
--- The work would take far longer than the time-out, or for ever.
-local function check_interrupted(work, preparation)
-  local code = ("%s; signal = io.popen('sleep 0.1; kill -INT $PPID'); %s"):format(
-    preparation or "",
-    work
-  )
-  local status, output = t.shell("timeout -s KILL 15 " .. t.command({ "-e", code }))
-  t.equal(status, 1, work)
-  t.contains(output, "interrupted")
-  return output
-end
-
-t.once("Ctrl-C stops Lua, wherever it loops", function()
-  local forever = "function() while true do end end"
-  for _, work in ipairs({
-    "while true do end",
-    "while true do pcall(@) end",
-    "while true do xpcall(@, debug.traceback) end",
-    "coroutine.wrap(@)()",
-    "while true do coroutine.resume(coroutine.create(@)) end",
-    "coroutine.wrap(function() while true do pcall(coroutine.wrap(@)) end end)()",
-    "while true do pcall(vox.grid, {size={1, 1, 1}}) end",
-    "require('voxkiln.errors').nearest('a', setmetatable({}, {__index=tostring}))",
-  }) do
-    check_interrupted((work:gsub("@", forever)))
-  end
-end)
-
-t.case("Ctrl-C stops a long launch", function()
-  local preparation = [[
-    local out, k = vox.array{dtype="u32", length=1}, vox.kernel{source=[=[
-      __global__ void slow(unsigned *out) {
-        volatile unsigned x = 1;
-        for (int i = 0; i < 1000000; i++) x = x * 3 + 1;
-        if (x == 0) *out = 1;
-      }]=]}
-  ]]
-  check_interrupted("k:launch({grid=1 << 23, block=1}, out); vox.sync()", preparation)
-end)
-
-engine.plain("Ctrl-C stops precompile", function()
-  local values = "N=" .. table.concat(engine.list(5000, tostring), ",")
-  local file = t.write("f.cu", "__global__ void f(int *out) { *out = %(N)s; }")
-  local command = t.command({ "precompile", file, values, VOXKILN_CACHE = t.path("cache") })
-  local status, output = t.shell("timeout --preserve-status -k 30 -s INT 0.5 " .. command)
-  t.equal({ status, output }, { 1, "voxkiln: interrupted\n" })
 end)

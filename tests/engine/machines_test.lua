@@ -3,6 +3,7 @@ local core = require("voxkiln.core")
 local engine = require("support.engine")
 local install = require("support.install")
 local paths = require("voxkiln.base.paths")
+local stream = require("support.stream")
 local t = require("support.testing")
 
 local ARCHS = {
@@ -158,4 +159,21 @@ engine.plain("doctor compiles something, and so finds an NVRTC that cannot", fun
       })
     t.contains(output, "PROBLEM  NVRTC", phrase)
   end
+end)
+
+case("ranks that share a card divide its memory", function()
+  local code = [[
+    local shares = vox.each({"a", "b", "c"}, function() return vox.device().free_memory >> 20 end)
+    print(table.unpack(shares))]]
+  local function shares(machine, setting)
+    machine.LD_LIBRARY_PATH = t.path("driver")
+    table.move({ "--device=cuda", "-e", code }, 1, 3, 1, machine)
+    t.write("rank.sh", (setting or "") .. " " .. t.command(machine))
+    return select(2, t.shell(stream.launch(3, "sh rank.sh") .. " </dev/null"))
+  end
+  t.equal(shares({}), "341\t341\t341\n")
+  t.equal(shares({ CARDS = 2 }), "512\t1024\t512\n")
+  t.equal(shares({ VOXKILN_MEMORY = "400M" }), "400\t400\t400\n")
+  -- As with Slurm's --gpus-per-task, where every rank has another card under the number 0.
+  t.equal(shares({}, "FIRST_VISIBLE=$OMPI_COMM_WORLD_RANK"), "1024\t1024\t1024\n")
 end)

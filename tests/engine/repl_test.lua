@@ -69,7 +69,7 @@ t.once("a pipe goes on after an error, and its status tells", function()
   end
   t.equal({ pipe("if true then") }, { 1, "voxkiln: the input ends in the middle of a statement\n" })
   local stopped = "p = io.popen('kill -INT $PPID') while true do end\nprint('went on')"
-  t.equal({ pipe(stopped) }, { 1, "interrupted\n" })
+  t.equal({ pipe(stopped) }, { 130, "interrupted\n" })
 end)
 
 -- Each is a line to type, and part of the message that it earns.
@@ -164,7 +164,7 @@ engine.plain("precompile shows its progress on a terminal", function()
   local values = "N=" .. table.concat(engine.list(1000, tostring), ",")
   local terminal <close> = open_terminal({ "precompile", "f.cu", values, VOXKILN_CACHE = "cache" })
   terminal:expect("^compiling %[[= ]+%] %d+/1000, %d+ %a+ left")
-  terminal:press("C-c"):expect("^voxkiln: interrupted\nstatus 1$")
+  terminal:press("C-c"):expect("^voxkiln: interrupted\nstatus 130$")
 end)
 
 -- Each stage waits for a file, so the work lasts until the test has seen what it should.

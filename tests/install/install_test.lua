@@ -134,3 +134,12 @@ if vox.device().kind == "cpu" then
     check_demo("/usr", "from the deb")
   end)
 end
+
+engine.plain("a host keeps its handlers, its settings and its life", function()
+  install.need("cc", "pkg-config")
+  t.write("slice.dcm", files.dicom({ values = { 7, 9 } }))
+  local build = "cc %s -o host $(pkg-config --cflags --libs voxkiln libtiff-4 hdf5)"
+  local output = with(install.prefix(), build .. " && VOXKILN_CACHE=cache ./host",
+    t.tests .. "/install/host.c")
+  t.equal(output, "done\n")
+end)

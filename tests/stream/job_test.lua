@@ -72,6 +72,27 @@ engine.plain("Open MPI is loaded only under a launcher", function()
   t.contains(engine.run(1, { PMI_SIZE = 2, "-e", "" }), "not Open MPI's")
 end)
 
+-- The variables are those that Slurm gives a task.
+engine.plain("a job of one task starts no MPI, and srun without PMIx gets a warning", function()
+  local function task(words)
+    words[1], words[2] = "-e", "print(io.open('/proc/self/maps'):read('a'):find('libmpi') ~= nil)"
+    return engine.run(0, words)
+  end
+  local step = "slurm.pmix.7.0"
+  t.equal(task({ PMIX_RANK = 0, PMIX_NAMESPACE = step, SLURM_STEP_NUM_TASKS = 1 }), "false\n")
+  t.equal(task({ PMIX_RANK = 0, OMPI_COMM_WORLD_SIZE = 1, SLURM_STEP_NUM_TASKS = 4 }), "false\n")
+  t.contains(task({ SLURM_STEP_NUM_TASKS = 4, SLURM_PROCID = 0 }), "4 tasks", "--mpi=pmix", "false")
+  t.equal(task({ SLURM_STEP_NUM_TASKS = 4, SLURM_PROCID = 1 }), "false\n")
+  t.equal(task({ SLURM_STEP_NUM_TASKS = 4, SLURM_PROCID = 0, VOXKILN_MPI = 0 }), "false\n")
+  t.equal(task({ SLURM_NTASKS = 4, SLURM_PROCID = 0 }), "false\n", "a batch script is no step")
+end)
+
+engine.plain("another PMIx launcher within a step of one task still makes ranks", function()
+  local command = t.command({ "-e", "print(vox.rank())", SLURM_STEP_NUM_TASKS = 1 })
+  local launch = stream.launch(2, "env -u OMPI_COMM_WORLD_SIZE " .. command)
+  t.equal({ t.shell(launch .. " </dev/null") }, { 0, "0\t2\n" })
+end)
+
 engine.plain("an error on one rank is every rank's, and is reported once", function()
   local output = run(3, false, acting("error('bad slab')"))
   t.equal(count(output, "bad slab (on rank 2)"), 1, output)

@@ -17,15 +17,19 @@ function stream.need_mpi()
   end
 end
 
--- A shell command that runs the program in the scratch folder. Ranks talk through shared memory.
-function stream.command(ranks, words)
+-- A shell command that runs another in the scratch folder. Ranks talk through shared memory.
+function stream.launch(ranks, command)
   local launcher = ""
   if ranks > 1 then
     stream.need_mpi()
     launcher = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
       .. ("--mca btl self,vader -n %d "):format(ranks)
   end
-  return ("cd %s && timeout -k 5 900 %s%s"):format(t.quote(t.path()), launcher, t.command(words))
+  return ("cd %s && timeout -k 5 900 %s%s"):format(t.quote(t.path()), launcher, command)
+end
+
+function stream.command(ranks, words)
+  return stream.launch(ranks, t.command(words))
 end
 
 function stream.run(ranks, words)

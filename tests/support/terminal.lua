@@ -44,7 +44,7 @@ return function(command, columns, rows)
     t.skip("tmux is not installed")
   end
   os.remove(t.path("tmux")) -- an earlier server may not have gone yet
-  command = ("trap : INT; (%s); echo status $?; read line"):format(command)
+  command = ("trap : INT TERM; (%s); echo status $?; read line"):format(command)
   tmux("new-session", "-d", "-x", columns or 120, "-y", rows or 200, "sh", "-c", command)
   return setmetatable({}, Terminal)
 end

@@ -9,8 +9,12 @@
 
 #include <setjmp.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -36,7 +40,7 @@ typedef struct {
   thread *lanes[WARP];
 } warp;
 
-typedef struct {
+typedef struct worker {
   vk_cpu_block block; // first, so that the module's pointer to it leads here
   const vk_block_job *job;
   int size, started, live, fibers_used;
@@ -51,13 +55,16 @@ typedef struct {
   vk_region shared, statics;
   vk_bounds bounds;
   sigjmp_buf on_crash;
-  volatile sig_atomic_t in_kernel;
+  atomic_bool in_kernel;
+  timer_t nudges; // sends SIGURG to its thread
+  struct worker *next;
   char signal_stack[1 << 16];
 } worker;
 
 // Lasts as long as its thread, and with it the fibers' stacks and the start of `shared`.
 static _Thread_local worker *this_worker;
-static bool catches_crashes;
+static worker *_Atomic guarded_workers;
+static bool is_guarding;
 
 // Turn to number, and number to turn.
 static int reorder(const worker *w, int place) {
@@ -271,14 +278,68 @@ static void on_crash(int number) {
   raise(number);
 }
 
-void vk_catch_kernel_crashes(void) {
-#ifndef __SANITIZE_ADDRESS__ // whose own report says more
-  catches_crashes = true;
+static void set_nudges(const worker *w, long nanoseconds) {
+  timer_settime(w->nudges, 0, &(struct itimerspec){{0, nanoseconds}, {0, nanoseconds}}, NULL);
+}
+
+static uintptr_t instruction_of(const ucontext_t *context) {
+#ifdef __x86_64__
+  return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+  return context->uc_mcontext.pc;
+#else
+  return 0;
 #endif
+}
+
+// A kernel's own code holds no lock and owns nothing, so it can be left at any instruction. In what
+// it calls, such as printf, it goes on until the next nudge.
+static void on_nudge(int number, siginfo_t *info, void *context) {
+  if (info->si_code != SI_TIMER)
+    return;
+  worker *w = info->si_value.sival_ptr;
+  if (!w->in_kernel || !vk_is_interrupted()) {
+    set_nudges(w, 0);
+    return;
+  }
+  vk_span code = w->job->function->library->code;
+  if (instruction_of(context) - (uintptr_t)code.start < code.size) {
+    set_nudges(w, 0);
+    siglongjmp(w->on_crash, number);
+  }
+}
+
+void vk_preempt_kernels(void) {
+  const long millisecond = 1000000;
+  for (const worker *w = guarded_workers; w; w = w->next)
+    if (w->in_kernel)
+      set_nudges(w, millisecond);
+}
+
+void vk_guard_kernels(void) {
+#ifndef __SANITIZE_ADDRESS__ // whose own report says more
+  is_guarding = true;
+#endif
+  if (!is_guarding)
+    return;
   static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-  struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK | SA_NODEFER};
-  for (int i = 0; catches_crashes && i < VK_COUNT(signals); i++)
-    sigaction(signals[i], &action, NULL);
+  const int flags = SA_ONSTACK | SA_NODEFER;
+  for (int i = 0; i < VK_COUNT(signals); i++)
+    sigaction(signals[i], &(struct sigaction){.sa_handler = on_crash, .sa_flags = flags}, NULL);
+  struct sigaction nudge = {.sa_sigaction = on_nudge, .sa_flags = flags | SA_SIGINFO | SA_RESTART};
+  sigaction(SIGURG, &nudge, NULL);
+}
+
+static void guard(worker *w) {
+  sigaltstack(&(stack_t){.ss_sp = w->signal_stack, .ss_size = sizeof w->signal_stack}, NULL);
+  struct sigevent event = {
+      .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, .sigev_value.sival_ptr = w};
+  event._sigev_un._tid = gettid(); // sigev_notify_thread_id, which older C libraries lack
+  if (timer_create(CLOCK_MONOTONIC, &event, &w->nudges) != 0)
+    return;
+  w->next = guarded_workers;
+  while (!atomic_compare_exchange_weak(&guarded_workers, &w->next, w)) {
+  }
 }
 
 static worker *hire(void) {
@@ -295,8 +356,8 @@ static worker *hire(void) {
                             .collective = collective,
                             .fault = fault,
                             .touch = touch};
-  if (catches_crashes)
-    sigaltstack(&(stack_t){.ss_sp = w->signal_stack, .ss_size = sizeof w->signal_stack}, NULL);
+  if (is_guarding)
+    guard(w);
   return w;
 }
 
@@ -315,6 +376,8 @@ static void run_guarded(worker *w, uint64_t first, uint64_t count) {
   case 0:
     w->in_kernel = true;
     run_range(w, first, count);
+    break;
+  case SIGURG:
     break;
   case SIGFPE:
     snprintf(w->fault, sizeof w->fault, "an integer was divided by zero");

@@ -22,5 +22,9 @@ void *vk_block_statics(void);
 bool vk_run_blocks(const vk_block_job *job, uint64_t first, uint64_t count, vk_error *error);
 
 // From now on a kernel that crashes fails its launch and the process lives on. This takes over
-// SIGSEGV, SIGBUS, SIGFPE and SIGILL, so it is for a program to call, not a library.
-void vk_catch_kernel_crashes(void);
+// SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGURG, so it is for a program to call, not a library.
+void vk_guard_kernels(void);
+
+// After an interruption, ends guarded kernels where they are, and not only between two blocks. Safe
+// in a signal handler.
+void vk_preempt_kernels(void);

@@ -1,5 +1,6 @@
 #include "device/cpu/cpu.h"
 
+#include "base/cgroup.h"
 #include "device/cpu/block.h"
 #include "device/cpu/fenced.h"
 
@@ -191,6 +192,10 @@ void vk_cpu_share(int processes) {
   if (!getenv("OMP_NUM_THREADS") && cores < omp_get_max_threads())
     omp_set_num_threads(cores > 1 ? cores : 1);
   sharers = processes;
+}
+
+size_t vk_cpu_allowance(void) {
+  return vk_cgroup_memory("/proc/self/cgroup", "/sys/fs/cgroup") / 2 / (size_t)sharers;
 }
 
 vk_device *vk_cpu_open(vk_device_kind kind, bool check, vk_error *error) {

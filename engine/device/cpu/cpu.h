@@ -8,3 +8,6 @@
 void vk_cpu_share(int processes);
 
 vk_device *vk_cpu_open(vk_device_kind kind, bool check, vk_error *error);
+
+// What this process may plan for within the limit of its job or container.
+size_t vk_cpu_allowance(void);

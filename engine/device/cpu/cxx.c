@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -163,7 +164,24 @@ static scratch open_scratch(void) {
   return file;
 }
 
+// A host that reaps every child leaves no status. Without warnings, only a failure writes a log.
+static int wait_for(pid_t compiler, int log) {
+  const useconds_t pause = 2000;
+  int status;
+  pid_t ended;
+  while ((ended = waitpid(compiler, &status, WNOHANG)) == 0) {
+    if (vk_is_interrupted())
+      kill(-compiler, SIGTERM); // on which it removes its temporary files
+    usleep(pause);
+  }
+  return ended == compiler ? status : vk_is_interrupted() || lseek(log, 0, SEEK_END) != 0;
+}
+
+// In a process group of its own, so that it can be ended together with the programs that it starts.
 static bool spawn(const char **words, int source, int module, int log, int *status) {
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, source, STDIN_FILENO);
@@ -171,9 +189,12 @@ static bool spawn(const char **words, int source, int module, int log, int *stat
   posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&actions, module, module); // clears close-on-exec
   pid_t child;
-  errno = posix_spawn(&child, cxx.path, &actions, NULL, (char **)words, environ);
+  int problem = posix_spawn(&child, cxx.path, &actions, &attributes, (char **)words, environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  return errno == 0 && TEMP_FAILURE_RETRY(waitpid(child, status, 0)) == child;
+  *status = problem ? 0 : wait_for(child, log);
+  errno = problem;
+  return !problem;
 }
 
 static bool report_log(const scratch *file, vk_error *error) {

@@ -37,6 +37,15 @@ static void read_segments(vk_library *library, const vk_text *binary, void *(*st
   }
 }
 
+// The linker puts the dynamic section after the code.
+static void find_code(vk_library *library) {
+  const struct link_map *map;
+  Dl_info image;
+  if (dlinfo(library->handle, RTLD_DI_LINKMAP, (void *)&map) == 0 && dladdr(map->l_ld, &image))
+    library->code =
+        (vk_span){image.dli_fbase, (size_t)((char *)map->l_ld - (char *)image.dli_fbase)};
+}
+
 vk_library *vk_library_load(const vk_text *binary, void *(*statics)(void), vk_error *error) {
   vk_library *library = malloc(sizeof *library);
   if (!library) {
@@ -54,6 +63,7 @@ vk_library *vk_library_load(const vk_text *binary, void *(*statics)(void), vk_er
     vk_library_unload(library);
     return NULL;
   }
+  find_code(library);
   read_segments(library, binary, statics);
   library->globals = exported(library, "vk_globals");
   return library;

@@ -16,6 +16,7 @@ struct vk_library {
   void *handle;
   int fd; // stays open: the loader tells libraries apart by their path, which holds this number
   vk_cpu_function *functions;
+  vk_span code;
   const char *start; // of its image
   size_t bytes;
   // Its thread-local variables, where the engine keeps them: their first values, and their size.

@@ -13,6 +13,7 @@
   X(DeviceGetCount, 2000)                                                                          \
   X(DeviceGet, 2000)                                                                               \
   X(DeviceGetName, 2000)                                                                           \
+  X(DeviceGetUuid, 11040)                                                                          \
   X(DeviceGetAttribute, 2000)                                                                      \
   X(DevicePrimaryCtxRetain, 7000)                                                                  \
   X(DevicePrimaryCtxRelease, 11000)                                                                \

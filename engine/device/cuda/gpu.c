@@ -228,6 +228,7 @@ static bool start(vk_card *self, bool wraps, vk_error *error) {
       !vk_driver_check(vk_cu.MemGetInfo(&base->memory_free, &base->memory_limit), doing, error))
     return false;
   vk_cu.DeviceGetName(base->name, sizeof base->name, self->card);
+  vk_cu.DeviceGetUuid((CUuuid *)base->identity, self->card);
   base->target.arch = 10 * attribute(self, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                       attribute(self, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   base->processors = attribute(self, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);

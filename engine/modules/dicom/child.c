@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -155,6 +156,8 @@ char *vk_dicom_ask(vk_dicom_wanted wanted, const char *path, vk_dicom_answer *an
   if (!c)
     return NULL;
   char *bytes = converse(c, &question, answer, error);
+  if (!bytes && error->cause == VK_INTERRUPTED)
+    kill(c->pid, SIGKILL); // it would first finish its file
   (bytes ? make_idle : end)(c);
   if (bytes && answer->is_problem) {
     vk_error_set(error, VK_FAILED, "%.*s", (int)answer->size, bytes);

@@ -11,13 +11,19 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+// A host that uses HDF5 too gets its own way of printing errors back.
+static H5E_auto2_t hosts_printer;
+static void *hosts_context;
+
 void vk_hdf5_enter(void) {
   pthread_mutex_lock(&lock);
   H5dont_atexit(); // its clean-up crashes on a file that a full disk kept from closing
+  H5Eget_auto2(H5E_DEFAULT, &hosts_printer, &hosts_context);
   H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
 void vk_hdf5_leave(void) {
+  H5Eset_auto2(H5E_DEFAULT, hosts_printer, hosts_context);
   pthread_mutex_unlock(&lock);
 }
 

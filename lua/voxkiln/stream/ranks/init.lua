@@ -4,6 +4,7 @@ local alike = require("voxkiln.stream.ranks.alike")
 local c_module = require("voxkiln.base.c_module")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
+local launcher = require("voxkiln.stream.ranks.launcher")
 local wire = require("voxkiln.stream.ranks.wire")
 
 local ranks = {}
@@ -64,25 +65,35 @@ function ranks.expect_alike(arguments)
   })
 end
 
--- Joins the job, if a launcher started this process.
-function ranks.start()
-  local launched = tonumber(os.getenv("OMPI_COMM_WORLD_SIZE") or "")
-    or (os.getenv("PMIX_RANK") and math.huge)
-  if os.getenv("VOXKILN_MPI") == "0" then
-    return
-  elseif not launched and (tonumber(os.getenv("PMI_SIZE") or "") or 1) > 1 then
-    error("this launcher is not Open MPI's; use its mpirun, or srun --mpi=pmix", 0)
-  elseif launched and launched > 1 then
-    mpi = c_module("mpi") --[[@as MpiModule]]
-    local rank, count, turn = mpi.start()
-    ranks.rank, ranks.count = rank, count
-    core.configure({ turn = turn })
-    if ranks.rank > 0 then
-      hush()
+-- Ranks on one GPU divide what is free once all have opened it, unless --memory says otherwise.
+local function share_card()
+  local own = core.card()
+  local sharers, free = 0, math.maxinteger
+  for _, card in ipairs(ranks.gather("opening the device", own or false)) do
+    if own and card and card.identity == own.identity then
+      sharers, free = sharers + 1, math.min(free, card.free)
     end
-    alike.order_pairs()
-    math.randomseed(ranks.first("the start of the script", math.random, 0))
   end
+  if own and sharers > 1 and not own.has_cap then
+    core.plan_for(free // sharers)
+  end
+end
+
+-- Joins the job, if a launcher started this process as one of several.
+function ranks.start()
+  if not launcher.has_started_ranks() then
+    return
+  end
+  mpi = c_module("mpi") --[[@as MpiModule]]
+  local rank, count, turn = mpi.start()
+  ranks.rank, ranks.count = rank, count
+  core.configure({ turn = turn })
+  if ranks.rank > 0 then
+    hush()
+  end
+  alike.order_pairs()
+  math.randomseed(ranks.first("the start of the script", math.random, 0))
+  share_card()
 end
 
 ---@class Message
