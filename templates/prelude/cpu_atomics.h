@@ -24,7 +24,6 @@ template <class T, class F> inline T vk_atomic_update(T *address, F update) {
     return vk_atomic_update(address, [=](T old) -> T { return expression; });                      \
   }
 
-VK_ATOMIC_FETCH(atomicAdd, __atomic_fetch_add)
 VK_ATOMIC_FETCH(atomicSub, __atomic_fetch_sub)
 VK_ATOMIC_FETCH(atomicAnd, __atomic_fetch_and)
 VK_ATOMIC_FETCH(atomicOr, __atomic_fetch_or)
@@ -33,13 +32,13 @@ VK_ATOMIC_UPDATE(atomicMin, value < old ? value : old)
 VK_ATOMIC_UPDATE(atomicMax, value > old ? value : old)
 VK_ATOMIC_UPDATE(atomicInc, old >= value ? 0 : old + 1)
 VK_ATOMIC_UPDATE(atomicDec, old == 0 || old > value ? value : old - 1)
-VK_ATOMIC_UPDATE(vk_atomic_add_real, old + value)
 
-inline float atomicAdd(float *address, float value) {
-  return vk_atomic_add_real(address, value);
-}
-inline double atomicAdd(double *address, double value) {
-  return vk_atomic_add_real(address, value);
+// A template, so that it gives way to the one for doubles that many kernels bring for old cards.
+template <class T> inline T atomicAdd(T *address, VK_AS(T) value) {
+  if constexpr (T(0.5) == 0)
+    return __atomic_fetch_add(address, value, __ATOMIC_SEQ_CST);
+  else
+    return vk_atomic_update(address, [=](T old) -> T { return old + value; });
 }
 
 template <class T> inline T atomicExch(T *address, VK_AS(T) value) {

@@ -78,7 +78,7 @@ template <int Fraction_> struct alignas(2) vk_short_float {
     return double(float(x)) * float(y) + float(z);
   }
   friend Self_ atomicAdd(Self_ *address, Self_ value) {
-    return vk_atomic_add_real(address, value);
+    return vk_atomic_update(address, [=](Self_ old) { return old + value; });
   }
 };
 
@@ -126,7 +126,7 @@ template <class One_> struct alignas(4) vk_short_pair {
     return {a.y, a.x};
   }
   friend Self_ atomicAdd(Self_ *address, Self_ value) {
-    return vk_atomic_add_real(address, value);
+    return vk_atomic_update(address, [=](Self_ old) { return old + value; });
   }
 };
 

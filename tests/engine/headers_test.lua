@@ -133,12 +133,20 @@ t.case("a header's host fallbacks are left out, and its inline PTX has a way rou
   t.equal(run(body(ptx:format("__CUDACC__"), code), 1), { 3.5 })
 end)
 
+t.case("a kernel may bring its own atomicAdd of doubles for old cards", function()
+  local own = [[
+    #if __CUDA_ARCH__ < 600
+    __device__ double atomicAdd(double *address, double value) { return *address += value; }
+    #endif]]
+  t.equal(run(body(own, "atomicAdd(out, 1.5);"), 1), { 1.5 })
+end)
+
 -- The libraries ----------------------------------------------------------------------------------
 
 t.case("std:: has the usual names", function()
   t.equal(run(body("", "*out = std::sqrt(16.f) + std::uint8_t(257) + std::abs(-2.5);"), 1), { 7.5 })
-  t.equal(run({ source = uses.standard }, 8),
-    { 65535, math.huge, 1, 2, 9, 4, math.pi / 2, 4 })
+  t.equal(run({ source = uses.standard }, 9),
+    { 65535, math.huge, 1, 2, 9, 4, math.pi / 2, 4, 7 })
 end)
 
 t.case("a template's own std:: comes first", function()

@@ -149,7 +149,7 @@ once("a bad list is explained, and never written over", function()
   for text, phrase in pairs({
     ["print('precious')"] = "is not a list of variants",
     ["\xff\xfev\0o\0x\0"] = "must be UTF-8 text",
-    ["voxkiln variants 2\n"] = "needs a newer voxkiln",
+    ["voxkiln variants 3\n"] = "needs a newer voxkiln",
     ["voxkiln variants 1\n\n@builtin=fill"] = "a.list:3: expected @builtin=",
   }) do
     t.write("a.list", text)
@@ -159,7 +159,85 @@ once("a bad list is explained, and never written over", function()
   end
   t.write("a.list", 'voxkiln variants 1\n@file="gone.cu"\n@builtin="core/fill" BYTES=1')
   t.contains(run(1, { "precompile", "--from=a.list" }), "a.list:2: cannot read", "1 compiled")
-  t.contains(run(2, { "--record=b.list", "-e", "" }), "add --device emulate")
+end)
+
+local FILTER = "vox.map('x * y % 7', {}, {like=vox.grid{size={70, 9, 33}}, dtype='u16'})"
+  .. ":gaussian{sigma=2}:threshold{above=3}"
+
+once("a run on cpu records the variants that a GPU needs", function()
+  for _, device in ipairs({ "cpu", "emulate" }) do
+    run(0, { "--device", device, "--record", device .. ".list", "-e", FILTER })
+  end
+  t.equal(t.read(t.path("cpu.list")), t.read(t.path("emulate.list")))
+end)
+
+once("an operation's name compiles what it needs, for volumes of any size", function()
+  local v = "local v = vox.volume{size={70, 9, 33}, dtype='u16', fill=3}"
+  for _, device in ipairs({ "cpu", "emulate" }) do
+    local function in_cache(status, ...)
+      return run(status, { VOXKILN_CACHE = device, ... })
+    end
+    in_cache(0, "precompile", "gaussian", "T=u16", "sigma=2,[1,1,3]", "--arch", device)
+    in_cache(0, "precompile", "label", "T=u16", "--arch", device)
+    local work = v .. "v:gaussian{sigma=2} v:gaussian{sigma={1, 1, 3}} v:label()"
+    in_cache(0, "--device", device, "--no-compile", "-e", work)
+  end
+  t.contains(run(1, { "precompile", "gaussian", "sigm=2" }), "did you mean sigma?")
+  t.contains(run(1, { "precompile", "read" }), "read has no kernels of its own")
+  t.contains(run(2, { "precompile", "gaussian", "-DA" }), "gaussian is an operation")
+end)
+
+once("so does a user's, whose example writes nothing meanwhile", function()
+  t.write("mine/add.cu", "__global__ void add(%(T)s *v) { *v += %(STEP)s; }")
+  t.write("mine/bump.lua", [[
+    local vox = require "voxkiln"
+    vox.operation{name="bump", options={step={type="integer", default=1}},
+      example="local v = vox.volume{size={1, 1, 1}} v:write('mine.nrrd') v:bump()",
+      run=function(v, o)
+        local k = vox.kernel{file="add.cu", params={T=v.dtype == "u8" and "char" or "float",
+                                                    STEP=o.step}}
+        return k.entry
+      end}
+  ]])
+  local words = { "precompile", "bump", "T=u8,f32", "step=1,2,3", VOXKILN_PATH = "mine" }
+  words[#words + 1] = "--arch=emulate"
+  t.contains(run(0, words), "6 compiled")
+  t.equal(#vox.files(t.path("") .. "*.nrrd"), 0)
+  local work = "vox.volume{size={2, 2, 2}}:bump{step=3}"
+  run(0, { "--device=emulate", "--no-compile", "-e", work, VOXKILN_PATH = "mine" })
+end)
+
+local WITH_EXTRAS = [[
+  local vox = require "voxkiln"
+  local out = vox.array{dtype="i32", length=1}
+  vox.kernel{file="extra.cu", include="the headers", defines={B="2 * 10"}, options="--restrict"}
+    :launch({grid=1, block=1}, out)
+  print(out:get(0))
+]]
+
+local function make_extras()
+  t.write("project/the headers/a.h", "#define A 1")
+  t.write("project/extra.cu", "#include <a.h>\n__global__ void f(int *out) { *out = A + B; }")
+  t.write("project/extra.lua", WITH_EXTRAS)
+end
+
+once("-I, -D and --option give the variant of include=, defines= and options=", function()
+  make_extras()
+  local words = { "precompile", "project/extra.cu", "-I", "project/the headers", "-DB=2 * 10" }
+  words[#words + 1] = "--option=--restrict"
+  run(0, words)
+  t.equal(run(0, { "--no-compile", "run", "project/extra.lua" }), "21\n")
+end)
+
+once("a list takes them along as version 2, and keeps what version 1 had", function()
+  make_extras()
+  t.write("project/a.list", t.read(engine.fixture("version_1.list")))
+  run(0, { "--record=project/a.list", "run", "project/extra.lua", VOXKILN_CACHE = "other" })
+  local stored = t.read(engine.fixture("version_2.list"))
+  t.contains(t.read(t.path("project/a.list")), stored:match("^(.-\n)(.*)"))
+  os.rename(t.path("project"), t.path("moved"))
+  t.contains(run(0, { "precompile", "--from=moved/a.list" }), "cpu: 7 compiled")
+  t.equal(run(0, { "--no-compile", "run", "moved/extra.lua" }), "21\n")
 end)
 
 engine.on("cuda", "a cache made with no GPU serves a run with no NVRTC", function()

@@ -6,6 +6,7 @@ uses.standard = [[
   #include <array>
   #include <cmath>
   #include <cstddef>
+  #include <functional>
   #include <limits>
   #include <tuple>
   #include <type_traits>
@@ -23,6 +24,7 @@ uses.standard = [[
     out[5] = std::get<1>(std::make_tuple(1, sqrt(16)));
     out[6] = M_PI_2;
     out[7] = offsetof(Pair, b);
+    out[8] = std::plus<int>()(6, std::is_trivially_copy_assignable<Pair>::value);
   }
 ]]
 

@@ -42,18 +42,19 @@ local PORTABLE_ARCH = "sm_75"
 ---@type fun(state: KernelState)?
 kernel.on_open = nil
 
-local is_recording = false
+local records_for_gpu = false
 
--- From now on operations choose the variants that they would on a GPU, and `note` hears of each.
+-- From now on `note` hears of each variant, and operations choose those that they would on a GPU.
 ---@param note? fun(state: KernelState)
-function kernel.record(note)
-  is_recording, kernel.on_open = true, note
+---@param is_for_cpu? boolean they choose as ever
+function kernel.record(note, is_for_cpu)
+  records_for_gpu, kernel.on_open = not is_for_cpu, note
 end
 
 ---@return DeviceInfo
 function kernel.device()
   local device = core.device()
-  device.like_gpu = device.kind ~= "cpu" or is_recording
+  device.like_gpu = device.kind ~= "cpu" or records_for_gpu
   return device
 end
 

@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local kernel = require("voxkiln.kit.kernel")
 local kit = require("voxkiln.kit")
+local registry = require("voxkiln.declare.registry")
 local variants = require("voxkiln.front.precompile.variants")
 local vox = require("voxkiln")
 
@@ -21,23 +22,29 @@ local function sample()
   return vox.volume({ size = { 24, 24, 24 }, data = data })
 end
 
--- The arguments with which its example first calls it, or else a sample. They end in the options.
+-- Runs the example until it calls the operation, or until it would write among the user's files.
 ---@param declaration Declaration
----@return table
-local function example_arguments(declaration)
-  local run, found = declaration.run, nil
+---@return table? arguments
+local function first_call(declaration)
+  local write, found = assert(registry.find("write")), nil
+  local run, run_write = declaration.run, write.run
+  write.run = error
   function declaration.run(...)
-    found = found or table.pack(...)
-    return run(...)
+    found = table.pack(...)
+    error("that is far enough")
   end
 
   local quiet = setmetatable({ vox = vox, print = type }, { __index = _G })
-  -- An example may write files, which must not land among the user's.
-  local has_files = (declaration.example or ""):find("write") or declaration.family == "io"
-  local ok, problem = pcall(assert(load(not has_files and declaration.example or "", "=example", "t",
-    quiet)))
-  declaration.run = run
-  assert(ok, problem)
+  pcall(load(declaration.example or "", "=example", "t", quiet) or type)
+  declaration.run, write.run = run, run_write
+  return found
+end
+
+-- The arguments of its example, or else a sample. They end in the options.
+---@param declaration Declaration
+---@return table
+local function example_arguments(declaration)
+  local found = first_call(declaration)
   if found then
     return found
   end
@@ -82,18 +89,11 @@ local function call(declaration, arguments, choice)
   declaration.call(table.unpack(given, 1, arguments.n))
 end
 
--- Adds the launch-time variants for each combination of `values`: T is the type of the first input,
--- and the others are options. Of the usual types, those that it refuses are passed over.
----@param plans Plan[]
+-- Of the usual types, those that it refuses are passed over.
 ---@param declaration Declaration
+---@param arguments table
 ---@param values table<string, string[]>
-function operations.add(plans, declaration, values)
-  local needed, is_usual = {}, not values.T
-  kernel.record(nil)
-  local arguments = example_arguments(declaration)
-  kernel.record(function(state)
-    needed[#needed + 1] = state
-  end)
+local function call_each(declaration, arguments, values)
   local lists, failure, has_run = { T = USUAL_TYPES }, nil, false
   for name, list in pairs(values) do
     lists[name] = list
@@ -102,10 +102,46 @@ function operations.add(plans, declaration, values)
     local ok, problem = pcall(call, declaration, arguments, choice)
     has_run, failure = has_run or ok, failure or problem
   end
-  kernel.on_open = nil
-  if failure and not (is_usual and has_run) then
+  if failure and (values.T or not has_run) then
     error(failure, 0)
-  elseif #needed == 0 then
+  end
+end
+
+---@param declaration Declaration
+---@param values table<string, string[]>
+---@return boolean
+function operations.takes(declaration, values)
+  for name in pairs(values) do
+    if name ~= "T" and not declaration.options[name] then
+      return false
+    end
+  end
+  return true
+end
+
+-- Adds the launch-time variants for each combination of `values`: T is the type of the first input,
+-- and the others are options.
+---@param plans Plan[]
+---@param declaration Declaration
+---@param values table<string, string[]>
+---@param targets string[]
+function operations.add(plans, declaration, values, targets)
+  if declaration.family == "io" or declaration.script_only then
+    kit.fail("%s has no kernels of its own to compile", declaration.name)
+  end
+  local arguments, needed, is_done = example_arguments(declaration), {}, {}
+  for _, target in ipairs(targets) do
+    local is_for_cpu = target == "cpu"
+    if not is_done[is_for_cpu] then
+      is_done[is_for_cpu] = true
+      kernel.record(function(state)
+        needed[#needed + 1] = state
+      end, is_for_cpu)
+      call_each(declaration, arguments, values)
+    end
+  end
+  kernel.on_open = nil
+  if #needed == 0 then
     core.note(declaration.name .. " launches no kernel, so there is nothing to compile")
   end
   for _, state in ipairs(needed) do

@@ -64,8 +64,20 @@ local function has_parameters(origin, values)
   return true
 end
 
--- A name may be both a template's and an operation's. The values then say which is meant, and
--- without any, both are.
+-- Running the operation needs a compiler for this machine, which its template alone does not.
+---@param plans Plan[]
+---@param declaration Declaration
+---@param values table<string, string[]>
+---@param targets string[]
+local function add_if_it_runs(plans, declaration, values, targets)
+  local ok, problem = pcall(operations.add, plans, declaration, values, targets)
+  if not ok then
+    core.warn(("this compiles the template %s, but not all that the operation needs: %s"):format(
+      declaration.name, problem))
+  end
+end
+
+-- A name may be both a template's and an operation's. Each is then compiled if the values suit it.
 ---@param name string
 ---@param values table<string, string[]>
 ---@param flags table<string, any>
@@ -75,21 +87,21 @@ local function named(name, values, flags)
   local is_template, origin = pcall(kernel.find, name, ".")
   local options = { include = flags.include, defines = flags.define, options = flags.option }
   local extras = compiling.gather(options, ".")
-  if is_template and (not declaration or extras or flags.entry or has_parameters(origin, values)) then
+  local suits = declaration and not (extras or flags.entry) and operations.takes(declaration, values)
+  if is_template and (not suits or has_parameters(origin, values)) then
     origin.compiling = extras
     if next(values) or flags.entry or not variants.add_declared(plans, origin) then
       variants.add_combinations(plans, origin, values, flags.entry)
     end
-    -- Running the operation needs a compiler for this machine, which its template alone does not.
-    if declaration and not (next(values) or extras or flags.entry) then
-      pcall(operations.add, plans, declaration, values)
+    if suits then
+      add_if_it_runs(plans, declaration --[[@as Declaration]], values, targets_of(flags))
     end
   elseif not declaration then
     error(origin, 0)
   elseif extras or flags.entry then
     arguments.misuse("%s is an operation; -I, -D, --option and --entry are for a template", name)
   else
-    operations.add(plans, declaration, values)
+    operations.add(plans, declaration, values, targets_of(flags))
   end
   return plans
 end
