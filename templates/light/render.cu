@@ -16,13 +16,13 @@
 #include "shading.cuh"
 
 using T = %(T)s;
-enum Mode { volume, surface, maximum, xray };
-constexpr Mode MODE = %(MODE)s;
+enum class Mode { volume, surface, maximum, xray };
+constexpr Mode MODE = Mode::%(MODE)s;
 constexpr bool LABELS = %(LABELS)s;
 
 constexpr int TILE = 16; // pixels a side, for a block
 // In voxels, at most. Compositing slices its steps, so they can be longer.
-constexpr float STEP = MODE == volume ? 0.75f : 0.5f;
+constexpr float STEP = MODE == Mode::volume ? 0.75f : 0.5f;
 constexpr float FAINT = 0.004f; // a share of the light that is one level of 255
 
 struct Look {
@@ -179,11 +179,11 @@ struct Scene {
 
   __device__ float3 trace(float x, float y) const {
     Ray ray = cast_ray(camera, field.size, x, y, STEP);
-    if constexpr (MODE == volume)
+    if constexpr (MODE == Mode::volume)
       return ray.steps ? composite(ray) : look.background;
-    else if constexpr (MODE == surface)
+    else if constexpr (MODE == Mode::surface)
       return ray.steps ? first_hit(ray) : look.background;
-    float value = !ray.steps ? NAN : MODE == maximum ? brightest(ray) : line_integral(ray);
+    float value = !ray.steps ? NAN : MODE == Mode::maximum ? brightest(ray) : line_integral(ray);
     return {value, value, value};
   }
 };

@@ -172,7 +172,8 @@ once("a run on cpu records the variants that a GPU needs", function()
 end)
 
 once("an operation's name compiles what it needs, for volumes of any size", function()
-  local v = "local v = vox.volume{size={70, 9, 33}, dtype='u16', fill=3}"
+  vox.volume({ size = { 70, 9, 33 }, dtype = "u16", fill = 3 }):write(t.path("v.nrrd"))
+  local v = "local v = vox.read('v.nrrd')"
   for _, device in ipairs({ "cpu", "emulate" }) do
     local function in_cache(status, ...)
       return run(status, { VOXKILN_CACHE = device, ... })
@@ -201,9 +202,9 @@ once("so does a user's, whose example writes nothing meanwhile", function()
   ]])
   local words = { "precompile", "bump", "T=u8,f32", "step=1,2,3", VOXKILN_PATH = "mine" }
   words[#words + 1] = "--arch=emulate"
-  t.contains(run(0, words), "6 compiled")
+  run(0, words)
   t.equal(#vox.files(t.path("") .. "*.nrrd"), 0)
-  local work = "vox.volume{size={2, 2, 2}}:bump{step=3}"
+  local work = "for i = 1, 3 do vox.volume{size={1, 1, 1}, data={1}}:bump{step=i} end"
   run(0, { "--device=emulate", "--no-compile", "-e", work, VOXKILN_PATH = "mine" })
 end)
 

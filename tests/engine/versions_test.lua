@@ -27,7 +27,7 @@ local function commands(left_out)
   return all
 end
 
--- CUB can be compiled by NVRTC from CUDA 12.2 on.
+-- CUDA 11's CUB includes <iostream>.
 for version, left_out in pairs({ ["11.8"] = "cub", ["12.8"] = "", ["13.0"] = "" }) do
   local declare = vox.device().kind == "cpu" and t.large or type
   declare("every template and library compiles with NVRTC " .. version, function()
@@ -36,7 +36,7 @@ for version, left_out in pairs({ ["11.8"] = "cub", ["12.8"] = "", ["13.0"] = "" 
     local failures = ""
     for _, words in ipairs(commands(left_out)) do
       words.VOXKILN_NVRTC, words.VOXKILN_CACHE = library, t.path("cache")
-      words[#words + 1] = "--arch=" .. (version == "13.0" and "sm_120" or "sm_52")
+      words[#words + 1] = "--arch=" .. (version == "13.0" and "sm_120" or "sm_60")
       local status, output = t.voxkiln(words)
       failures = status == 0 and failures or failures .. output
     end

@@ -8,6 +8,9 @@
 // Each option takes at least three bytes, and each folder two flags.
 enum { MAX_FLAGS = VK_MAX_OPTIONS / 3 + 2 * VK_MAX_TOOLKIT_FOLDERS + 16 };
 
+// NVRTC looks for headers in the folder of this name, so that is one which does not exist.
+#define PROGRAM_NAME "/dev/null/kernel"
+
 bool vk_nvrtc_available(int arch, vk_error *error) {
   return vk_toolkit_for(arch, error) != NULL;
 }
@@ -64,8 +67,12 @@ static bool report_log(const vk_toolkit *nvrtc, nvrtcProgram program, nvrtcResul
                        vk_error *error) {
   vk_text log = {0};
   fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, true, &log);
-  if (log.size > 0)
+  if (log.size > 0) {
     restyle_locations(log.data);
+    char *tail = strstr(log.data, " in the compilation of \"" PROGRAM_NAME);
+    if (tail)
+      *tail = '\0';
+  }
   vk_error_set(error, VK_FAILED, "%s", log.size ? log.data : nvrtc->nvrtcGetErrorString(result));
   vk_text_free(&log);
   return false;
@@ -126,12 +133,16 @@ static nvrtcResult create(const vk_toolkit *nvrtc, const vk_program *request,
   if (!texts)
     return NVRTC_ERROR_OUT_OF_MEMORY;
   const char **names = texts + count;
-  for (int i = 0; i < count; i++) {
-    texts[i] = vk_text_string(&request->headers[i].text);
-    names[i] = request->headers[i].name;
+  count = 0;
+  for (const vk_header *header = request->headers; header < request->headers + request->count;
+       header++) {
+    // An empty <cstddef> and its like would hide the files of those names in CUDA 11's libcu++.
+    if (nvrtc->major < 12 && header->text.size == 0 && header->name[0] == 'c')
+      continue;
+    texts[count] = vk_text_string(&header->text);
+    names[count++] = header->name;
   }
-  // It looks for headers in the folder of its name, so that is one which does not exist.
-  nvrtcResult result = nvrtc->nvrtcCreateProgram(program, request->source.data, "/dev/null/kernel",
+  nvrtcResult result = nvrtc->nvrtcCreateProgram(program, request->source.data, PROGRAM_NAME,
                                                  count, texts, names);
   free((void *)texts);
   return result;

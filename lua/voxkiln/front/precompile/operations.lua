@@ -84,7 +84,10 @@ local function call(declaration, arguments, choice)
   end
   given[arguments.n] = o
   if kit.class.of(given[1]) == "volume" then
-    given[1] = given[1]:astype({ dtype = choice.T })
+    local note = kernel.on_open
+    kernel.on_open = nil -- the operation itself does not need the conversion
+    local ok, converted = pcall(vox.astype, given[1], { dtype = choice.T })
+    kernel.on_open, given[1] = note, ok and converted or error(converted, 0)
   end
   declaration.call(table.unpack(given, 1, arguments.n))
 end
