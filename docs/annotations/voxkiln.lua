@@ -2682,6 +2682,7 @@ Texture.free = vox.free
 ---@field launch fun(self: Kernel, shape: Shape, ...: any)
 ---@field constant fun(self: Kernel, name: string, data?: any): Array|string|nil
 ---@field array fun(self: Kernel, parameter: string, list: any[]): Array
+---@field bytes fun(self: Kernel, parameter: string, list: any[]): string
 
 ---@class Picture
 ---@field size integer[] width and height

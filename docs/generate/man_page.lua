@@ -39,7 +39,9 @@ local VARIABLES = {
     "VOXKILN_CACHE_SIZE",
     "a cap on the first of them, which is the one written to; by default 1G",
   },
-  { "VOXKILN_NVRTC", "the path of libnvrtc" },
+  { "VOXKILN_NVRTC", "paths of libnvrtc to choose from, separated by colons" },
+  { "VOXKILN_WATCHDOG", "1 or 0: whether a display ends long launches on the GPU" },
+  { "VOXKILN_CHECK", "1 is as --check" },
   { "VOXKILN_CXX", "the compiler for the CPU; by default c++" },
   { "VOXKILN_TRACEBACK", "if set, errors come with Lua's whole traceback" },
 }

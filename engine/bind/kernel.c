@@ -206,8 +206,9 @@ static int kernel_launch(lua_State *L) {
 }
 
 // k:array(name, list) is the list as the pointer `name` takes it, to keep for many launches.
-static int kernel_array(lua_State *L) {
-  const vk_member *function = check_kernel(L, "array")->function;
+// Pushes the list's bytes, as the pointer of that name wants them. Returns the pointer's type.
+static vk_type lay_out(lua_State *L, const char *method) {
+  const vk_member *function = check_kernel(L, method)->function;
   const char *name = luaL_checkstring(L, 2);
   vk_destination to = {function, 0};
   const vk_node *node = function->types;
@@ -219,15 +220,26 @@ static int kernel_array(lua_State *L) {
   if (to.argument == function->count || node->type.kind != VK_IS_POINTER)
     vk_lua_fail(L, "kernel %s has no pointer called %s among its parameters", function->name, name);
   if (!vk_lua_is_plain_table(L, 3))
-    vk_lua_fail(L, "array: %s takes a list, not %s", name, vk_lua_describe(L, 3));
+    vk_lua_fail(L, "%s: %s takes a list, not %s", method, name, vk_lua_describe(L, 3));
   vk_lua_store_pointees(L, 3, node, &to);
   if (to.has_handle)
     vk_lua_fail(L,
-                "array: an array cannot keep the volumes or textures that %s points at; give "
+                "%s: the result cannot keep the volumes or textures that %s points at; give "
                 "the list to each launch",
-                name);
+                method, name);
+  return node->type;
+}
+
+static int kernel_bytes(lua_State *L) {
+  lay_out(L, "bytes");
+  lua_pushlstring(L, lua_touserdata(L, -1), lua_rawlen(L, -1));
+  return 1;
+}
+
+static int kernel_array(lua_State *L) {
+  vk_type type = lay_out(L, "array");
   const void *bytes = lua_touserdata(L, -1);
-  vk_dtype dtype = node->type.dtype == VK_ANY_DTYPE ? VK_U8 : node->type.dtype;
+  vk_dtype dtype = type.dtype == VK_ANY_DTYPE ? VK_U8 : type.dtype;
   size_t size = lua_rawlen(L, -1);
   vk_array *array = vk_lua_push_array(L, dtype, size / vk_dtypes[dtype].size);
   vk_error error;
@@ -237,9 +249,13 @@ static int kernel_array(lua_State *L) {
 
 void vk_bind_kernel(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"kernel_open", kernel_open},         {"kernel_compiler", kernel_compiler},
-      {"kernel_launch", kernel_launch},     {"kernel_array", kernel_array},
-      {"kernel_constant", kernel_constant}, {NULL, NULL},
+      {"kernel_open", kernel_open},
+      {"kernel_compiler", kernel_compiler},
+      {"kernel_launch", kernel_launch},
+      {"kernel_array", kernel_array},
+      {"kernel_bytes", kernel_bytes},
+      {"kernel_constant", kernel_constant},
+      {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, KERNEL, "Kernel", kernel_close);

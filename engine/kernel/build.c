@@ -72,7 +72,7 @@ static void ask_nvrtc(vk_engine *engine, vk_recipe recipe, vk_text *hints) {
   vk_error ignored;
   recipe.target = (vk_target){VK_CUDA, USUAL_ARCH};
   if (!vk_compiler_available(recipe.target, &ignored))
-    vk_text_puts(hints, "hint: inline PTX, and the parts of CUDA that docs/templates.md does not "
+    vk_text_puts(hints, "hint: inline PTX, and the parts of CUDA that docs/cuda.md does not "
                         "list for the CPU, run on the device cuda only\n");
   else if (compile_somehow(engine, recipe, &unit, &image, &ignored))
     vk_text_puts(hints, "hint: NVRTC compiles it, so it uses something that runs on the device "

@@ -142,14 +142,15 @@ static bool check_value(vk_variant *variant, int i, vk_error *error) {
   }
 }
 
-// Whether the word that ends at `end`, or starts there, makes a division a real one.
-static bool is_real_literal(const char *end, int step) {
-  const char *at = end;
-  while (*at == ' ')
+// Whether the word beside the slash, on the side of `step`, makes the division a real one.
+static bool is_real_literal(const char *text, const char *slash, int step) {
+  const char *at = slash + step;
+  while (at > text && *at == ' ')
     at += step;
-  for (; vk_is_name_char(*at); at += step)
-    continue;
-  return *at == '.' && (isdigit((unsigned char)at[-1]) || isdigit((unsigned char)at[1]));
+  while (at > text && vk_is_name_char(*at))
+    at += step;
+  return *at == '.' &&
+         (isdigit((unsigned char)at[1]) || (at > text && isdigit((unsigned char)at[-1])));
 }
 
 static bool is_in_division(const char *text, vk_span word) {
@@ -158,9 +159,9 @@ static bool is_in_division(const char *text, vk_span word) {
   while (before > text && before[-1] == ' ')
     before--;
   if (after[0] == '/' && after[1] != '/' && after[1] != '*')
-    return !is_real_literal(after + 1, 1);
+    return !is_real_literal(text, after, 1);
   return before - text > 2 && before[-1] == '/' && before[-2] != '/' && before[-2] != '*' &&
-         !is_real_literal(memrchr(text, '\n', (size_t)(before - text)) ? before - 2 : "", -1);
+         !is_real_literal(text, before - 1, -1);
 }
 
 // Python would have written 1.0, where we write 1.

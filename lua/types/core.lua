@@ -99,6 +99,7 @@
 ---@field kernel_launch fun(kernel: Kernel, shape: Shape, ...: any)
 ---@field kernel_constant fun(kernel: Kernel, name: string, data?: any): Array|string|nil
 ---@field kernel_array fun(kernel: Kernel, parameter: string, list: any[]): Array
+---@field kernel_bytes fun(kernel: Kernel, parameter: string, list: any[]): string
 ---@field cache_entries fun(): CacheEntry[]
 ---@field cache_trim fun(cap: integer)
 ---@field cache_get_winner fun(key: string): string?

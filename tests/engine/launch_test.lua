@@ -84,7 +84,8 @@ t.case("vectors are lists, and structs are packed strings", function()
   t.fails(function()
       launch({ 4, 5, 6 }, RAY .. "x")
     end,
-    "argument 4 (ray) must be a struct, as a table of from, steps, length or a string of 24 bytes, not a string of 25")
+    "argument 4 (ray) must be a struct, as a table of from, steps, length",
+    "or a string of 24 bytes, not a string of 25")
 end)
 
 t.case("a wrong argument is named, and nothing runs", function()

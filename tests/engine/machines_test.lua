@@ -51,7 +51,7 @@ local function choice(machine, ...)
   return version and version .. " " .. arch or output
 end
 
-case("without an NVRTC that serves the card, auto takes the CPU and says what to install", function()
+case("without an NVRTC for the card, auto takes the CPU and says what to install", function()
   local code = "print(vox.device().kind, vox.volume{size={2, 1, 1}, data={1, 2}}:sum())"
   for _, machine in ipairs({
     { "NVRTC was not found", "pip install nvidia-cuda-nvrtc`", VOXKILN_NVRTC = "/gone" },
@@ -88,7 +88,7 @@ case("the driver's version decides among several NVRTCs", function()
   t.equal(choice({ CARD = 61 }, table.unpack(all)), "12.8 sm_60")
 end)
 
-case("a card that NVRTC does not know gets the highest architecture that is not above it", function()
+case("a card that NVRTC does not know gets the highest architecture not above it", function()
   t.equal(choice({ CARD = 103 }, nvrtc("12.8")), "12.8 sm_101")
   t.equal(choice({ CARD = 110 }, nvrtc("12.9")), "12.9 sm_103")
   t.equal(choice({ CARD = 110 }, nvrtc("12.9"), nvrtc("13.0")), "13.0 sm_110")

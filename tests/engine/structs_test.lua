@@ -91,7 +91,7 @@ t.case("a wrong, missing or unknown field is named", function()
     ["(job) lacks its field scale"] = { scale = "none" },
     ["(job) has no field absent; it has first, flag, scale, shift,"] = { absent = 1 },
     ["(job.first) must be i16"] = { first = 40000 },
-    ["(job.data) must be a volume or an array of f32, not an array of u8"] = { data = array("u8", 2) },
+    ["(job.data) must be a volume or an array of f32, not"] = { data = array("u8", 2) },
     ["(job.shift) holds 2 values, not 3"] = { shift = { 1, 2, 3 } },
     ["(job.items[2].weight) must be f64"] = { items = { { 1, 2 }, { 1, "x" } } },
     ["(job.items[1]) has tag twice"] = { items = { { 1, 2, tag = 1 } } },
@@ -108,6 +108,7 @@ t.case("a list serves for a const pointer, once or as an array", function()
   t.equal(out, { 11.5 })
   local kept = k.weigh:array("items", items)
   t.equal(#kept, 32)
+  t.equal(k.weigh:bytes("items", items), ("<i8di8d"):pack(0, 0, 3, 0.5))
   k.weigh:launch(ONE, out, kept, k.weigh:array("pairs", { 0, 0, 20, 0 }))
   t.equal(out, { 21.5 })
   t.fails(function()

@@ -167,8 +167,8 @@ uses.structs = [[
   };
   __constant__ Job<float> kept;
   __device__ void work(const Job<float> &j) {
-    float all[] = {float(j.first), float(j.flag), j.scaled(1), j.shift[0], j.shift[1], float(j.size.z),
-                   float(j.items[1].tag), float(j.items[1].weight), j.real};
+    float all[] = {float(j.first), float(j.flag), j.scaled(1), j.shift[0], j.shift[1],
+                   float(j.size.z), float(j.items[1].tag), float(j.items[1].weight), j.real};
     for (int i = 0; i < 9; i++) j.out[i] = all[i];
   }
   __global__ void given(char before, Job<float> job) { work(job); }

@@ -142,8 +142,8 @@ static nvrtcResult create(const vk_toolkit *nvrtc, const vk_program *request,
     texts[count] = vk_text_string(&header->text);
     names[count++] = header->name;
   }
-  nvrtcResult result = nvrtc->nvrtcCreateProgram(program, request->source.data, PROGRAM_NAME,
-                                                 count, texts, names);
+  nvrtcResult result =
+      nvrtc->nvrtcCreateProgram(program, request->source.data, PROGRAM_NAME, count, texts, names);
   free((void *)texts);
   return result;
 }

@@ -181,7 +181,8 @@ local function invoke(declaration, ...)
   local _ <close> = outer and outer(declaration)
   local _ <close> = inner and inner(declaration)
   -- A tail call would drop this frame.
-  if volume.has_streamed or settings.checks or (declaration.options.stream and arguments[count + 1].stream) then
+  local is_asked = declaration.options.stream and arguments[count + 1].stream
+  if volume.has_streamed or settings.checks or is_asked then
     rawset(arguments, "n", count + 1)
     local like = given and given.like
     return with_unit(unit, arguments[1], operation.dispatch(declaration, arguments, like))

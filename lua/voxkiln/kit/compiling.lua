@@ -82,7 +82,8 @@ local function add_options(c, words, folder)
   local at = 1
   while words[at] do
     local word = words[at]
-    local name, value = word:match(word:find("^%-[IDU]") and "^(..)[= ]?(.*)" or "^([^= ]*)[= ]?(.*)")
+    local pattern = word:find("^%-[IDU]") and "^(..)[= ]?(.*)" or "^([^= ]*)[= ]?(.*)"
+    local name, value = word:match(pattern)
     local refusal = REFUSED[name:gsub("^%-+", "")]
     if value == "" and (OURS[name] or (words[at + 1] or "-"):find("^[^-]")) then
       at, value = at + 1, words[at + 1] or errors.fail("the option %s needs a value", name)

@@ -16,6 +16,7 @@ local kernel = {}
 ---@field launch fun(self: Kernel, shape: Shape, ...: any)
 ---@field constant fun(self: Kernel, name: string, data?: any): Array|string|nil
 ---@field array fun(self: Kernel, parameter: string, list: any[]): Array
+---@field bytes fun(self: Kernel, parameter: string, list: any[]): string
 
 -- Where a template came from: exactly one of the first three.
 ---@class Origin
@@ -64,6 +65,7 @@ Kernel.methods = {
   launch = core.kernel_launch,
   constant = core.kernel_constant,
   array = core.kernel_array,
+  bytes = core.kernel_bytes,
 }
 class.define(Kernel)
 
@@ -155,12 +157,13 @@ end
 ---@param origin Origin
 ---@return userdata
 function kernel.template(origin)
-  if origin.template or origin.builtin and not origin.compiling then
-    return origin.template or kernel.locate(origin.builtin).template
+  if origin.template then
+    return origin.template
+  elseif origin.builtin and not origin.compiling then
+    return assert(kernel.locate(origin.builtin).template)
   end
-  local name = origin.builtin and ("%s/%s.cu"):format(paths.templates, origin.builtin) or origin
-    .file
-  return core.template_load(name or "source", origin.source, origin.folder,
+  local builtin = origin.builtin and ("%s/%s.cu"):format(paths.templates, origin.builtin)
+  return core.template_load(builtin or origin.file or "source", origin.source, origin.folder,
     compiling.for_engine(origin.compiling))
 end
 

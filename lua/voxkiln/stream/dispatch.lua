@@ -194,7 +194,7 @@ return function(declaration, arguments, like)
   local _ <close> = is_shared and ranks.expect_alike(by_name(declaration, arguments))
   if settings.checks and declaration.halo and not streams then
     return run_bounded(declaration, arguments, volumes, volumes)
-  elseif not streams or declaration.stream == true or (not has_streamed and not declaration.stream) then
+  elseif not streams or declaration.stream == true or not (has_streamed or declaration.stream) then
     return declaration.run(table.unpack(arguments, 1, arguments.n))
   elseif declaration.stream then
     return declaration.stream(table.unpack(arguments, 1, arguments.n))

@@ -8,7 +8,8 @@ local memory = require("voxkiln.kit.memory")
 local summarize = require("voxkiln.kit.statistics").summarize
 
 local PARTS, MOST_MORE = 3, 16
-local FLOAT_TOLERANCE = 1e-5 -- of the largest value; a sum's order may depend on where a slab starts
+-- Of the largest value. A sum's order may depend on where a slab starts.
+local FLOAT_TOLERANCE = 1e-5
 
 ---@class HaloTrial
 ---@field axis integer
@@ -53,7 +54,8 @@ end
 ---@return number
 local function try_part(trial, whole, length, part, more)
   local axis, inputs, most = trial.axis, {}, 0
-  local low, high = part.first - trial.halo[1] - more, part.first + part.count + trial.halo[2] + more
+  local low = part.first - trial.halo[1] - more
+  local high = part.first + part.count + trial.halo[2] + more
   if trial.wraps and (low < 0 or high > length) then
     return 0
   end
@@ -68,7 +70,8 @@ local function try_part(trial, whole, length, part, more)
     if class.of(v) == "volume" and class.of(whole[i]) == "volume" then
       local start = whole[i].size[axis] > trial.count and part.first or part.first - trial.first
       local a <close> = cut(whole[i], axis, start, part.count)
-      local b <close> = cut(v, axis, v.size[axis] > part.count and part.first - low or 0, part.count)
+      local skip = v.size[axis] > part.count and part.first - low or 0
+      local b <close> = cut(v, axis, skip, part.count)
       most = math.max(most, difference(a, b))
     end
   end
@@ -95,7 +98,7 @@ end
 ---@return string
 ---@return any
 local function with_kernels(work)
-  local methods, names = core.Kernel.methods, {}
+  local methods, names = assert(core.Kernel.methods), {}
   local launch = methods.launch
   local _ <close> = setmetatable({}, {
     __close = function()

@@ -16,8 +16,8 @@ local function sample()
   local data = {}
   for i = 0, 24 ^ 3 - 1 do
     local x, y, z = i % 24, i // 24 % 24, i // 24 // 24
-    data[#data + 1] = math.max(math.floor(100 * math.sin(x / 2) * math.sin(y / 3) * math.sin(z / 4)),
-      0)
+    local wave = math.sin(x / 2) * math.sin(y / 3) * math.sin(z / 4)
+    data[#data + 1] = math.max(math.floor(100 * wave), 0)
   end
   return vox.volume({ size = { 24, 24, 24 }, data = data })
 end

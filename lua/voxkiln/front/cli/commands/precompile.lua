@@ -87,7 +87,8 @@ local function named(name, values, flags)
   local is_template, origin = pcall(kernel.find, name, ".")
   local options = { include = flags.include, defines = flags.define, options = flags.option }
   local extras = compiling.gather(options, ".")
-  local suits = declaration and not (extras or flags.entry) and operations.takes(declaration, values)
+  local is_for_template = extras or flags.entry
+  local suits = declaration and not is_for_template and operations.takes(declaration, values)
   if is_template and (not suits or has_parameters(origin, values)) then
     origin.compiling = extras
     if next(values) or flags.entry or not variants.add_declared(plans, origin) then
@@ -98,7 +99,7 @@ local function named(name, values, flags)
     end
   elseif not declaration then
     error(origin, 0)
-  elseif extras or flags.entry then
+  elseif is_for_template then
     arguments.misuse("%s is an operation; -I, -D, --option and --entry are for a template", name)
   else
     operations.add(plans, declaration, values, targets_of(flags))
@@ -127,16 +128,16 @@ local function plans_of(words, flags)
   end
   local values, bad_word = variants.parse({ table.unpack(words, 2) })
   if not values then
-    return arguments.misuse("expected NAME=a,b... after the template, not '%s'", bad_word)
+    arguments.misuse("expected NAME=a,b... after the template, not '%s'", bad_word)
   end
-  return named(words[1], values, flags), 0
+  return named(words[1], assert(values), flags), 0
 end
 
 ---@type Command
 return {
   usage = {
     { "precompile TEMPLATE [NAME=a,b...]", "compile every combination; a path or a built-in" },
-    { "precompile OP [T=a,b] [OPTION=a,b]", "what an operation needs, for those types and options" },
+    { "precompile OP [T=a,b] [OPTION=a,b]", "what an operation needs for those types and options" },
     { "precompile --all | --from LIST", "the built-ins, or what --record listed" },
   },
   flags = {
@@ -146,7 +147,7 @@ return {
     entry = { value = "NAME", help = "a C++ instance to compile too, such as 'project<AlongX>'" },
     include = { value = "FOLDER", short = "I", help = "or -I; where #include looks" },
     define = { value = "NAME=X", short = "D", help = "or -D; a macro" },
-    option = { value = "OPTION", repeats = true, help = "for NVRTC, as in --option=--use_fast_math" },
+    option = { value = "OPTION", repeats = true, help = "for NVRTC: --option=--use_fast_math" },
     jobs = { value = "N", help = "how many compile at once; by default one a core" },
   },
   run = function(words, flags)
