@@ -182,8 +182,40 @@ t.case("what changes values or geometry is applied or named", function()
   read("not square", { pixel = "", aspect = "4\\3" })
   read(nil, { pixel = "", aspect = "4\\3" }, { spacing = 1 })
   read("ultrasound", { pixel = "", regions = { { region_pixel = ("<d"):pack(0.1) } } })
+  read("pixels of 0 x 0 mm", { pixel = "0.000\\0.000" })
   read("different times", { frames = "2", frame_time = "40", thickness = "3" })
   read("no gap between its frames", { frames = "2", position = "0\\0\\0" })
+end)
+
+t.case("colours that are not RGB are named", function()
+  local function colours(name)
+    return files.dicom({ samples = 3, colours = name, values = files.ramp(1, 6) })
+  end
+  t.equal(files.remarked("Y, Cb and Cr", "a.dcm", colours("YBR_FULL"), { channel = 1 }), { 2, 5 })
+  t.equal(files.remarked(nil, "a.dcm", colours("RGB"), { channel = 1 }), { 2, 5 })
+  t.equal(vox.info(t.write("b.dcm", colours("YBR_RCT"))).channel_names, { "red", "green", "blue" })
+end)
+
+t.case("RLE colours of 16 bits", function()
+  local function rle(segments)
+    local offsets, runs = { 6 }, ""
+    for i = 1, 15 do
+      offsets[i + 1] = segments[i] and 64 + #runs or 0
+      runs = runs .. (segments[i] or "")
+    end
+    local bytes = files.dicom({ syntax = ".5" }):match("^(.-1%.2%.5\0)")
+    for _, element in ipairs({ { 2, 3 }, { 0x10, 1 }, { 0x11, 3 }, { 0x100, 16 }, { 0x101, 16 } }) do
+      bytes = bytes .. ("<I2I2c2I2I2"):pack(0x28, element[1], "US", 2, element[2])
+    end
+    return bytes .. ("<I2I2c4i4"):pack(0x7fe0, 0x10, "OB", -1) .. ("<I2I2s4"):rep(3):pack(
+      0xfffe, 0xe000, "", 0xfffe, 0xe000, files.pack("<I4", offsets) .. runs, 0xfffe, 0xe0dd, "")
+  end
+  local segments = { "\xfe\1", "\2abc", "\0\2\x80\xff\3\0", "\xfe\4", "\xfe\0", "\xfe\9" }
+  for channel, row in ipairs({ { 0x161, 0x162, 0x163 }, { 0x204, 0x304, 0x304 }, { 9, 9, 9 } }) do
+    t.equal(files.read("a.dcm", rle(segments), { channel = channel - 1 }), row)
+  end
+  segments[2] = "\0a"
+  t.fails(function() files.read("b.dcm", rle(segments), { channel = 0 }) end, "damaged")
 end)
 
 engine.plain("GDCM runs in another process, which may die, and ends with this one", function()

@@ -6,6 +6,7 @@
 #include <gdcmDicts.h>
 #include <gdcmGlobal.h>
 #include <gdcmPixmapReader.h>
+#include <gdcmSequenceOfFragments.h>
 #include <gdcmSequenceOfItems.h>
 
 namespace {
@@ -97,16 +98,20 @@ std::string widen_bits(const std::string &packed, size_t count) {
   return wide;
 }
 
+vk_dicom_layout stated_layout(const gdcm::DataSet &elements) {
+  return {short_of(elements, COLUMNS),
+          short_of(elements, ROWS),
+          std::max(std::strtoul(bytes_of(elements, FRAMES).c_str(), nullptr, 10), 1UL),
+          std::max<size_t>(short_of(elements, SAMPLES), 1),
+          (short_of(elements, BITS) + 7) / 8,
+          short_of(elements, PLANAR) == 1};
+}
+
 // Uncompressed bits, floats and wide big-endian integers, which GDCM's images lack or scramble.
 std::string take_as_stored(const gdcm::DataSet &elements, const gdcm::Tag &tag, bool is_big_endian,
                            vk_dicom_layout &layout) {
   size_t bits = short_of(elements, BITS);
-  layout = {short_of(elements, COLUMNS),
-            short_of(elements, ROWS),
-            std::max(std::strtoul(bytes_of(elements, FRAMES).c_str(), nullptr, 10), 1UL),
-            std::max<size_t>(short_of(elements, SAMPLES), 1),
-            (bits + 7) / 8,
-            short_of(elements, PLANAR) == 1};
+  layout = stated_layout(elements);
   std::string bytes = bytes_of(elements, tag);
   layout.surplus = check_length((count_samples(layout) * bits + 7) / 8, bytes.size());
   if (bits == 1)
@@ -115,6 +120,61 @@ std::string take_as_stored(const gdcm::DataSet &elements, const gdcm::Tag &tag, 
     if (elements.GetDataElement(tag).GetVR() == gdcm::VR::OW)
       reverse_each(bytes, 2); // undoes GDCM's swap
     reverse_each(bytes, layout.sample_size);
+  }
+  return bytes;
+}
+
+// A code n is followed by n + 1 bytes or, if it is negative, by one that stands for 1 - n.
+std::string unpack_runs(std::string_view runs, size_t count) {
+  std::string bytes;
+  for (size_t at = 0; bytes.size() < count;) {
+    if (at + 1 >= runs.size())
+      throw problem(DAMAGED);
+    int code = static_cast<signed char>(runs[at++]);
+    if (code >= 0) {
+      bytes += runs.substr(at, static_cast<size_t>(code) + 1);
+      at += static_cast<size_t>(code) + 1;
+    } else if (code > -128) {
+      bytes.append(static_cast<size_t>(1 - code), runs[at++]);
+    }
+  }
+  return bytes;
+}
+
+// A frame starts with the number of its segments and their offsets. There is one for each byte of
+// each sample, with the highest byte first.
+std::string unpack_frame(std::string_view frame, const vk_dicom_layout &layout) {
+  uint32_t header[16] = {};
+  frame.copy(reinterpret_cast<char *>(header), sizeof header);
+  size_t area = layout.width * layout.height, size = layout.sample_size, count = header[0];
+  if (count != layout.samples * size || count >= std::size(header))
+    throw problem(DAMAGED);
+  std::string planes(count * area, '\0');
+  for (size_t s = 0; s < count; s++) {
+    size_t start = header[s + 1], end = s + 1 < count ? header[s + 2] : frame.size();
+    if (start > end || end > frame.size())
+      throw problem(DAMAGED);
+    std::string bytes = unpack_runs(frame.substr(start, end - start), area);
+    for (size_t i = 0; i < area; i++)
+      planes[(s / size * area + i) * size + size - 1 - s % size] = bytes[i];
+  }
+  return planes;
+}
+
+// RLE colours of more than 8 bits, which GDCM scrambles.
+std::string unpack_colours(const gdcm::DataSet &elements, vk_dicom_layout &layout) {
+  layout = stated_layout(elements);
+  layout.is_planar = true;
+  const gdcm::SequenceOfFragments *frames =
+      elements.GetDataElement(PIXELS).GetSequenceOfFragments();
+  std::string bytes;
+  for (size_t i = 0; i < layout.frames; i++) {
+    const gdcm::ByteValue *frame = frames && i < frames->GetNumberOfFragments()
+                                       ? frames->GetFragment(i).GetByteValue()
+                                       : nullptr;
+    if (!frame)
+      throw problem(DAMAGED);
+    bytes += unpack_frame({frame->GetPointer(), frame->GetLength()}, layout);
   }
   return bytes;
 }
@@ -179,8 +239,14 @@ std::string read_pixels(const char *path, vk_dicom_layout &layout) {
   gdcm::Reader header;
   gdcm::Tag tag = read_header(path, header);
   size_t bits = short_of(header.GetFile().GetDataSet(), BITS);
-  bool is_big_endian = header.GetFile().GetHeader().GetDataSetTransferSyntax() ==
-                       gdcm::TransferSyntax::ExplicitVRBigEndian;
+  gdcm::TransferSyntax syntax = header.GetFile().GetHeader().GetDataSetTransferSyntax();
+  bool is_big_endian = syntax == gdcm::TransferSyntax::ExplicitVRBigEndian;
+  if (syntax == gdcm::TransferSyntax::RLELossless && bits > 8 &&
+      short_of(header.GetFile().GetDataSet(), SAMPLES) > 1) {
+    gdcm::Reader reader;
+    read_whole(path, reader);
+    return unpack_colours(reader.GetFile().GetDataSet(), layout);
+  }
   if (tag != PIXELS || bits == 1 || (is_big_endian && bits > 16)) {
     gdcm::Reader reader;
     read_whole(path, reader);

@@ -25,6 +25,7 @@ local frames = {}
 ---@field position Vector?
 ---@field axes Vector[] along a row, down a column, and their normal
 ---@field pixel number[]? along a row and down a column
+---@field false_pixel number[]? a size that it states, but that no pixel can have
 ---@field thickness number?
 ---@field warn function of what its file states and is not applied
 
@@ -91,8 +92,6 @@ local function describe_file(path, values, syntax, capacity)
   local name = bits == 1 and "u8" or kind .. bits
   if not dtype.info[name] or name:find("[ui]64") then
     formats.fail(path, "its pixels have %d bits, not 1, 8, 16 or 32", bits)
-  elseif syntax == RLE and samples > 1 and bits > 8 then
-    formats.fail(path, "GDCM would scramble its %d-bit colours; save it uncompressed", bits)
   elseif bits == 1 and (syntax == RLE or syntax:find("%.1%.2%.4%.")) then
     formats.fail(path, "GDCM cannot decode its 1-bit pixels; save it uncompressed")
   elseif
@@ -112,7 +111,7 @@ local function describe_file(path, values, syntax, capacity)
       height = height,
       samples = samples,
       bits = math.max(math.min(short(values[BITS_STORED]) or bits, bits), 1),
-      colours = text(values[COLOURS]),
+      colours = (text(values[COLOURS]):gsub("^YBR_[IR]CT", "RGB")), -- JPEG 2000 undoes those
       type = name,
     },
     count
@@ -135,13 +134,17 @@ end
 ---@param path string
 ---@param values Values
 ---@param get Getter
----@return number[]?
+---@return number[]? pixel
+---@return number[]? false_pixel
 local function find_pixel(path, values, get)
   local pixel = get(PIXEL, 2)
   for _, tag in ipairs(OTHER_PIXELS) do
     pixel = pixel[1] and pixel or decimals(path, values[tag], 2) or {}
   end
-  return pixel[1] and pixel[1] > 0 and pixel[2] > 0 and { pixel[2], pixel[1] } or nil
+  if pixel[1] and math.min(pixel[1], pixel[2]) > 0 then
+    return { pixel[2], pixel[1] }
+  end
+  return nil, pixel[1] and pixel
 end
 
 -- In nuclear medicine, a negative gap says that the slices run against their normal.
@@ -192,7 +195,7 @@ local function describe_frame(file, values, number, offsets)
     return decimals(file.path, value or values[DETECTOR .. field[1]], count) or {}
   end
   orient(frame, values, get)
-  frame.pixel = find_pixel(file.path, values, get)
+  frame.pixel, frame.false_pixel = find_pixel(file.path, values, get)
   local position = get(POSITION, 3)
   if position[1] then
     local is_own = values[own .. POSITION[2] .. "/1/" .. POSITION[1]]

@@ -31,9 +31,15 @@ return function(values, frame, count)
   elseif frame.slope == 1 and (real_world_slope(values) or 1) ~= 1 then
     formats.warn(path, "has a Real World Value Mapping, which is not applied")
   end
+  if frame.colours:find("^YBR") then
+    formats.warn(path, "has the channels Y, Cb and Cr, which are not converted to RGB")
+  end
   local high, wide = elements.text(values[ASPECT]):match("^%s*(%d+)%s*\\%s*(%d+)")
   if not frame.pixel and values[ULTRASOUND_PIXEL] then
     formats.warn_of_spacing(path, "has a pixel size for each ultrasound region, which is not read")
+  elseif frame.false_pixel then
+    formats.warn_of_spacing(path, "has pixels of %g x %g mm, so their size is taken as 1",
+      table.unpack(frame.false_pixel))
   elseif not frame.pixel and tonumber(high) ~= tonumber(wide) then
     formats.warn_of_spacing(path, "has pixels that are not square, but no size for them")
   end
