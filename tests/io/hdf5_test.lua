@@ -218,6 +218,18 @@ t.case("a scan is found behind an external, a soft or a second hard link", funct
   refuses(vox.read_scan, t.path("external.nx"), "a.nx")
 end)
 
+t.case("attributes count behind an external link too", function()
+  local radians = { "attribute", "/entry/sample/rotation_angle", "units", "rad" }
+  make("a.nx", nxtomo(DETECTOR), turn({ 0, 1, 0 }, 180, "McStas"), { radians })
+  local s = vox.read_scan(make("master.nx", { { "external", "/one", "a.nx", "/entry" } }))
+  t.equal({ s.geometry.unit or "none", s.dark }, { "um", { 2, 1, 4, 3 } })
+  t.near(s.angles[2], math.deg(90), 1e-9)
+  local v = vox.volume({ size = { 2, 1, 1 }, spacing = 3, unit = "nm" })
+  v:write(t.path("v.h5"))
+  local linked = vox.read(make("link.h5", { { "external", "/v", "v.h5", "/data" } }))
+  t.equal({ linked.unit or "none", linked.spacing }, { "nm", { 3, 3, 3 } })
+end)
+
 t.case("Data Exchange may hold sinograms, and a pixel size of its objective", function()
   local shape, values = coded("yzx")
   local said, s = files.remarks(vox.read_scan, make("a.h5", {

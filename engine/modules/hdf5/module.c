@@ -168,8 +168,9 @@ static void push_text(lua_State *L, hid_t object, hid_t type, size_t count) {
 static bool values(lua_State *L, const char *path, vk_error *error) {
   const char *name = luaL_checkstring(L, 2), *key = luaL_optstring(L, 3, NULL);
   VK_HDF5_OWNED file = vk_hdf5_open_file(path, error);
-  VK_HDF5_OWNED object = key ? H5Aopen_by_name(file, name, key, H5P_DEFAULT, H5P_DEFAULT)
-                             : H5Dopen2(file, name, H5P_DEFAULT);
+  // An attribute alone does not keep a linked file open, and its text then cannot be read.
+  VK_HDF5_OWNED owner = key ? H5Oopen(file, name, H5P_DEFAULT) : H5I_INVALID_HID;
+  VK_HDF5_OWNED object = key ? H5Aopen(owner, key, H5P_DEFAULT) : H5Dopen2(file, name, H5P_DEFAULT);
   VK_HDF5_OWNED type = key ? H5Aget_type(object) : H5Dget_type(object);
   VK_HDF5_OWNED space = key ? H5Aget_space(object) : H5Dget_space(object);
   hssize_t count = H5Sget_simple_extent_npoints(space);
