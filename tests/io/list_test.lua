@@ -33,6 +33,11 @@ t.once("a list with a hole, or with doubtful commas, is refused", function()
   files.refuses("a.txt", "0,0 22,5 45,0\n", "write decimals with a point")
 end)
 
+engine.plain("a word among the numbers is what gets the blame, and not the heading", function()
+  t.write("a.csv", "angle\n0\nn/a\n45\n90\n")
+  t.contains(engine.run(1, { "parallel", "angles=a.csv", "detector=2,2" }), "angle 2", "'n/a'")
+end)
+
 engine.plain("the shell reads a list in the same way", function()
   t.write("a.tlt", files.utf16("0,0\t22,5\t45,0\r\n"))
   engine.run(0, { "parallel", "g.txt", "angles=a.tlt", "detector=4,4" })

@@ -17,6 +17,7 @@ local SURPLUS_HINT = "; remove any title above the names, and write decimals wit
 ---@field names string[]
 ---@field columns table<string, Cell[]>
 ---@field blank_row? integer the first with no values
+---@field parted_row? integer the first that has a tab or a semicolon, if there is one column
 ---@field marks table<string, {word: string, row: integer, is_sure: boolean}> by decimal mark
 
 ---@param word string
@@ -99,6 +100,9 @@ local function put_record(f, record, row)
   if not f.blank_row and is_blank(record) then
     f.blank_row = row
   end
+  if #f.names == 1 and not record.is_quoted[1] and record[1]:find("[\t;]") then
+    f.parted_row = f.parted_row or row
+  end
   for i, name in ipairs(f.names) do
     if record.is_quoted[i] then
       f.columns[name][row] = record[i]
@@ -169,7 +173,10 @@ return function(path)
     put_record(f, record, length)
   end
   check_marks(f)
-  if f.blank_row then
+  if f.parted_row then
+    formats.warn(path, "is read as one column, though row %d has several fields; remove any title "
+      .. "above the names", f.parted_row)
+  elseif f.blank_row then
     formats.warn(path, "has rows with no values, which are kept; the first is row %d", f.blank_row)
   end
   if #f.names > 1 and f.names[#f.names] == "" and next(f.columns[""]) == nil then

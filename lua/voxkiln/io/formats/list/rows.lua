@@ -124,17 +124,16 @@ local function count_numbers(items)
   return count
 end
 
--- A first line of words above nothing but numbers names their columns, unless it stands for a
--- missing one.
+-- A first line of words above mostly numbers names their columns, unless it stands for a missing
+-- one. Any other word is then what an error points at.
 ---@param found any[][]
 ---@return boolean
 local function has_heading(found)
+  local numeric = 0
   for i = 2, #found do
-    if count_numbers(found[i]) < #found[i] then
-      return false
-    end
+    numeric = numeric + (count_numbers(found[i]) == #found[i] and 1 or 0)
   end
-  local first = #found > 1 and count_numbers(found[1]) == 0 and found[1][1]
+  local first = 2 * numeric >= #found and numeric > 0 and count_numbers(found[1]) == 0 and found[1][1]
   return type(first) == "string" and first:find("^%a") ~= nil and not MISSING[first:lower()]
 end
 
