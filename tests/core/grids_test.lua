@@ -369,6 +369,24 @@ for _, declaration in ipairs(registry.all()) do
   end
 end
 
+-- Their examples start with the form that gives a number.
+for _, kind in ipairs(kit.sorted_keys(GRIDS)) do
+  t.once(("reductions along an axis on a %s grid"):format(kind), function()
+    local g = GRIDS[kind]
+    local v, bare = depth(g), depth(g):with({ like = vox.grid({ size = g.size }) })
+    for axis, others in pairs({ x = { 2, 3 }, y = { 1, 3 }, z = { 1, 2 } }) do
+      for _, name in ipairs({ "sum", "mean", "min", "max" }) do
+        local image, corner = vox[name](v, { axis = axis }), { 0, 0, 0 }
+        t.equal(image, vox[name](bare, { axis = axis }))
+        local last = { image.size.x - 1, image.size.y - 1, 0 }
+        corner[others[1]], corner[others[2]] = last[1], last[2]
+        t.near(kit.grid.to_world(image.grid, last), kit.grid.to_world(g, corner), 1e-9)
+        t.equal(image.unit, "mm")
+      end
+    end
+  end)
+end
+
 t.once("formats keep shear and mirroring, or say that they cannot", function()
   for _, g in pairs(GRIDS) do
     for _, name in ipairs({ "a.tif", "a.ome.tif", "a.nrrd", "a.nii", "a.hdr", "a.mha", "a.h5" }) do
