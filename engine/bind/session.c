@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "bind/bind.h"
 #include "bind/fields.h"
+#include "device/cpu/block.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -66,6 +67,7 @@ static void watch_coroutines(lua_State *L) {
 
 void vk_session_interrupt(vk_session *session) {
   vk_set_interrupted(true);
+  vk_preempt_kernels();
   lua_sethook(vk_session_state(session), stop_script, LUA_MASKCOUNT, 1);
 }
 

@@ -32,7 +32,6 @@ static void interrupt(void) {
   vk_session *session = served;
   if (session && !vk_is_interrupted()) // not again, while it cleans up
     vk_session_interrupt(session);
-  vk_preempt_kernels();
 }
 
 // A second Ctrl-C, once the first has had its time, is for work that never looks up.
@@ -105,7 +104,7 @@ void vk_process_start(void) {
   handle(SIGPIPE, on_stop);
   signal(SIGXFSZ, SIG_IGN); // a file size limit becomes a write error
   signal(SIGCHLD, SIG_DFL); // while it is ignored, children leave no status
-  vk_guard_kernels();
+  vk_catch_kernel_crashes();
   struct rlimit files; // each loaded CPU module holds one
   if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;

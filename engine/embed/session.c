@@ -1,6 +1,7 @@
 // The sessions of voxkiln.h, their errors, and running Lua in them.
 #include "bind/session.h"
 #include "base/interrupt.h"
+#include "device/cpu/block.h"
 #include "embed/call.h"
 
 #include <locale.h>
@@ -38,8 +39,10 @@ void vk_embed_need(lua_State *L, const void *pointer, const char *name) {
 }
 
 static void forget_interruption(voxkiln *session) {
-  if (atomic_exchange(&session->was_interrupted, false))
+  if (atomic_exchange(&session->was_interrupted, false)) {
     vk_set_interrupted(false);
+    vk_end_preempting();
+  }
 }
 
 void voxkiln_interrupt(voxkiln *session) {

@@ -34,7 +34,10 @@ static void work(void) {
   EXPECT(strstr(voxkiln_error(), "slip"));
   EXPECT(truncate("a.tif", 20) == 0 && !voxkiln_run(vk, "vox.read('a.tif')"));
   EXPECT(truncate("a.h5", 200) == 0 && !voxkiln_run(vk, "vox.read('a.h5')"));
-  EXPECT(!voxkiln_run(vk, "p = io.popen('kill -INT $PPID') while true do end"));
+  EXPECT(voxkiln_run(vk, "k = vox.kernel{source='__global__ void f(volatile int *p) {"
+                         "  for (;;) *p = 1; }'} a = vox.array{dtype='i32', length=1}"));
+  EXPECT(!voxkiln_run(vk,
+                      "p = io.popen('sleep 0.2; kill -INT $PPID') k:launch({grid=4, block=1}, a)"));
   EXPECT(strstr(voxkiln_error(), "interrupted"));
 }
 
@@ -50,6 +53,7 @@ static void outlive_a_fork(void) {
 int main(void) {
   struct sigaction before[SIGSYS + 1], after;
   H5E_auto2_t printer;
+  alarm(120); // ends a hang
   signal(SIGINT, on_ctrl_c);
   signal(SIGCHLD, SIG_IGN); // as servers do
   TIFFSetErrorHandler(on_tiff);

@@ -18,7 +18,9 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+enum { MAY_JUMP = false }; // out of a kernel; the sanitizer follows stacks, and reports crashes
 #else
+enum { MAY_JUMP = true };
 #define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
 #endif
@@ -63,8 +65,8 @@ typedef struct worker {
 
 // Lasts as long as its thread, and with it the fibers' stacks and the start of `shared`.
 static _Thread_local worker *this_worker;
-static worker *_Atomic guarded_workers;
-static bool is_guarding;
+static worker *_Atomic workers; // those that can be nudged
+static bool catches_crashes;
 
 // Turn to number, and number to turn.
 static int reorder(const worker *w, int place) {
@@ -278,8 +280,9 @@ static void on_crash(int number) {
   raise(number);
 }
 
-static void set_nudges(const worker *w, long nanoseconds) {
-  timer_settime(w->nudges, 0, &(struct itimerspec){{0, nanoseconds}, {0, nanoseconds}}, NULL);
+static void nudge_soon(const worker *w) {
+  const long millisecond = 1000000;
+  timer_settime(w->nudges, 0, &(struct itimerspec){.it_value.tv_nsec = millisecond}, NULL);
 }
 
 static uintptr_t instruction_of(const ucontext_t *context) {
@@ -295,50 +298,59 @@ static uintptr_t instruction_of(const ucontext_t *context) {
 // A kernel's own code holds no lock and owns nothing, so it can be left at any instruction. In what
 // it calls, such as printf, it goes on until the next nudge.
 static void on_nudge(int number, siginfo_t *info, void *context) {
-  if (info->si_code != SI_TIMER)
+  worker *w = workers;
+  while (w && !(info->si_code == SI_TIMER && info->si_value.sival_ptr == w))
+    w = w->next;
+  if (!w || !w->in_kernel || !vk_is_interrupted())
     return;
-  worker *w = info->si_value.sival_ptr;
-  if (!w->in_kernel || !vk_is_interrupted()) {
-    set_nudges(w, 0);
-    return;
-  }
   vk_span code = w->job->function->library->code;
-  if (instruction_of(context) - (uintptr_t)code.start < code.size) {
-    set_nudges(w, 0);
+  if (instruction_of(context) - (uintptr_t)code.start < code.size)
     siglongjmp(w->on_crash, number);
-  }
+  nudge_soon(w);
 }
+
+// SIGURG, which does nothing by default, is borrowed from the host for as long as that takes.
+enum { HOSTS, CHANGING, BORROWED };
+static atomic_int urgent_signal = HOSTS;
+static struct sigaction hosts_action;
 
 void vk_preempt_kernels(void) {
-  const long millisecond = 1000000;
-  for (const worker *w = guarded_workers; w; w = w->next)
-    if (w->in_kernel)
-      set_nudges(w, millisecond);
+  const struct sigaction action = {.sa_sigaction = on_nudge,
+                                   .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
+  for (const worker *w = workers; w; w = w->next) {
+    if (!w->in_kernel)
+      continue;
+    if (atomic_compare_exchange_strong(&urgent_signal, &(int){HOSTS}, CHANGING)) {
+      sigaction(SIGURG, &action, &hosts_action);
+      urgent_signal = BORROWED;
+    }
+    nudge_soon(w);
+  }
 }
 
-void vk_guard_kernels(void) {
-#ifndef __SANITIZE_ADDRESS__ // whose own report says more
-  is_guarding = true;
-#endif
-  if (!is_guarding)
-    return;
+void vk_end_preempting(void) {
+  if (atomic_compare_exchange_strong(&urgent_signal, &(int){BORROWED}, CHANGING)) {
+    sigaction(SIGURG, &hosts_action, NULL);
+    urgent_signal = HOSTS;
+  }
+}
+
+void vk_catch_kernel_crashes(void) {
+  catches_crashes = MAY_JUMP;
   static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-  const int flags = SA_ONSTACK | SA_NODEFER;
-  for (int i = 0; i < VK_COUNT(signals); i++)
-    sigaction(signals[i], &(struct sigaction){.sa_handler = on_crash, .sa_flags = flags}, NULL);
-  struct sigaction nudge = {.sa_sigaction = on_nudge, .sa_flags = flags | SA_SIGINFO | SA_RESTART};
-  sigaction(SIGURG, &nudge, NULL);
+  struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK | SA_NODEFER};
+  for (int i = 0; catches_crashes && i < VK_COUNT(signals); i++)
+    sigaction(signals[i], &action, NULL);
 }
 
-static void guard(worker *w) {
-  sigaltstack(&(stack_t){.ss_sp = w->signal_stack, .ss_size = sizeof w->signal_stack}, NULL);
+static void enlist(worker *w) {
   struct sigevent event = {
       .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, .sigev_value.sival_ptr = w};
   event._sigev_un._tid = gettid(); // sigev_notify_thread_id, which older C libraries lack
-  if (timer_create(CLOCK_MONOTONIC, &event, &w->nudges) != 0)
+  if (!MAY_JUMP || timer_create(CLOCK_MONOTONIC, &event, &w->nudges) != 0)
     return;
-  w->next = guarded_workers;
-  while (!atomic_compare_exchange_weak(&guarded_workers, &w->next, w)) {
+  w->next = workers;
+  while (!atomic_compare_exchange_weak(&workers, &w->next, w)) {
   }
 }
 
@@ -356,8 +368,9 @@ static worker *hire(void) {
                             .collective = collective,
                             .fault = fault,
                             .touch = touch};
-  if (is_guarding)
-    guard(w);
+  if (catches_crashes)
+    sigaltstack(&(stack_t){.ss_sp = w->signal_stack, .ss_size = sizeof w->signal_stack}, NULL);
+  enlist(w);
   return w;
 }
 

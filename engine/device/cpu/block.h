@@ -22,9 +22,10 @@ void *vk_block_statics(void);
 bool vk_run_blocks(const vk_block_job *job, uint64_t first, uint64_t count, vk_error *error);
 
 // From now on a kernel that crashes fails its launch and the process lives on. This takes over
-// SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGURG, so it is for a program to call, not a library.
-void vk_guard_kernels(void);
+// SIGSEGV, SIGBUS, SIGFPE and SIGILL, so it is for a program to call, not a library.
+void vk_catch_kernel_crashes(void);
 
-// After an interruption, ends guarded kernels where they are, and not only between two blocks. Safe
-// in a signal handler.
+// After an interruption, ends running kernels where they are, and not only between two blocks. Safe
+// in a signal handler. If any runs, this takes over SIGURG until vk_end_preempting.
 void vk_preempt_kernels(void);
+void vk_end_preempting(void);

@@ -133,7 +133,8 @@ local function has_heading(found)
   for i = 2, #found do
     numeric = numeric + (count_numbers(found[i]) == #found[i] and 1 or 0)
   end
-  local first = 2 * numeric >= #found and numeric > 0 and count_numbers(found[1]) == 0 and found[1][1]
+  local first = 2 * numeric >= #found and numeric > 0 and count_numbers(found[1]) == 0 and
+    found[1][1]
   return type(first) == "string" and first:find("^%a") ~= nil and not MISSING[first:lower()]
 end
 
