@@ -48,7 +48,8 @@ local VARIABLES = {
 
 local CLOSING = [[
 .SH EXIT STATUS
-0, 1 for a failure, or 2 for a wrong command line.
+0, 1 for a failure, or 2 for a wrong command line. A run that is stopped by a signal cleans up, and
+then dies of that signal.
 .SH SEE ALSO
 .B voxkiln help
 .I OP

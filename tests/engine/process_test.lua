@@ -1,6 +1,7 @@
 -- The program as a process: signals, pipes and the standard files. The time-outs only end a hang.
 local core = require("voxkiln.core")
 local engine = require("support.engine")
+local open_terminal = require("support.terminal")
 local stream = require("support.stream")
 local t = require("support.testing")
 
@@ -23,7 +24,7 @@ end
 
 local function open_repl()
   local command = t.command({ XDG_STATE_HOME = t.path() })
-  local terminal = require("support.terminal")(("cd %s && exec %s"):format(t.quote(t.path()), command))
+  local terminal = open_terminal(("cd %s && exec %s"):format(t.quote(t.path()), command))
   terminal:expect(">$")
   return terminal
 end
@@ -93,8 +94,8 @@ if not t.is_sanitized then
     check_interrupted("k:launch({grid=8, block=64}, out, true)", preparation)
     t.write("spin.lua", (preparation:gsub("local ", "")))
     local terminal <close> = open_repl()
-    terminal:press("dofile 'spin.lua' " .. sending("INT"), "k:launch({grid=8, block=64}, out, true)")
-    terminal:press("Enter"):expect("interrupted.*\n>$")
+    terminal:press("dofile 'spin.lua' " .. sending("INT"))
+    terminal:press("k:launch({grid=8, block=64}, out, true)", "Enter"):expect("interrupted.*\n>$")
     terminal:press("k:launch({grid=8, block=64}, out, false) print(out:get(0))", "Enter")
     terminal:expect("\n7.0\n>$")
     terminal:press("C-d"):expect("status 0$")

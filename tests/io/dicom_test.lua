@@ -204,7 +204,8 @@ t.case("RLE colours of 16 bits", function()
       runs = runs .. (segments[i] or "")
     end
     local bytes = files.dicom({ syntax = ".5" }):match("^(.-1%.2%.5\0)")
-    for _, element in ipairs({ { 2, 3 }, { 0x10, 1 }, { 0x11, 3 }, { 0x100, 16 }, { 0x101, 16 } }) do
+    local shorts = { { 2, 3 }, { 0x10, 1 }, { 0x11, 3 }, { 0x100, 16 }, { 0x101, 16 } }
+    for _, element in ipairs(shorts) do
       bytes = bytes .. ("<I2I2c2I2I2"):pack(0x28, element[1], "US", 2, element[2])
     end
     return bytes .. ("<I2I2c4i4"):pack(0x7fe0, 0x10, "OB", -1) .. ("<I2I2s4"):rep(3):pack(
