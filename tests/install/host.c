@@ -54,7 +54,7 @@ int main(void) {
   struct sigaction before[SIGSYS + 1], after;
   H5E_auto2_t printer;
   alarm(120); // ends a hang
-  signal(SIGINT, on_ctrl_c);
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = on_ctrl_c}, NULL);
   signal(SIGCHLD, SIG_IGN); // as servers do
   TIFFSetErrorHandler(on_tiff);
   H5Eset_auto2(H5E_DEFAULT, on_hdf5, NULL);
