@@ -1,6 +1,6 @@
 // Lowers each voxel's value to the lowest among the neighbours that it is linked to, plus a step,
 // until nothing changes. 0 stands for no value yet. Values only fall, so the end does not depend on
-// the order, and threads may read cells while others write them.
+// the order, and a thread may read a cell while another lowers it atomically.
 //
 // A block converges a tile in shared memory. A thread sweeps its column up and down, and looks only
 // at the voxels that have links. Then the tiles that can gain from the border are woken.
@@ -24,6 +24,13 @@ struct Tile {
     for (u32 left = links[cell]; left; left &= left - 1)
       lowest = min(lowest, values[cell + offsets[__ffs(left) - 1]]);
     return max(lowest, lowest + step);
+  }
+
+  __device__ void lower(int cell, u32 value) {
+    if constexpr (VK_ONE_THREAD)
+      values[cell] = value;
+    else
+      atomicMin(&values[cell], value);
   }
 };
 
@@ -68,7 +75,7 @@ __device__ bool sweep(Tile &tile, u32 step, bool is_upward) {
       left ^= 1u << k;
       u32 value = tile.offered(cell, step);
       if (value < tile.values[cell])
-        tile.values[cell] = value, any_fell = true;
+        tile.lower(cell, value), any_fell = true;
     }
   });
   return __syncthreads_or(any_fell);
