@@ -46,6 +46,7 @@ typedef struct {
   int count;
   const char *instance; // a kernel such as "project<AlongX>" to instantiate, or empty
   const char *standard; // the folder of C++'s headers, for those of the Toolkit; or NULL
+  bool seems_small;     // it mentions no texture, surface or library
 } vk_program;
 
 typedef struct {

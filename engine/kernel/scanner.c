@@ -337,11 +337,25 @@ static void scan_token(place *p) {
 }
 
 // A word in a comment only costs a little time.
+// Any word that begins with two underscores, but for __global__ and its like, and the barriers.
+static bool has_intrinsic(const char *text) {
+  for (const char *word = text; (word = strstr(word, "__"));) {
+    const char *end = word;
+    while (vk_is_name_char(*end))
+      end++;
+    if (strncmp(word, "__sync", 6) != 0 && (end - word < 4 || strncmp(end - 2, "__", 2) != 0))
+      return true;
+    word = end;
+  }
+  return false;
+}
+
 static void note_mentions(vk_mentions *mentions, const char *text) {
   mentions->std |= strstr(text, "std::") || strstr(text, "std ::") || strstr(text, "namespace std");
   mentions->surfaces |= strstr(text, "cudaSurfaceObject_t") != NULL;
   mentions->textures |=
       strstr(text, "cudaTextureObject_t") || strstr(text, "tex2D") || strstr(text, "tex3D");
+  mentions->intrinsics |= has_intrinsic(text);
   mentions->cudacc |= strstr(text, "__CUDACC__") != NULL;
 }
 

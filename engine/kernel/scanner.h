@@ -6,7 +6,7 @@
 
 // Words that call for a part of the prelude, or for another manner.
 typedef struct {
-  bool std, textures, surfaces, cudacc;
+  bool std, textures, surfaces, intrinsics, cudacc;
 } vk_mentions;
 
 // `filled` stands in for the main file. File i goes to the unit's header i, which must exist.

@@ -28,9 +28,10 @@ static void define_needs(vk_unit_request request, vk_mentions mentions, vk_text 
   bool needs_toolkit = request.variant->template->source.needs_toolkit;
   vk_text_printf(text,
                  "#define VK_NEEDS_TOOLKIT %d\n#define VK_NEEDS_STD %d\n"
-                 "#define VK_NEEDS_TEXTURES %d\n#define VK_NEEDS_SURFACES %d\n",
-                 needs_toolkit, mentions.std || needs_toolkit, mentions.textures,
-                 mentions.surfaces);
+                 "#define VK_NEEDS_TEXTURES %d\n#define VK_NEEDS_SURFACES %d\n"
+                 "#define VK_NEEDS_INTRINSICS %d\n",
+                 needs_toolkit, mentions.std || needs_toolkit, mentions.textures, mentions.surfaces,
+                 mentions.intrinsics);
   if (request.for_cpu && request.manner != VK_AS_HOST_CXX)
     vk_text_puts(text, "#define __CUDACC__ 1\n");
 }
@@ -91,6 +92,7 @@ bool vk_unit_build(vk_unit *unit, vk_unit_request request, vk_error *error) {
   vk_text_free(&filled);
   if (!ok)
     return false;
+  unit->program.seems_small = !mentions.textures && !mentions.surfaces && !source->needs_toolkit;
   unit->asks_for_cudacc = request.for_cpu && mentions.cudacc;
   write_source(unit, request, mentions);
   for (int i = 0; i < unit->program.count; i++)

@@ -70,6 +70,9 @@ inline void __trap() {
 #include "cpu_atomics.h"
 #include "cpu_math.h"
 #include "cpu_sync.h"
+#if VK_NEEDS_INTRINSICS
+#include "cpu_intrinsics.h"
+#endif
 
 struct vk_texture {
   const vk_cpu_texture *texture;

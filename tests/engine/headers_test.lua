@@ -141,6 +141,14 @@ t.case("a kernel may bring its own atomicAdd of doubles for old cards", function
   t.equal(run(body(own, "atomicAdd(out, 1.5);"), 1), { 1.5 })
 end)
 
+t.case("the parts of the prelude that are left out for speed come when they are needed", function()
+  local pasted = "#define INTRINSIC(name) __##name"
+  t.equal(run(body(pasted, "*out = INTRINSIC(popc)(7);"), 1), { 3 })
+  if engine.on_gpu then
+    t.equal(run(body("", "cudaError_t e = cudaSuccess; *out = 5 + e;"), 1), { 5 })
+  end
+end)
+
 -- The libraries ----------------------------------------------------------------------------------
 
 t.case("std:: has the usual names", function()

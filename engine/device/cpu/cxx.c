@@ -104,6 +104,7 @@ static int add_flags(vk_target target, const vk_compile_options *options, const 
       "-shared",
       "-fPIC",
       "-pipe",
+      "-fno-use-linker-plugin",
       "-w",
       "-fmax-errors=3",
       "-march=native",

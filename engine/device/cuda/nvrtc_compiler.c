@@ -98,8 +98,8 @@ static int search_flags(const vk_toolkit *nvrtc, const char *standard, const cha
 }
 
 static bool compile_program(const vk_toolkit *nvrtc, nvrtcProgram program, int arch,
-                            const vk_compile_options *options, const vk_program *request,
-                            vk_image *image, vk_error *error) {
+                            bool is_minimal, const vk_compile_options *options,
+                            const vk_program *request, vk_image *image, vk_error *error) {
   char arch_flag[32];
   snprintf(arch_flag, sizeof arch_flag, "-arch=sm_%d", vk_toolkit_arch(nvrtc, arch));
   const char *flags[MAX_FLAGS], *instance = request->instance;
@@ -107,6 +107,8 @@ static bool compile_program(const vk_toolkit *nvrtc, nvrtcProgram program, int a
   count += search_flags(nvrtc, request->standard, flags + count);
   flags[count++] = arch_flag;
   flags[count++] = "--disable-warnings";
+  if (is_minimal)
+    flags[count++] = "--minimal";
   if (nvrtc->major * 100 + nvrtc->minor >= 1209)
     flags[count++] = "--no-cache"; // its own cache would open the driver
 
@@ -153,12 +155,17 @@ bool vk_nvrtc_compile(int arch, const vk_compile_options *options, const vk_prog
   const vk_toolkit *nvrtc = vk_toolkit_for(arch, error);
   if (!nvrtc)
     return false;
-  nvrtcProgram program;
-  nvrtcResult result = create(nvrtc, request, &program);
-  if (result != NVRTC_SUCCESS)
-    return vk_fail(error, "NVRTC: %s", nvrtc->nvrtcGetErrorString(result));
-  bool ok = compile_program(nvrtc, program, arch, options, request, image, error);
-  nvrtc->nvrtcDestroyProgram(&program);
+  // Without the declarations of textures and the runtime, a small kernel takes a seventh less time.
+  bool ok = false,
+       may_be_minimal = request->seems_small && nvrtc->major * 100 + nvrtc->minor >= 1208;
+  for (int is_minimal = may_be_minimal; !ok && is_minimal >= 0; is_minimal--) {
+    nvrtcProgram program;
+    nvrtcResult result = create(nvrtc, request, &program);
+    if (result != NVRTC_SUCCESS)
+      return vk_fail(error, "NVRTC: %s", nvrtc->nvrtcGetErrorString(result));
+    ok = compile_program(nvrtc, program, arch, is_minimal, options, request, image, error);
+    nvrtc->nvrtcDestroyProgram(&program);
+  }
   return ok;
 }
 
