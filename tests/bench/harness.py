@@ -2,7 +2,10 @@
 
 import dataclasses
 import importlib.util
+import os
+import pathlib
 import statistics
+import subprocess
 import time
 from typing import Callable
 
@@ -17,20 +20,48 @@ def workload(make):
     return make
 
 
+class MissingData(Exception):
+    """A workload is made from a public scan that is not there."""
+
+
 class Inputs:
     """The workloads as attributes, each made on first use. `side` is 512 on a GPU, 256 on the CPU."""
 
-    def __init__(self, folder, side, on_gpu):
-        self.folder, self.side, self.on_gpu = folder, side, on_gpu
+    def __init__(self, folder, side, on_gpu, command):
+        self.folder, self.side, self.on_gpu, self.command = folder, side, on_gpu, command
+
+    def path(self, name):
+        """The workload's file, for those that need not load it."""
+        path = self.folder / f"{name}.npy"
+        if not path.exists():
+            np.save(self.folder / "unfinished.npy", MAKERS[name](self))
+            (self.folder / "unfinished.npy").rename(path)
+        return path
 
     def __getattr__(self, name):
         if name not in MAKERS:
             raise AttributeError(name)
-        path = self.folder / f"{name}.npy"
-        if not path.exists():
-            np.save(path, MAKERS[name](self))
-        setattr(self, name, np.load(path))
+        setattr(self, name, np.load(self.path(name)))
         return getattr(self, name)
+
+    def scan(self, name):
+        """The path of a public scan."""
+        beside = pathlib.Path(__file__).resolve().parents[3] / "shared/data"  # as for the tests
+        path = pathlib.Path(os.environ.get("VOXKILN_TEST_DATA", beside)) / "volumes" / name
+        if not path.exists():
+            raise MissingData(f"it needs volumes/{name} under $VOXKILN_TEST_DATA")
+        return path
+
+    def computed(self, expression, *paths):
+        """What a line of Lua makes of files, the first of which is the volume `v`."""
+        made = self.folder / "computed.npy"
+        code = f"local v = vox.read(arg[2]); ({expression}):write(arg[1])"
+        script = self.folder / "computed.lua"
+        script.write_text(f'local vox = require "voxkiln" {code}')
+        subprocess.run([*self.command, "--quiet", "run", script, made, *paths], check=True)
+        result = np.load(made)
+        made.unlink()
+        return result
 
 
 def exactly(ours, theirs):

@@ -10,7 +10,7 @@ import tempfile
 
 import numpy as np
 import workloads  # noqa: F401 (it declares the shared inputs)
-from harness import Inputs
+from harness import Inputs, MissingData
 
 HERE = pathlib.Path(__file__).resolve().parent
 LINE = "{:<26}{:>10}{:>8}{:>7}{:>10}{:>9}  {}"
@@ -32,10 +32,17 @@ def voxkiln(arguments, *words):
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
 
 
-def measure_ours(arguments, inputs, family, rows):
-    for row in rows:
+def has_inputs(inputs, row):
+    try:
         for name in row.inputs:
-            getattr(inputs, name)
+            inputs.path(name)
+    except MissingData as problem:
+        print(LINE.format(row.name, "skipped", *[""] * 4, problem))
+        return False
+    return True
+
+
+def measure_ours(arguments, inputs, family, rows):
     names = [row.name for row in rows]
     output = voxkiln(arguments, "run", HERE / "ours.lua", inputs.folder, family, *names)
     lines = [line.split("\t") for line in output.splitlines() if line.startswith("row\t")]
@@ -63,6 +70,7 @@ def run_family(arguments, inputs, family):
         for row in importlib.import_module(f"rows.{family}").ROWS
         if (inputs.on_gpu or row.on_cpu)
         and any(p == family or re.search(p, row.name) for p in arguments.rows or [""])
+        and has_inputs(inputs, row)
     ]
     measured = measure_ours(arguments, inputs, family, rows) if rows else {}
     all_hold = True
@@ -97,7 +105,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="voxkiln-bench-") as temporary:
         folder = (arguments.inputs or pathlib.Path(temporary)) / str(side)
         folder.mkdir(parents=True, exist_ok=True)
-        inputs = Inputs(folder, side, on_gpu)
+        inputs = Inputs(folder, side, on_gpu, [arguments.program, "--device", arguments.device])
         results = [run_family(arguments, inputs, family) for family in families]
     return 0 if all(results) else 1
 

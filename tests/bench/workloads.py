@@ -1,5 +1,7 @@
 """Inputs that several families share."""
 
+import sys
+
 import numpy as np
 from harness import workload
 
@@ -54,3 +56,40 @@ def corridor(inputs):
     passage = np.zeros((side,) * 3, np.uint8)
     passage[side // 2 : side // 2 + 4] = plan
     return passage
+
+
+@workload
+def bone(inputs):
+    """A micro-CT of bone at the size and with the noise of a laboratory's scan: 1.6 GB of u16."""
+    size = [length * inputs.side // 512 for length in (1001, 999, 803)]
+    fine = "v:astype{dtype='f32'}:resample{size={%d, %d, %d}, method='linear'}" % tuple(size)
+    voxels = inputs.computed(f"({fine} * 200 + 2000):astype{{dtype='u16'}}", inputs.scan("bone"))
+    _, to_device, to_host = ndimage(inputs)
+    arrays = sys.modules[type(to_device(np.zeros(1))).__module__]
+    random = arrays.random.default_rng(0)
+    for plane in voxels:
+        noise = 150 * random.standard_normal(plane.shape, dtype=np.float32)
+        plane[:] = to_host((to_device(plane) + noise).round().clip(0, 65535).astype(np.uint16))
+    return voxels
+
+
+@workload
+def struts(inputs):
+    smooth = "v:gaussian{sigma=1}"
+    return inputs.computed(f"{smooth}:threshold{{above={smooth}:otsu()}}", inputs.path("bone"))
+
+
+@workload
+def marrow(inputs):
+    return 1 - np.load(inputs.path("struts"))
+
+
+@workload
+def rock(inputs):
+    """The pores of Berea sandstone, 400 voxels a side."""
+    return inputs.computed("v:threshold{at_most=0}", inputs.scan("berea.tif"))
+
+
+@workload
+def cells(inputs):
+    return inputs.computed("v:split{h=1}", inputs.path("rock"))
