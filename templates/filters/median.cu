@@ -21,7 +21,7 @@
 using T = %(T)s;
 constexpr int RX = %(RX)s, RY = %(RY)s, RZ = %(RZ)s;
 constexpr int WIDTH = 2 * RX + 1, AREA = WIDTH * (2 * RY + 1);
-constexpr int TILE_X = 32, TILE_Y = 8; // as in lua/voxkiln/ops/filters/median.lua
+constexpr int TILE_X = 32, TILE_Y = 8; // as in lib/medians.lua
 
 template <int N> struct List { Rank<T> at[N > 0 ? N : 1]; };
 using Plane = List<AREA>;

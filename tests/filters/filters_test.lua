@@ -81,7 +81,45 @@ t.case("a ball and an ellipsoid, with each border", function()
   t.equal(spot:dilate({ radius = 5, shape = "ball" }):count(), 515) -- lattice points within 5
 end)
 
-t.case("median, by networks and by bisection, with each border", function()
+-- Specks of `value` on 0, or with `is_holed` the other way round.
+local function specks(size, value, is_holed)
+  return t.volume(size, "u8", function()
+    return (math.random(60) == 1) ~= is_holed and value or 0
+  end)
+end
+
+t.case("a mask by a ball, with each border, across words and on short sides", function()
+  for _, border in ipairs(reference.BORDERS) do
+    local o = { shape = "ball", border = border }
+    for radius, size in pairs({ [{ 3, 2, 1 }] = { 131, 3, 2 }, [{ 2, 1, 3 }] = { 3, 7, 11 } }) do
+      o.radius, o.value = radius, border == "constant" and 255 or nil
+      check("dilate", specks(size, 255, false), o)
+      o.value = nil
+      check("erode", specks(size, 1, true), o)
+    end
+    local spot = vox.volume({ size = { 200, 2, 1 }, dtype = "u8" })
+    spot:set(20, 0, 0, 7)
+    o.radius = { 140, 1, 0 }
+    check("dilate", spot, o)
+  end
+end)
+
+t.case("a third value in a mask or its border gets the grey result", function()
+  local o = { radius = { 2, 2, 2 }, shape = "ball", border = "nearest" }
+  for _, third in ipairs({ 1, 7 }) do
+    for _, x in ipairs({ 0, 8 }) do
+      local v = vox.volume({ size = { 9, 5, 3 }, dtype = "u8" })
+      v:set(4, 0, 0, 3)
+      v:set(x, 4, 2, third)
+      check("dilate", v, o)
+    end
+    o.border, o.value = "constant", third
+    check("dilate", specks({ 9, 7, 5 }, 3, false), o)
+    o.border, o.value = "nearest", nil
+  end
+end)
+
+t.case("median, by networks and bit by bit, with each border", function()
   for _, border in ipairs(reference.BORDERS) do
     check("median", noise({ 34, 9, 3 }, "f32", -99), with_border(border, { radius = { 1, 1, 1 } }))
     check("median", noise({ 2, 1, 67 }, "f32", -99), with_border(border, { radius = { 1, 1, 1 } }))
@@ -92,6 +130,15 @@ t.case("median, by networks and by bisection, with each border", function()
     noise({ 5, 4, 9 }, "i64", t.limits("i64")),
     { radius = { 1, 0, 2 }, border = "wrap" }
   )
+end)
+
+t.case("a wide median, across blocks, shared among lanes, and by bisection", function()
+  check("median", noise({ 259, 2, 1 }, "u16", 0, 65535), { radius = { 3, 5, 0 }, border = "mirror" })
+  for _, border in ipairs({ "reflect", "constant" }) do
+    check("median", noise({ 70, 1, 2 }, "i8", -128, 127),
+      with_border(border, { radius = { 22, 2, 4 } }))
+    check("median", noise({ 3, 2, 1 }, "f32", -99), with_border(border, { radius = { 800, 1, 0 } }))
+  end
 end)
 
 t.case("a 2D image is filtered in its plane", function()

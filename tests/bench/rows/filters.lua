@@ -16,4 +16,18 @@ for name, call in pairs({
   end
 end
 
+function rows.median_bone(inputs)
+  local bone = inputs.bone
+  return function()
+    return bone:median({ radius = 3 })
+  end
+end
+
+function rows.dilate_struts(inputs)
+  local struts = inputs.struts
+  return function()
+    return struts:dilate({ radius = 10, shape = "ball" })
+  end
+end
+
 return rows

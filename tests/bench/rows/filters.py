@@ -39,10 +39,27 @@ def box_peers(function, size):
     return with_ndimage("field", call)
 
 
+def ball(radius):
+    z, y, x = np.indices([2 * radius + 1] * 3) - radius
+    return x * x + y * y + z * z <= radius * radius
+
+
 def dilate_ball(module, field):
-    z, y, x = np.mgrid[-3:4, -3:4, -3:4]
-    ball = np.asarray(x * x + y * y + z * z <= 9, like=field)
-    return module.maximum_filter(field, footprint=ball, mode="nearest")
+    return module.maximum_filter(field, footprint=np.asarray(ball(3), like=field), mode="nearest")
+
+
+def on_a_sample(name, footprint, combine):
+    """Checks voxels by brute force. A tenth of their coordinates lie at an end of their axis."""
+
+    def check(ours, inputs):
+        voxels = np.load(inputs.path(name), mmap_mode="r")
+        last, random = np.array(voxels.shape) - 1, np.random.default_rng(0)
+        points = np.rint(random.uniform(-0.055, 1.055, (5000, 3)).clip(0, 1) * last).astype(int)
+        offsets = np.argwhere(footprint) - len(footprint) // 2
+        theirs = [combine(voxels[tuple((p + offsets).clip(0, last).T)]) for p in points]
+        return exactly(ours[tuple(points.T)], theirs)
+
+    return check
 
 
 ROWS = [
@@ -52,4 +69,12 @@ ROWS = [
     Row("median_wide", ["field"], box_peers("median_filter", 5)),
     Row("dilate", ["field"], box_peers("maximum_filter", 5), must=0.55, goal=0.42),
     Row("dilate_ball", ["field"], with_ndimage("field", dilate_ball)),
+    Row(
+        "median_bone",
+        ["bone"],
+        must=350,
+        goal=150,
+        check=on_a_sample("bone", np.ones((7, 7, 7)), np.median),
+    ),
+    Row("dilate_struts", ["struts"], must=15, goal=5, check=on_a_sample("struts", ball(10), np.max)),
 ]

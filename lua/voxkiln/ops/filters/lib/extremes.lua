@@ -1,5 +1,6 @@
 -- Grey dilation and erosion, and the operations that are made of them.
 local kit = require("voxkiln.kit")
+local mask_ball = require("lib.mask_ball")
 local separable = require("lib.separable")
 local window = require("lib.window")
 
@@ -8,6 +9,8 @@ local extremes = {}
 ---@class Element: Border
 ---@field radius Vector
 ---@field shape "box"|"ball"
+
+---@alias Chords table<integer, integer[]> the rows' offsets as Taps has them, by their reach
 
 ---@param others? table<string, Parameter>
 ---@return table<string, Parameter>
@@ -33,7 +36,7 @@ end
 -- see nothing that shorter ones miss.
 ---@param radius Vector
 ---@param size Vector
----@return table<integer, integer[]>
+---@return Chords
 local function chords(radius, size)
   local rows = {}
   local reach_y, reach_z = math.min(radius.y, size.y), math.min(radius.z, size.z)
@@ -55,13 +58,13 @@ end
 -- as that row. So the work grows with the ball's cross-section, not with its volume.
 ---@param v Volume
 ---@param op Combination
----@param radius Vector
+---@param rows Chords
 ---@param o Border
 ---@return Volume
-local function ball(v, op, radius, o)
-  local rows, out = chords(radius, v.size), kit.volume.empty(v.grid, v.dtype)
+local function grey_ball(v, op, rows, o)
+  local out = kit.volume.empty(v.grid, v.dtype)
   local widened, reached, has_begun = kit.volume.share(v), 0, false
-  for reach = 0, math.min(radius.x, v.size.x) do
+  for reach = 0, v.size.x do
     if rows[reach] then
       while reached < reach do -- in steps of powers of two, so that few variants are compiled
         local narrower <close> = widened
@@ -74,6 +77,16 @@ local function ball(v, op, radius, o)
   end
   widened:free()
   return out
+end
+
+---@param v Volume
+---@param op Combination
+---@param radius Vector
+---@param o Border
+---@return Volume
+local function ball(v, op, radius, o)
+  local rows = chords(radius, v.size)
+  return mask_ball(v, op, radius, rows, o) or grey_ball(v, op, rows, o)
 end
 
 -- The filter that takes each of these extremes in turn.
