@@ -10,7 +10,7 @@
 // %precompile
 #include "worklist.cuh"
 
-constexpr int SIDE = 16; // as in lib/watershed.lua
+constexpr int SIDE = 16; // as in lib/inherit.lua
 constexpr int ROW = SIDE + 2, PLANE = ROW * ROW, CELLS = PLANE * ROW;
 
 // Here values are one less, so that none is the highest. Both arrays have a halo of one voxel.
@@ -54,8 +54,10 @@ __device__ bool load(Tile &tile, int3 corner, Size size, const u32 *values, cons
     for (int k = 0; k < ROW; k++) {
       i64 index = first + size.index(0, 0, clamp(corner.z - 1 + k, 0, size.z - 1));
       u32 own = links[index] & allowed & staying(k, 0777, 9);
-      own = size.contains(x, y, corner.z - 1 + k) ? own : 0;
-      tile.values[k * PLANE + column] = __ldcg(&values[index]) - 1;
+      u32 value = __ldcg(&values[index]);
+      if (!size.contains(x, y, corner.z - 1 + k)) // where the links of a slab may lead
+        own = value = 0;
+      tile.values[k * PLANE + column] = value - 1;
       tile.links[k * PLANE + column] = own;
       linked |= u32(own != 0) << k;
     }

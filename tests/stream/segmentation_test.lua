@@ -65,13 +65,9 @@ local UNITS = { KiB = 1 << 10, MiB = 1 << 20 }
 
 t.scan("what cannot stream says how much memory it needs, and runs in that much", function()
   local a = stream.field({ 60, 56, 52 }, 3):astype({ dtype = "f64" })
-  a:write(t.path("a.nrrd"))
   a:threshold({ above = 0 }):write(t.path("m.nrrd"))
-  vox.volume({ like = a, dtype = "u8" }):set(5, 5, 5, 1):write(t.path("seeds.nrrd"))
   local reads = [[local function read(name) return vox.read(name .. ".nrrd", {stream=true}) end ]]
   for _, call in ipairs({
-    'read("a"):watershed{markers=read("seeds"), mask=read("a")}',
-    'read("m"):split{h=1}',
     'read("m"):local_thickness{}',
   }) do
     local status, output = stream.run(1, { "--memory=1M", "-e", reads .. call })

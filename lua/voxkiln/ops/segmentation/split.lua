@@ -20,7 +20,7 @@ vox.operation({
     { name = "labels", type = "volume", help = "labels of u32" },
     { name = "count", type = "integer", help = "their count" },
   },
-  memory = 25,
+  stream = true,
   cannot = { shear = "refuse" },
   example = [[
     local two_discs = vox.map("min(hypot(x - 10, y - 10), hypot(x - 24, y - 10)) < 8", {},
@@ -30,10 +30,12 @@ vox.operation({
   ]],
   ---@param o {h: number, connectivity: integer}
   run = function(m, o)
-    local depth <close> = distance.of(m, { signed = false })
+    local measure = m.streamed and require("streamed.distance") or distance.of
+    local label = m.streamed and require("streamed.pieces").label or components.label
+    local depth <close> = measure(m, { signed = false })
     local peaks <close> =
       depth:extended_maxima({ h = o.h, connectivity = o.connectivity, mask = m })
-    local markers <close>, count = components.label(peaks, { connectivity = o.connectivity })
+    local markers <close>, count = label(peaks, { connectivity = o.connectivity })
     peaks:free()
     local flood = { markers = markers, mask = m, connectivity = o.connectivity, is_inverted = true }
     return watershed(depth, flood), count

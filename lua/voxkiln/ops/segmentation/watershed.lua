@@ -18,7 +18,7 @@ vox.operation({
     lines = { type = "boolean", default = false, help = "leaves 0 between different labels" },
   },
   results = { { type = "volume", help = "labels of u32" } },
-  memory = 30, -- with levels of 64 bits; most reliefs take 21
+  stream = true,
   example = [[
     local relief = vox.volume{size={6, 1, 1}, data={0, 2, 9, 3, 2, 1}}
     local markers = vox.volume{size={6, 1, 1}, dtype="u32", data={7, 0, 0, 0, 0, 8}}

@@ -86,7 +86,8 @@ end
 ---@return Volume
 local function ball(v, op, radius, o)
   local rows = chords(radius, v.size)
-  return mask_ball(v, op, radius, rows, o) or grey_ball(v, op, rows, o)
+  -- The grey way serves a mask too, where a list of variants has no other.
+  return kit.if_possible(mask_ball, v, op, radius, rows, o) or grey_ball(v, op, rows, o)
 end
 
 -- The filter that takes each of these extremes in turn.
