@@ -133,7 +133,8 @@ t.case("median, by networks and bit by bit, with each border", function()
 end)
 
 t.case("a wide median, across blocks, shared among lanes, and by bisection", function()
-  check("median", noise({ 259, 2, 1 }, "u16", 0, 65535), { radius = { 3, 5, 0 }, border = "mirror" })
+  check("median", noise({ 259, 2, 1 }, "u16", 0, 65535),
+    { radius = { 3, 5, 0 }, border = "mirror" })
   for _, border in ipairs({ "reflect", "constant" }) do
     check("median", noise({ 70, 1, 2 }, "i8", -128, 127),
       with_border(border, { radius = { 22, 2, 4 } }))

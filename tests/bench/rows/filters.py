@@ -76,5 +76,11 @@ ROWS = [
         goal=150,
         check=on_a_sample("bone", np.ones((7, 7, 7)), np.median),
     ),
-    Row("dilate_struts", ["struts"], must=15, goal=5, check=on_a_sample("struts", ball(10), np.max)),
+    Row(
+        "dilate_struts",
+        ["struts"],
+        must=15,
+        goal=5,
+        check=on_a_sample("struts", ball(10), np.max),
+    ),
 ]

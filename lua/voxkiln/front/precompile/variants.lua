@@ -146,6 +146,13 @@ end
 
 -- A list from release 0.1 must still cover its run, although these have since given up kernels.
 local GAVE_TO = {
+  ["segmentation/watershed"] = { -- it loaded a streamed volume, and now gives one
+    ["core/compare"] = { A = { "u32", "u64" }, B = { "u32", "u64" } },
+    ["core/nonzero"] = { T = { "u32" } },
+    ["core/rearrange"] = { BYTES = { "1", "4", "8" } },
+    ["core/scan"] = { T = { "u32", "u64" } },
+    ["segmentation/seams"] = {},
+  },
   ["mesh/tree"] = { ["core/sort"] = { T = { "u64" } }, ["core/scan"] = { T = { "u64" } } },
   ["mesh/edges"] = {
     ["core/compact"] = { T = { "u32" } },
