@@ -115,6 +115,18 @@ bool vk_output_write(vk_output *output, const void *bytes, size_t size, vk_error
   return vk_write_fully(output->fd, bytes, size) || cannot("write", output->path, error);
 }
 
+bool vk_output_write_at(vk_output *output, size_t offset, const void *bytes, size_t size,
+                        vk_error *error) {
+  for (size_t done = 0; done < size;) {
+    ssize_t wrote = TEMP_FAILURE_RETRY(
+        pwrite(output->fd, (const char *)bytes + done, size - done, (off_t)(offset + done)));
+    if (wrote < 0)
+      return cannot("write", output->path, error);
+    done += (size_t)wrote;
+  }
+  return true;
+}
+
 bool vk_output_commit(vk_output *output, vk_error *error) {
   // A network file system may report a full disk only when the file is closed.
   int holder = dup(output->fd); // keeps the claim until the file has its name

@@ -19,6 +19,9 @@ typedef struct {
 
 bool vk_output_open(vk_output *output, const char *path, vk_error *error);
 bool vk_output_write(vk_output *output, const void *bytes, size_t size, vk_error *error);
+// From any thread. It does not move the place where vk_output_write goes on.
+bool vk_output_write_at(vk_output *output, size_t offset, const void *bytes, size_t size,
+                        vk_error *error);
 bool vk_output_commit(vk_output *output, vk_error *error); // abandons it on failure
 void vk_output_abandon(vk_output *output);                 // harmless after a commit
 

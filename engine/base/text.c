@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool reserve(vk_text *text, size_t more) {
+bool vk_text_reserve(vk_text *text, size_t more) {
   if (text->failed)
     return false;
   if (text->data && text->size + more < text->capacity)
@@ -22,13 +22,18 @@ static bool reserve(vk_text *text, size_t more) {
   return true;
 }
 
-void vk_text_add(vk_text *text, const void *bytes, size_t size) {
-  if (!reserve(text, size))
-    return;
-  if (size > 0)
-    memcpy(text->data + text->size, bytes, size);
+char *vk_text_extend(vk_text *text, size_t size) {
+  if (!vk_text_reserve(text, size))
+    return NULL;
   text->size += size;
   text->data[text->size] = '\0';
+  return text->data + text->size - size;
+}
+
+void vk_text_add(vk_text *text, const void *bytes, size_t size) {
+  char *to = vk_text_extend(text, size);
+  if (to && size > 0)
+    memcpy(to, bytes, size);
 }
 
 void vk_text_puts(vk_text *text, const char *string) {

@@ -1,6 +1,7 @@
 // Output files, loaders, and raw voxels in and out.
 #include "bind/io.h"
 
+#include "io/gzip.h"
 #include "io/raw.h"
 #include "io/unicode.h"
 
@@ -45,11 +46,30 @@ static int output_write(lua_State *L) {
 
 static int output_array(lua_State *L) {
   vk_error error;
-  size_t size;
-  const char *prefix = luaL_optlstring(L, 4, "", &size);
-  bool ok = vk_raw_save(vk_lua_check_output(L, 1), prefix, size, vk_lua_check_source(L, 2),
-                        lua_toboolean(L, 3), &error);
+  vk_span prefix;
+  prefix.start = luaL_optlstring(L, 4, "", &prefix.size);
+  bool ok = (lua_toboolean(L, 3) ? vk_gzip_save : vk_raw_save)(vk_lua_check_output(L, 1), prefix,
+                                                               vk_lua_check_source(L, 2), &error);
   vk_lua_check(L, ok, &error);
+  return 0;
+}
+
+int vk_lua_save_together(lua_State *L, vk_file_saver *save, size_t size,
+                         void (*describe)(lua_State *L, int index, void *layout)) {
+  size_t count = (size_t)luaL_len(L, 1);
+  vk_small_file *files = lua_newuserdatauv(L, count * sizeof *files, 0);
+  char *layouts = lua_newuserdatauv(L, count * size, 0);
+  for (size_t i = 0; i < count; i++) {
+    lua_geti(L, 1, (lua_Integer)i + 1);
+    int item = lua_gettop(L);
+    describe(L, item, layouts + i * size);
+    lua_getfield(L, item, "pixels");
+    files[i] = (vk_small_file){vk_lua_string_field(L, item, "path"),
+                               vk_lua_check_array(L, item + 1), layouts + i * size};
+    lua_settop(L, item - 1);
+  }
+  vk_error error;
+  vk_lua_check(L, vk_save_together(save, files, count, &error), &error);
   return 0;
 }
 
@@ -132,19 +152,30 @@ static vk_codec check_codec(lua_State *L, int index) {
   return (vk_codec)vk_lua_choice_field(L, index, "codec", codecs);
 }
 
-// From a RawData and the size of its decoded bytes, which are arguments 2 and 3.
-static vk_raw check_raw(lua_State *L, vk_dtype dtype) {
+// From a RawData and the size of its decoded bytes, which are the arguments from `index` on.
+static vk_raw check_raw(lua_State *L, int index, vk_dtype dtype) {
   return (vk_raw){
-      .offset = vk_lua_size_field(L, 2, "offset"),
-      .codec = check_codec(L, 2),
-      .is_last = vk_lua_flag_field(L, 2, "is_last"),
-      .coding = vk_lua_check_coding(L, 2, dtype),
-      .size = vk_lua_check_size(L, 3),
+      .offset = vk_lua_size_field(L, index, "offset"),
+      .codec = check_codec(L, index),
+      .is_last = vk_lua_flag_field(L, index, "is_last"),
+      .is_checked = vk_lua_flag_field(L, index, "is_checked"),
+      .coding = vk_lua_check_coding(L, index, dtype),
+      .size = vk_lua_check_size(L, index + 1),
   };
 }
 
+static int check_index(lua_State *L) {
+  vk_raw raw = check_raw(L, 1, VK_U8);
+  bool has_index;
+  vk_error error;
+  bool ok = vk_raw_check_index(vk_lua_string_field(L, 1, "path"), &raw, &has_index, &error);
+  vk_lua_check(L, ok, &error);
+  lua_pushboolean(L, has_index);
+  return 1;
+}
+
 static int output_decoded(lua_State *L) {
-  vk_raw raw = check_raw(L, vk_lua_check_dtype(L, 4));
+  vk_raw raw = check_raw(L, 2, vk_lua_check_dtype(L, 4));
   vk_error error;
   bool ok =
       vk_raw_decode(vk_lua_check_output(L, 1), vk_lua_string_field(L, 2, "path"), &raw, &error);
@@ -177,7 +208,7 @@ static int decode_text(lua_State *L) {
 
 static int queue_raw(lua_State *L) {
   vk_loader *loader = vk_lua_check_loader(L, 1);
-  vk_raw raw = check_raw(L, loader->array->dtype);
+  vk_raw raw = check_raw(L, 2, loader->array->dtype);
   raw.start = vk_lua_check_size(L, 4);
   for (int axis = 0; axis < 3; axis++)
     raw.stride[axis] = vk_lua_size_field(L, 5, (const char *[]){"x", "y", "z"}[axis]);
@@ -190,13 +221,21 @@ static int queue_raw(lua_State *L) {
 
 void vk_bind_io(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"output_open", output_open},   {"output_write", output_write},
-      {"output_array", output_array}, {"output_commit", output_commit},
-      {"loader_open", loader_open},   {"loader_run", loader_run},
-      {"loader_start", loader_start}, {"loader_wait", loader_wait},
-      {"loader_paths", loader_paths}, {"output_decoded", output_decoded},
-      {"queue_raw", queue_raw},       {"output_unpacked", output_unpacked},
-      {"decode_text", decode_text},   {NULL, NULL},
+      {"output_open", output_open},
+      {"output_write", output_write},
+      {"output_array", output_array},
+      {"output_commit", output_commit},
+      {"loader_open", loader_open},
+      {"loader_run", loader_run},
+      {"loader_start", loader_start},
+      {"loader_wait", loader_wait},
+      {"loader_paths", loader_paths},
+      {"output_decoded", output_decoded},
+      {"queue_raw", queue_raw},
+      {"output_unpacked", output_unpacked},
+      {"decode_text", decode_text},
+      {"check_index", check_index},
+      {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, OUTPUT, "Output", output_abandon);

@@ -127,17 +127,12 @@ static vk_mesh_writer *check_writer(lua_State *L, int index) {
 static int output_mesh(lua_State *L) {
   vk_output *output = vk_lua_check_output(L, 1);
   vk_mesh_writer *writer = check_writer(L, 3);
-  job *j = start_job(L);
-  vk_error error;
+  vk_mesh_source source = {0};
   for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
     lua_getfield(L, 2, PARTS[part].name);
-    const vk_array *array = vk_lua_to_array(L, -1);
-    size_t total = array ? array->length * vk_dtypes[array->dtype].size : 0;
-    char *bytes = allocate(L, &j->mesh.parts[part], total);
-    for (size_t done = 0, size; (size = next_piece(L, done, total)) > 0; done += size)
-      vk_lua_check(L, vk_array_read(array, done, bytes + done, size, &error), &error);
+    source.arrays[part] = vk_lua_to_array(L, -1);
   }
-  vk_mesh_source source = {.whole = &j->mesh};
+  vk_error error;
   vk_lua_check(L, vk_mesh_write(writer, source, output, &error), &error);
   return 0;
 }

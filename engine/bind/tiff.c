@@ -38,9 +38,10 @@ static void push_page(lua_State *L, vk_tiff *tiff) {
   vk_tiff_page page;
   vk_error error;
   bool is_readable = vk_tiff_describe(tiff, &page, &error);
-  lua_newtable(L);
+  lua_createtable(L, 0, 24);
   vk_lua_set_integer(L, "offset", (long long)page.offset);
   vk_lua_set_integer(L, "data_offset", (long long)page.data_offset);
+  vk_lua_set_flag(L, "is_contiguous", page.is_contiguous);
   vk_lua_set_integer(L, "width", page.width);
   vk_lua_set_integer(L, "height", page.height);
   vk_lua_set_integer(L, "block_height", page.block_height);
@@ -84,17 +85,30 @@ static int queue_tiff(lua_State *L) {
   return 0;
 }
 
-static int output_tiff(lua_State *L) {
-  vk_tiff_stack stack = {
-      .width = (uint32_t)vk_lua_size_field(L, 3, "width"),
-      .height = (uint32_t)vk_lua_size_field(L, 3, "height"),
-      .pages = (uint32_t)vk_lua_size_field(L, 3, "pages"),
-      .is_rgb = vk_lua_flag_field(L, 3, "is_rgb"),
-      .compress = vk_lua_flag_field(L, 3, "compress"),
-      .resolution = {vk_lua_number_field(L, 3, "x_resolution"),
-                     vk_lua_number_field(L, 3, "y_resolution")},
-      .description = vk_lua_string_field(L, 3, "description"),
+static void describe(lua_State *L, int index, void *stack) {
+  *(vk_tiff_stack *)stack = (vk_tiff_stack){
+      .width = (uint32_t)vk_lua_size_field(L, index, "width"),
+      .height = (uint32_t)vk_lua_size_field(L, index, "height"),
+      .pages = (uint32_t)vk_lua_size_field(L, index, "pages"),
+      .is_rgb = vk_lua_flag_field(L, index, "is_rgb"),
+      .compress = vk_lua_flag_field(L, index, "compress"),
+      .resolution = {vk_lua_number_field(L, index, "x_resolution"),
+                     vk_lua_number_field(L, index, "y_resolution")},
+      .description = vk_lua_string_field(L, index, "description"),
   };
+}
+
+static bool save(vk_output *output, const vk_array *array, const void *stack, vk_error *error) {
+  return vk_tiff_save(output, array, stack, error);
+}
+
+static int write_tiffs(lua_State *L) {
+  return vk_lua_save_together(L, save, sizeof(vk_tiff_stack), describe);
+}
+
+static int output_tiff(lua_State *L) {
+  vk_tiff_stack stack;
+  describe(L, 3, &stack);
   vk_error error;
   vk_lua_check(L,
                vk_tiff_save(vk_lua_check_output(L, 1), vk_lua_check_source(L, 2), &stack, &error),
@@ -104,11 +118,8 @@ static int output_tiff(lua_State *L) {
 
 void vk_bind_tiff(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"tiff_open", tiff_open},
-      {"tiff_pages", tiff_pages},
-      {"queue_tiff", queue_tiff},
-      {"output_tiff", output_tiff},
-      {NULL, NULL},
+      {"tiff_open", tiff_open},     {"tiff_pages", tiff_pages},   {"queue_tiff", queue_tiff},
+      {"output_tiff", output_tiff}, {"write_tiffs", write_tiffs}, {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, TIFF_FILE, "TiffFile", tiff_close);

@@ -1,15 +1,16 @@
 #include "io/input.h"
 
 #include "base/interrupt.h"
+#include "io/gzip.h"
 #include "io/transfer.h"
 
 #include <bzlib.h>
 #include <ctype.h>
 #include <errno.h>
+#include <isa-l/igzip_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 enum { BLOCK = 1 << 16 };
 
@@ -19,7 +20,10 @@ struct vk_input {
   vk_dtype dtype;
   size_t position;
   bool in_stream; // parallel compressors write several, one after another
-  z_stream zlib;
+  vk_gzip_reader *indexed;
+  struct inflate_state deflate;
+  struct isal_gzip_header header; // ISA-L would forget one that spans two calls
+  bool in_header;
   bz_stream bzip2;
   char *next;
   unsigned available;
@@ -33,17 +37,17 @@ vk_input *vk_input_open(const char *path, size_t offset, vk_codec codec, vk_dtyp
       fseeko(input->file, (off_t)offset, SEEK_SET) == 0) {
     input->codec = codec;
     input->dtype = dtype;
-    return input;
+    if (codec != VK_INDEXED || (input->indexed = vk_gzip_open(path, offset, error)))
+      return input;
+  } else {
+    vk_error_set(error, VK_FAILED, "%s", strerror(errno));
   }
-  vk_error_set(error, VK_FAILED, "%s", strerror(errno));
   vk_input_close(input);
   return NULL;
 }
 
 static void end_stream(vk_input *input) {
-  if (input->in_stream && input->codec == VK_DEFLATE)
-    inflateEnd(&input->zlib);
-  else if (input->in_stream)
+  if (input->in_stream && input->codec == VK_BZIP2)
     BZ2_bzDecompressEnd(&input->bzip2);
   input->in_stream = false;
 }
@@ -51,6 +55,7 @@ static void end_stream(vk_input *input) {
 void vk_input_close(vk_input *input) {
   if (input && input->file) {
     end_stream(input);
+    vk_gzip_close(input->indexed);
     fclose(input->file);
   }
   free(input);
@@ -62,20 +67,37 @@ static bool cut_short(const vk_input *input, vk_error *error) {
   return vk_fail(error, "it is cut short: its data ends before the header says it does");
 }
 
-// These two decode what they can, and leave in `*size` the room that they did not use.
-static bool step_zlib(vk_input *input, char *to, unsigned *size) {
-  enum { EITHER_WRAPPER = MAX_WBITS + 32 };
-  z_stream *stream = &input->zlib;
-  if (!input->in_stream && inflateInit2(stream, EITHER_WRAPPER) != Z_OK)
-    return false;
+// zlib's wrapper never starts as gzip's does.
+static void begin_deflate(vk_input *input) {
+  isal_inflate_init(&input->deflate);
+  input->header = (struct isal_gzip_header){0};
   input->in_stream = true;
-  stream->next_in = (Bytef *)input->next, stream->avail_in = input->available;
-  stream->next_out = (Bytef *)to, stream->avail_out = *size;
-  int status = inflate(stream, Z_NO_FLUSH);
-  input->available = stream->avail_in, *size = stream->avail_out;
-  if (status == Z_STREAM_END)
-    end_stream(input);
-  return status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR;
+  input->in_header = input->available > 0 && *input->next == 0x1f;
+  input->deflate.crc_flag = input->in_header ? ISAL_GZIP_NO_HDR_VER : ISAL_ZLIB;
+}
+
+// ISA-L reads a few bytes ahead, which belong to the next stream.
+static bool end_deflate(vk_input *input) {
+  off_t ahead = input->deflate.read_in_length / 8, unused = input->available;
+  end_stream(input);
+  if (ahead > 0)
+    input->available = 0;
+  return ahead <= 0 || fseeko(input->file, -ahead - unused, SEEK_CUR) == 0;
+}
+
+// These two decode what they can, and leave in `*size` the room that they did not use.
+static bool step_deflate(vk_input *input, char *to, unsigned *size) {
+  struct inflate_state *state = &input->deflate;
+  if (!input->in_stream)
+    begin_deflate(input);
+  state->next_in = (uint8_t *)input->next, state->avail_in = input->available;
+  state->next_out = (uint8_t *)to, state->avail_out = *size;
+  int status =
+      input->in_header ? isal_read_gzip_header(state, &input->header) : isal_inflate(state);
+  input->in_header &= status == ISAL_END_INPUT;
+  input->available = state->avail_in, *size = state->avail_out;
+  return (status == ISAL_DECOMP_OK || status == ISAL_END_INPUT) &&
+         (state->block_state != ISAL_BLOCK_FINISH || end_deflate(input));
 }
 
 static bool step_bzip2(vk_input *input, char *to, unsigned *size) {
@@ -99,7 +121,7 @@ static bool decompress_some(vk_input *input, char *to, size_t size, size_t *done
     input->available = (unsigned)fread(input->encoded, 1, BLOCK, input->file);
   }
   unsigned offered = input->available, room = (unsigned)vk_least(size, VK_PIECE), left = room;
-  if (!(input->codec == VK_DEFLATE ? step_zlib : step_bzip2)(input, to, &left))
+  if (!(input->codec == VK_DEFLATE ? step_deflate : step_bzip2)(input, to, &left))
     return vk_fail(error, "its compressed data is damaged");
   input->next += offered - input->available;
   *done += room - left;
@@ -173,6 +195,8 @@ static bool skip_to(vk_input *input, size_t position, vk_error *error) {
 }
 
 bool vk_input_read(vk_input *input, size_t position, void *to, size_t size, vk_error *error) {
+  if (input->indexed)
+    return vk_gzip_read(input->indexed, position, to, size, error);
   return skip_to(input, position, error) && decode(input, to, size, error);
 }
 
@@ -187,7 +211,8 @@ static size_t count_numbers_left(vk_input *input) {
 }
 
 bool vk_input_verify(vk_input *input, size_t size, size_t *surplus, vk_error *error) {
-  bool ok = !input->in_stream || skip_to(input, size, error);
+  bool ok = input->indexed ? vk_gzip_finish(input->indexed, error)
+                           : !input->in_stream || skip_to(input, size, error);
   while (ok && input->in_stream)
     ok = decompress_some(input, input->skipped, BLOCK, &input->position, error);
   if (ok && input->codec == VK_TEXT && (ok = skip_to(input, size, error)))

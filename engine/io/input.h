@@ -10,7 +10,8 @@ typedef enum {
   VK_DEFLATE, // with gzip's wrapper or zlib's
   VK_BZIP2,
   VK_HEX,
-  VK_TEXT, // numbers, each of which becomes an element
+  VK_TEXT,    // numbers, each of which becomes an element
+  VK_INDEXED, // gzip with our index, in which a read can start anywhere
 } vk_codec;
 
 typedef struct vk_input vk_input;
@@ -23,7 +24,8 @@ void vk_input_close(vk_input *input);
 bool vk_input_read(vk_input *input, size_t position, void *to, size_t size, vk_error *error);
 
 // A compressed stream has its checksum at the end, so this decodes what is left of one, or of a
-// text. It must come to `size` bytes or more, and `*surplus` says how many more.
+// text. It must come to `size` bytes or more, and `*surplus` says how many more. With an index,
+// it only finishes the span that was read last.
 bool vk_input_verify(vk_input *input, size_t size, size_t *surplus, vk_error *error);
 
 // For a compressed file whose length is not known. `*size` comes back as 0 only at its end.

@@ -1,6 +1,7 @@
 #include "io/loader.h"
 
 #include "base/interrupt.h"
+#include "base/progress.h"
 #include "io/transfer.h"
 
 #include <omp.h>

@@ -1,4 +1,4 @@
-// PNG, through libpng. Samples are taken as stored: no gamma, no palette, no scaling.
+// PNG. Samples are taken as stored: no gamma, no palette, no scaling.
 #pragma once
 
 #include "base/file.h"

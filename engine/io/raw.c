@@ -1,15 +1,14 @@
 #include "io/raw.h"
 
 #include "base/interrupt.h"
-#include "io/transfer.h"
+#include "base/progress.h"
+#include "io/gzip.h"
+#include "io/pipeline.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-#include <zlib.h>
 
 enum { SCRATCH = 1 << 18 }; // bytes, for samples that need converting
+enum { SPANS_A_PART = 16 }; // parts decode the span between them twice
 
 // `count` samples along x, which may run on through many rows.
 static bool load_run(vk_coding coding, vk_input *input, size_t position, size_t count,
@@ -70,8 +69,35 @@ static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
   return ok;
 }
 
+// One that disagrees with the header is passed over, so that a reader from the front reports that.
+static bool find_index(const char *path, const vk_raw *raw, vk_gzip_index *index) {
+  return raw->codec == VK_DEFLATE && vk_gzip_find_index(path, raw->offset, index) &&
+         index->size == raw->size;
+}
+
+bool vk_raw_check_index(const char *path, const vk_raw *raw, bool *has_index, vk_error *error) {
+  vk_gzip_index index;
+  *has_index = find_index(path, raw, &index);
+  return !*has_index || vk_gzip_unpack(NULL, path, raw->offset, &index, error);
+}
+
+static bool queue_indexed(vk_loader *loader, const char *path, vk_raw raw, size_t planes,
+                          const vk_gzip_index *index, vk_error *error) {
+  size_t row_bytes = loader->window.width * vk_sample_size(raw.coding);
+  bool reads_every_span = raw.start < index->span_bytes &&
+                          raw.start + planes * loader->window.height * row_bytes == raw.size;
+  if (!reads_every_span && !raw.is_checked && !vk_gzip_unpack(NULL, path, raw.offset, index, error))
+    return false;
+  raw.codec = VK_INDEXED;
+  size_t least_rows = vk_rows_in(SPANS_A_PART * index->span_bytes, row_bytes);
+  return vk_loader_add(loader, (vk_job){decode, path, &raw, sizeof raw, planes, least_rows}, error);
+}
+
 bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t planes,
                   vk_error *error) {
+  vk_gzip_index index;
+  if (find_index(path, raw, &index) && vk_gzip_span_count(&index) > SPANS_A_PART)
+    return queue_indexed(loader, path, *raw, planes, &index, error);
   size_t least_rows = raw->codec == VK_RAW ? 1 : VK_WHOLE;
   return vk_loader_add(loader, (vk_job){decode, path, raw, sizeof *raw, planes, least_rows}, error);
 }
@@ -99,6 +125,9 @@ bool vk_raw_decode(vk_output *output, const char *path, const vk_raw *raw, vk_er
 
 bool vk_raw_unpack(vk_output *output, const char *path, size_t offset, vk_codec codec,
                    vk_error *error) {
+  vk_gzip_index index;
+  if (codec == VK_DEFLATE && vk_gzip_find_index(path, offset, &index))
+    return vk_gzip_unpack(output, path, offset, &index, error);
   vk_input *input = vk_input_open(path, offset, codec, VK_U8, error);
   char *scratch = malloc(SCRATCH);
   bool is_read = input && (scratch || vk_fail_host_memory(error)), is_written = true;
@@ -114,40 +143,25 @@ bool vk_raw_unpack(vk_output *output, const char *path, size_t offset, vk_codec 
   return is_read && is_written;
 }
 
-static bool cannot_write(const vk_output *output, vk_error *error) {
-  return vk_fail(error, "cannot write %s: %s", output->path, strerror(errno));
+typedef struct {
+  vk_output *output;
+  const vk_array *array;
+} writer;
+
+static bool take(void *context, vk_block *block, vk_error *error) {
+  const vk_array *array = ((const writer *)context)->array;
+  size_t start = block->number * VK_PIECE;
+  return vk_block_take(block, array, start, vk_least(array->memory->bytes - start, VK_PIECE),
+                       error);
 }
 
-static bool save(vk_output *output, gzFile gzip, const void *bytes, size_t size, vk_error *error) {
-  return gzip ? gzfwrite(bytes, 1, size, gzip) == size || cannot_write(output, error)
-              : vk_output_write(output, bytes, size, error);
+static bool put(void *context, vk_block *block, vk_error *error) {
+  return vk_output_write(((writer *)context)->output, block->in.data, block->in.size, error);
 }
 
-static bool save_pieces(vk_output *output, const vk_array *array, gzFile gzip, vk_error *error) {
-  vk_unloader unloader = vk_unloader_open(array);
-  bool ok = true;
-  while (ok && unloader.taken < array->memory->bytes) {
-    size_t size = vk_least(array->memory->bytes - unloader.taken, VK_PIECE);
-    const void *piece = vk_unloader_take(&unloader, size, error);
-    ok = piece && save(output, gzip, piece, size, error);
-  }
-  vk_unloader_close(&unloader);
-  return ok;
-}
-
-bool vk_raw_save(vk_output *output, const char *prefix, size_t prefix_size, const vk_array *array,
-                 bool gzip, vk_error *error) {
-  if (!gzip)
-    return save(output, NULL, prefix, prefix_size, error) &&
-           save_pieces(output, array, NULL, error);
-  int fd = dup(output->fd);
-  gzFile file = gzdopen(fd, "wb1"); // on scans, higher levels take much longer and gain little
-  if (!file) {
-    close(fd);
-    return cannot_write(output, error);
-  }
-  bool ok =
-      save(output, file, prefix, prefix_size, error) && save_pieces(output, array, file, error);
-  bool closed = gzclose(file) == Z_OK;
-  return ok && (closed || cannot_write(output, error));
+bool vk_raw_save(vk_output *output, vk_span prefix, const vk_array *array, vk_error *error) {
+  writer w = {output, array};
+  size_t size = array->memory->bytes, count = vk_pieces_in(size, VK_PIECE);
+  return vk_output_write(output, prefix.start, prefix.size, error) &&
+         vk_pipeline_run((vk_pipeline){take, NULL, put, &w, count, size, "writing MiB"}, error);
 }

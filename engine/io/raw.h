@@ -14,10 +14,14 @@ typedef struct {
   size_t start;     // of the first plane that is wanted
   size_t stride[3]; // from a sample to the next along x and y, and to the next wanted plane
   bool is_last;     // nothing should follow it
+  bool is_checked;  // by vk_raw_check_index
 } vk_raw;
 
 bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t planes,
                   vk_error *error);
+
+// Decodes all of a gzip stream that has an index, after which its parts can be read alone.
+bool vk_raw_check_index(const char *path, const vk_raw *raw, bool *has_index, vk_error *error);
 
 // Appends all of the decoded bytes, so that they can be read in any order.
 bool vk_raw_decode(vk_output *output, const char *path, const vk_raw *raw, vk_error *error);
@@ -27,5 +31,4 @@ bool vk_raw_unpack(vk_output *output, const char *path, size_t offset, vk_codec 
                    vk_error *error);
 
 // Appends `prefix` and then the array's bytes.
-bool vk_raw_save(vk_output *output, const char *prefix, size_t prefix_size, const vk_array *array,
-                 bool gzip, vk_error *error);
+bool vk_raw_save(vk_output *output, vk_span prefix, const vk_array *array, vk_error *error);

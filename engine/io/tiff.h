@@ -10,6 +10,7 @@ typedef struct tiff vk_tiff; // libtiff's TIFF
 typedef struct {
   uint64_t offset;      // of its directory
   uint64_t data_offset; // of its samples if they are stored as they are, else 0
+  bool is_contiguous;   // all of them follow from there
   uint32_t width, height;
   uint32_t block_height; // of a strip or a tile
   uint16_t samples, bits;

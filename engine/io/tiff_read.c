@@ -149,6 +149,18 @@ static bool check_extent(TIFF *tiff, const vk_tiff_page *page, vk_error *error) 
                  page->width, page->height);
 }
 
+// Its strips follow one another, so that it can be read as raw data.
+static bool is_contiguous(TIFF *tiff, const vk_tiff_page *page) {
+  uint64_t at = page->data_offset, row_bytes = TIFFScanlineSize64(tiff);
+  bool is = at > 0 && short_tag(tiff, TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;
+  for (uint32_t i = 0, left = page->height; is && left > 0; i++) {
+    uint32_t rows = left < page->block_height ? left : page->block_height;
+    is = TIFFGetStrileOffset(tiff, i) == at && TIFFGetStrileByteCount(tiff, i) >= rows * row_bytes;
+    at += rows * row_bytes, left -= rows;
+  }
+  return is;
+}
+
 // libtiff undoes a predictor only for the compressions that define one.
 static bool find_stored_tags(TIFF *tiff, vk_tiff_page *page, vk_error *error) {
   vk_tiff_tags tags = vk_tiff_stored_tags(tiff);
@@ -184,8 +196,10 @@ bool vk_tiff_describe(vk_tiff *tiff, vk_tiff_page *page, vk_error *error) {
   if (short_tag(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_NONE && !TIFFIsTiled(tiff) &&
       page->bits % 8 == 0 && sample_planes(tiff) == 1)
     page->data_offset = TIFFGetStrileOffset(tiff, 0);
-  return find_coding(tiff, page->bits, &page->coding, error) && check_codec(tiff, error) &&
-         check_extent(tiff, page, error) && find_stored_tags(tiff, page, error);
+  bool ok = find_coding(tiff, page->bits, &page->coding, error) && check_codec(tiff, error) &&
+            check_extent(tiff, page, error) && find_stored_tags(tiff, page, error);
+  page->is_contiguous = ok && is_contiguous(tiff, page);
+  return ok;
 }
 
 // The decoded tiles that the window crosses at one height. A strip is a tile as wide as the page.

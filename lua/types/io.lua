@@ -9,6 +9,7 @@
 ---@class TiffPage
 ---@field offset integer of its directory
 ---@field data_offset integer of its samples if they are stored as they are, else 0
+---@field is_contiguous boolean all of them follow from there
 ---@field width integer
 ---@field height integer
 ---@field block_height integer of a strip or a tile
@@ -84,6 +85,9 @@
 ---@field tiff_pages fun(file: TiffFile): TiffPage[] once for each opening
 ---@field queue_tiff fun(loader: Loader, page: Page, sample: integer)
 ---@field output_tiff fun(output: Output, array: Elements|Picture, stack: table)
+---@field write_tiffs fun(files: table[]) at once; each is a stack, with `path` and `pixels`
+---@field write_pngs fun(files: {path: string, pixels: Elements, width: integer, height: integer}[])
+---@field check_index fun(data: RawData, size: integer): boolean if it has one, which must fit
 ---@field queue_png fun(loader: Loader, path: string, channel: integer)
 ---@field output_png fun(output: Output, array: Elements|Picture, width: integer, height: integer)
 ---@field decode_text fun(path: string, bytes: string): string UTF-16 as UTF-8; the rest as it is

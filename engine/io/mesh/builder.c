@@ -30,27 +30,36 @@ static void add_floats(vk_text *part, const double v[3]) {
   vk_text_add(part, floats, sizeof floats);
 }
 
-void vk_mesh_place(vk_mesh *mesh, const double position[3], float placed[3]) {
+bool vk_mesh_place(vk_mesh *mesh, const double position[3], float placed[3], vk_error *error) {
   for (int k = 0; k < 3; k++) {
     double exact = mesh->shift[k] != 0 ? position[k] + mesh->shift[k] : position[k]; // keeps a -0
     placed[k] = (float)exact;
     if (fabs(placed[k] - exact) > mesh->rounding)
       mesh->rounding = fabs(placed[k] - exact);
   }
-}
-
-bool vk_mesh_add_vertex(vk_mesh *mesh, const double position[3], vk_error *error) {
-  float placed[3];
-  vk_mesh_place(mesh, position, placed);
   if (!(isfinite(placed[0]) && isfinite(placed[1]) && isfinite(placed[2])))
     return vk_fail(error, "the vertex %g %g %g %s", position[0], position[1], position[2],
                    isnan(position[0]) || isnan(position[1]) || isnan(position[2])
                        ? "has a NaN coordinate"
                        : "is infinite, or beyond 3.4e38");
-  if (vk_mesh_count(mesh, VK_VERTICES) >= VK_MESH_MOST)
-    return vk_fail(error, "it has more vertices than the limit of 2^31 - 1");
-  vk_text_add(&mesh->parts[VK_VERTICES], placed, sizeof placed);
+  return true;
+}
+
+static bool has_room(const vk_mesh *mesh, size_t vertices, vk_error *error) {
+  return vk_mesh_count(mesh, VK_VERTICES) + vertices <= VK_MESH_MOST ||
+         vk_fail(error, "it has more vertices than the limit of 2^31 - 1");
+}
+
+bool vk_mesh_add_placed(vk_mesh *mesh, const float placed[3], vk_error *error) {
+  if (!has_room(mesh, 1, error))
+    return false;
+  vk_text_add(&mesh->parts[VK_VERTICES], placed, sizeof(float[3]));
   return vk_keep_going(error);
+}
+
+bool vk_mesh_add_vertex(vk_mesh *mesh, const double position[3], vk_error *error) {
+  float placed[3];
+  return vk_mesh_place(mesh, position, placed, error) && vk_mesh_add_placed(mesh, placed, error);
 }
 
 void vk_mesh_add_normal(vk_mesh *mesh, const double normal[3]) {
@@ -84,6 +93,24 @@ bool vk_mesh_end_face(vk_mesh *mesh, const vk_polygon *polygon, vk_error *error)
   if (polygon->count > 3)
     vk_text_add(&mesh->polygons, &(fan){faces + 2 - polygon->count, polygon->count}, sizeof(fan));
   return vk_keep_going(error);
+}
+
+bool vk_mesh_append(vk_mesh *mesh, const vk_mesh *next, vk_error *error) {
+  if (!has_room(mesh, vk_mesh_count(next, VK_VERTICES), error))
+    return false;
+  const fan *fans = (const fan *)next->polygons.data;
+  size_t faces = vk_mesh_count(mesh, VK_FACES);
+  for (size_t i = 0; i < next->polygons.size / sizeof *fans; i++)
+    vk_text_add(&mesh->polygons, &(fan){faces + fans[i].first_face, fans[i].corners}, sizeof(fan));
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
+    if (!vk_text_check(&next->parts[part], error))
+      return false;
+    vk_text_add(&mesh->parts[part], next->parts[part].data, next->parts[part].size);
+  }
+  mesh->rounding = fmax(mesh->rounding, next->rounding);
+  mesh->lines += next->lines;
+  mesh->has_surplus |= next->has_surplus;
+  return vk_text_check(&next->polygons, error);
 }
 
 bool vk_mesh_check_index(double index, size_t vertices, vk_error *error) {

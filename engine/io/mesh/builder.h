@@ -4,9 +4,10 @@
 #include "io/mesh/mesh.h"
 
 // Where a position in the file lies in the mesh.
-void vk_mesh_place(vk_mesh *mesh, const double position[3], float placed[3]);
+bool vk_mesh_place(vk_mesh *mesh, const double position[3], float placed[3], vk_error *error);
+bool vk_mesh_add_placed(vk_mesh *mesh, const float placed[3], vk_error *error);
 
-bool vk_mesh_add_vertex(vk_mesh *mesh, const double position[3], vk_error *error);
+bool vk_mesh_add_vertex(vk_mesh *mesh, const double position[3], vk_error *error); // does both
 void vk_mesh_add_normal(vk_mesh *mesh, const double normal[3]);
 void vk_mesh_add_color(vk_mesh *mesh, const double color[3], double full);
 
@@ -22,6 +23,9 @@ typedef struct {
 
 void vk_mesh_add_corner(vk_mesh *mesh, vk_polygon *polygon, uint32_t vertex);
 bool vk_mesh_end_face(vk_mesh *mesh, const vk_polygon *polygon, vk_error *error);
+
+// Adds what was read of the next part of the same file. Its faces keep their numbers.
+bool vk_mesh_append(vk_mesh *mesh, const vk_mesh *next, vk_error *error);
 
 // For formats that count from 0 and say beforehand how many vertices there are.
 bool vk_mesh_check_index(double index, size_t vertices, vk_error *error);

@@ -20,11 +20,15 @@ static const struct {
     [VK_COLORS] = {"COLOR_0", "VEC4", UNSIGNED_SHORT, 8},
 };
 
+static void check_value(const vk_item *at, void *is_finite) {
+  *(bool *)is_finite &= isfinite(*(const float *)vk_item_part(at, VK_VALUES)) != 0;
+}
+
 // glTF forbids empty views, and numbers that are not finite.
 static int list_parts(vk_sink *sink, vk_mesh_part parts[VK_PART_COUNT]) {
   bool is_finite = true;
-  for (vk_walk at = {VK_VERTICES}; sink->counts[VK_VALUES] && vk_sink_next(sink, &at);)
-    is_finite &= isfinite(*(const float *)vk_walk_item(&at, VK_VALUES)) != 0;
+  if (sink->counts[VK_VALUES])
+    vk_sink_visit(sink, check_value, &is_finite);
   int count = 0;
   for (vk_mesh_part part = 0; part < VK_PART_COUNT && sink->counts[VK_FACES]; part++)
     if (sink->counts[part] && (part != VK_VALUES || is_finite))
@@ -32,15 +36,22 @@ static int list_parts(vk_sink *sink, vk_mesh_part parts[VK_PART_COUNT]) {
   return count;
 }
 
+typedef struct {
+  float low[3], high[3];
+} bounds;
+
+static void widen(const vk_item *at, void *context) {
+  const float *p = vk_item_part(at, VK_VERTICES);
+  float *low = ((bounds *)context)->low, *high = ((bounds *)context)->high;
+  for (int k = 0; k < 3; k++)
+    low[k] = p[k] < low[k] ? p[k] : low[k], high[k] = p[k] > high[k] ? p[k] : high[k];
+}
+
 static void describe_bounds(vk_sink *sink, vk_text *json) {
-  float low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
-  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
-    const float *p = vk_walk_item(&at, VK_VERTICES);
-    for (int k = 0; k < 3; k++)
-      low[k] = p[k] < low[k] ? p[k] : low[k], high[k] = p[k] > high[k] ? p[k] : high[k];
-  }
-  vk_text_printf(json, ",\"min\":[%.17g,%.17g,%.17g],\"max\":[%.17g,%.17g,%.17g]", low[0], low[1],
-                 low[2], high[0], high[1], high[2]);
+  bounds b = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+  vk_sink_visit(sink, widen, &b);
+  vk_text_printf(json, ",\"min\":[%.17g,%.17g,%.17g],\"max\":[%.17g,%.17g,%.17g]", b.low[0],
+                 b.low[1], b.low[2], b.high[0], b.high[1], b.high[2]);
 }
 
 // Returns the buffer's length. The faces are the second of the parts.
@@ -73,6 +84,17 @@ static size_t describe(vk_sink *sink, const vk_mesh_part *parts, int count, vk_t
   return offset;
 }
 
+static void put_part(vk_text *out, const vk_item *at, const void *part) {
+  vk_put_part(out, at, *(const vk_mesh_part *)part);
+}
+
+static void put_color(vk_text *out, const vk_item *at, const void *table) {
+  const uint16_t *linear = table;
+  const uint8_t *color = vk_item_part(at, VK_COLORS);
+  uint16_t wide[4] = {linear[color[0]], linear[color[1]], linear[color[2]], 65535};
+  vk_text_add(out, wide, sizeof wide);
+}
+
 // glTF's colours are linear, and ours are sRGB.
 static void write_colors(vk_sink *sink) {
   uint16_t linear[256];
@@ -81,11 +103,7 @@ static void write_colors(vk_sink *sink) {
     linear[i] =
         (uint16_t)lround(65535 * (c <= 0.04045 ? c / 12.92 : pow((c + 0.055) / 1.055, 2.4)));
   }
-  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
-    const uint8_t *color = vk_walk_item(&at, VK_COLORS);
-    uint16_t out[4] = {linear[color[0]], linear[color[1]], linear[color[2]], 65535};
-    vk_text_add(&sink->pending, out, sizeof out);
-  }
+  vk_sink_each(sink, VK_VERTICES, put_color, linear);
 }
 
 void vk_glb_write(vk_sink *sink) {
@@ -109,7 +127,6 @@ void vk_glb_write(vk_sink *sink) {
     if (parts[k] == VK_COLORS)
       write_colors(sink);
     else
-      for (vk_walk at = {parts[k] == VK_FACES ? VK_FACES : VK_VERTICES}; vk_sink_next(sink, &at);)
-        vk_sink_item(sink, &at, parts[k]);
+      vk_sink_each(sink, parts[k] == VK_FACES ? VK_FACES : VK_VERTICES, put_part, &parts[k]);
   }
 }

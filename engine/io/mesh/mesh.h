@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "device/array.h"
 
 #include <stdint.h>
 
@@ -58,9 +59,9 @@ typedef struct {
   size_t vertices, borrowed, faces;
 } vk_mesh_piece;
 
-// What is to be written: a whole mesh, or else pieces, which are read one at a time.
+// What is to be written: the parts of a whole mesh, or else pieces, which are read one at a time.
 typedef struct {
-  const vk_mesh *whole;
+  const vk_array *arrays[VK_PART_COUNT]; // NULL for an empty part
   const vk_mesh_piece *pieces;
   size_t piece_count;
 } vk_mesh_source;

@@ -1,7 +1,7 @@
 // Wavefront OBJ. All objects and groups make one mesh; textures, materials and lines are passed
 // over.
 #include "io/mesh/builder.h"
-#include "io/mesh/scanner.h"
+#include "io/mesh/portions.h"
 #include "io/mesh/sink.h"
 
 #include <math.h>
@@ -14,6 +14,7 @@ typedef struct {
   size_t highest_line;
   bool has_loose_normals; // some corner's normal is not its vertex's
   bool has_other_lines;
+  bool is_portion; // so it does not know how many vertices came before
 } reader;
 
 // After x, y and z may come a weight, or a colour.
@@ -48,7 +49,7 @@ static bool read_corner(reader *r, vk_span word, vk_polygon *polygon, vk_error *
   double given = 0, known = (double)vk_mesh_count(r->mesh, VK_VERTICES);
   if (!vk_word_number(vertex, &given, error))
     return false;
-  double number = given < 0 ? known + 1 + given : given;
+  double number = given < 0 && !r->is_portion ? known + 1 + given : given;
   if (!(number >= 1 && number <= VK_MESH_MOST && number == floor(number)))
     return vk_fail(error, "the vertex number %.15g is out of range: there are %.0f, counted from 1",
                    given, known);
@@ -89,8 +90,33 @@ static bool read_statement(reader *r, vk_error *error) {
   return is_name(keyword) || vk_fail_expected(error, "a keyword such as v or f", keyword);
 }
 
+// A record is a line.
+static bool read_portion(const void *unused, vk_portion *portion, vk_error *error) {
+  reader r = {portion->scanner, &portion->mesh, .is_portion = true};
+  for (size_t i = 0; i < portion->count; i++, vk_scan_next_line(&r.scanner))
+    if (vk_scan_has_word(&r.scanner) && !read_statement(&r, error))
+      return false;
+  portion->scanner = r.scanner;
+  vk_text_add(&portion->notes, &r, sizeof r);
+  return true;
+}
+
+static bool merge_portion(void *context, const vk_portion *portion, vk_error *error) {
+  reader *r = context;
+  const reader *own = (const reader *)portion->notes.data;
+  if (own->highest > r->highest)
+    r->highest = own->highest, r->highest_line = r->scanner.line + own->highest_line;
+  r->has_loose_normals |= own->has_loose_normals;
+  r->has_other_lines |= own->has_other_lines;
+  return vk_mesh_append(r->mesh, &portion->mesh, error);
+}
+
 bool vk_obj_read(vk_span file, vk_mesh *mesh, vk_error *error) {
   reader r = {vk_scan(file), mesh};
+  vk_records lines = {SIZE_MAX, 0, 1, read_portion, merge_portion, &r};
+  size_t done;
+  if (!vk_read_portions(lines, &r.scanner, mesh, &done, error))
+    return false;
   for (; vk_scan_find_word(&r.scanner); vk_scan_skip_line(&r.scanner))
     if (!read_statement(&r, error))
       return vk_fail_at_line(&r.scanner, error);
@@ -106,26 +132,32 @@ bool vk_obj_read(vk_span file, vk_mesh *mesh, vk_error *error) {
   return vk_mesh_finish(mesh, error);
 }
 
+static void put_vertex(vk_text *out, const vk_item *at, const void *unused) {
+  vk_text_puts(out, "\nv");
+  vk_put_floats(out, vk_item_part(at, VK_VERTICES));
+  if (at->counts[VK_COLORS])
+    vk_put_color(out, vk_item_part(at, VK_COLORS));
+}
+
+static void put_normal(vk_text *out, const vk_item *at, const void *unused) {
+  vk_text_puts(out, "\nvn");
+  vk_put_floats(out, vk_item_part(at, VK_NORMALS));
+}
+
+static void put_face(vk_text *out, const vk_item *at, const void *unused) {
+  uint32_t a = vk_item_corner(at, 0) + 1, b = vk_item_corner(at, 1) + 1,
+           c = vk_item_corner(at, 2) + 1;
+  if (at->counts[VK_NORMALS])
+    vk_text_printf(out, "\nf %u//%u %u//%u %u//%u", a, a, b, b, c, c);
+  else
+    vk_text_printf(out, "\nf %u %u %u", a, b, c);
+}
+
 void vk_obj_write(vk_sink *sink) {
-  vk_text *out = &sink->pending;
-  vk_text_puts(out, "# From Voxkiln");
-  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
-    vk_text_puts(out, "\nv");
-    vk_sink_floats(sink, vk_walk_item(&at, VK_VERTICES));
-    if (sink->counts[VK_COLORS])
-      vk_sink_color(sink, vk_walk_item(&at, VK_COLORS));
-  }
-  for (vk_walk at = {VK_VERTICES}; sink->counts[VK_NORMALS] && vk_sink_next(sink, &at);) {
-    vk_text_puts(out, "\nvn");
-    vk_sink_floats(sink, vk_walk_item(&at, VK_NORMALS));
-  }
-  for (vk_walk at = {VK_FACES}; vk_sink_next(sink, &at);) {
-    uint32_t a = vk_walk_corner(&at, 0) + 1, b = vk_walk_corner(&at, 1) + 1,
-             c = vk_walk_corner(&at, 2) + 1;
-    if (sink->counts[VK_NORMALS])
-      vk_text_printf(out, "\nf %u//%u %u//%u %u//%u", a, a, b, b, c, c);
-    else
-      vk_text_printf(out, "\nf %u %u %u", a, b, c);
-  }
-  vk_text_puts(out, "\n");
+  vk_text_puts(&sink->pending, "# From Voxkiln");
+  vk_sink_each(sink, VK_VERTICES, put_vertex, NULL);
+  if (sink->counts[VK_NORMALS])
+    vk_sink_each(sink, VK_VERTICES, put_normal, NULL);
+  vk_sink_each(sink, VK_FACES, put_face, NULL);
+  vk_text_puts(&sink->pending, "\n");
 }

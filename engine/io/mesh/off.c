@@ -88,15 +88,16 @@ bool vk_off_read(vk_span file, vk_mesh *mesh, vk_error *error) {
   return read_lines(&s, mesh, error) ? vk_mesh_finish(mesh, error) : vk_fail_at_line(&s, error);
 }
 
+static void put_vertex(vk_text *out, const vk_item *at, const void *unused) {
+  vk_put_floats(out, vk_item_part(at, VK_VERTICES));
+  if (at->counts[VK_COLORS])
+    vk_put_color(out, vk_item_part(at, VK_COLORS));
+  vk_text_puts(out, at->counts[VK_COLORS] ? " 1.0\n" : "\n");
+}
+
 void vk_off_write(vk_sink *sink) {
-  bool has_colors = sink->counts[VK_COLORS];
-  vk_text_printf(&sink->pending, "%sOFF\n%zu %zu 0\n", has_colors ? "C" : "",
+  vk_text_printf(&sink->pending, "%sOFF\n%zu %zu 0\n", sink->counts[VK_COLORS] ? "C" : "",
                  sink->counts[VK_VERTICES], sink->counts[VK_FACES]);
-  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
-    vk_sink_floats(sink, vk_walk_item(&at, VK_VERTICES));
-    if (has_colors)
-      vk_sink_color(sink, vk_walk_item(&at, VK_COLORS));
-    vk_text_puts(&sink->pending, has_colors ? " 1.0\n" : "\n");
-  }
-  vk_sink_face_lines(sink);
+  vk_sink_each(sink, VK_VERTICES, put_vertex, NULL);
+  vk_sink_each(sink, VK_FACES, vk_put_face_line, NULL);
 }

@@ -2,7 +2,7 @@
 #include "base/dtype.h"
 #include "base/interrupt.h"
 #include "io/mesh/builder.h"
-#include "io/mesh/scanner.h"
+#include "io/mesh/portions.h"
 #include "io/mesh/sink.h"
 
 #include <math.h>
@@ -236,18 +236,60 @@ static bool read_record(reader *r, const element *e, vk_error *error) {
   return e->kind == VERTEX ? vk_mesh_add_vertex(r->mesh, values + X, error) : vk_keep_going(error);
 }
 
+typedef struct {
+  reader reader; // a copy that no one changes
+  const element *element;
+} portion_context;
+
+static bool read_portion(const void *context, vk_portion *portion, vk_error *error) {
+  const portion_context *c = context;
+  reader r = c->reader;
+  r.scanner = portion->scanner, r.mesh = &portion->mesh;
+  for (size_t i = 0; i < portion->count; i++)
+    if (!read_record(&r, c->element, error))
+      return false;
+  if (r.encoding == TEXT)
+    vk_scan_next_line(&r.scanner);
+  portion->scanner = r.scanner;
+  return true;
+}
+
+// Of a binary record, if its corners are three and its other lists empty.
+static size_t usual_bytes(const reader *r, const element *e) {
+  size_t bytes = 0;
+  for (const property *p = r->properties + e->first; p < r->properties + e->end; p++) {
+    size_t items = !p->is_list ? 1 : p->role == CORNERS ? 3 : 0;
+    bytes += items * vk_dtypes[p->dtype].size + (p->is_list ? vk_dtypes[p->count_dtype].size : 0);
+  }
+  return bytes;
+}
+
+static bool read_records(reader *r, const element *e, vk_error *error) {
+  bool is_text = r->encoding == TEXT;
+  vk_records records = {e->count, is_text ? 0 : usual_bytes(r, e), is_text, read_portion,
+                        NULL,     &(portion_context){*r, e}};
+  size_t done;
+  if (is_text)
+    vk_scan_find_word(&r->scanner);
+  if (!vk_read_portions(records, &r->scanner, r->mesh, &done, error))
+    return false;
+  for (size_t i = done; i < e->count; i++)
+    if (!read_record(r, e, error)) {
+      const char *kind = (const char *[]){"element", "vertex", "face", "strip"}[e->kind];
+      vk_error_prefix(error, "%s %zu of %zu: ", kind, i + 1, e->count);
+      return is_text && vk_fail_at_line(&r->scanner, error);
+    }
+  return true;
+}
+
 bool vk_ply_read(vk_span file, vk_mesh *mesh, vk_error *error) {
   reader r = {.scanner = vk_scan(file), .mesh = mesh};
   if (!read_header(&r, error))
     return vk_fail_at_line(&r.scanner, error);
   vk_scan_next_line(&r.scanner);
   for (const element *e = r.elements; e < r.elements + r.element_count; e++)
-    for (size_t i = 0; i < e->count && e->end > e->first; i++)
-      if (!read_record(&r, e, error)) {
-        const char *kind = (const char *[]){"element", "vertex", "face", "strip"}[e->kind];
-        vk_error_prefix(error, "%s %zu of %zu: ", kind, i + 1, e->count);
-        return r.encoding == TEXT && vk_fail_at_line(&r.scanner, error);
-      }
+    if (e->end > e->first && !read_records(&r, e, error))
+      return false;
   if (r.encoding == TEXT && vk_scan_find_word(&r.scanner))
     return vk_fail(error, "line %zu: it goes on after the elements of its header", r.scanner.line);
   mesh->has_surplus |= r.scanner.end - r.scanner.at > LINE_END;
@@ -273,31 +315,38 @@ static void write_header(vk_sink *sink, const char *encoding) {
                  sink->counts[VK_FACES]);
 }
 
+static void put_vertex(vk_text *out, const vk_item *at, const void *unused) {
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++)
+    if (part != VK_FACES && at->counts[part])
+      vk_put_part(out, at, part);
+}
+
+static void put_face(vk_text *out, const vk_item *at, const void *unused) {
+  vk_text_add(out, "\3", 1);
+  vk_put_part(out, at, VK_FACES);
+}
+
 void vk_ply_write(vk_sink *sink) {
   write_header(sink, "binary_little_endian");
-  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);)
-    for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++)
-      if (part != VK_FACES && sink->counts[part])
-        vk_sink_item(sink, &at, part);
-  for (vk_walk at = {VK_FACES}; vk_sink_next(sink, &at);) {
-    vk_text_add(&sink->pending, "\3", 1);
-    vk_sink_item(sink, &at, VK_FACES);
+  vk_sink_each(sink, VK_VERTICES, put_vertex, NULL);
+  vk_sink_each(sink, VK_FACES, put_face, NULL);
+}
+
+static void put_vertex_line(vk_text *out, const vk_item *at, const void *unused) {
+  vk_put_floats(out, vk_item_part(at, VK_VERTICES));
+  if (at->counts[VK_NORMALS])
+    vk_put_floats(out, vk_item_part(at, VK_NORMALS));
+  if (at->counts[VK_VALUES])
+    vk_text_printf(out, " %.9g", *(const float *)vk_item_part(at, VK_VALUES));
+  if (at->counts[VK_COLORS]) {
+    const uint8_t *color = vk_item_part(at, VK_COLORS);
+    vk_text_printf(out, " %d %d %d", color[0], color[1], color[2]);
   }
+  vk_text_puts(out, "\n");
 }
 
 void vk_ply_write_text(vk_sink *sink) {
   write_header(sink, "ascii");
-  for (vk_walk at = {VK_VERTICES}; vk_sink_next(sink, &at);) {
-    vk_sink_floats(sink, vk_walk_item(&at, VK_VERTICES));
-    if (sink->counts[VK_NORMALS])
-      vk_sink_floats(sink, vk_walk_item(&at, VK_NORMALS));
-    if (sink->counts[VK_VALUES])
-      vk_text_printf(&sink->pending, " %.9g", *(const float *)vk_walk_item(&at, VK_VALUES));
-    if (sink->counts[VK_COLORS]) {
-      const uint8_t *color = vk_walk_item(&at, VK_COLORS);
-      vk_text_printf(&sink->pending, " %d %d %d", color[0], color[1], color[2]);
-    }
-    vk_text_puts(&sink->pending, "\n");
-  }
-  vk_sink_face_lines(sink);
+  vk_sink_each(sink, VK_VERTICES, put_vertex_line, NULL);
+  vk_sink_each(sink, VK_FACES, vk_put_face_line, NULL);
 }

@@ -1,45 +1,52 @@
-// Where a writer's items come from and its bytes go. A failure is remembered, so a writer only asks
-// whether to go on.
+// Where a writer's items come from and its bytes go. A failure is remembered, and what a writer
+// does after it has no effect.
 #pragma once
 
 #include "io/mesh/mesh.h"
 
+#include <locale.h>
+
 struct vk_sink {
   size_t counts[VK_PART_COUNT]; // in the whole mesh
-  vk_text pending;              // writers add to this
+  vk_text pending;              // writers add their headers to this
   vk_mesh_source source;
-  vk_mesh piece; // the one that was read last
+  vk_mesh piece;   // the one that was read last, or as much of the arrays as has been fetched
+  locale_t locale; // C, since the user's may have a decimal comma
   vk_output *output;
   vk_error *error;
   bool failed;
 };
 
-// A walk over the vertices or the faces. It starts as {VK_VERTICES} or {VK_FACES}.
+// A vertex or a face.
 typedef struct {
-  vk_mesh_part over;
-  const vk_mesh *mesh; // the piece that it is in
-  size_t index, count; // within that
-  size_t pieces_begun, first_vertex;
-} vk_walk;
+  const size_t *counts; // the sink's
+  const vk_mesh *mesh;  // the piece that it is in
+  size_t index;         // within that
+  size_t first_vertex;  // of the piece, in the whole mesh
+} vk_item;
 
-// Steps to the next item, and writes what has gathered. False at the end, after a failure, and
-// after Ctrl-C.
-bool vk_sink_next(vk_sink *sink, vk_walk *at);
-
-static inline const void *vk_walk_item(const vk_walk *at, vk_mesh_part part) {
+static inline const void *vk_item_part(const vk_item *at, vk_mesh_part part) {
   return vk_mesh_item(at->mesh, part, at->index);
 }
 
 // The number in the whole mesh of a corner of the face.
-static inline uint32_t vk_walk_corner(const vk_walk *at, int corner) {
-  return (uint32_t)at->first_vertex + ((const uint32_t *)vk_walk_item(at, VK_FACES))[corner];
+static inline uint32_t vk_item_corner(const vk_item *at, int corner) {
+  return (uint32_t)at->first_vertex + ((const uint32_t *)vk_item_part(at, VK_FACES))[corner];
 }
 
-void vk_sink_item(vk_sink *sink, const vk_walk *at, vk_mesh_part part);
+// Appends the bytes for one item. Many run at once.
+typedef void vk_item_writer(vk_text *out, const vk_item *at, const void *context);
+
+// Writes what is pending, and then each of the VK_VERTICES or the VK_FACES.
+void vk_sink_each(vk_sink *sink, vk_mesh_part over, vk_item_writer *write, const void *context);
+
+// Shows each vertex to `visit`, in order.
+void vk_sink_visit(vk_sink *sink, void (*visit)(const vk_item *at, void *context), void *context);
+
+void vk_put_part(vk_text *out, const vk_item *at, vk_mesh_part part); // as binary
 
 // These start with a space, and give the digits that bring an f32 back exactly.
-void vk_sink_floats(vk_sink *sink, const float v[3]);
-void vk_sink_color(vk_sink *sink, const uint8_t color[3]); // from 0 to 1
+void vk_put_floats(vk_text *out, const float v[3]);
+void vk_put_color(vk_text *out, const uint8_t color[3]); // from 0 to 1
 
-// A line for each face, as PLY and OFF have them.
-void vk_sink_face_lines(vk_sink *sink);
+vk_item_writer vk_put_face_line; // as PLY and OFF have it

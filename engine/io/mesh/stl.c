@@ -1,17 +1,19 @@
 // STL, binary and text. Its normals are left unread: the order of the corners says the same.
 #include "base/interrupt.h"
-#include "io/mesh/scanner.h"
+#include "io/mesh/portions.h"
 #include "io/mesh/sink.h"
 #include "io/mesh/welder.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { TITLE = 80, HEADER = TITLE + 4, RECORD = 50 };
+enum { TITLE = 80, HEADER = TITLE + 4, RECORD = 50, FACET_LINES = 7 };
 enum { AHEAD = 16 }; // records that the welder hears of early
 
-static bool read_binary(const char *records, size_t count, vk_welder *welder, vk_error *error) {
-  for (size_t i = 0; i < count; i++) {
+// From `first` to before `count`.
+static bool read_records(const char *records, size_t first, size_t count, vk_welder *welder,
+                         vk_error *error) {
+  for (size_t i = first; i < count; i++) {
     if (!vk_keep_going(error))
       return false;
     float numbers[4][3];
@@ -25,6 +27,26 @@ static bool read_binary(const char *records, size_t count, vk_welder *welder, vk
         return vk_fail_within(error, "triangle %zu: ", i + 1);
   }
   return true;
+}
+
+static bool read_binary_portion(const void *unused, vk_portion *portion, vk_error *error) {
+  vk_welder welder = {&portion->mesh};
+  bool ok = read_records(portion->scanner.at, 0, portion->count, &welder, error);
+  portion->scanner.at += portion->count * RECORD;
+  vk_welder_free(&welder);
+  return ok;
+}
+
+static bool weld_portion(void *welder, const vk_portion *portion, vk_error *error) {
+  return vk_welder_add_mesh(welder, &portion->mesh, error);
+}
+
+static bool read_binary(const char *bytes, size_t count, vk_welder *welder, vk_error *error) {
+  vk_scanner s = {bytes, bytes + count * RECORD};
+  vk_records records = {count, RECORD, 0, read_binary_portion, weld_portion, welder};
+  size_t done;
+  return vk_read_portions(records, &s, welder->mesh, &done, error) &&
+         read_records(bytes, done, count, welder, error);
 }
 
 static bool expect(vk_scanner *s, const char *keyword, vk_error *error) {
@@ -47,11 +69,27 @@ static bool read_facet(vk_scanner *s, vk_welder *welder, vk_error *error) {
   return ok && expect(s, "endloop", error) && expect(s, "endfacet", error);
 }
 
+static bool read_text_portion(const void *unused, vk_portion *portion, vk_error *error) {
+  vk_scanner *s = &portion->scanner;
+  vk_welder welder = {&portion->mesh};
+  bool ok = true;
+  for (size_t i = 0; ok && i < portion->count; i++)
+    ok = expect(s, "facet", error) && read_facet(s, &welder, error);
+  if (!vk_scan_has_word(s))
+    vk_scan_next_line(s);
+  vk_welder_free(&welder);
+  return ok;
+}
+
+// Only the first solid is read in portions, since each of many small ones would be a wrong guess.
 static bool read_solids(vk_scanner *s, vk_welder *welder, vk_error *error) {
-  while (vk_scan_find_word(s)) {
+  vk_records facets = {SIZE_MAX, 0, FACET_LINES, read_text_portion, weld_portion, welder};
+  for (size_t done; vk_scan_find_word(s); facets.count = 0) {
     if (!expect(s, "solid", error))
       return false;
-    vk_scan_skip_line(s);
+    vk_scan_next_line(s);
+    if (!vk_read_portions(facets, s, welder->mesh, &done, error))
+      return false;
     vk_span word;
     while (vk_word_is(word = vk_scan_next_word(s), "facet"))
       if (!read_facet(s, welder, error))
@@ -104,8 +142,8 @@ bool vk_stl_read(vk_span file, vk_mesh *mesh, vk_error *error) {
 }
 
 // The normal, and then the corners.
-static void get_facet(const vk_walk *at, float facet[4][3]) {
-  const uint32_t *face = vk_walk_item(at, VK_FACES);
+static void get_facet(const vk_item *at, float facet[4][3]) {
+  const uint32_t *face = vk_item_part(at, VK_FACES);
   for (int k = 0; k < 3; k++)
     memcpy(facet[k + 1], vk_mesh_item(at->mesh, VK_VERTICES, face[k]), sizeof facet[0]);
   const float *a = facet[1], *b = facet[2], *c = facet[3];
@@ -118,29 +156,33 @@ static void get_facet(const vk_walk *at, float facet[4][3]) {
     facet[0][k] = length > 0 ? (float)(n[k] / length) : 0;
 }
 
+static void put_record(vk_text *out, const vk_item *at, const void *unused) {
+  float record[5][3] = {0};
+  get_facet(at, record);
+  vk_text_add(out, record, RECORD);
+}
+
 void vk_stl_write(vk_sink *sink) {
   uint32_t count = (uint32_t)sink->counts[VK_FACES];
   vk_text_printf(&sink->pending, "%-*s", TITLE, "Binary STL from Voxkiln");
   vk_text_add(&sink->pending, &count, sizeof count);
-  for (vk_walk at = {VK_FACES}; vk_sink_next(sink, &at);) {
-    float record[5][3] = {0};
-    get_facet(&at, record);
-    vk_text_add(&sink->pending, record, RECORD);
+  vk_sink_each(sink, VK_FACES, put_record, NULL);
+}
+
+static void put_facet(vk_text *out, const vk_item *at, const void *unused) {
+  float facet[4][3];
+  get_facet(at, facet);
+  for (int k = 0; k < 4; k++) {
+    vk_text_puts(out, k == 0   ? "\nfacet normal"
+                      : k == 1 ? "\n outer loop\n  vertex"
+                               : "\n  vertex");
+    vk_put_floats(out, facet[k]);
   }
+  vk_text_puts(out, "\n endloop\nendfacet");
 }
 
 void vk_stl_write_text(vk_sink *sink) {
   vk_text_puts(&sink->pending, "solid mesh");
-  for (vk_walk at = {VK_FACES}; vk_sink_next(sink, &at);) {
-    float facet[4][3];
-    get_facet(&at, facet);
-    for (int k = 0; k < 4; k++) {
-      vk_text_puts(&sink->pending, k == 0   ? "\nfacet normal"
-                                   : k == 1 ? "\n outer loop\n  vertex"
-                                            : "\n  vertex");
-      vk_sink_floats(sink, facet[k]);
-    }
-    vk_text_puts(&sink->pending, "\n endloop\nendfacet");
-  }
+  vk_sink_each(sink, VK_FACES, put_facet, NULL);
   vk_text_puts(&sink->pending, "\nendsolid mesh\n");
 }

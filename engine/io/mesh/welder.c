@@ -2,8 +2,12 @@
 
 #include "io/mesh/builder.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+enum { AHEAD = 16 }; // vertices whose slots are fetched early
 
 typedef struct vk_welder_slot {
   uint32_t hash, number; // of the vertex, from 1
@@ -51,38 +55,60 @@ void vk_welder_expect(const vk_welder *w, const float position[3]) {
     __builtin_prefetch(&w->slots[hash_of(position) & (w->capacity - 1)]);
 }
 
-bool vk_welder_add_corner(vk_welder *w, const double position[3], vk_error *error) {
-  vk_text *vertices = &w->mesh->parts[VK_VERTICES], *faces = &w->mesh->parts[VK_FACES];
+static bool find_or_add(vk_welder *w, const float p[3], uint32_t *number, vk_error *error) {
+  vk_text *vertices = &w->mesh->parts[VK_VERTICES];
   size_t count = vertices->size / sizeof(float[3]);
   if (4 * count >= 3 * w->capacity && !grow(w, error))
     return false;
-  float p[3];
-  vk_mesh_place(w->mesh, position, p);
   uint32_t hash = hash_of(p);
   slot *found = find(w, hash, p);
   if (!found->number) {
-    if (!vk_mesh_add_vertex(w->mesh, position, error) || !vk_text_check(vertices, error))
+    if (!vk_mesh_add_placed(w->mesh, p, error) || !vk_text_check(vertices, error))
       return false;
     *found = (slot){hash, (uint32_t)count + 1};
   }
-  vk_text_add(faces, &(uint32_t){found->number - 1}, sizeof(uint32_t));
+  *number = found->number - 1;
   return true;
 }
 
-// Welding the vertices as if they were corners gives each its new number.
+bool vk_welder_add_corner(vk_welder *w, const double position[3], vk_error *error) {
+  float placed[3];
+  uint32_t number;
+  if (!vk_mesh_place(w->mesh, position, placed, error) || !find_or_add(w, placed, &number, error))
+    return false;
+  vk_text_add(&w->mesh->parts[VK_FACES], &number, sizeof number);
+  return true;
+}
+
+// Welds the vertices of `mesh`, and writes its corners with their new numbers.
+static bool renumber(vk_welder *w, const vk_mesh *mesh, uint32_t *corners, vk_error *error) {
+  size_t count = vk_mesh_count(mesh, VK_VERTICES), faces = vk_mesh_count(mesh, VK_FACES);
+  const float *vertices = vk_mesh_item(mesh, VK_VERTICES, 0);
+  const uint32_t *old = vk_mesh_item(mesh, VK_FACES, 0);
+  uint32_t *numbers = malloc(count * sizeof *numbers);
+  bool ok = numbers || vk_fail_host_memory(error);
+  for (size_t i = 0; ok && i < count; i++) {
+    if (i + AHEAD < count)
+      vk_welder_expect(w, vertices + 3 * (i + AHEAD));
+    ok = find_or_add(w, vertices + 3 * i, &numbers[i], error);
+  }
+  for (size_t i = 0; ok && i < 3 * faces; i++)
+    corners[i] = numbers[old[i]];
+  free(numbers);
+  return ok;
+}
+
+bool vk_welder_add_mesh(vk_welder *w, const vk_mesh *mesh, vk_error *error) {
+  const vk_text *faces = &mesh->parts[VK_FACES];
+  uint32_t *corners = (uint32_t *)vk_text_extend(&w->mesh->parts[VK_FACES], faces->size);
+  w->mesh->rounding = fmax(w->mesh->rounding, mesh->rounding);
+  return corners && !faces->failed ? renumber(w, mesh, corners, error) : vk_fail_host_memory(error);
+}
+
 static bool weld_again(vk_mesh *mesh, vk_error *error) {
   vk_mesh fewer = {0};
   vk_welder again = {&fewer};
-  bool ok = true;
-  for (size_t i = 0; ok && i < vk_mesh_count(mesh, VK_VERTICES); i++) {
-    const float *p = vk_mesh_item(mesh, VK_VERTICES, i);
-    ok = vk_welder_add_corner(&again, (double[]){p[0], p[1], p[2]}, error);
-  }
-  ok = ok && vk_text_check(&fewer.parts[VK_FACES], error);
-  const uint32_t *numbers = (const uint32_t *)fewer.parts[VK_FACES].data;
-  uint32_t *corners = (uint32_t *)mesh->parts[VK_FACES].data;
-  for (size_t i = 0; ok && numbers && i < 3 * vk_mesh_count(mesh, VK_FACES); i++)
-    corners[i] = numbers[corners[i]];
+  bool ok = renumber(&again, mesh, vk_mesh_item(mesh, VK_FACES, 0), error);
   vk_text old = mesh->parts[VK_VERTICES];
   mesh->parts[VK_VERTICES] = fewer.parts[VK_VERTICES], fewer.parts[VK_VERTICES] = old;
   vk_welder_free(&again);

@@ -14,6 +14,9 @@ typedef struct {
 // Every three make a face.
 bool vk_welder_add_corner(vk_welder *welder, const double position[3], vk_error *error);
 
+// The same as adding the corners that another welder was given, but faster.
+bool vk_welder_add_mesh(vk_welder *welder, const vk_mesh *mesh, vk_error *error);
+
 // A hint that this corner will soon be added. Waiting for memory is most of a welder's time.
 void vk_welder_expect(const vk_welder *welder, const float position[3]);
 

@@ -4,9 +4,9 @@
 #include "io/transfer.h"
 #include "library.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 enum { AXES = VK_HDF5_AXES, USUAL_SLAB = 1 << 23, LARGEST_SLAB = 1 << 28 }; // bytes
 
@@ -21,7 +21,12 @@ typedef struct {
   bool is_direct, is_deflated, is_shuffled;
   size_t chunk_bytes;
   char *slab, *encoded, *decoded; // the slab's samples are as in the file
+  struct libdeflate_decompressor *decompressor;
 } reader;
+
+static size_t most_encoded(const reader *r) {
+  return libdeflate_zlib_compress_bound(NULL, r->chunk_bytes);
+}
 
 static void find_filters(reader *r) {
   VK_HDF5_OWNED creation = H5Dget_create_plist(r->dataset);
@@ -81,13 +86,11 @@ static bool decode_chunk(const reader *r, const hsize_t corner[AXES]) {
   corner += AXES - r->rank;
   vk_hdf5_enter();
   bool ok = H5Dget_chunk_storage_size(r->dataset, corner, &size) >= 0 && size > 0 &&
-            size <= compressBound(r->chunk_bytes) && fetch_chunk(r, corner, size, &skipped_filters);
+            size <= most_encoded(r) && fetch_chunk(r, corner, size, &skipped_filters);
   vk_hdf5_leave();
-  uLongf made = r->chunk_bytes;
-  if (!ok || skipped_filters ||
-      uncompress((Bytef *)r->decoded, &made, (Bytef *)r->encoded, size) != Z_OK)
-    return false;
-  return made == r->chunk_bytes;
+  return ok && !skipped_filters &&
+         libdeflate_zlib_decompress(r->decompressor, r->encoded, size, r->decoded, r->chunk_bytes,
+                                    NULL) == LIBDEFLATE_SUCCESS;
 }
 
 // The slab's samples from `first` to before `end` on each axis, which all lie in the decoded chunk.
@@ -166,8 +169,9 @@ static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
   vk_hdf5_leave();
   size_t size = vk_sample_size(r.coding), count = part->rows * part->window.width;
   if (ok) {
-    r.slab = malloc(count * size + r.chunk_bytes + compressBound(r.chunk_bytes));
-    ok = r.slab || vk_fail_host_memory(error);
+    r.slab = malloc(count * size + r.chunk_bytes + most_encoded(&r));
+    r.decompressor = libdeflate_alloc_decompressor();
+    ok = (r.slab && r.decompressor) || vk_fail_host_memory(error);
   }
   if (ok) {
     r.decoded = r.slab + count * size;
@@ -175,6 +179,7 @@ static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
     ok = read_slab(&r, error) && vk_sink_put(sink, r.coding, r.slab, count, size, error);
   }
   free(r.slab);
+  libdeflate_free_decompressor(r.decompressor);
   vk_hdf5_enter();
   vk_hdf5_close(&r.dataset);
   vk_hdf5_leave();

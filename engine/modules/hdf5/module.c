@@ -1,13 +1,13 @@
 // The Lua module voxkiln.hdf5, which lua/types/io.lua describes.
 #include "bind/io.h"
-#include "io/transfer.h"
+#include "io/pipeline.h"
 #include "library.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_VALUES = 1 << 20, LONGEST_TEXT = 1 << 16, CHUNK_BYTES = 1 << 20 };
+enum { MOST_VALUES = 1 << 20, LONGEST_TEXT = 1 << 16, CHUNK_BYTES = 1 << 20, LEVEL = 1 };
 
 typedef bool step(lua_State *L, const char *path, vk_error *error);
 
@@ -225,25 +225,78 @@ static bool add_grid(hid_t dataset, const volume *v) {
                        add_attribute(dataset, "element_size_um", number, 1, v->um) >= 0));
 }
 
+// A block is a chunk: some rows of one plane. The library would compress them on one core.
+typedef struct {
+  const volume *volume;
+  hid_t dataset;
+  size_t rows, row_bytes, plane_chunks;
+} writer;
+
+// Returns how many of its rows lie in the volume.
+static size_t locate(const writer *w, const vk_block *block, hsize_t corner[3]) {
+  corner[0] = block->number / w->plane_chunks;
+  corner[1] = block->number % w->plane_chunks * w->rows;
+  corner[2] = 0;
+  return vk_least(w->rows, w->volume->size[1] - corner[1]);
+}
+
+static bool take(void *context, vk_block *block, vk_error *error) {
+  const writer *w = context;
+  hsize_t corner[3];
+  size_t rows = locate(w, block, corner), first = corner[0] * w->volume->size[1] + corner[1];
+  return vk_block_take(block, w->volume->array, first * w->row_bytes, rows * w->row_bytes, error);
+}
+
+// A chunk is stored whole, even where it reaches beyond the volume.
+static bool shuffle_and_deflate(void *context, vk_block *block, vk_error *error) {
+  const writer *w = context;
+  size_t size = vk_dtypes[w->volume->array->dtype].size, bytes = w->rows * w->row_bytes;
+  size_t count = block->in.size / size;
+  const char *from = block->in.data;
+  char *to = vk_text_extend(&block->out, bytes);
+  if (!to)
+    return vk_fail_host_memory(error);
+  memset(to, 0, bytes);
+  for (size_t byte = 0; byte < size; byte++, to += bytes / size)
+    for (size_t i = 0; i < count; i++)
+      to[i] = from[i * size + byte];
+  vk_block_swap(block);
+  return vk_block_deflate(block, LEVEL, error);
+}
+
+static bool write_block(const writer *w, const vk_block *block, vk_error *error) {
+  hsize_t corner[3], count[3] = {1, locate(w, block, corner), w->volume->size[2]};
+  const vk_text *bytes = &block->in;
+  if (w->volume->compress)
+    return vk_hdf5_check(
+        H5Dwrite_chunk(w->dataset, H5P_DEFAULT, 0, corner, bytes->size, bytes->data), error);
+  VK_HDF5_OWNED space = H5Dget_space(w->dataset);
+  VK_HDF5_OWNED piece = H5Screate_simple(3, count, NULL);
+  H5Sselect_hyperslab(space, H5S_SELECT_SET, corner, NULL, count, NULL);
+  hid_t type = vk_hdf5_type(w->volume->array->dtype);
+  return vk_hdf5_check(H5Dwrite(w->dataset, type, piece, space, H5P_DEFAULT, bytes->data), error);
+}
+
+static bool put(void *context, vk_block *block, vk_error *error) {
+  vk_hdf5_enter();
+  bool ok = write_block(context, block, error);
+  vk_hdf5_leave();
+  return ok;
+}
+
 static bool write_voxels(hid_t dataset, const volume *v, hsize_t rows, vk_error *error) {
-  VK_HDF5_OWNED space = H5Dget_space(dataset);
-  vk_unloader unloader = vk_unloader_open(v->array);
-  vk_dtype dtype = v->array->dtype;
-  bool ok = true;
-  for (hsize_t z = 0; ok && z < v->size[0]; z++)
-    for (hsize_t y = 0; ok && y < v->size[1]; y += rows) {
-      hsize_t count[3] = {1, vk_least(rows, v->size[1] - y), v->size[2]};
-      VK_HDF5_OWNED piece = H5Screate_simple(3, count, NULL);
-      H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){z, y, 0}, NULL, count, NULL);
-      vk_hdf5_leave(); // a streamed volume may have to read them from another HDF5 file
-      const void *bytes =
-          vk_unloader_take(&unloader, count[1] * count[2] * vk_dtypes[dtype].size, error);
-      vk_hdf5_enter();
-      ok = bytes &&
-           vk_hdf5_check(H5Dwrite(dataset, vk_hdf5_type(dtype), piece, space, H5P_DEFAULT, bytes),
-                         error);
-    }
-  vk_unloader_close(&unloader);
+  writer w = {v, dataset, rows, v->size[2] * vk_dtypes[v->array->dtype].size,
+              vk_pieces_in(v->size[1], rows)};
+  vk_pipeline pipeline = {take,
+                          v->compress ? shuffle_and_deflate : NULL,
+                          put,
+                          &w,
+                          v->size[0] * w.plane_chunks,
+                          v->array->memory->bytes,
+                          "writing MiB"};
+  vk_hdf5_leave(); // for the workers, and for a streamed volume that is in another HDF5 file
+  bool ok = vk_pipeline_run(pipeline, error);
+  vk_hdf5_enter();
   return ok;
 }
 
@@ -272,7 +325,7 @@ static bool write_volume(const char *path, const volume *v, vk_error *error) {
   if (v->compress) {
     H5Pset_chunk(creation, 3, (hsize_t[]){1, rows, v->size[2]});
     H5Pset_shuffle(creation);
-    H5Pset_deflate(creation, 1);
+    H5Pset_deflate(creation, LEVEL);
   }
   VK_HDF5_OWNED access = H5Pcreate(H5P_DATASET_ACCESS);
   H5Pset_elink_cb(access, refuse_link, NULL); // an external link must not lead to another file

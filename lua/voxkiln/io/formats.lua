@@ -5,6 +5,7 @@
 --   extensions     {"nrrd", "nhdr"}: lower case, with no first dot; "nii.gz" beats "gz"
 --   write          {CLASS = function(value, path, options)}: `value:write(path)` exists for every
 --                  class that some format names here
+--   write_slices   function(slices, options), if it can write several Slices at once (slices.lua)
 --   read           function(path, options), which returns the value, such as a mesh; or else
 --   open           function(path, options), which returns a volume's Header (see header.lua) and
 --                  allocates nothing; regions, channels, units and folders of slices then work
@@ -40,6 +41,7 @@ local formats = {}
 ---@field name string
 ---@field extensions string[]
 ---@field write? table<string, fun(value: any, path: string, options: table)>
+---@field write_slices? fun(slices: Slice[], options: table)
 ---@field read? fun(path: string, options: table): any
 ---@field open? fun(path: string, options: table): Header
 ---@field open_all? fun(label: string, files: string[], options: table): Header
@@ -155,18 +157,33 @@ function formats.make(path, make, fields)
   return is_sound and made or formats.fail(path, "%s", errors.bare(tostring(made)))
 end
 
+---@type table<string, Format>?
+local by_extension
+
+---@return table<string, Format>
+local function index_extensions()
+  local index = {}
+  for _, format in ipairs(formats.all()) do
+    for _, extension in ipairs(format.extensions) do
+      index[extension] = index[extension] or format
+    end
+  end
+  return index
+end
+
+-- By the longest extension that is known. This is asked several times of each slice in a folder.
 ---@param path string
 ---@return Format?
 function formats.of(path)
-  local name, best, longest = path:lower(), nil, 0
-  for _, format in ipairs(formats.all()) do
-    for _, extension in ipairs(format.extensions) do
-      if #extension > longest and name:sub(-1 - #extension) == "." .. extension then
-        best, longest = format, #extension
-      end
+  by_extension = by_extension or index_extensions()
+  local dot = path:find(".", 1, true)
+  while dot do
+    local format = by_extension[path:sub(dot + 1):lower()]
+    if format then
+      return format
     end
+    dot = path:find(".", dot + 1, true)
   end
-  return best
 end
 
 local PACKINGS = { gz = "deflate", bz2 = "bzip2" }
@@ -176,7 +193,7 @@ local PACKINGS = { gz = "deflate", bz2 = "bzip2" }
 ---@return string
 ---@return "deflate"|"bzip2"|nil
 function formats.inner(path)
-  local codec = PACKINGS[path:lower():match("%.(%w+)$")]
+  local codec = PACKINGS[path:sub(-4):lower():match("%.(%w+)$")]
   if not codec or formats.of(path) then
     return path
   end
@@ -188,10 +205,14 @@ end
 ---@return Format?
 function formats.of_file(path)
   local found = formats.of((formats.inner(path)))
-  for _, format in ipairs(formats.all()) do
-    found = found or (format.recognises and format.recognises(path) and format or nil)
+  if found then
+    return found
   end
-  return found
+  for _, format in ipairs(formats.all()) do
+    if format.recognises and format.recognises(path) then
+      return format
+    end
+  end
 end
 
 -- The extensions of the formats that suit, for a message.

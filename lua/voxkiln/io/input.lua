@@ -48,11 +48,17 @@ function FileStore:encode()
   return self:copied():encode()
 end
 
--- One compressed stream can only be read from its start, which for each slab would take time in
--- the square of its size. So it is decoded once, into a scratch file.
+-- Without an index, a compressed stream can only be read from its start, which for each slab would
+-- take time in the square of its size. So it is decoded once, into a scratch file.
 ---@param h Header
-local function unpack(h)
+local function prepare_for_slabs(h)
   local data = h.encoded --[[@as RawData]]
+  data.is_checked = ranks.first("checking " .. data.path, function()
+    return core.check_index(data, h.decoded_bytes)
+  end)
+  if data.is_checked then
+    return
+  end
   h.unpacked = ranks.first("unpacking " .. data.path, function()
     local file = scratch.file()
     local output <close> = core.output_open(file.path)
@@ -75,7 +81,7 @@ function input.read(label, h, o)
   local region = header.region(label, h, o)
   core.sweep_folder(settings.scratch())
   if h.encoded then
-    unpack(h)
+    prepare_for_slabs(h)
   end
   local own = setmetatable({ dtype = h.dtype, region = region, stamps = {} }, FileStore)
   for path in pairs(header.files(region)) do

@@ -198,12 +198,12 @@ end
 local function check_geometry(files, headers)
   local first = headers[1]
   local spacing, start = first.spacing or { 1 }, first.origin or { 0, 0, 0 }
-  local gap = spacing[3] or spacing[1]
+  local gap, pixel = spacing[3] or spacing[1], describe_pixel(first)
   for i, h in ipairs(headers) do
     local away = kit.vector.length(kit.vector.add(h.origin or start, start, -1))
-    if describe_pixel(h) ~= describe_pixel(first) then
+    if describe_pixel(h) ~= pixel then
       local problem = "has pixels of %s, but the first slice's, of %s, are used"
-      return formats.warn_of_spacing(files[i], problem, describe_pixel(h), describe_pixel(first))
+      return formats.warn_of_spacing(files[i], problem, describe_pixel(h), pixel)
     elseif away > 0 and math.abs(away - (i - 1) * gap) > gap / 2 then
       local problem = "lies %g from the first slice, but is put at %g"
       return formats.warn_of_spacing(files[i], problem, away, (i - 1) * gap)
@@ -216,15 +216,15 @@ end
 ---@param open fun(file: string): Header
 ---@return Header
 function slices.header(files, open)
-  local headers = {}
+  local headers, kind = {}, nil
   local progress <close> = core.progress("checking slices", #files)
   for i, file in ipairs(files) do
     local h = open(file)
-    headers[i] = h
+    headers[i], kind = h, kind or describe(h)
     if h.size[3] > 1 then
       formats.fail(file, "it is a stack of %d slices, not one slice; read it alone", h.size[3])
-    elseif describe(h) ~= describe(headers[1]) then
-      formats.fail(file, "it is %s, but %s is %s", describe(h), files[1], describe(headers[1]))
+    elseif describe(h) ~= kind then
+      formats.fail(file, "it is %s, but %s is %s", describe(h), files[1], kind)
     end
     progress:update(i)
   end
@@ -278,11 +278,25 @@ function slices.existing(path)
   return found
 end
 
+---@class Slice
+---@field volume Volume
+---@field path string
+
+local MOST_IN_BATCH = 256
+
+local Batch = {
+  __close = function(batch)
+    for _, slice in ipairs(batch) do
+      slice.volume:free()
+    end
+  end,
+}
+
 -- The slices are written into a folder of their own and moved out at the end, so that a run which
 -- fails or is killed leaves no part of a volume to be taken for all of it.
 ---@param v Volume
 ---@param name_of fun(z: integer): string
----@param write fun(slice: Volume, path: string)
+---@param write fun(batch: Slice[])
 function slices.write(v, name_of, write)
   local size, folder = v.size, paths.folder(name_of(0))
   if core.file_info(name_of(size.z)) then
@@ -294,15 +308,19 @@ function slices.write(v, name_of, write)
   local bytes, z = size.x * size.y * kit.dtype.info[v.dtype].size, 0
   local progress <close> = core.progress("writing slices", size.z)
   for slab in output.slabs(v) do
-    for plane = 0, slab.size.z - 1 do
-      local slice <close> = kit.volume.empty(grid.planes(v.grid, z, 1), v.dtype)
-      core.array_copy(slice, 0, slab, plane * bytes, bytes)
-      local ok, problem = pcall(write, slice, paths.join(hidden, paths.name(name_of(z))))
+    for first = 0, slab.size.z - 1, MOST_IN_BATCH do
+      local batch <close> = setmetatable({}, Batch)
+      for plane = first, math.min(first + MOST_IN_BATCH, slab.size.z) - 1 do
+        local slice = kit.volume.empty(grid.planes(v.grid, z, 1), v.dtype)
+        batch[#batch + 1] = { volume = slice, path = paths.join(hidden, paths.name(name_of(z))) }
+        core.array_copy(slice, 0, slab, plane * bytes, bytes)
+        z = z + 1
+      end
+      local ok, problem = pcall(write, batch)
       if not ok then
         errors.reword(problem,
           tostring(problem):gsub(hidden:gsub("%p", "%%%0"), { [hidden] = folder }))
       end
-      z = z + 1
       progress:update(z)
     end
     slab:free()

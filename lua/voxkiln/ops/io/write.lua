@@ -51,8 +51,13 @@ local function write_volume(value, path, o, format)
     core.sweep_folder(paths.folder(path)) -- what a killed run left there may be as large as this
   end
   if name_of then
-    slices.write(v, name_of, function(slice, name)
-      write(slice, name, o)
+    slices.write(v, name_of, function(batch)
+      if format.write_slices then
+        return format.write_slices(batch, o)
+      end
+      for _, slice in ipairs(batch) do
+        write(slice.volume, slice.path, o)
+      end
     end)
   elseif v.streamed then
     output.feed(v, function(fed)

@@ -71,7 +71,7 @@ end
 
 ---@param v Volume
 ---@param path string
-local function write_volume(v, path)
+local function check_volume(v, path)
   if v.size.z > 1 then
     local problem = "cannot write %s: a PNG holds one slice, not %d; write v:picture{} to see one, "
       .. "or use a name such as slice_%%04d.png for them all"
@@ -80,7 +80,24 @@ local function write_volume(v, path)
     local problem = "cannot write %s: a PNG holds u8 or u16, not %s; use astype, or v:picture{}"
     errors.fail(problem, path, v.dtype)
   end
+end
+
+---@param v Volume
+---@param path string
+local function write_volume(v, path)
+  check_volume(v, path)
   save(v, path)
+end
+
+---@param slices Slice[]
+local function write_slices(slices)
+  local files = {}
+  for i, slice in ipairs(slices) do
+    local v = slice.volume
+    check_volume(v, slice.path)
+    files[i] = { path = slice.path, pixels = v, width = v.size.x, height = v.size.y }
+  end
+  core.write_pngs(files)
 end
 
 ---@type Format
@@ -89,4 +106,5 @@ return {
   extensions = { "png" },
   open = open,
   write = { volume = write_volume, picture = save },
+  write_slices = write_slices,
 }

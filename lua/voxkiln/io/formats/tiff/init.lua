@@ -42,7 +42,6 @@ end
 ---@param path string
 ---@param layout table
 local function save(value, path, layout)
-  layout.width, layout.height = value.size[1], value.size[2]
   local output <close> = core.output_open(path)
   core.output_tiff(output, value, layout)
   core.output_commit(output)
@@ -51,24 +50,46 @@ end
 ---@param v Volume
 ---@param path string
 ---@param o table
-local function write_volume(v, path, o)
+---@return table
+local function layout_of(v, path, o)
   if v.size.z > MOST_PAGES then
     errors.fail("cannot write %s: a TIFF holds at most %d slices; use .nrrd", path, MOST_PAGES)
   end
-  save(v, path, {
+  return {
+    width = v.size.x,
+    height = v.size.y,
     pages = v.size.z,
     compress = o.compress,
     x_resolution = 1 / v.spacing.x,
     y_resolution = 1 / v.spacing.y,
     description = (path:lower():find("%.ome%.%w+$") and ome or imagej).describe(v),
-  })
+  }
+end
+
+---@param v Volume
+---@param path string
+---@param o table
+local function write_volume(v, path, o)
+  save(v, path, layout_of(v, path, o))
+end
+
+---@param slices Slice[]
+---@param o table
+local function write_slices(slices, o)
+  local files = {}
+  for i, slice in ipairs(slices) do
+    files[i] = layout_of(slice.volume, slice.path, o)
+    files[i].path, files[i].pixels = slice.path, slice.volume
+  end
+  core.write_tiffs(files)
 end
 
 ---@param p Picture
 ---@param path string
 ---@param o table
 local function write_picture(p, path, o)
-  save(p, path, { pages = 1, is_rgb = true, compress = o.compress })
+  local width, height = p.size[1], p.size[2]
+  save(p, path, { width = width, height = height, pages = 1, is_rgb = true, compress = o.compress })
 end
 
 ---@type Format
@@ -77,5 +98,6 @@ return {
   extensions = { "tif", "tiff", "btf", "tf8" },
   open = open,
   write = { volume = write_volume, picture = write_picture },
+  write_slices = write_slices,
   write_options = { compress = { type = "boolean", default = false, help = "true for deflate" } },
 }

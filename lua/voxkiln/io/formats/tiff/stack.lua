@@ -1,5 +1,6 @@
 -- A TIFF's pages as a volume. ImageJ, OME and plain files differ only in which page is where.
 local core = require("voxkiln.core")
+local dtype = require("voxkiln.base.dtype")
 local formats = require("voxkiln.io.formats")
 local lengths = require("voxkiln.io.lengths")
 local raw = require("voxkiln.io.raw")
@@ -77,7 +78,7 @@ local function check(pages)
   for _, page in ipairs(pages) do
     if page.problem then
       formats.fail(page.path, "page %d: %s", page.number, page.problem)
-    elseif stack.describe(page) ~= stack.describe(first) then
+    elseif page ~= first and stack.describe(page) ~= stack.describe(first) then
       local problem = "page %d is %s, but the first is %s"
       formats.fail(page.path, problem, page.number, stack.describe(page), stack.describe(first))
     end
@@ -110,6 +111,34 @@ end
 
 local RAW_AXES = { z = "z", c = "channel", t = "time" }
 
+---@param page Page
+---@param is_biased? boolean
+---@return table # a RawData, but for its axes
+local function as_raw(page, is_biased)
+  return {
+    path = page.path,
+    offset = page.data_offset,
+    dtype = is_biased and "i16" or page.dtype,
+    form = is_biased and "biased" or page.form,
+    big_endian = page.is_big_endian,
+  }
+end
+
+-- A contiguous page goes straight from the file to the buffer that is copied to the device.
+---@param loader Loader
+---@param page Page
+---@param sample integer
+---@param is_biased? boolean
+local function queue_page(loader, page, sample, is_biased)
+  if not page.is_contiguous then
+    return core.queue_tiff(loader, page, sample)
+  end
+  local bytes = page.form == "half" and 2 or dtype.info[page.dtype].size
+  local row = bytes * page.samples * page.width
+  local strides = { x = bytes * page.samples, y = row, z = row * page.height }
+  core.queue_raw(loader, as_raw(page, is_biased), strides.z, sample * bytes, strides, 1)
+end
+
 -- Beyond 4 GB, ImageJ writes one directory, and all the planes after the first. So may tifffile.
 ---@param page Page
 ---@param order string
@@ -125,14 +154,9 @@ local function contiguous_header(page, order, extent, is_biased)
   for axis in order:gmatch(".") do
     axes[#axes + 1] = extent[axis] > 1 and { name = RAW_AXES[axis], length = extent[axis] } or nil
   end
-  return raw.header({
-    path = page.path,
-    offset = page.data_offset,
-    dtype = is_biased and "i16" or page.dtype,
-    form = is_biased and "biased" or page.form,
-    big_endian = page.is_big_endian,
-    axes = axes,
-  })
+  local data = as_raw(page, is_biased)
+  data.axes = axes
+  return raw.header(data)
 end
 
 ---@param pages Page[]
@@ -168,7 +192,7 @@ function stack.header(pages, order, extent, is_biased)
       for i = 0, planes.count - 1 do
         place.z = planes.first + i * planes.step
         local page = pages[1 + stack.index(order, extent, place)]
-        core.queue_tiff(loader, page, planes.channel % first.samples)
+        queue_page(loader, page, planes.channel % first.samples, is_biased)
       end
     end,
   }
