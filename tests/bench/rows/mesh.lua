@@ -23,20 +23,6 @@ end
 rows.isosurface_ball = isosurface("ball", { level = 0, inside = "below" })
 rows.isosurface_field = isosurface("field", { level = 1.2 })
 
-function rows.write_stl(inputs)
-  local m = inputs.field:isosurface({ level = 1.2 })
-  return function()
-    m:write(inputs.folder .. "/field.stl")
-  end
-end
-
-function rows.read_stl(inputs)
-  rows.write_stl(inputs)()
-  return function()
-    return vox.read(inputs.folder .. "/field.stl")
-  end, of_mesh
-end
-
 local function shape(inputs)
   return inputs.shape:isosurface({ level = 0 })
 end

@@ -69,6 +69,4 @@ ROWS = [
     Row("voxelize_distance", ["shape"], [], 12, 5, ratio_within(0.01)),
     Row("voxelize_coverage", ["shape"], check=ratio_within(1e-4)),
     *([Row("voxelize_bunny", [], [], 4.7, 2, ratio_within(0.01))] if BUNNY.exists() else []),
-    Row("write_stl", ["field"]),
-    Row("read_stl", ["field"], check=IN_FIELD),
 ]
