@@ -1,11 +1,13 @@
 // The exact Euclidean distance transform, one axis after another. Squared distances are in units
 // of the shortest voxel side, so with cubic voxels they are whole numbers.
 //
-// Along x the distance comes from counting zeros in a packed mask. Along y and z there are two
+// Along x the distance comes from counting zeros in a packed mask. Along y and z there are three
 // ways. `search` looks outwards until nothing nearer can come, eight voxels to a thread, so that
 // each value read serves eight. That is the fastest way for the short distances of porous and
-// granular matter, and it gives up beyond REACH. `envelope` takes a line to a thread and builds the
-// lower envelope of its parabolas, in time that does not depend on the distances.
+// granular matter, and it gives up beyond REACH. `bisect` works at any distance: it
+// holds whole lines in shared memory, and narrows down where each run's nearest sites can lie.
+// For lines too long for that, `envelope` takes one to a thread and builds the lower envelope of
+// its parabolas.
 //
 // %block 256
 // %block 64
@@ -29,28 +31,50 @@ template <int STEP> __device__ int beyond_word(const u64 *word, int words) {
   return NONE;
 }
 
-// encode(steps) makes a voxel's value.
+// The N voxels from that bit of a row's word w on. encode(steps) makes a voxel's value.
+template <class T, int N, class Encode>
+__device__ Pack<T, N> pack_along_x(const u64 *site_word, int w, int bit, int row_words,
+                                   int reach_words, Encode encode) {
+  u64 word = *site_word, earlier = word << (63 - bit) << 1, later = word >> bit >> N;
+  int left = earlier ? __clzll(earlier) : bit - 1 + beyond_word<-1>(site_word, min(w, reach_words));
+  int right = later ? __ffsll(later) - 1
+                    : 63 - N - bit + beyond_word<1>(site_word, min(row_words - 1 - w, reach_words));
+  u32 own = word >> bit;
+  int steps[N];
+#pragma unroll
+  for (int k = 0; k < N; k++)
+    steps[k] = left = own >> k & 1 ? 0 : left + 1;
+  Pack<T, N> pack;
+#pragma unroll
+  for (int k = N - 1; k >= 0; k--)
+    right = min(right + 1, steps[k]), pack.at[k] = encode(right);
+  return pack;
+}
+
 template <class T, class Encode>
 __device__ void along_x(T *out, const u64 *sites, int3 size, int reach_words, Encode encode) {
-  constexpr int N = pack_length<T>();
   const BitGrid grid = {{size.x, size.y, size.z}};
   unpack_words(grid, out, [&](int w, i64 i, int bit) {
-    u64 word = sites[i], earlier = word << (63 - bit) << 1, later = word >> bit >> N;
-    int left =
-        earlier ? __clzll(earlier) : bit - 1 + beyond_word<-1>(sites + i, min(w, reach_words));
-    int right =
-        later ? __ffsll(later) - 1
-              : 63 - N - bit + beyond_word<1>(sites + i, min(grid.words().x - 1 - w, reach_words));
-    u32 own = word >> bit;
-    int steps[N];
+    return pack_along_x<T, pack_length<T>()>(sites + i, w, bit, grid.words().x, reach_words,
+                                             encode);
+  });
+}
+
+// Sets `found` if a box seems to have no site, so that a search would be in vain. A box is one word
+// by SAMPLES rows by SAMPLES planes, which lie `steps` apart. Launch a thread for each.
+__global__ void find_void(u32 *found, const u64 *__restrict__ sites, int3 size, int3 boxes,
+                          int2 steps) {
+  constexpr int SAMPLES = 8; // as in lib/distance.lua
+  const Size words = BitGrid{{size.x, size.y, size.z}}.words();
+  for_each_word(BitGrid{{64 * boxes.x, boxes.y, boxes.z}}, [&](int w, int y, int z, i64) {
+    u64 seen = 0;
+    for (int k = 0; k < SAMPLES && !seen; k++)
 #pragma unroll
-    for (int k = 0; k < N; k++)
-      steps[k] = left = own >> k & 1 ? 0 : left + 1;
-    Pack<T, N> pack;
-#pragma unroll
-    for (int k = N - 1; k >= 0; k--)
-      right = min(right + 1, steps[k]), pack.at[k] = encode(right);
-    return pack;
+      for (int j = 0; j < SAMPLES; j++)
+        seen |= sites[words.index(w, min((y * SAMPLES + j) * steps.x, size.y - 1),
+                                  min((z * SAMPLES + k) * steps.y, size.z - 1))];
+    if (!seen)
+      *found = 1;
   });
 }
 
@@ -84,6 +108,10 @@ struct Lines {
 // once.
 __device__ f32 least(f32 a, f32 b) {
   return __int_as_float(min(__float_as_int(a), __float_as_int(b)));
+}
+
+__device__ f64 least(f64 a, f64 b) {
+  return a < b ? a : b;
 }
 
 // The square of each number of steps along a line, in both directions. As a kernel's argument, each
@@ -191,6 +219,210 @@ __global__ void __launch_bounds__(THREADS, 4)
         search(thread, out, squares, lines, costs, [](f32 square) { return square; }))
       *gave_up = 1;
   });
+}
+
+// What `bisect` reads in place of Costs: the square of each number of steps from -half to half.
+struct Tables {
+  f32 *single;
+  f64 *twice; // if there is this one, the other's steps are a half more
+};
+
+__global__ void tabulate_costs(Tables tables, int half, f64 weight) {
+  for_each_index(2 * half + 1, [&](i64 i) {
+    const f64 steps = i - half, to_mark = tables.twice ? steps + 0.5 : steps;
+    tables.single[i] = weight * to_mark * to_mark;
+    if (tables.twice)
+      tables.twice[i] = weight * steps * steps;
+  });
+}
+
+constexpr int QUAD = 4;         // voxels along a line that are read at once
+constexpr int FIRST_MARKS = 32; // at most so many of a line's marks are found without bounds
+using Quad = Pack<f32, QUAD>;
+
+// A block's 2^shift neighbouring lines, in shared memory. There is a mark at the start of each run,
+// and one after the last. The nearest site never moves back as one goes along a line. So the quads
+// that are nearest to two marks bound those of everything between them.
+//
+// Real is f32 where that holds every cost exactly. Otherwise the marks, which are always found in
+// f32, lie half a step before their runs, so that their rounding cannot matter to any voxel.
+template <class Real> struct Tile {
+  const Lines &lines;
+  const int shift, runs;
+  const f32 *costs;       // for the marks, by the number of steps, of either sign
+  const Real *true_costs; // for the voxels
+  Quad *quads;
+  u16 *nearest; // quad of each mark
+  i64 outer, across;
+  int width; // the lines that exist
+
+  __device__ Tile(const Lines &lines, int shift, Tables tables)
+      : lines(lines), shift(shift), runs(divide_up(lines.length, RUN)) {
+    extern __shared__ Quad tile_memory[];
+    const u32 strips = ((lines.inner - 1) >> shift) + 1;
+    costs = tables.single + RUN * runs, quads = tile_memory;
+    true_costs = (sizeof(Real) == 4 ? (Real *)tables.single : (Real *)tables.twice) + RUN * runs;
+    nearest = (u16 *)(quads + (RUN / QUAD * runs << shift));
+    outer = blockIdx.x / strips, across = i64(blockIdx.x % strips) << shift;
+    width = min(lines.inner - across, i64(1) << shift);
+  }
+
+  __device__ int quad_count() const { return RUN / QUAD * runs; }
+  __device__ Quad &quad(int line, int q) const { return quads[(q << shift) + line]; }
+  __device__ u16 &nearest_to(int line, int mark) const { return nearest[(mark << shift) + line]; }
+  __device__ i64 index(int line, int at) const {
+    return (outer * lines.length + at) * lines.inner + across + line;
+  }
+
+  // f(line, k) for each k below `count`, shared out among the block.
+  template <class F> __device__ void for_each(int count, F f) const {
+    block_stride(count << shift, [&](int task) {
+      if (int line = task & (1 << shift) - 1; line < width)
+        f(line, task >> shift);
+    });
+    __syncthreads();
+  }
+
+  struct Nearest {
+    int quad;
+    f32 square = INFINITY;
+  };
+
+  __device__ void offer(Nearest &best, int line, int mark, int q) const {
+    const Quad own = quad(line, q), cost = *(const Quad *)&costs[QUAD * q - RUN * mark];
+    f32 square = best.square;
+#pragma unroll
+    for (int k = 0; k < QUAD; k++)
+      square = least(square, own.at[k] + cost.at[k]);
+    best = {square < best.square ? q : best.quad, square};
+  }
+
+  __device__ void search_mark(int line, int mark) const {
+    const int own = RUN / QUAD * mark, last = quad_count() - 1;
+    Nearest best = {min(own, last)};
+    for (int k = 0; k < max(own, last + 1 - own) && costs[QUAD * k] < best.square; k++) {
+      offer(best, line, mark, max(own - 1 - k, 0));
+      offer(best, line, mark, min(own + k, last));
+    }
+    nearest_to(line, mark) = best.quad;
+  }
+
+  // Rounding could put the two in the wrong order, where either will do.
+  __device__ int2 bounds(int line, int before, int after) const {
+    const int a = nearest_to(line, before), b = nearest_to(line, min(after, runs));
+    return make_int2(min(a, b), max(a, b));
+  }
+
+  __device__ void bisect_marks(int line, int mark, int step) const {
+    const int2 range = bounds(line, mark - step, mark + step);
+    Nearest best = {clamp(RUN / QUAD * mark, range.x, range.y)};
+#pragma unroll 2
+    for (int q = range.x; q <= range.y; q++)
+      offer(best, line, mark, q);
+    nearest_to(line, mark) = best.quad;
+  }
+
+  __device__ void finish_run(f32 *out, int line, int run) const {
+    struct alignas(Quad) Window {
+      Real at[QUAD + RUN];
+    };
+    const int2 range = bounds(line, run, run + 1);
+    Real best[RUN];
+#pragma unroll
+    for (Real &square : best)
+      square = INFINITY;
+#pragma unroll 1
+    for (int q = range.x; q <= range.y; q++) {
+      const Quad own = quad(line, q);
+      Choose<VK_ONE_THREAD, const Window &, Window> window =
+          *(const Window *)&true_costs[RUN * run - QUAD * (q + 1)];
+#pragma unroll
+      for (int i = 0; i < RUN; i++)
+#pragma unroll
+        for (int k = 0; k < QUAD; k++)
+          best[i] = least(best[i], own.at[k] + window.at[QUAD + i - k]);
+    }
+    out += index(line, RUN * run);
+#pragma unroll
+    for (int i = 0; i < RUN; i++, out += lines.inner)
+      if (RUN * run + i < lines.length)
+        lines.store(out, best[i]);
+  }
+
+  __device__ void bisect(f32 *out) const {
+    int step = 1;
+    while (step * FIRST_MARKS < runs)
+      step *= 2;
+    for_each(divide_up(runs, step) + 1,
+             [&](int line, int k) { search_mark(line, min(k * step, runs)); });
+    while (step /= 2)
+      for_each(divide_up(runs, step) / 2,
+               [&](int line, int k) { bisect_marks(line, (2 * k + 1) * step, step); });
+    for_each(runs, [&](int line, int run) { finish_run(out, line, run); });
+  }
+};
+
+// Along y, straight from the packed mask.
+template <class Real>
+__device__ void bisect_along_y(const Tile<Real> &tile, f32 *out, const u64 *sites, Real x_weight) {
+  constexpr int N = 8;
+  const Lines &lines = tile.lines;
+  const int row_words = divide_up<int>(lines.inner, 64), pack_shift = max(tile.shift - 3, 0);
+  block_stride(RUN * tile.runs << pack_shift, [&](int task) {
+    const int y = task >> pack_shift, x = tile.across / N * N + task % (1 << pack_shift) * N;
+    if (x >= lines.inner)
+      return;
+    const u64 *word = sites + (tile.outer * lines.length + min(y, lines.length - 1)) * row_words;
+    auto pack =
+        pack_along_x<f32, N>(word + x / 64, x / 64, x % 64, row_words, row_words, [&](int steps) {
+          return steps < NONE / 2 && y < lines.length ? f32(x_weight * steps * steps) : INFINITY;
+        });
+#pragma unroll
+    for (int k = 0; k < N; k++)
+      if (u32 line = x + k - tile.across; line < tile.width)
+        tile.quad(line, y / QUAD).at[y % QUAD] = pack.at[k];
+  });
+  __syncthreads();
+  tile.bisect(out);
+}
+
+// `out` may be `squares`.
+template <class Real>
+__device__ void bisect_lines(const Tile<Real> &tile, f32 *out, const f32 *squares) {
+  const Lines &lines = tile.lines;
+  tile.for_each(tile.runs, [&](int line, int run) {
+    const f32 *source = squares + tile.index(line, RUN * run);
+    Quad own[RUN / QUAD];
+#pragma unroll
+    for (int k = 0; k < RUN; k++, source += lines.inner)
+      own[k / QUAD].at[k % QUAD] = RUN * run + k < lines.length ? __ldcg(source) : INFINITY;
+#pragma unroll
+    for (int k = 0; k < RUN / QUAD; k++)
+      tile.quad(line, RUN / QUAD * run + k) = own[k];
+  });
+  tile.bisect(out);
+}
+
+__global__ void __launch_bounds__(THREADS, 5)
+    bisect_sites_f32(f32 *out, const u64 *sites, Lines lines, int shift, Tables tables,
+                     f32 x_weight) {
+  bisect_along_y(Tile<f32>(lines, shift, tables), out, sites, x_weight);
+}
+
+__global__ void __launch_bounds__(THREADS, 4)
+    bisect_sites_f64(f32 *out, const u64 *sites, Lines lines, int shift, Tables tables,
+                     f64 x_weight) {
+  bisect_along_y(Tile<f64>(lines, shift, tables), out, sites, x_weight);
+}
+
+__global__ void __launch_bounds__(THREADS, 5)
+    bisect_squares_f32(f32 *out, const f32 *squares, Lines lines, int shift, Tables tables) {
+  bisect_lines(Tile<f32>(lines, shift, tables), out, squares);
+}
+
+__global__ void __launch_bounds__(THREADS, 4)
+    bisect_squares_f64(f32 *out, const f32 *squares, Lines lines, int shift, Tables tables) {
+  bisect_lines(Tile<f64>(lines, shift, tables), out, squares);
 }
 
 struct alignas(8) Parabola {

@@ -1,5 +1,5 @@
-// Packs a mask into bits, a word for each thread. Where rows are aligned it reads 16 bytes at a
-// time, and one multiplication gathers the bits of four.
+// Packs a mask into bits, a word for each thread. It reads 16 aligned bytes at a time, and one
+// multiplication gathers the bits of four.
 //
 // %block 256
 // %option one_thread
@@ -30,6 +30,18 @@ __device__ void pack_words(u64 *__restrict__ bits, const u8 *__restrict__ mask, 
         for (int k = 0; k < 4; k++)
           word |= u64(nonzero_bytes(bytes.at[k])) << (bit + 4 * k), seen |= bytes.at[k];
       }
+    } else if (const i64 first = voxels - mask; first + 80 <= grid.voxels.count()) {
+      const int skip = first % 16;
+#pragma unroll
+      for (int bit = 0; bit < 80; bit += 16) {
+        Pack<u32, 4> bytes = *(const Pack<u32, 4> *)&voxels[bit - skip];
+        u64 piece = 0;
+#pragma unroll
+        for (int k = 0; k < 4; k++)
+          piece |= nonzero_bytes(bytes.at[k]) << 4 * k, seen |= bytes.at[k];
+        word |= bit == 0 ? piece >> skip : piece << (bit - 1 - skip) << 1;
+      }
+      word &= grid.inside(w);
     } else {
       for (int bit = 0; bit < count; bit++)
         word |= u64(voxels[bit] != 0) << bit, seen |= voxels[bit];

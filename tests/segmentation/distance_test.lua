@@ -27,6 +27,11 @@ t.case("distance is that to the nearest zero voxel, near or far", function()
     { { 5, 60, 50 }, 3 },
     { { 4099, 2, 1 }, 3 },
     { { 2, 1031, 2 }, 7 },
+    { { 131, 97, 1 }, 6 },
+    { { 5, 2900, 1 }, 9 }, -- fewer lines fit in a block, and then none
+    { { 1, 2, 5700 }, 4 },
+    { { 1, 11270, 1 }, 3 },
+    { { 1, 1, 11270 }, 3 },
   }) do
     local size = case[1]
     local m, data = with_zeros(size, case[2])
@@ -73,6 +78,45 @@ t.case("local_thickness matches brute force", function()
       local expected = reference.thickness(data, case[1], spacing)
       t.near(m:with({ spacing = spacing }):local_thickness(), expected, 1e-4, tostring(m))
     end
+  end
+end)
+
+t.case("local_thickness matches brute force where balls reach across many cells", function()
+  for _, case in ipairs({
+    { { 290, 3, 2 }, 2, CUBIC },
+    { { 2, 290, 1 }, 2, UNEVEN },
+    { { 1, 3, 290 }, 2, TALL },
+    { { 41, 35, 1 }, 3, CUBIC },
+  }) do
+    local m, data = with_zeros(case[1], case[2])
+    local expected = reference.thickness(data, case[1], case[3])
+    t.near(m:with({ spacing = case[3] }):local_thickness(), expected, 1e-3, tostring(m))
+  end
+end)
+
+-- Each voxel against every other, which takes a kernel to be quick.
+local EVERY_BALL = [[
+__global__ void every_ball(float *out, const float *distances, int3 size, int tall) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x, j = 0, best = 0;
+  int own_x = i %% size.x, own_y = i / size.x %% size.y, own_z = i / size.x / size.y;
+  if (own_z >= size.z)
+    return;
+  for (int z = -own_z * tall; z < (size.z - own_z) * tall; z += tall)
+    for (int y = -own_y; y < size.y - own_y; y++)
+      for (int x = -own_x; x < size.x - own_x; x++, j++) {
+        int square = distances[j] * distances[j] + 0.5f;
+        best = max(best, x * x + y * y + z * z < square ? square : 0);
+      }
+  out[i] = 2 * sqrtf(best);
+}]]
+
+t.scan("local_thickness is exact among thousands of large balls that nearly touch", function()
+  local every_ball = vox.kernel({ source = EVERY_BALL })
+  for tall = 1, 2 do
+    local m = with_zeros({ 45, 35, 19 }, 7):with({ spacing = { 1, 1, tall } })
+    local expected = vox.volume({ like = m, dtype = "f32" })
+    every_ball:launch({ over = m.voxels }, expected, m:distance(), m.size, tall)
+    t.equal(m:local_thickness(), expected)
   end
 end)
 

@@ -26,3 +26,20 @@ end)
 t.slow("distances have the same bits with uneven spacing", function()
   stream.compare({ inputs = masks({ 0.37, 0.3, 0.53 }), code = CODE })
 end)
+
+t.slow("local thickness has the same bits when balls are far deeper than a slab", function()
+  local size = { 37, 30, 301 }
+  local far = vox.volume({ size = size, dtype = "u8", fill = 1 })
+  far:set(2, 3, 0, 0):set(30, 20, 225, 0):set(9, 28, 262, 0):set(20, 1, 300, 0)
+  local near = stream.field(size, 2):threshold({ above = 0 })
+  stream.compare({
+    inputs = { far = far, near = near:with({ spacing = { 0.37, 0.3, 0.53 } }) },
+    memory = 600000, -- half of it for the table of radii
+    code = [[return {
+      far = far:local_thickness{},
+      near = near:local_thickness{},
+      endless = far:copy():fill{value=1}:local_thickness{},
+      none = far:copy():fill{value=0}:local_thickness{},
+    }]],
+  })
+end)

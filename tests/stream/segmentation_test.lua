@@ -68,7 +68,7 @@ t.scan("what cannot stream says how much memory it needs, and runs in that much"
   a:threshold({ above = 0 }):write(t.path("m.nrrd"))
   local reads = [[local function read(name) return vox.read(name .. ".nrrd", {stream=true}) end ]]
   for _, call in ipairs({
-    'read("m"):local_thickness{}',
+    'read("m"):ambient_occlusion{}',
   }) do
     local status, output = stream.run(1, { "--memory=1M", "-e", reads .. call })
     t.equal(status, 1, output)

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 from harness import Peer, Row, exactly, within, workload
 from workloads import ndimage
@@ -42,6 +44,12 @@ def boulder(inputs):
     axes = np.indices((inputs.side,) * 3, np.float32, sparse=True)
     squares = sum((axis - inputs.side / 2) ** 2 for axis in axes)
     return (squares < (0.4 * inputs.side) ** 2).astype(np.uint8)
+
+
+@workload
+def marrow_depth(inputs):
+    """Our own, which the row distance_marrow checks."""
+    return inputs.computed("v:distance{}", inputs.path("marrow"))
 
 
 def cucim_peer(name, path, call, check=exactly):
@@ -107,15 +115,43 @@ def fills_the_reachable(ours, inputs):
     return holds, "markers kept, and their components filled"
 
 
-def thickness_of_samples(ours, inputs):
-    """Brute force, at 500 voxels."""
-    reach, wrong = int(inputs.depth.max()), 0
-    for at in np.random.default_rng(0).integers(inputs.side, size=(500, 3)):
-        box = tuple(slice(max(k - reach, 0), min(k + reach + 1, inputs.side)) for k in at)
-        squares = sum((axis - k) ** 2 for axis, k in zip(np.ogrid[box], at))
-        radii = inputs.depth[box]
-        wrong += ours[tuple(at)] != 2 * radii[squares < np.rint(radii**2)].max(initial=0)
-    return wrong == 0, f"{wrong} of 500 voxels differ from brute force"
+def around(at, reach, shape, arrays=np):
+    """The box within `reach` of a voxel, and the squared distances to it there."""
+    box = tuple(slice(max(k - reach, 0), min(k + reach + 1, side)) for k, side in zip(at, shape))
+    steps = (arrays.asarray(axis - k, np.int32) for axis, k in zip(np.ogrid[box], at))
+    return box, sum(axis**2 for axis in steps)
+
+
+def on_samples(name, count, expected):
+    """Brute force at random voxels: expected(array, its module)(at, ours) is the right value."""
+
+    def check(ours, inputs):
+        array = ndimage(inputs)[1](getattr(inputs, name))
+        arrays = sys.modules[type(array).__module__]
+        samples = np.random.default_rng(0).integers(ours.shape, size=(count, 3)).tolist()
+        right = expected(array, arrays)
+        wrong = sum(ours[tuple(at)] != np.float32(right(at, ours[tuple(at)])) for at in samples)
+        return wrong == 0, f"{wrong} of {count} voxels differ from brute force"
+
+    return check
+
+
+def nearest_zero(mask, arrays):
+    def distance(at, ours):
+        box, squares = around(at, int(ours) + 1, mask.shape, arrays)
+        return float(arrays.where(mask[box], np.inf, squares).min()) ** 0.5
+
+    return distance
+
+
+def largest_ball(depth, arrays):
+    reach = int(depth.max())
+
+    def diameter(at, _):
+        box, squares = around(at, reach, depth.shape, arrays)
+        return 2 * float((depth[box] * (squares < arrays.rint(depth[box] ** 2))).max())
+
+    return diameter
 
 
 def large_components(module, mask):
@@ -157,7 +193,14 @@ ROWS = [
     label_row("label_corridor", "corridor", 1),
     label_row("label_checkerboard", "checkerboard", 1),
     distance_row("distance", "solid", must=1.7, goal=0.9),
-    distance_row("distance_far", "boulder"),
+    distance_row("distance_far", "boulder", must=3.5, goal=2),
+    Row(
+        "distance_marrow",
+        ["marrow"],
+        must=30,
+        goal=12,
+        check=on_samples("marrow", 300, nearest_zero),
+    ),
     Row(
         "measure",
         ["blob_labels"],
@@ -178,7 +221,16 @@ ROWS = [
     ),
     Row("watershed_corridor", ["corridor"], check=covers("corridor")),
     Row("split", ["solid"], check=covers("solid")),
-    Row("local_thickness", ["solid"], must=23, goal=10, check=thickness_of_samples),
+    Row(
+        "local_thickness", ["solid"], must=23, goal=10, check=on_samples("depth", 500, largest_ball)
+    ),
+    Row(
+        "local_thickness_marrow",
+        ["marrow"],
+        must=800,
+        goal=200,
+        check=on_samples("marrow_depth", 200, largest_ball),
+    ),
     Row("fill_holes", ["solid"], with_ndimage("solid", lambda nd, m: nd.binary_fill_holes(m))),
     Row("remove_small", ["blobs"], with_ndimage("blobs", large_components)),
     Row(

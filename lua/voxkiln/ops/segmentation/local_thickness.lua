@@ -10,12 +10,14 @@ vox.operation({
     outside the mask.
   ]],
   results = { { type = "volume", help = "a volume of f32" } },
-  memory = 13,
+  stream = function(m)
+    return require("streamed.thickness")(m)
+  end,
   cannot = { shear = "refuse" },
   example = [[
     local m = vox.volume{size={7, 1, 1}, dtype="u8", data={0, 1, 1, 1, 0, 1, 0}}
     local thickness = m:local_thickness{}
     assert(thickness:get(1, 0, 0) == 4 and thickness:get(5, 0, 0) == 2)
   ]],
-  run = thickness,
+  run = thickness.of,
 })

@@ -10,6 +10,9 @@ local MOST_STEPS = 48 -- that a search has a cost for
 local ENVELOPE_LINES = 64
 local LARGEST_F32 = 3.4e38
 local MOST_WORDS = 64 -- in a row that is searched word by word; a longer one takes an envelope
+local RUN = 8
+local TILE_VOXELS = 11264 -- with their marks, they fit in the 48 KiB that every GPU gives a block
+local VOID_SAMPLES, VOID_SIDE = 8, 48 -- the second in shortest sides
 
 ---@class Transform
 ---@field kernels table<string, Kernel>
@@ -21,7 +24,7 @@ local MOST_WORDS = 64 -- in a row that is searched word by word; a longer one ta
 ---@class Side
 ---@field weights Vector of the whole volume
 ---@field scale number
----@field searches boolean or else it takes envelopes
+---@field searches boolean or else it takes the ways that cannot give up
 
 -- The shortest side of a voxel, and the square of each side in that unit. Nothing is measured along
 -- an axis of one voxel.
@@ -105,32 +108,99 @@ local function search_z(t, out, squares)
   return array.get(gave_up, 0) == 0
 end
 
--- Frees the sites. Returns the first axis that is left for an envelope.
+-- Whether some distance looks too long for a search.
+---@param t Transform
+---@param sites Array
+---@return boolean
+local function has_void(t, sites)
+  local boxes, steps = { math.max(t.size.x // 64, 1) }, {}
+  for axis = 2, 3 do
+    steps[axis - 1] = math.max(math.ceil(VOID_SIDE / VOID_SAMPLES / math.sqrt(t.weights[axis])), 1)
+    boxes[axis] = math.max(t.size[axis] // (VOID_SAMPLES * steps[axis - 1]), 1)
+  end
+  local found <close> = array.zeros("u32", 1)
+  local shape = launch.threads(boxes[1] * boxes[2] * boxes[3])
+  t.kernels.find_void:launch(shape, found, sites, t.size, boxes, steps)
+  return array.get(found, 0) ~= 0
+end
+
+-- Whether f32 holds the square of every number of steps along an axis.
+---@param t Transform
+---@param axis integer
+---@return boolean
+local function is_exact(t, axis)
+  return t.weights[axis] % 1 == 0 and t.weights[axis] * t.size[axis] ^ 2 <= 2 ^ 24
+end
+
+-- From squares, or along y from the sites.
+---@param t Transform
+---@param out Volume
+---@param from {squares: Volume?, sites: Array?}
+---@param axis integer
+local function bisect(t, out, from, axis)
+  local lines = lines_along(t, axis)
+  local runs, shift = launch.divide_up(lines.length, RUN), 0
+  while RUN * (runs + 1) << (shift + 1) <= TILE_VOXELS and 1 << shift < lines.inner do
+    shift = shift + 1
+  end
+  local real = is_exact(t, axis) and (from.squares or is_exact(t, 1)) and "f32" or "f64"
+  local single <close> = array.empty("f32", 2 * RUN * runs + 1)
+  local twice <close> = real == "f64" and array.empty("f64", #single)
+  local tables = { single = single, twice = twice }
+  t.kernels.tabulate_costs:launch(launch.elements(#single), tables, RUN * runs, lines.weight)
+  local shape = {
+    grid = launch.divide_up(lines.inner, 1 << shift) * (lines.count // lines.inner),
+    block = launch.THREADS,
+    shared = (4 * RUN * runs + 2 * (runs + 1)) << shift,
+  }
+  if from.sites then
+    t.kernels["bisect_sites_" .. real]:launch(shape, out, from.sites, lines, shift, tables,
+      t.weights.x)
+  else
+    t.kernels["bisect_squares_" .. real]:launch(shape, out, from.squares, lines, shift, tables)
+  end
+end
+
+-- Along one axis, at any distance. `out` may be `squares`.
+---@param t Transform
+---@param out Volume
+---@param squares Volume
+---@param axis integer
+local function far_along(t, out, squares, axis)
+  local lines, _, shape = lines_along(t, axis)
+  if axis > 1 and lines.length <= TILE_VOXELS then
+    bisect(t, out, { squares = squares }, axis)
+  else
+    local stacks <close> = array.empty("u64", out.voxels)
+    t.kernels.envelope:launch(shape, out, squares, stacks, lines)
+  end
+end
+
+-- Frees the sites.
 ---@param t Transform
 ---@param squares Volume
 ---@param sites Array
 ---@param words Shape
----@return integer
-local function begin_envelopes(t, squares, sites, words)
+local function far_x_and_y(t, squares, sites, words)
   local is_long = t.size.x > 64 * MOST_WORDS
+  if not is_long and t.size.y <= TILE_VOXELS then
+    bisect(t, squares, { sites = sites }, 2)
+    sites:free()
+    return
+  end
   local reach = is_long and 0 or MOST_WORDS
   t.kernels.squares_along_x:launch(words, squares, sites, t.size, reach, t.weights.x)
   sites:free()
-  return is_long and 1 or 2
+  for axis = is_long and 1 or 2, 2 do
+    far_along(t, squares, squares, axis)
+  end
 end
 
--- Along the axes from `first` to `last`. Only z writes to `out`.
----@param t Transform
----@param out Volume
----@param squares Volume
----@param first integer
----@param last integer
-local function envelop(t, out, squares, first, last)
-  local stacks <close> = array.empty("u64", out.voxels)
-  for axis = first, last do
-    local lines, _, shape = lines_along(t, axis)
-    t.kernels.envelope:launch(shape, axis == 3 and out or squares, squares, stacks, lines)
-  end
+-- The ways round differently, but with whole weights none rounds what a search can reach.
+---@param weights Vector
+---@return boolean
+function distance.may_skip_search(weights)
+  return weights.x % 1 + weights.y % 1 + weights.z % 1 == 0
 end
 
 -- The squared distances within each plane of a slab.
@@ -143,7 +213,7 @@ function distance.within_planes(m, side)
   if side.searches then
     search_x_and_y(t, squares, sites, words)
   else
-    envelop(t, squares, squares, begin_envelopes(t, squares, sites, words), 2)
+    far_x_and_y(t, squares, sites, words)
   end
   return squares
 end
@@ -158,7 +228,7 @@ function distance.across_planes(out, squares, side)
   if side.searches then
     return search_z(t, out, squares)
   end
-  envelop(t, out, squares, 3, 3)
+  far_along(t, out, squares, 3)
   return true
 end
 
@@ -172,20 +242,24 @@ function distance.transform(m, scale, out)
   local sites <close>, words = packed.bits(m, scale >= 0)
   local t = prepare(m.size, select(2, distance.metric(m)), scale)
   local own <close> = volume.empty(m.grid, "f32")
-  search_x_and_y(t, own, sites, words)
-  -- So large an allocation may run the collector, which costs nothing while the device is busy.
-  out = out or volume.empty(m.grid, "f32")
-  if search_z(t, out, own) then
-    return out
-  elseif scale >= 0 then
-    -- Every voxel is written, so one volume will do. The older leaves the free memory in one piece.
-    out:free()
-    out = volume.share(own)
-    own:free()
+  if not (distance.may_skip_search(t.weights) and has_void(t, sites)) then
+    search_x_and_y(t, own, sites, words)
+    -- So large an allocation may run the collector, which costs nothing while the device is busy.
+    out = out or volume.empty(m.grid, "f32")
+    if search_z(t, out, own) then
+      return out
+    elseif scale >= 0 then
+      out:free()
+    end
   end
-  local squares = scale >= 0 and out or own
-  envelop(t, out, squares, begin_envelopes(t, squares, sites, words), 3)
-  return out
+  far_x_and_y(t, own, sites, words)
+  if scale < 0 then
+    far_along(t, assert(out), own, 3)
+    return out
+  end
+  -- Every voxel is written, so one volume will do. The older leaves the free memory in one piece.
+  far_along(t, own, own, 3)
+  return volume.share(own)
 end
 
 ---@param m Volume

@@ -3,42 +3,84 @@ local distance = require("lib.distance")
 local kit = require("voxkiln.kit")
 local array, launch = kit.array, kit.launch
 
-local CELL, SLANTS = 8, 7
+local thickness = {}
+
+local CELL, SLANTS = { 8, 8, 8 }, 7
+local NODES = { CELL, { 32, 32, 16 }, { 128, 64, 64 }, { 256, 256, 256 } } -- of each level
 -- A bin for each whole squared radius drops the most balls, and finer ones help uneven spacings.
 local FEWEST_BINS, MOST_BINS = 1 << 12, 1 << 20
 
--- Replaces squared distances, of which `largest` is the largest, by the thickness.
----@param squares Volume
----@param largest number
-local function paint(squares, largest)
-  local kernels, size = kit.kernels("segmentation/thickness"), squares.size
-  local unit, weights = distance.metric(squares)
+-- What all parts of a volume are painted with.
+---@class Painter
+---@field kernels table<string, Kernel>
+---@field unit number
+---@field weights Vector
+---@field reach Vector the most steps of a ball
+---@field table Array
+---@field scale number of its bins
+local Painter = kit.memory.owner("table")
+
+---@param whole Volume
+---@param largest number of its squared distances
+---@return Painter
+function thickness.painter(whole, largest)
+  local kernels, unit, weights = kit.kernels("segmentation/thickness"), distance.metric(whole)
   local wanted = math.max(FEWEST_BINS, math.min(largest, MOST_BINS))
   local scale = 2.0 ^ math.floor(math.log(wanted / largest, 2))
   local bins = math.ceil(largest * scale) + 1
-  local octant = kit.vector.build(function(axis)
-    return math.min(math.floor(math.sqrt((bins - 1) / scale / weights[axis])) + 1, size[axis])
+  local reach = kit.vector.build(function(axis)
+    return math.min(math.floor(math.sqrt((bins - 1) / scale / weights[axis])) + 1, whole.size[axis])
   end)
-  local needed <close> = array.zeros("u32", SLANTS * bins)
-  local offsets = launch.elements(math.floor(octant.x * octant.y * octant.z))
-  kernels.tabulate:launch(offsets, needed, bins, scale, octant, weights)
-  kernels.accumulate:launch({ grid = SLANTS, block = launch.THREADS }, needed, bins)
+  local painter = { kernels = kernels, unit = unit, weights = weights, reach = reach }
+  painter.table, painter.scale = array.zeros("u32", (SLANTS + 1) * bins), scale
+  local offsets = launch.elements(math.floor(reach.x * reach.y * reach.z))
+  kernels.tabulate:launch(offsets, painter.table, bins, scale, reach, weights)
+  kernels.accumulate:launch({ grid = SLANTS, block = launch.THREADS }, painter.table, bins)
+  return setmetatable(painter, Painter)
+end
 
-  local cells <close> = array.zeros("u64", launch.count_tiles(size, { CELL, CELL, CELL }))
-  local balls <close> = array.empty("u64", squares.voxels)
-  local all = launch.elements(squares.voxels)
-  kernels.file_balls:launch(all, cells, balls, squares, size, needed, bins, scale)
-  local warps = { grid = #cells, block = 32 }
-  kernels.paint_balls:launch(warps, squares, cells, balls, size, weights, largest, unit)
+-- Some planes of squared distances, whose balls are to be painted.
+---@class Source
+---@field squares Volume has them and, where there is one, a plane more on each side
+---@field skip integer the planes before them
+---@field depth integer
+---@field z integer where they begin, counted from the first plane of what is painted
+
+-- Raises each square of `canvas` to that of the largest ball that holds it. After the last source
+-- they become diameters. The canvas may be the source's own volume.
+---@param painter Painter
+---@param canvas Volume
+---@param source Source
+---@param is_last boolean
+function thickness.paint(painter, canvas, source, is_last)
+  local size, nodes = kit.vector.new(canvas.size.x, canvas.size.y, source.depth), 0
+  for _, sides in ipairs(NODES) do
+    nodes = nodes + launch.count_tiles(size, sides)
+  end
+  local squares <close> = array.empty("f32", size.x * size.y * size.z)
+  local largest <close> = array.zeros("u32", nodes)
+  local centres <close> = array.empty("u16", launch.count_tiles(size, CELL))
+  local balls = { squares = squares, largest = largest, centres = centres, extent = size }
+  local kernels, planes = painter.kernels, source.squares.size.z
+  local warps = { grid = #centres, block = 32 }
+  kernels.file_balls:launch(warps, balls, source.squares, source.skip, planes, painter.table,
+    painter.scale)
+  warps.grid = launch.count_tiles(canvas.size, CELL)
+  local unit = is_last and painter.unit or 0
+  kernels.paint_balls:launch(warps, canvas, canvas.size, balls, -source.z, painter.reach,
+    painter.weights, unit)
 end
 
 ---@param m Volume
 ---@return Volume
-return function(m)
+function thickness.of(m)
   local result = distance.transform(m, 0)
   local largest = kit.summarize(result).max
   if largest > 0 and largest < math.huge then
-    paint(result, largest)
+    local painter <close> = thickness.painter(result, largest)
+    thickness.paint(painter, result, { squares = result, skip = 0, depth = m.size.z, z = 0 }, true)
   end
   return result
 end
+
+return thickness

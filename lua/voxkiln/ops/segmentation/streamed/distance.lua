@@ -53,7 +53,7 @@ local function across_planes(squares, sides)
   return result, gave_up
 end
 
--- A side whose search gives up takes the envelope everywhere, as it does in memory.
+-- A side whose search gives up takes the other ways everywhere, as it does in memory.
 ---@param m Volume
 ---@param sides Side[]
 ---@return Volume turned
@@ -70,13 +70,12 @@ local function transform(m, sides)
 end
 
 ---@param m Volume
----@param o {signed: boolean}
+---@param o {signed: boolean?, squared: boolean?} squares are in shortest sides
 ---@return Volume
 return function(m, o)
   local unit, weights = distance.metric(m)
-  -- With whole weights neither way rounds, so the one that cannot fail is taken at once.
-  local searches = weights.x % 1 + weights.y % 1 + weights.z % 1 > 0
-  local inside = { weights = weights, scale = unit, searches = searches }
+  local searches = not distance.may_skip_search(weights)
+  local inside = { weights = weights, scale = o.squared and 0 or unit, searches = searches }
   local outside = o.signed and { weights = weights, scale = -unit, searches = searches } or nil
   local turned <close> = transform(m, { inside, outside })
   return kit.volume.permute(turned, m.grid, SWAP_Y_AND_Z)
