@@ -6,10 +6,10 @@
 // median's next bit, and rules out the others. Lanes share a window that is too large for one.
 //
 // %param T      dtype
-// %param WIDTH  integer 1..1536 -- of the window along x
-// %param CHUNKS integer 1..1536 -- words for a bit of its cross-section
+// %param WIDTH  integer 1..3072 -- of the window along x
+// %param CHUNKS integer 1..3072 -- words for a bit of its cross-section
 // %param SPAN   integer 8..256  -- a power of two
-// %param DIGIT  integer 8..16   -- bits that are transposed at a time: 8 or 16
+// %param DIGIT  integer 2..16   -- bits that are transposed at a time; a power of two
 // %block 256
 // %option one_thread sliced
 // %precompile T=f32,u16,i16 WIDTH=7 CHUNKS=2 SPAN=256 DIGIT=16

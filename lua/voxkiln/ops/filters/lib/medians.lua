@@ -6,7 +6,8 @@ local medians = {}
 
 local TILE_X, TILE_Y = 32, 8 -- as in templates/filters/median.cu
 local REGISTERS = 150 -- for the sorted planes
-local LANE_WORDS = 48 -- of candidates, in registers
+-- Of candidates, in registers. A lane takes more only when a whole warp shares a window already.
+local LANE_WORDS, MOST_LANE_WORDS = 48, 96
 local SHARED_BYTES = 48 * 1024
 local READS_A_LAUNCH = 1 << 34 -- about a fifth of a second on a GPU, so that Ctrl-C is heard
 
@@ -39,22 +40,26 @@ local function radix_layout(dtype, radius)
   for _, lanes in ipairs({ 1, 2, 4, 8, 16, 32 }) do
     local span, words = launch.THREADS // lanes, launch.divide_up(width * chunks, lanes)
     local pitch = launch.divide_up((span - 1) * chunks + words * lanes, 4) * 4
-    for digit = math.min(8 * kit.dtype.info[dtype].size, 16), 8, -8 do
-      if words <= LANE_WORDS and 4 * digit * pitch + 8 * 32 * chunks <= SHARED_BYTES then
+    local fits_registers = words <= (lanes == 32 and MOST_LANE_WORDS or LANE_WORDS)
+    for _, digit in ipairs(lanes == 32 and { 16, 8, 4, 2 } or { 16, 8 }) do
+      local fits_shared = 4 * digit * pitch + 8 * 32 * chunks <= SHARED_BYTES
+      if fits_registers and fits_shared and digit <= 8 * kit.dtype.info[dtype].size then
         return { T = dtype, WIDTH = width, CHUNKS = chunks, SPAN = span, DIGIT = digit }
       end
     end
   end
 end
 
--- Selection bit by bit, for windows of up to about 30,000 voxels.
+-- Selection bit by bit, for windows of up to about 90,000 voxels.
 ---@param out Volume
 ---@param v Volume
 ---@param radius Vector
 ---@param o Border
 ---@return boolean
 function medians.by_radix(out, v, radius, o)
-  local params = radix_layout(v.dtype, radius)
+  -- A line along x leaves its words nearly empty, and then a CPU is faster at bisection.
+  local pays = radius.y + radius.z > 1 or kit.device().like_gpu
+  local params = pays and radix_layout(v.dtype, radius)
   -- A list of variants from release 0.1 has only the bisection, and must still cover its run.
   local k = params and kit.if_possible(function()
     return kit.kernels("filters/radix_median", params).radix_median
