@@ -138,7 +138,8 @@ t.case("a wide median, across blocks, shared among lanes, and by bisection", fun
   for _, border in ipairs({ "reflect", "constant" }) do
     check("median", noise({ 70, 1, 2 }, "i8", -128, 127),
       with_border(border, { radius = { 22, 2, 4 } }))
-    check("median", noise({ 3, 2, 1 }, "f32", -99), with_border(border, { radius = { 1600, 1, 0 } }))
+    check("median", noise({ 3, 2, 1 }, "f32", -99),
+      with_border(border, { radius = { 1600, 1, 0 } }))
   end
   check("median", noise({ 2, 1, 2 }, "u16", 0, 65535), { radius = { 18, 18, 18 }, border = "wrap" })
 end)
