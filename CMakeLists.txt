@@ -177,11 +177,18 @@ endif()
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/voxkiln)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua ${PROJECT_BINARY_DIR}/share/voxkiln/lua SYMBOLIC)
 
+# The usual kernels for this machine's GPU, or else its CPU, so that a first run need not wait.
+set(shipped_kernels ${PROJECT_BINARY_DIR}/lib/voxkiln-kernels)
+add_custom_target(kernels VERBATIM USES_TERMINAL
+  COMMAND ${CMAKE_COMMAND} -E env VOXKILN_CACHE=${shipped_kernels} VOXKILN_CACHE_SIZE=64M
+          $<TARGET_FILE:voxkiln> precompile --usual --arch here)
+
 # Installation ------------------------------------------------------------------------------------
 
 install(TARGETS voxkiln)
 install(TARGETS engine EXPORT voxkiln LIBRARY INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS lua_module LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/lua/5.4)
+install(DIRECTORY ${shipped_kernels} DESTINATION ${CMAKE_INSTALL_LIBDIR} OPTIONAL)
 install(FILES engine/embed/voxkiln.h TYPE INCLUDE)
 install(DIRECTORY lua templates examples docs/annotations DESTINATION ${data_folder})
 install(FILES docs/voxkiln.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -39,7 +39,8 @@ jobs=${JOBS:-$(env -u OMP_NUM_THREADS nproc)}
 
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
-export VOXKILN_CACHE=${VOXKILN_CACHE:-$logs/cache} OMP_WAIT_POLICY=passive
+export VOXKILN_CACHE=${VOXKILN_CACHE:-$logs/cache} OMP_WAIT_POLICY=passive VOXKILN_AHEAD=0
+export ARCHS=sm_80 # for the packages that the manual's pages make
 unset VOXKILN_PATH VOXKILN_MEMORY VOXKILN_CACHE_SIZE
 
 # run_one PASS FILE, with $cases for tests/run.lua and $memory as the cap

@@ -39,6 +39,7 @@ local VARIABLES = {
     "VOXKILN_CACHE_SIZE",
     "a cap on the first of them, which is the one written to; by default 1G",
   },
+  { "VOXKILN_AHEAD", "0 uses no shipped kernels, and compiles none on idle cores" },
   { "VOXKILN_NVRTC", "paths of libnvrtc to choose from, separated by colons" },
   { "VOXKILN_WATCHDOG", "1 or 0: whether a display ends long launches on the GPU" },
   { "VOXKILN_CHECK", "1 is as --check" },

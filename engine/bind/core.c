@@ -54,6 +54,8 @@ static int configure(lua_State *L) {
   take_string(L, "templates", engine->templates, sizeof engine->templates);
   take_string(L, "device", engine->wanted.name, sizeof engine->wanted.name);
   take_string(L, "cache", engine->cache.folders, sizeof engine->cache.folders);
+  take_string(L, "shipped", engine->shipped.folders, sizeof engine->shipped.folders);
+  engine->shipped.is_read_only = true;
   take_size(L, "cache_size", &engine->cache.cap);
   take_size(L, "memory", &engine->wanted.memory_limit);
   if (lua_getfield(L, 1, "turn") != LUA_TNIL)

@@ -14,11 +14,14 @@ static int kernel_open(lua_State *L) {
   const char *entry = luaL_checkstring(L, 3);
   vk_error error;
   vk_kernel *kernel = vk_lua_push_object(L, KERNEL, sizeof *kernel);
-  vk_lua_check(L, vk_kernel_open(kernel, vk_lua_engine(L), &variant, entry, &error), &error);
+  vk_engine *engine = vk_lua_engine(L);
+  long long compiles = engine->compiles;
+  vk_lua_check(L, vk_kernel_open(kernel, engine, &variant, entry, &error), &error);
   lua_pushstring(L, kernel->function->name);
   lua_pushboolean(L, !kernel->module->late);
   lua_pushlstring(L, kernel->module->instance.data, kernel->module->instance.size);
-  return 4;
+  lua_pushboolean(L, engine->compiles > compiles);
+  return 5;
 }
 
 static int kernel_close(lua_State *L) {

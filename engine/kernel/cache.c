@@ -126,7 +126,7 @@ bool vk_cache_get(const vk_cache *cache, vk_hash key, vk_entry *entry) {
     path_of(folder, key, path);
     if (!vk_cache_read_file(path, entry))
       continue;
-    if (is_first)
+    if (is_first && !cache->is_read_only)
       mark_used(path);
     return true;
   }

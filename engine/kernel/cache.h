@@ -11,6 +11,7 @@
 typedef struct {
   char folders[2 * PATH_MAX]; // separated by colons; only the first is written
   size_t cap;                 // bytes in the first folder
+  bool is_read_only;          // not even the time of an entry's last use is written
   atomic_bool has_warned;
 } vk_cache;
 

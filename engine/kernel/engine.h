@@ -14,6 +14,7 @@ typedef struct {
   bool specialize; // compile late parameters as literals
   bool no_compile; // a miss is an error
   vk_cache cache;
+  vk_cache shipped; // the kernels that came with the program
 
   vk_device *device;     // NULL until first needed
   vk_source preludes[2]; // for CUDA and for the CPU, likewise

@@ -177,14 +177,14 @@ static vk_module *find_loaded(vk_engine *engine, vk_hash key) {
 }
 
 // NULL also for an entry that will not load, which is then built again.
-static vk_module *find_without_compiling(vk_engine *engine, vk_recipe recipe) {
+static vk_module *find_in(const vk_cache *cache, vk_engine *engine, vk_recipe recipe) {
   vk_error ignored;
   vk_hash key;
   vk_entry entry;
   if (!vk_recipe_key(engine, recipe, &key, &ignored))
     return NULL;
   vk_module *module = find_loaded(engine, key);
-  if (module || !vk_cache_get(&engine->cache, key, &entry))
+  if (module || !vk_cache_get(cache, key, &entry))
     return module;
   module = load(engine, recipe, key, &entry, &ignored);
   engine->cache_hits += module != NULL;
@@ -194,9 +194,17 @@ static vk_module *find_without_compiling(vk_engine *engine, vk_recipe recipe) {
 static vk_module *find_either_filling(vk_engine *engine, vk_recipe recipe) {
   vk_filling wanted = recipe.filling;
   recipe.filling = VK_LITERAL;
-  vk_module *module = find_without_compiling(engine, recipe);
+  vk_module *module = find_in(&engine->cache, engine, recipe);
   recipe.filling = wanted;
-  return module || wanted == VK_LITERAL ? module : find_without_compiling(engine, recipe);
+  return module || wanted == VK_LITERAL ? module : find_in(&engine->cache, engine, recipe);
+}
+
+// A CUBIN also runs on the later cards of its generation.
+static vk_module *find_shipped(vk_engine *engine, vk_recipe recipe) {
+  vk_module *module = find_in(&engine->shipped, engine, recipe);
+  while (!module && recipe.target.kind == VK_CUDA && recipe.target.arch-- % 10 > 0)
+    module = find_in(&engine->shipped, engine, recipe);
+  return module;
 }
 
 // What was precompiled for an older GPU runs on this one: as its CUBIN, or else through its PTX.
@@ -215,6 +223,8 @@ vk_module *vk_module_acquire(vk_engine *engine, const vk_variant *variant, const
   vk_filling filling = engine->specialize || variant->late_count == 0 ? VK_LITERAL : VK_AT_LAUNCH;
   vk_recipe recipe = {variant, filling, instance, device->target};
   vk_module *module = find_either_filling(engine, recipe);
+  if (!module && !engine->no_compile)
+    module = find_shipped(engine, recipe);
   if (!module && (engine->no_compile || !vk_compiler_available(recipe.target, error)))
     module = find_for_older_gpu(engine, recipe);
   vk_hash key;

@@ -94,7 +94,7 @@
 ---@field template_fill fun(template: userdata, params: table, is_literal: boolean): string
 ---@field template_ptx fun(template: userdata, params: table, ...: any): string
 ---@field precompile fun(recipes: any[][], jobs: integer): table<integer, string>
----@field kernel_open fun(template: userdata, params: table, entry: string): Kernel, string, boolean, string
+---@field kernel_open fun(template: userdata, params: table, entry: string): Kernel, string, boolean, string, boolean
 ---@field kernel_compiler fun(): string? that made the kernel which was loaded last
 ---@field kernel_launch fun(kernel: Kernel, shape: Shape, ...: any)
 ---@field kernel_constant fun(kernel: Kernel, name: string, data?: any): Array|string|nil

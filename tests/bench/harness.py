@@ -50,7 +50,7 @@ class Inputs:
         path = pathlib.Path(os.environ.get("VOXKILN_TEST_DATA", beside)) / "volumes" / name
         if not path.exists():
             raise MissingData(f"it needs volumes/{name} under $VOXKILN_TEST_DATA")
-        return path
+        return path.resolve()
 
     def computed(self, expression, *paths):
         """What a line of Lua makes of files, the first of which is the volume `v`."""
@@ -119,5 +119,6 @@ class Row:
     must: float = None  # milliseconds on an H100
     goal: float = None
     check: Callable = None  # check(ours, inputs), for a row with a known answer
+    command: Callable = None  # command(inputs) gives the milliseconds of a row that has no Lua
     on_cpu: bool = True
     scale: float = 1  # of its volumes' sides, over the run's

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import pathlib
 import re
 import subprocess
@@ -18,7 +19,7 @@ LINE = "{:<26}{:>10}{:>8}{:>7}{:>10}{:>9}  {}"
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", help="the voxkiln to measure")
+    parser.add_argument("program", type=os.path.abspath, help="the voxkiln to measure")
     parser.add_argument("rows", nargs="*", help="families, or patterns for the names of rows")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--side", type=int, help="of the volumes: 512 on a GPU and 256 on the CPU")
@@ -43,6 +44,9 @@ def has_inputs(inputs, row):
 
 
 def measure_ours(arguments, inputs, family, rows):
+    """The milliseconds, the peak bytes and the result's bytes of each row that ran."""
+    if rows[0].command:
+        return {row.name: (row.command(inputs), 0, 0) for row in rows}
     names = [row.name for row in rows]
     output = voxkiln(arguments, "run", HERE / "ours.lua", inputs.folder, family, *names)
     lines = [line.split("\t") for line in output.splitlines() if line.startswith("row\t")]
@@ -103,7 +107,7 @@ def main():
     for family in families:
         importlib.import_module(f"rows.{family}")  # one may use another's inputs
     with tempfile.TemporaryDirectory(prefix="voxkiln-bench-") as temporary:
-        folder = (arguments.inputs or pathlib.Path(temporary)) / str(side)
+        folder = (arguments.inputs or pathlib.Path(temporary)).resolve() / str(side)
         folder.mkdir(parents=True, exist_ok=True)
         inputs = Inputs(folder, side, on_gpu, [arguments.program, "--device", arguments.device])
         results = [run_family(arguments, inputs, family) for family in families]

@@ -80,6 +80,17 @@ case("auto keeps the GPU where the cache has kernels that it can load", function
     })
 end)
 
+case("shipped kernels serve the later cards of their generation alone", function()
+  t.need_nvrtc()
+  local words = { "precompile", t.write("f.cu", "__global__ void f() {}"), "--arch=sm_80" }
+  words.VOXKILN_CACHE = "shipped"
+  engine.run(0, words)
+  local code = "require('voxkiln.core').configure{shipped='shipped'} " .. KERNEL
+  run(0, { "--device=cuda", "-e", code, CARD = 89, VOXKILN_NVRTC = "/gone" })
+  t.contains(run(1, { "--device=cuda", "-e", code, CARD = 90, VOXKILN_NVRTC = "/gone" }),
+    "cannot be compiled")
+end)
+
 case("the driver's version decides among several NVRTCs", function()
   local all = { nvrtc("13.0"), nvrtc("12.8"), nvrtc("11.8") }
   t.equal(choice({ DRIVER = 13000 }, table.unpack(all)), "13.0 sm_80")

@@ -40,7 +40,8 @@ t.once("project, sirt and cgls place a region as fbp does", function()
   local p = scanned(g)
   local roi = p:fbp({ geometry = g }):crop({ from = { 3, 12, 1 }, size = { 9, 8, 2 } })
   t.equal(roi:project({ geometry = g }), roi:project({ geometry = pinned }))
-  t.near(roi:stream():project({ geometry = g }):load(), roi:project({ geometry = pinned }), 1e-4)
+  local exact = roi:project({ geometry = pinned, matched = true }) -- without 8-bit weights
+  t.near(roi:stream():project({ geometry = g, matched = true }):load(), exact, 1e-4)
   for _, method in ipairs({ vox.sirt, vox.cgls }) do
     t.equal(method(p, { geometry = g, like = roi, iterations = 2 }),
       (method(p, { geometry = pinned, like = roi, iterations = 2 })))

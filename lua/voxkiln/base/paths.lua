@@ -25,6 +25,13 @@ function paths.join(folder, path)
   return folder:gsub("/+$", "") .. "/" .. path
 end
 
+-- As one word for the shell.
+---@param path string
+---@return string
+function paths.quote(path)
+  return "'" .. path:gsub("'", "'\\''") .. "'"
+end
+
 -- All of a file, or nothing if it cannot be read.
 ---@param path string
 ---@return string
@@ -90,6 +97,9 @@ end
 -- The folders of lua/voxkiln and of the built-in templates.
 paths.lua = paths.folder(paths.folder(debug.getinfo(1, "S").source:sub(2)))
 paths.templates = paths.folder(paths.folder(paths.lua)) .. "/templates"
+-- The variants that most work needs, and the cache of them that a package or a build brings.
+paths.usual_variants = paths.templates .. "/usual.variants"
+paths.shipped_kernels = core.libraries .. "/voxkiln-kernels"
 
 -- The file of one of the Lua C modules that load on first use, such as hdf5.
 ---@param name string

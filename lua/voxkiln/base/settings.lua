@@ -55,6 +55,12 @@ function settings.device()
   return chosen.device or variable("VOXKILN_DEVICE") or "auto"
 end
 
+-- Whether shipped kernels are used, and idle cores compile those that may be needed next.
+---@return boolean
+function settings.works_ahead()
+  return variable("VOXKILN_AHEAD") ~= "0"
+end
+
 -- Whether kernels and halos are checked.
 settings.checks = false
 
@@ -85,6 +91,7 @@ function settings.apply(choices)
     memory = memory
       and settings.parse_size(memory, chosen.memory and "--memory" or "VOXKILN_MEMORY"),
     cache = settings.cache(),
+    shipped = settings.works_ahead() and paths.shipped_kernels or "",
     cache_size = settings.cache_size(),
     specialize = chosen.specialize,
     no_compile = chosen.no_compile,

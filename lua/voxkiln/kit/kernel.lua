@@ -43,6 +43,10 @@ local PORTABLE_ARCH = "sm_75"
 ---@type fun(state: KernelState)?
 kernel.on_open = nil
 
+-- Told of each kernel that had to be compiled.
+---@type fun(state: KernelState)?
+kernel.on_compile = nil
+
 local records_for_gpu = false
 
 -- From now on `note` hears of each variant, and operations choose those that they would on a GPU.
@@ -197,7 +201,7 @@ end
 ---@return Kernel
 function kernel.open(origin, params, entry)
   local template = kernel.template(origin)
-  local k, name, is_literal, instance = core.kernel_open(template, params, entry or "")
+  local k, name, is_literal, instance, is_new = core.kernel_open(template, params, entry or "")
   ---@type KernelState
   local state = {
     origin = origin,
@@ -211,6 +215,9 @@ function kernel.open(origin, params, entry)
   debug.setuservalue(k --[[@as userdata]], state)
   if kernel.on_open then
     kernel.on_open(state)
+  end
+  if is_new and kernel.on_compile then
+    kernel.on_compile(state)
   end
   return k
 end

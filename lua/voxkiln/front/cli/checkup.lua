@@ -33,11 +33,7 @@ local TRIAL = [==[
   print("compiler " .. core.kernel_compiler())
 ]==]
 
----@param word string
----@return string
-local function quote(word)
-  return "'" .. word:gsub("'", "'\\''") .. "'"
-end
+local quote = require("voxkiln.base.paths").quote
 
 ---@class DeviceTrial
 ---@field device? string if it opened
@@ -62,7 +58,7 @@ local COMPILE_TRIAL = [==[
 local function run_apart(device, code)
   local program = quote(assert(core.real_path("/proc/self/exe")))
   local command = "cache=$(mktemp -d) || exit; "
-    .. 'VOXKILN_CACHE=$cache VOXKILN_PATH= %s --device %s -e %s; rm -rf "$cache"'
+    .. 'VOXKILN_CACHE=$cache VOXKILN_AHEAD=0 VOXKILN_PATH= %s --device %s -e %s; rm -rf "$cache"'
   local pipe <close> = assert(
     io.popen(("(%s) 2>&1 </dev/null"):format(command:format(program, quote(device), quote(code)))))
   return "\n" .. pipe:read("a")

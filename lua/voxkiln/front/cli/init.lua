@@ -115,6 +115,11 @@ local function start_recording(list)
   at_exit[#at_exit + 1] = save
 end
 
+---@param state KernelState of a kernel that the run had to wait for
+local function compile_ahead(state)
+  at_exit[#at_exit + 1] = require("voxkiln.front.precompile.ahead")(state)
+end
+
 ---@param flags table<string, any>
 local function apply(flags)
   local ok, problem = pcall(settings.apply, {
@@ -133,6 +138,9 @@ local function apply(flags)
   ranks.start()
   if flags.record then
     start_recording(flags.record)
+  end
+  if settings.works_ahead() and ranks.rank == 0 and not (flags.specialize or settings.checks) then
+    require("voxkiln.kit.kernel").on_compile = compile_ahead
   end
   if core.shows_progress() then
     require("voxkiln.front.activity")()

@@ -132,6 +132,7 @@ function operations.add(plans, declaration, values, targets)
   if declaration.family == "io" or declaration.script_only then
     kit.fail("%s has no kernels of its own to compile", declaration.name)
   end
+  kernel.on_compile = nil -- this machine's kernels are only a means here
   local arguments, needed, is_done = example_arguments(declaration), {}, {}
   for _, target in ipairs(targets) do
     local is_for_cpu = target == "cpu"

@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local kernel = require("voxkiln.kit.kernel")
 local kit = require("voxkiln.kit")
+local paths = require("voxkiln.base.paths")
 
 local variants = {}
 
@@ -144,6 +145,20 @@ function variants.add_declared(plans, origin)
   return #lines > 0
 end
 
+-- The templates in a folder that have a %precompile line.
+---@param folder string
+---@return Origin[]
+function variants.declaring_in(folder)
+  local origins = {}
+  for _, name in ipairs(core.list_folder(folder) or {}) do
+    local file = paths.join(folder, name)
+    if name:find("%.cu$") and paths.contents(file):find("%%precompile") then
+      origins[#origins + 1] = { file = file }
+    end
+  end
+  return origins
+end
+
 -- A list from release 0.1 must still cover its run, although these have since given up kernels.
 local GAVE_TO = {
   ["segmentation/watershed"] = { -- it loaded a streamed volume, and now gives one
@@ -167,7 +182,7 @@ local GAVE_TO = {
 ---@param is_sample? boolean its sizes are of no use
 function variants.add_recorded(plans, variant, is_sample)
   local template = kernel.template(variant.origin)
-  for name, values in pairs(GAVE_TO[variant.origin.builtin] or {}) do
+  for name, values in pairs(not is_sample and GAVE_TO[variant.origin.builtin] or {}) do
     variants.add_combinations(plans, { builtin = name }, values)
   end
   -- A kernel that a macro declares is looked for in the shared module first.

@@ -3,6 +3,7 @@ local compiling = require("voxkiln.kit.compiling")
 local core = require("voxkiln.core")
 local kernel = require("voxkiln.kit.kernel")
 local operations = require("voxkiln.front.precompile.operations")
+local paths = require("voxkiln.base.paths")
 local registry = require("voxkiln.declare.registry")
 local settings = require("voxkiln.base.settings")
 local variant_list = require("voxkiln.front.precompile.variant_list")
@@ -21,6 +22,7 @@ local function targets_of(flags)
   end
   local targets = {}
   for name in flags.arch:gmatch("[^,%s]+") do
+    name = name == "here" and core.device().target or name
     if not (name:find("^sm_%d%d%d?$") or name == "cpu" or name == "emulate") then
       arguments.misuse("'%s' is not an architecture; write it as sm_90, cpu or emulate", name)
     end
@@ -34,18 +36,43 @@ end
 
 -- A line that cannot be used is reported, and costs the others nothing.
 ---@param list string
+---@param is_sample? boolean its sizes are of no use
 ---@return Plan[] plans
 ---@return integer failures
-local function recorded(list)
+local function recorded(list, is_sample)
   local plans, failures = {}, 0
   for _, variant in ipairs(variant_list.read(list)) do
-    local ok, problem = pcall(variants.add_recorded, plans, variant)
+    local ok, problem = pcall(variants.add_recorded, plans, variant, is_sample)
     if not ok then
       failures = failures + 1
       io.stderr:write(("voxkiln: %s:%d: %s\n"):format(list, variant.line, problem))
     end
   end
   return plans, failures
+end
+
+-- One template's mistake costs the others nothing.
+---@param origins Origin[]
+---@return Plan[] plans
+---@return integer failures
+local function declared(origins)
+  local plans, failures = {}, 0
+  for _, origin in ipairs(origins) do
+    local ok, problem = pcall(variants.add_declared, plans, origin)
+    if not ok then
+      failures = failures + 1
+      io.stderr:write("voxkiln: ", tostring(problem), "\n")
+    end
+  end
+  return plans, failures
+end
+
+-- A folder that happens to have a built-in's name counts only with a slash.
+---@param words string[]
+---@return boolean
+local function is_folder(words)
+  local name = words[1]
+  return #words == 1 and core.file_info(name) == "folder" and not name:find("^[%w_]+$")
 end
 
 ---@param origin Origin
@@ -112,19 +139,27 @@ end
 ---@return Plan[] plans
 ---@return integer failures
 local function plans_of(words, flags)
-  if (words[1] and 1 or 0) + (flags.all and 1 or 0) + (flags.from and 1 or 0) ~= 1 then
-    arguments.misuse("precompile takes one of TEMPLATE [NAME=a,b...], --all and --from LIST")
+  local forms = 0
+  for _ in pairs({ words[1], flags.usual, flags.all, flags.from }) do
+    forms = forms + 1
+  end
+  if forms ~= 1 then
+    arguments.misuse(
+      "precompile takes one of TEMPLATE [NAME=a,b...], --usual, --all and --from LIST")
   elseif not words[1] and (flags.include or flags.define or flags.option) then
     arguments.misuse("-I, -D and --option are for a template; a list has its own")
   elseif flags.from then
     return recorded(flags.from)
-  end
-  local plans = {}
-  if flags.all then
-    for _, name in ipairs(kernel.builtin_names()) do
-      variants.add_declared(plans, { builtin = name })
+  elseif flags.usual then
+    return recorded(paths.usual_variants, true)
+  elseif flags.all then
+    local origins = {}
+    for i, name in ipairs(kernel.builtin_names()) do
+      origins[i] = { builtin = name }
     end
-    return plans, 0
+    return declared(origins)
+  elseif is_folder(words) then
+    return declared(variants.declaring_in(words[1]))
   end
   local values, bad_word = variants.parse({ table.unpack(words, 2) })
   if not values then
@@ -138,12 +173,14 @@ return {
   usage = {
     { "precompile TEMPLATE [NAME=a,b...]", "compile every combination; a path or a built-in" },
     { "precompile OP [T=a,b] [OPTION=a,b]", "what an operation needs for those types and options" },
-    { "precompile --all | --from LIST", "the built-ins, or what --record listed" },
+    { "precompile FOLDER/", "what the %precompile lines of its templates list" },
+    { "precompile --usual | --all | --from LIST", "the built-ins, or what --record listed" },
   },
   flags = {
+    usual = { help = "the variants of the built-ins that most work needs" },
     all = { help = "the built-in templates" },
     from = { value = "LIST", help = "the variants that runs recorded" },
-    arch = { value = "A,B", help = "such as sm_80,sm_90, or cpu; by default this machine's GPU" },
+    arch = { value = "A,B", help = "such as sm_80,sm_90, cpu or here; by default this GPU" },
     entry = { value = "NAME", help = "a C++ instance to compile too, such as 'project<AlongX>'" },
     include = { value = "FOLDER", short = "I", help = "or -I; where #include looks" },
     define = { value = "NAME=X", short = "D", help = "or -D; a macro" },

@@ -1,0 +1,87 @@
+-- Writes templates/usual.variants: the variants of the built-ins that everyday work on the usual
+-- types needs, on a GPU and on the CPU. Run it through `./dev usual`.
+local core = require("voxkiln.core")
+local kernel = require("voxkiln.kit.kernel")
+local paths = require("voxkiln.base.paths")
+local variant_list = require("voxkiln.front.precompile.variant_list")
+local vox = require("voxkiln")
+
+local function look_at(v)
+  v:min()
+  v:histogram()
+  v:percentile({ q = 99 })
+  v:crop({ from = { 1, 1, 1 }, size = { 8, 8, 8 } })
+  v:resample({ spacing = 2 })
+  v:astype({ dtype = "f32" })
+  v:picture({ scale_bar = true })
+  v:render({ size = { 16, 16 } })
+end
+
+local function segment(v)
+  v:median({ radius = 1 })
+  v:gaussian({ sigma = 2 })
+  v:h_maxima({ h = 20 })
+  v:isosurface({ level = 100 })
+  local smooth = v:gaussian({ sigma = 1 })
+  local mask = smooth:threshold({ above = smooth:otsu() })
+  v:threshold({ above = v:otsu() }):label():measure({ intensity = v })
+  return mask
+end
+
+local function analyse(mask)
+  mask:opening({ radius = 1 }):closing({ radius = 1 }):fill_holes():count()
+  mask:remove_small({ min_voxels = 8 }):clear_border()
+  mask:local_thickness():mean()
+  mask:split({ h = 1 }):measure()
+  local surface = mask:isosurface({ level = 0.5, closed = true }):smooth()
+  surface:voxelize({ resolution = 16 })
+end
+
+local function reconstruct(v)
+  local scan = { detector = { 48, 48 }, views = 16 }
+  local parallel = vox.parallel(scan)
+  scan.source_to_axis, scan.axis_to_detector = 400, 100
+  for _, geometry in ipairs({ parallel, vox.cone(scan) }) do
+    v:project({ geometry = geometry }):remove_rings():fbp({ geometry = geometry })
+  end
+  local counts = v:astype({ dtype = "u16" })
+  counts:normalize({ flat = counts, dark = counts:slice({ z = 0 }) * 0 })
+end
+
+-- The demo has the rest of a whole job. What it writes is left out, but not what makes it.
+local function inspect()
+  local write = assert(require("voxkiln.declare.registry").find("write"))
+  write.run = type
+  local demo = paths.folder(paths.templates) .. "/examples/inspect_part.lua"
+  arg = { [0] = demo, "size=64" } -- luacheck: ignore 121
+  assert(loadfile(demo, "t", setmetatable({ print = type }, { __index = _G })))()
+end
+
+local list = arg[1] or paths.usual_variants
+os.remove(list)
+local note, save = variant_list.recorder(list)
+
+-- One line for each launch-time variant. A script's own expressions and kernels are not usual.
+local is_noted = {}
+local function note_once(state)
+  local frame, name = require("voxkiln.base.errors").caller(), state.origin.builtin
+  local key = name and name .. state.instance .. core.template_fill(state.template, state.params)
+  if key and not is_noted[key] and not (name == "core/map" and frame.source:find("examples/")) then
+    is_noted[key] = true
+    note(state)
+  end
+end
+
+local waves = "100 + 90 * sin(x / 3) * sin(y / 4) * sin(z / 5)"
+local field = vox.map(waves, {}, { like = vox.grid({ size = { 32, 32, 32 } }) })
+for _, is_for_cpu in ipairs({ true, false }) do
+  kernel.record(note_once, is_for_cpu)
+  for _, dtype in ipairs({ "u8", "u16", "f32" }) do
+    local v = field:astype({ dtype = dtype })
+    look_at(v)
+    analyse(segment(v))
+  end
+  reconstruct(field)
+  inspect()
+end
+save()
