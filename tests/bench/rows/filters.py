@@ -75,6 +75,7 @@ ROWS = [
         must=350,
         goal=150,
         check=on_a_sample("bone", np.ones((7, 7, 7)), np.median),
+        on_cpu=False,
     ),
     Row(
         "dilate_struts",
