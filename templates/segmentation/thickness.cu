@@ -16,6 +16,7 @@
 // %precompile
 #include "block.cuh"
 #include "loops.cuh"
+#include "pinned.cuh"
 #include "vector.cuh"
 
 constexpr int CELL = 8;   // as in lib/thickness.lua
@@ -99,15 +100,16 @@ __device__ constexpr int3 node_sides(int level) {
                       : int3{256, 256, 256};
 }
 
-__device__ Size nodes_of(Size size, int level) {
+// There are fewer than 2^31 cells, as each takes a block.
+__device__ uint3 nodes_of(int3 size, int level) {
   const int3 sides = node_sides(level);
-  return {divide_up<int>(size.x, sides.x), divide_up<int>(size.y, sides.y),
-          divide_up<int>(size.z, sides.z)};
+  return make_uint3(divide_up<u32>(size.x, sides.x), divide_up<u32>(size.y, sides.y),
+                    divide_up<u32>(size.z, sides.z));
 }
 
 // The first voxel of the cell that is this block's.
-__device__ int3 own_corner(Size size) {
-  const Size cells = nodes_of(size, 0);
+__device__ int3 own_corner(int3 size) {
+  const uint3 cells = nodes_of(size, 0);
   return make_int3(blockIdx.x % cells.x * CELL, blockIdx.x / cells.x % cells.y * CELL,
                    blockIdx.x / cells.x / cells.y * CELL);
 }
@@ -139,14 +141,15 @@ struct Balls {
   __device__ Size size() const { return {extent.x, extent.y, extent.z}; }
 
   // The node that has this voxel.
-  __device__ i64 node(int level, int3 at) const {
-    i64 first = 0;
+  __device__ u32 node(int level, int3 at) const {
+    u32 first = 0;
 #pragma unroll
     for (int below = 0; below < level; below++)
-      first += nodes_of(size(), below).count();
+      first += nodes_of(extent, below).x * nodes_of(extent, below).y * nodes_of(extent, below).z;
+    const uint3 all = nodes_of(extent, level);
     const int3 sides = node_sides(level);
-    return first + nodes_of(size(), level)
-                       .index(u32(at.x) / sides.x, u32(at.y) / sides.y, u32(at.z) / sides.z);
+    return first + (u32(at.z) / sides.z * all.y + u32(at.y) / sides.y) * all.x +
+           u32(at.x) / sides.x;
   }
 
   // A cell at the volume's border is smaller.
@@ -190,7 +193,7 @@ __global__ void __launch_bounds__(32)
     file_balls(Balls balls, const f32 *__restrict__ squares, int skip, int planes,
                const Bin *__restrict__ table, f32 scale) {
   const Size size = balls.size();
-  const int3 corner = own_corner(size);
+  const int3 corner = own_corner(balls.extent);
   const Size cell = balls.cell_size(corner);
   f32 *const filed = balls.cell(corner);
   int largest = 0, centre = 0;
@@ -229,19 +232,20 @@ __global__ void __launch_bounds__(32)
       atomicMax(entry, u32(of_cell));
 }
 
-// For each of a lane's voxels, the weighted sum over the axes of f(offset, its place in the cell).
+// A value for each of a lane's voxels, as a sum of two parts.
 struct Terms {
   f32 across[COLUMNS], along[CELL];
 
-  template <class F> __device__ Terms(float3 weights, int3 offset, F f) {
+  // `constant` plus, for each axis, f(its weight, its offset, the voxel's place along it).
+  template <class F> __device__ Terms(float3 weights, float3 offset, f32 constant, F f) {
 #pragma unroll
     for (int own = 0; own < COLUMNS; own++) {
       const int3 place = place_of(column(own));
-      across[own] = weights.x * f(offset.x, place.x) + weights.y * f(offset.y, place.y);
+      across[own] = constant + f(weights.x, offset.x, place.x) + f(weights.y, offset.y, place.y);
     }
 #pragma unroll
     for (int z = 0; z < CELL; z++)
-      along[z] = weights.z * f(offset.z, z);
+      along[z] = f(weights.z, offset.z, z);
   }
 
   __device__ f32 at(int own, int z) const {
@@ -249,20 +253,30 @@ struct Terms {
   }
 };
 
-// Along one axis, take a ball in a cell at `offset`, and a voxel in the cell at 0. The square of
-// the steps between them is at least the sum of these two terms, and at most 49 more. That is a
-// small part of a step when the ball is large.
+// Along one axis, take a ball in a cell at offset o and a voxel in the cell at 0, which lie b and v
+// from their cells' middles. The square of the steps between them is
+//   (o + b)^2 + (v^2 - 2 o v) - 2 b v,  where  2 b v <= 7 |v|.
+// So it is at least a term of the ball plus a term of the voxel, and at most 49 more, which is a
+// small part of a step when the ball is large. A constant moves from one term to the other, so that
+// the voxel's is never negative.
 constexpr f32 MIDDLE = (CELL - 1) / 2.f;
 
-__device__ f32 ball_term(f32 offset, f32 place) {
-  const f32 centre = offset + (place - MIDDLE);
-  return fmaf(centre, centre, -2 * MIDDLE * fabsf(offset) - MIDDLE * MIDDLE);
+__device__ Terms ball_terms(float3 weights, float3 offset, f32 constant) {
+  auto shared_part = [](f32 o) { return fmaf(fabsf(o), fabsf(o) - 2 * MIDDLE, -MIDDLE * MIDDLE); };
+  constant += dot(weights,
+                  make_float3(shared_part(offset.x), shared_part(offset.y), shared_part(offset.z)));
+  return Terms(weights, offset, constant, [](f32 weight, f32 o, f32 place) {
+    return fmaf(weight, place - MIDDLE, 2 * weight * o) * (place - MIDDLE);
+  });
 }
 
-// It is never negative.
-__device__ f32 voxel_term(f32 offset, f32 place) {
-  const f32 inset = MIDDLE - fabsf(place - MIDDLE);
-  return fmaf(-2 * (place - MIDDLE), offset, 2 * MIDDLE * fabsf(offset)) + inset * inset;
+__device__ Terms voxel_terms(float3 weights, float3 offset, f32 constant) {
+  constant +=
+      2 * MIDDLE * dot(weights, make_float3(fabsf(offset.x), fabsf(offset.y), fabsf(offset.z)));
+  return Terms(weights, offset, constant, [](f32 weight, f32 o, f32 place) {
+    const f32 inset = MIDDLE - fabsf(place - MIDDLE);
+    return fmaf(2 * weight * o, MIDDLE - place, weight * (inset * inset));
+  });
 }
 
 // The steps from the cell at 0 to what lies from `from` to `to`.
@@ -291,18 +305,45 @@ template <class F> __device__ int gather(u16 *list, F wanted) {
   return count;
 }
 
-// Balls whose centres are seen from the corner of the cell that is painted.
+// Whether a ball holds the voxel at these steps from its centre.
+__device__ bool holds(f32 square, float3 weights, f32 x, f32 y, f32 z) {
+  return weights.x * x * x + weights.y * y * y < square * OPEN - weights.z * z * z;
+}
+
+// Balls of the cell at `offset`. With IS_WHOLE the weights are whole and nothing is large enough to
+// round, so `holds` may be multiplied out.
 struct alignas(16) Batch {
   static constexpr int MOST = 32, STEP = VK_ONE_THREAD ? MOST : 4;
-  f32 x[MOST], y[MOST], z[MOST], square[MOST];
+  f32 x[MOST], y[MOST], z[MOST], square[MOST], rest[MOST];
+
+  template <bool IS_WHOLE>
+  __device__ void set(int i, f32 own_square, float3 place, float3 offset, float3 weights) {
+    const float3 stored = IS_WHOLE ? place * weights * 2.f : offset + place;
+    x[i] = stored.x, y[i] = stored.y, z[i] = stored.z, square[i] = own_square;
+    if constexpr (IS_WHOLE)
+      rest[i] = own_square - dot(weights * place, place + offset * 2.f);
+  }
+
+  // The largest that holds a voxel, or else `best`.
+  template <bool IS_WHOLE>
+  __device__ int raise(int best, int count, float3 at, float3 offset, float3 weights) const {
+    const f32 to_corner = dot(weights * (at - offset), at - offset);
+#pragma unroll 2
+    for (int first = 0; first < count; first += STEP)
+#pragma unroll
+      for (int k = 0; k < STEP; k++) {
+        const int i = first + k;
+        const bool is_inside =
+            IS_WHOLE ? fmaf(at.x, x[i], fmaf(at.y, y[i], fmaf(at.z, z[i], rest[i]))) > to_corner
+                     : holds(square[i], weights, at.x - x[i], at.y - y[i], at.z - z[i]);
+        best = max(best, bits_if(is_inside, square[i]));
+      }
+    return best;
+  }
 };
 
-// With IS_WHOLE, voxels are cubes and squares are too small to round, so it is the same test.
-template <bool IS_WHOLE> __device__ bool holds(f32 square, float3 weights, f32 x, f32 y, f32 z) {
-  if constexpr (IS_WHOLE)
-    return fmaf(x, x, fmaf(y, y, z * z)) < square;
-  else
-    return weights.x * x * x + weights.y * y * y < square * OPEN - weights.z * z * z;
+__device__ float3 as_floats(int3 v) {
+  return make_float3(v.x, v.y, v.z);
 }
 
 struct Workspace {
@@ -316,6 +357,7 @@ struct Canvas {
   Workspace &shared;
   const Balls &balls;
   const float3 weights;
+  const bool has_whole_weights;
   const int3 home; // its corner, among the balls
   f32 floor;       // its least value: no smaller ball can matter
 
@@ -332,71 +374,56 @@ struct Canvas {
            square;
   }
 
-  __device__ void paint_largest(int3 corner, f32 square) {
-    const int3 centre = corner + place_of(balls.centres[balls.node(0, corner)]), at = centre - home;
-    if (!is_reached(square, centre, {1, 1, 1}))
-      return;
+  __device__ void paint_ball(int3 centre, f32 square) {
+    const float3 at = as_floats(centre - home);
     for_each_own([&](int n, int own, int z) {
       const int3 place = place_of(column(own));
-      const bool is_inside =
-          holds<false>(square, weights, place.x - at.x, place.y - at.y, f32(at.z) - z);
+      const bool is_inside = holds(square, weights, place.x - at.x, place.y - at.y, z - at.z);
       shared.best[n] = __int_as_float(max(bits(shared.best[n]), bits_if(is_inside, square)));
     });
     find_floor();
   }
 
-  template <bool IS_WHOLE> __device__ void paint_batch(int ball_count, int voxel_count) const {
-    const Batch &batch = shared.batch;
-    block_stride(voxel_count, [&](int listed) {
-      const int n = shared.voxels[listed];
-      const f32 x = place_of(n).x, y = place_of(n).y, z = place_of(n).z;
-      int best = bits(shared.best[n]);
-#pragma unroll 2
-      for (int first = 0; first < ball_count; first += Batch::STEP)
-#pragma unroll
-        for (int k = 0; k < Batch::STEP; k++) {
-          const int i = first + k;
-          const f32 square = batch.square[i];
-          const bool is_inside =
-              holds<IS_WHOLE>(square, weights, x - batch.x[i], y - batch.y[i], z - batch.z[i]);
-          best = max(best, bits_if(is_inside, square));
-        }
-      shared.best[n] = __int_as_float(best);
-    });
-  }
-
   // Tests each listed voxel against each listed ball of the cell at `corner`.
-  __device__ void paint_listed(int3 corner, int ball_count, int voxel_count, f32 largest) {
-    const bool is_whole = weights.x == 1 && weights.y == 1 && weights.z == 1 && largest < 0x1p20f;
+  template <bool IS_WHOLE>
+  __device__ void paint_listed(int3 corner, int ball_count, int voxel_count) const {
     const f32 *const squares = balls.cell(corner);
     const Size cell = balls.cell_size(corner);
+    const float3 offset = as_floats(corner - home);
     __syncthreads();
     for (int first = 0; first < ball_count; first += Batch::MOST) {
-      block_stride(Batch::MOST, [&](int i) {
+      for (int own = 0; own < Batch::MOST / WARP; own++) {
         // The last ball fills up the batch.
-        const int3 place = place_of(shared.balls[min(first + i, ball_count - 1)]);
-        const int3 centre = corner - home + place;
-        shared.batch.x[i] = centre.x, shared.batch.y[i] = centre.y, shared.batch.z[i] = centre.z;
-        shared.batch.square[i] = __ldg(&squares[int(cell.index(place.x, place.y, place.z))]);
-      });
+        const int3 place = place_of(shared.balls[min(first + column(own), ball_count - 1)]);
+        const f32 square = __ldg(&squares[(place.z * cell.y + place.y) * cell.x + place.x]);
+        shared.batch.set<IS_WHOLE>(column(own), square, as_floats(place), offset, weights);
+      }
       __syncthreads();
       const int count = min(ball_count - first, Batch::MOST);
-      is_whole ? paint_batch<true>(count, voxel_count) : paint_batch<false>(count, voxel_count);
+#pragma unroll 1
+      for (int listed = column(0); listed < voxel_count; listed += WARP) {
+        const int n = shared.voxels[listed], best = bits(shared.best[n]);
+        shared.best[n] = __int_as_float(
+            shared.batch.raise<IS_WHOLE>(best, count, as_floats(place_of(n)), offset, weights));
+      }
       __syncthreads();
     }
-    find_floor();
   }
 
   // A lane's squares of the cell at `corner`.
   __device__ void load(f32 (&own_squares)[CELL][COLUMNS], int3 corner) const {
     const f32 *const squares = balls.cell(corner);
     const Size cell = balls.cell_size(corner);
-    if (cell.x + cell.y + cell.z == 3 * CELL)
-      return for_each_own([&](int n, int own, int z) { own_squares[z][own] = __ldg(&squares[n]); });
+    if (cell.x + cell.y + cell.z == 3 * CELL) {
+      const f32 *const first = pinned(squares + column(0));
+      return for_each_own([&](int, int own, int z) {
+        own_squares[z][own] = __ldg(&first[z * CELL * CELL + own * WARP]);
+      });
+    }
     for_each_own([&](int, int own, int z) {
       const int3 place = place_of(column(own));
       own_squares[z][own] = cell.contains(place.x, place.y, z)
-                                ? __ldg(&squares[(z * cell.y + place.y) * cell.x + place.x])
+                                ? __ldg(&squares[u32((z * cell.y + place.y) * cell.x + place.x)])
                                 : 0;
     });
   }
@@ -405,14 +432,12 @@ struct Canvas {
   __device__ void paint_all(int3 corner, f32 largest) {
     f32 squares[CELL][COLUMNS];
     load(squares, corner);
-    const int3 offset = corner - home;
-    const f32 rounding =
-        0x1p-18f * (largest + square_of(weights, abs(offset.x) + CELL, abs(offset.y) + CELL,
-                                        abs(offset.z) + CELL));
-    const Terms of_balls(weights, offset, ball_term);
-    auto lead = [&](int own, int z) {
-      return squares[z][own] - of_balls.along[z] + (rounding - of_balls.across[own]);
-    };
+    const float3 offset = as_floats(corner - home);
+    // No term is larger, as the cell is within reach.
+    const f32 magnitude = 3 * largest + 8 * CELL * CELL * (weights.x + weights.y + weights.z);
+    const f32 rounding = 0x1p-19f * magnitude;
+    const Terms of_balls = ball_terms(weights, offset, -2 * rounding);
+    auto lead = [&](int own, int z) { return squares[z][own] - of_balls.at(own, z); };
     int most_lead = 0;
     for_each_own([&](int, int own, int z) {
       most_lead = max(most_lead, bits_if(squares[z][own] > floor, lead(own, z)));
@@ -421,7 +446,7 @@ struct Canvas {
     if (most_lead == 0)
       return;
 
-    const Terms of_voxels(weights, offset, voxel_term);
+    const Terms of_voxels = voxel_terms(weights, offset, rounding);
     int least_term = most_lead;
     for_each_own([&](int n, int own, int z) {
       const int term = bits(of_voxels.at(own, z));
@@ -432,36 +457,42 @@ struct Canvas {
       return;
 
     // For a small ball, the gap to the cell is the better bound.
-    const Terms gaps(weights, offset, [](f32 from, f32 place) {
-      return gap(from + place, from + place) * gap(from + place, from + place);
+    const Terms gaps(weights, offset, -rounding, [](f32 weight, f32 o, f32 place) {
+      return weight * gap(o + place, o + place) * gap(o + place, o + place);
     });
-    int top = most_lead = 0;
     const int ball_count = gather(shared.balls, [&](int, int own, int z) {
       const f32 square = squares[z][own];
-      const bool is_wanted = (square > floor) & (bits(lead(own, z)) > least_term) &
-                             (gaps.at(own, z) < square + rounding);
-      top = max(top, bits_if(is_wanted, square));
-      most_lead = max(most_lead, bits_if(is_wanted, lead(own, z)));
-      return is_wanted;
+      return (square > floor) & (bits(lead(own, z)) > least_term) & (square > gaps.at(own, z));
     });
     if (ball_count == 0)
       return;
-    top = warp_max(top), most_lead = warp_max(most_lead);
     const int voxel_count = gather(shared.voxels, [&](int n, int own, int z) {
-      return (bits(shared.best[n]) < top) & (bits(of_voxels.at(own, z)) < most_lead);
+      return (shared.best[n] < largest) & (bits(of_voxels.at(own, z)) < most_lead);
     });
-    paint_listed(corner, ball_count, voxel_count, largest);
+    if (has_whole_weights && magnitude < 0x1p21f)
+      paint_listed<true>(corner, ball_count, voxel_count);
+    else
+      paint_listed<false>(corner, ball_count, voxel_count);
+    find_floor();
   }
 
   // Visits the nodes whose corners are corner_of(0) to corner_of(CHILDREN - 1), if they matter.
   template <int LEVEL, class F> __device__ void visit(F corner_of, bool is_first_time) {
+    const bool takes_one_ball = LEVEL == 0 && is_first_time;
     f32 largest[CHILDREN / WARP];
+    int centres[CHILDREN / WARP];
     for (int own = 0; own < CHILDREN / WARP; own++) {
       const int3 corner = corner_of(column(own));
-      const bool exists = balls.size().contains(corner.x, corner.y, corner.z);
-      const f32 square =
-          exists ? __uint_as_float(__ldg(&balls.largest[balls.node(LEVEL, corner)])) : 0;
-      largest[own] = square > floor && is_reached(square, corner, node_sides(LEVEL)) ? square : 0;
+      largest[own] = centres[own] = 0;
+      if (!balls.size().contains(corner.x, corner.y, corner.z))
+        continue;
+      const u32 node = balls.node(LEVEL, corner);
+      const f32 square = __uint_as_float(__ldg(&balls.largest[node]));
+      if (takes_one_ball)
+        centres[own] = __ldg(&balls.centres[node]);
+      const int3 sides = takes_one_ball ? make_int3(1, 1, 1) : node_sides(LEVEL);
+      if (square > floor && is_reached(square, corner + place_of(centres[own]), sides))
+        largest[own] = square;
     }
     while (true) {
       int key = 0; // a square, with the child's number for its last bits
@@ -470,51 +501,49 @@ struct Canvas {
       key = warp_max(key);
       if (key < CHILDREN)
         return;
-      const u32 child = key & CHILDREN - 1, own = VK_ONE_THREAD ? child : 0;
+      const int child = key & CHILDREN - 1, own = VK_ONE_THREAD ? child : 0;
       const f32 square = warp_read(largest[own], child);
       if (column(own) == child)
         largest[own] = 0;
-      descend<LEVEL>(corner_of(child), square, is_first_time);
+      if constexpr (LEVEL > 0)
+        descend<LEVEL>(corner_of(child), is_first_time);
+      else if (is_first_time)
+        paint_ball(corner_of(child) + place_of(warp_read(centres[own], child)), square);
+      else
+        paint_all(corner_of(child), square);
     }
   }
 
-  template <int LEVEL> __device__ void descend(int3 corner, f32 largest, bool is_first_time) {
-    if constexpr (LEVEL > 0) {
-      constexpr int3 whole = node_sides(LEVEL), part = node_sides(LEVEL - 1);
-      constexpr u32 WIDE = whole.x / part.x, HIGH = whole.y / part.y;
-      auto corner_of = [&](u32 child) {
-        return corner + make_int3(child % WIDE, child / WIDE % HIGH, child / WIDE / HIGH) *
-                            node_sides(LEVEL - 1);
-      };
-      visit<LEVEL - 1>(corner_of, is_first_time);
-    } else if (is_first_time) {
-      paint_largest(corner, largest);
-    } else {
-      paint_all(corner, largest);
-    }
+  template <int LEVEL> __device__ void descend(int3 corner, bool is_first_time) {
+    constexpr int3 whole = node_sides(LEVEL), part = node_sides(LEVEL - 1);
+    constexpr u32 WIDE = whole.x / part.x, HIGH = whole.y / part.y;
+    auto corner_of = [&](u32 child) {
+      const int3 place = make_int3(child % WIDE, child / WIDE % HIGH, child / WIDE / HIGH);
+      return corner + place * node_sides(LEVEL - 1);
+    };
+    visit<LEVEL - 1>(corner_of, is_first_time);
   }
 
   // `reach` bounds the steps of any ball along each axis.
   __device__ void paint(int3 reach) {
-    constexpr int SIDE = node_sides(TOP).x;
+    constexpr u32 SIDE = node_sides(TOP).x;
+    // The first node within reach, and their count.
     auto span = [](int at, int steps, int length) {
-      const int first = max(i64(at) - steps, i64(0)) / SIDE;
-      const i64 stop = clamp(i64(at) + steps + CELL, i64(0), i64(length));
-      return make_int2(first, max(int(divide_up<i64>(stop, SIDE)) - first, 0));
+      const u32 first = max(at - steps, 0),
+                last = max(min(at + CELL - 1, length - 1 - steps) + steps, 0);
+      return make_uint2(first / SIDE, max(int(last / SIDE + 1 - first / SIDE), 0));
     };
-    const int2 xs = span(home.x, reach.x, balls.extent.x),
-               ys = span(home.y, reach.y, balls.extent.y),
-               zs = span(home.z, reach.z, balls.extent.z);
+    const uint2 xs = span(home.x, reach.x, balls.extent.x),
+                ys = span(home.y, reach.y, balls.extent.y),
+                zs = span(home.z, reach.z, balls.extent.z);
     const u32 count = xs.y * ys.y * zs.y;
 #pragma unroll 1
     for (int time = 0; time < 2; time++)
       for (u32 first = 0; first < count; first += CHILDREN) {
         auto corner_of = [&](u32 child) {
-          const u32 n = first + child;
-          return n < count
-                     ? make_int3(xs.x + n % xs.y, ys.x + n / xs.y % ys.y, zs.x + n / xs.y / ys.y) *
-                           SIDE
-                     : make_int3(-1, 0, 0);
+          const u32 n = first + child, row = n / xs.y;
+          const int3 node = make_int3(xs.x + n % xs.y, ys.x + row % ys.y, zs.x + row / ys.y);
+          return n < count ? node * int(SIDE) : make_int3(-1, 0, 0);
         };
         visit<TOP>(corner_of, time == 0);
       }
@@ -524,7 +553,7 @@ struct Canvas {
 // Raises the squares in `voxels`, whose first plane is the balls' plane `first_plane`. Unless
 // `unit` is 0 they become diameters, of which that is one shortest side. Launch a warp for each
 // cell.
-__global__ void __launch_bounds__(32, 20)
+__global__ void __launch_bounds__(32, 32)
     paint_balls(f32 *voxels, int3 extent, Balls balls, int first_plane, int3 reach, float3 weights,
                 f32 unit) {
 #if VK_ONE_THREAD
@@ -533,20 +562,30 @@ __global__ void __launch_bounds__(32, 20)
   __shared__ Workspace shared;
 #endif
   const Size size = {extent.x, extent.y, extent.z};
-  const int3 corner = own_corner(size);
-  auto voxel = [&](int n) {
-    const int3 at = corner + place_of(n);
-    return size.contains(at.x, at.y, at.z) ? &voxels[size.index(at.x, at.y, at.z)] : nullptr;
+  const int3 corner = own_corner(extent);
+  // f(n, the voxel, whether there is one)
+  auto for_each_stored = [&](auto f) {
+    f32 *const first = pinned(&voxels[size.index(corner.x, corner.y, corner.z)]);
+    const Size left = {size.x - corner.x, size.y - corner.y, size.z - corner.z};
+    for_each_own([&](int n, int own, int z) {
+      const int3 place = place_of(column(own));
+      f(n, first + size.index(place.x, place.y, 0) + z * size.index(0, 0, 1),
+        left.contains(place.x, place.y, z));
+    });
   };
-  for_each_own(
-      [&](int n, int, int) { shared.best[n] = voxel(n) && *voxel(n) > 0 ? *voxel(n) : INFINITY; });
-  Canvas canvas = {shared, balls, weights, corner + make_int3(0, 0, first_plane)};
+  for_each_stored([&](int n, const f32 *voxel, bool exists) {
+    const f32 square = exists ? *voxel : 0;
+    shared.best[n] = square > 0 ? square : INFINITY;
+  });
+  const bool is_whole = weights.x == floorf(weights.x) && weights.y == floorf(weights.y) &&
+                        weights.z == floorf(weights.z);
+  Canvas canvas = {shared, balls, weights, is_whole, corner + make_int3(0, 0, first_plane)};
   canvas.find_floor();
   if (canvas.floor == INFINITY)
     return;
   canvas.paint(reach);
-#pragma unroll 1
-  for (int n = vk::lane(); n < CELL_VOXELS; n += WARP)
+  for_each_stored([&](int n, f32 *voxel, bool) {
     if (const f32 square = shared.best[n]; square < INFINITY)
-      *voxel(n) = unit == 0 ? square : 2 * unit * sqrtf(square);
+      *voxel = unit == 0 ? square : 2 * unit * sqrtf(square);
+  });
 }
