@@ -15,56 +15,77 @@
 constexpr int FULL = 1 << 24;
 constexpr int NOISE = FULL >> 15; // rounding adds up to far less along a row
 
-// A triangle has at most eight corners after five cuts; rounding may add a few.
-struct Polygon {
-  static constexpr int MOST = 12;
-  Exact corners[MOST];
-  int count;
+template <class T, class Key> __device__ void sort_three(T &a, T &b, T &c, Key key) {
+  auto order = [&](T &low, T &high) {
+    if (key(high) < key(low))
+      exchange(low, high);
+  };
+  order(a, b), order(b, c), order(a, b);
+}
 
-  __device__ void add(Exact corner) {
-    if (count < MOST)
-      corners[count++] = corner;
+// A triangle whose corners are in order along an axis, to be cut into slabs across that axis.
+template <int AXIS> struct Sorted {
+  Exact a, b, c;
+
+  __device__ Sorted(Exact p, Exact q, Exact r) : a(p), b(q), c(r) {
+    sort_three(a, b, c, [](Exact corner) { return corner[AXIS]; });
   }
-  // The part where side * (coordinate - limit) is at most 0.
-  __device__ Polygon cut(int axis, f64 limit, int side) const {
-    Polygon part;
-    part.count = 0;
-    for (int i = 0; i < count; i++) {
-      Exact a = corners[i], b = corners[i + 1 < count ? i + 1 : 0];
-      f64 from = side * (a[axis] - limit), to = side * (b[axis] - limit);
-      if (from <= 0)
-        part.add(a);
-      if (from * to < 0)
-        part.add(a + (b - a) * (from / (from - to)));
-    }
-    return part;
+  // The point of an edge at `place`, or else the end that is nearer to that.
+  __device__ static Exact on_edge(Exact from, Exact to, f64 place, bool is_last) {
+    if (is_last ? place >= to[AXIS] : place <= from[AXIS])
+      return is_last ? to : from;
+    if (place <= from[AXIS] || place >= to[AXIS])
+      return is_last ? from : to;
+    return along(from, to - from, (place - from[AXIS]) / (to[AXIS] - from[AXIS]));
   }
-  __device__ Polygon slab(int axis, int centre) const {
-    return cut(axis, centre + 0.5, 1).cut(axis, centre - 0.5, -1);
+  // The part in a layer of voxels always has five corners here, of which some may coincide. So they
+  // stay in registers.
+  __device__ void slab(int centre, Exact (&corners)[5]) const {
+    f64 low = centre - 0.5, high = centre + 0.5;
+    bool is_below = b[AXIS]<low, is_above = b[AXIS]> high;
+    corners[0] = on_edge(a, c, low, false);
+    corners[1] = on_edge(is_below ? b : a, is_below ? c : b, low, false);
+    corners[3] = on_edge(is_above ? a : b, is_above ? b : c, high, true);
+    corners[2] = is_below ? corners[1] : is_above ? corners[3] : b;
+    corners[4] = on_edge(a, c, high, true);
   }
-  // The signed volume between the polygon and the plane at x, where the polygon comes first.
+};
+
+// Seen along x.
+__device__ f64 area_of(Exact a, Exact b, Exact c) {
+  return fabs(cross(b - a, c - a).x) / 2;
+}
+
+// A triangle, as far as the volume behind it depends on it.
+struct Wedge {
+  f64 low, middle, high, area;
+
+  __device__ Wedge(Exact a, Exact b, Exact c)
+      : low(a.x), middle(b.x), high(c.x), area(area_of(a, b, c)) {
+    sort_three(low, middle, high, [](f64 x) { return x; });
+  }
+  // The volume between the triangle and the plane at x, where the triangle comes first. The plane
+  // cuts off a tetrahedron at one corner.
   __device__ f64 volume_up_to(f64 x) const {
-    Polygon part = cut(0, x, 1);
-    f64 sum = 0;
-    for (int i = 2; i < part.count; i++) {
-      Exact a = part.corners[0], b = part.corners[i - 1], c = part.corners[i];
-      sum += cross(c - a, b - a).x * (3 * x - a.x - b.x - c.x);
-    }
-    return sum / 6;
+    bool is_past = x > middle;
+    f64 tip = is_past ? high - x : x - low, side = is_past ? high - middle : middle - low;
+    f64 sum = is_past ? (x - low) + (x - middle) + (x - high) : 0;
+    if (tip > 0 && area > 0)
+      sum += tip * tip * tip / (side * (high - low));
+    return sum * area * (1. / 3);
   }
 };
 
 // The first of `xs` gets all that the running sum would have brought from the voxels before it.
-__device__ void add_piece(u32 *row, i64 stride, Span xs, const Polygon &piece) {
-  f64 low = INFINITY, high = -INFINITY;
-  for (int i = 0; i < piece.count; i++)
-    low = min(low, piece.corners[i].x), high = max(high, piece.corners[i].x);
+__device__ void add_piece(u32 *row, i64 stride, Span xs, const Exact (&piece)[5], f64 full) {
+  const Wedge a(piece[0], piece[1], piece[2]), b(piece[0], piece[2], piece[3]),
+      c(piece[0], piece[3], piece[4]);
+  f64 low = min(a.low, c.low), high = max(a.high, c.high), volume = 0;
   int first = max(int(floor(low + 0.5)), 0), last = max(int(floor(high + 0.5)) + 1, 0);
   first = max(first, min(last, xs.first));
-  f64 volume = piece.volume_up_to(first - 0.5);
-  for (int x = first, before = 0; x <= min(last, xs.last); x++) {
-    f64 through = piece.volume_up_to(x + 0.5);
-    int share = rint((through - volume) * FULL);
+  for (int x = first - (low < first - 0.5), before = 0; x <= min(last, xs.last); x++) {
+    f64 through = a.volume_up_to(x + 0.5) + b.volume_up_to(x + 0.5) + c.volume_up_to(x + 0.5);
+    int share = x < first ? 0 : int(rint((through - volume) * full));
     if (share != before)
       atomicAdd(&row[max(x - xs.first, 0) * stride], u32(share - before));
     volume = through, before = share;
@@ -75,15 +96,23 @@ __global__ void add_faces(Frame frame, const Fixed *points, const Face *faces, c
                           void *steps) {
   for_each_strip(frame, points, faces, starts, [&](Corners t, int y, Span zs) {
     bool is_beyond = min(t.a.x, min(t.b.x, t.c.x)) >> frame.bits > frame.xs.last + 1;
-    if (is_beyond || edge_function(t.a, t.b, t.c.y, t.c.z) == 0)
+    i64 facing = edge_function(t.a, t.b, t.c.y, t.c.z);
+    if (is_beyond || facing == 0)
       return;
-    Polygon whole = {{frame.in_voxels(t.a), frame.in_voxels(t.b), frame.in_voxels(t.c)}, 3};
-    Polygon strip = whole.slab(1, y);
-    for (int z = zs.first; z <= zs.last; z++) {
-      Polygon piece = strip.slab(2, z);
-      if (piece.count > 2)
-        add_piece((u32 *)steps + frame.row(y, z), i64(frame.size.y) * frame.size.z, frame.xs,
-                  piece);
+    Exact strip[5], piece[5];
+    Sorted<1>(frame.in_voxels(t.a), frame.in_voxels(t.b), frame.in_voxels(t.c)).slab(y, strip);
+#pragma unroll 1
+    for (int k = 0; k < 3; k++) {
+      const Sorted<2> part(strip[0], strip[1], strip[2]);
+      strip[1] = strip[2], strip[2] = strip[3], strip[3] = strip[4];
+      if (area_of(part.a, part.b, part.c) == 0)
+        continue;
+      Span own = zs.within({int(floor(part.a.z + 0.5)), int(ceil(part.c.z - 0.5))});
+      for (int z = own.first; z <= own.last; z++) {
+        part.slab(z, piece);
+        add_piece((u32 *)steps + frame.row(y, z), i64(frame.size.y) * frame.size.z, frame.xs, piece,
+                  facing > 0 ? -FULL : FULL);
+      }
     }
   });
 }
@@ -91,14 +120,23 @@ __global__ void add_faces(Frame frame, const Fixed *points, const Face *faces, c
 // `seen` gets bit 0 for a positive mean, bit 1 for a negative one, and both for one beyond 1. With
 // both, parts overlap or disagree on what is outside, and the mean is not the share covered.
 __global__ void sum_rows(f32 *voxels, i64 rows, int length, u32 *seen) {
+  constexpr int BATCH = 8; // loads in flight
   i64 row = thread_number();
   u32 sum = 0, signs = 0;
-  for (int x = 0; row < rows && x < length; x++) {
-    f32 &voxel = voxels[x * rows + row];
-    sum += bit_cast<u32>(voxel);
-    i64 size = abs(i64(i32(sum)));
-    signs |= size <= NOISE ? 0 : size > FULL + NOISE ? 3 : i32(sum) > 0 ? 1 : 2;
-    voxel = size <= NOISE ? 0 : size >= FULL - NOISE ? 1 : f32(size) / FULL;
+  for (int x = 0; row < rows && x < length; x += BATCH) {
+    f32 *own = voxels + x * rows + row;
+    u32 steps[BATCH];
+#pragma unroll
+    for (int k = 0; k < BATCH; k++)
+      steps[k] = x + k < length ? bit_cast<u32>(own[k * rows]) : 0;
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+      sum += steps[k];
+      u32 size = min(sum, -sum);
+      signs |= size <= NOISE ? 0 : size > FULL + NOISE ? 3 : i32(sum) > 0 ? 1 : 2;
+      if (x + k < length)
+        own[k * rows] = size <= NOISE ? 0 : size >= FULL - NOISE ? 1 : f32(size) / FULL;
+    }
   }
   if (signs)
     atomicOr(seen, signs);

@@ -8,11 +8,7 @@
 // %option one_thread
 // %precompile
 #include "lattice.cuh"
-
-// lib/cases.lua makes these. A triangle is three edges of five bits each.
-struct alignas(16) Case {
-  u16 triangles[7], count;
-};
+#include "marching.cuh"
 
 constexpr int MOST_TRIANGLES = 5; // in a cell
 

@@ -7,6 +7,7 @@
 // %option one_thread
 // %precompile
 #include "lattice.cuh"
+#include "marching.cuh"
 
 using T = %(T)s;
 using Real = Choose<(sizeof(T) < 4 || (sizeof(T) == 4 && is_float<T>)), f32, f64>;
@@ -68,34 +69,13 @@ struct Field {
   __device__ Real operator()(Vec<int> p) const {
     return size.contains(p.x, p.y, p.z) ? Real(values[size.index(p.x, p.y, p.z)]) : Real(NAN);
   }
-  // A central difference, or a one-sided one beside the border or a NaN.
-  __device__ Real slope(Vec<int> p, Vec<int> step) const {
-    Real before = (*this)(p - step), own = (*this)(p), after = (*this)(p + step);
-    return is_nan(before)  ? (is_nan(after) ? 0 : after - own)
-           : is_nan(after) ? own - before
-                           : (after - before) / 2;
-  }
-  __device__ Exact gradient(Vec<int> p) const {
-    return {slope(p, {1, 0, 0}), slope(p, {0, 1, 0}), slope(p, {0, 0, 1})};
-  }
 };
 
 struct Placing {
   Affine to_world, of_normals;
-  f64 level, margin, outward; // outward is 1 where values rise toward the outside, else -1
+  f64 level, margin, outward; // for `outward`, see normal_at
   i64 z;                      // of the voxels' first plane, if they are a slab
 };
-
-// A cap, or an edge without a usable gradient, faces along the edge.
-__device__ Point normal_at(Field field, Vec<int> p, Vec<int> step, f64 t, bool starts_inside,
-                           const Placing &placing) {
-  Exact uphill = field.gradient(p) * (1 - t) + field.gradient(p + step) * t;
-  bool is_cap = !isfinite(field(p) - field(p + step));
-  Exact normal = normalized(placing.of_normals.turn(uphill * placing.outward));
-  if (is_cap || normal == Exact{})
-    normal = normalized(placing.of_normals.turn(step.as<f64>() * (starts_inside ? 1. : -1.)));
-  return normal.as<f32>();
-}
 
 // Also leaves the numbering in `edges`, for each word that has a vertex.
 template <bool WithNormals>
@@ -126,7 +106,8 @@ __device__ void emit(Point *vertices, Point *normals, Edges *edges, const u64 *o
     Exact world = placing.to_world(at);
     vertices[done + i] = world.as<f32>();
     if constexpr (WithNormals)
-      normals[done + i] = normal_at(field, p, step, t, list[i] & 1, placing);
+      normals[done + i] =
+          normal_at(field, p, step, t, list[i] & 1, placing.of_normals, placing.outward);
   };
   auto write_vertices = [&](int count) {
     for_each_item(count, [&](int i) { place_vertex(i, load(i)); });

@@ -3,7 +3,7 @@
 // tile of consecutive words, of which usually only a few are active: the surface passes there.
 #pragma once
 
-#include "block.cuh"
+#include "expand.cuh"
 #include "geometry.cuh"
 #include "loops.cuh"
 
@@ -16,13 +16,6 @@ constexpr int RESIDENT = 4;
 #else
 constexpr int RESIDENT = 6;
 #endif
-
-// As block_stride, but kept rolled: more resident blocks measure faster than more loads in flight.
-template <class F> __device__ void for_each_item(int count, F f) {
-#pragma unroll 1
-  for (int i = threadIdx.x; i < count; i += VK_ONE_THREAD ? 1 : THREADS)
-    f(i);
-}
 
 // The crossed edges that start at a word's voxels, and the number of the first one's vertex.
 // Vertices are numbered by voxel, and then by axis.
@@ -47,24 +40,6 @@ struct Word {
 __device__ inline int case_of(const u64 (&rows)[4], int bit) {
   return (u32(rows[0] >> bit) & 3) | (u32(rows[1] >> bit) & 3) << 2 |
          (u32(rows[2] >> bit) & 3) << 4 | (u32(rows[3] >> bit) & 3) << 6;
-}
-
-// Shares out uneven work. Each thread has `count` items, which its calls of next() give. They are
-// listed in order, a windowful at a time, and all threads call use(length) for each window.
-// Returns the number of items of the threads before this one.
-template <class Item, int Length, class Next, class Use>
-__device__ int block_expand(Item (&list)[Length], int count, Next next, Use use) {
-  __builtin_assume(blockDim.x == THREADS);
-  int total, before = block_exclusive_sum(count, total), at = before;
-  for (int start = 0; start < total; start += Length) {
-    if (start > 0)
-      __syncthreads();
-    for (int end = min(before + count, start + Length); at < end; at++)
-      list[at - start] = next();
-    __syncthreads();
-    use(min(total - start, Length));
-  }
-  return before;
 }
 
 // Divides numbers below 2^31 by one multiplication.

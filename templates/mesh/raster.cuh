@@ -19,6 +19,9 @@ struct Span {
   int first, last;
 
   __device__ int count() const { return max(last - first + 1, 0); }
+  __device__ Span within(Span other) const {
+    return {max(first, other.first), min(last, other.last)};
+  }
 };
 
 struct Frame {
@@ -37,10 +40,7 @@ struct Frame {
             min((max(a, max(b, c)) + reach) >> bits, side - 1)};
   }
   __device__ Span along_y(Corners t) const { return span(t.a.y, t.b.y, t.c.y, size.y); }
-  __device__ Span along_z(Corners t) const {
-    Span all = span(t.a.z, t.b.z, t.c.z, size.z);
-    return {max(all.first, zs.first), min(all.last, zs.last)};
-  }
+  __device__ Span along_z(Corners t) const { return span(t.a.z, t.b.z, t.c.z, size.z).within(zs); }
   __device__ i64 row(int y, int z) const { return i64(z - zs.first) * size.y + y; }
 };
 

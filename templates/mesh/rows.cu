@@ -13,7 +13,7 @@ constexpr int ROWS = 128;       // a multiple of 16; the same number is in lib/s
 constexpr int WINDOW = 1 << 17; // voxels that a block draws at a time
 constexpr int STAGED = 2560;    // crossings that fit shared memory; more are sorted where they lie
 
-constexpr int UNPACKED = 1 << 14; // voxels for each block of `unpack`, as in voxelize.lua
+constexpr int UNPACKED = 1 << 14; // voxels for each block of `unpack`, as in lib/touched.lua
 
 enum Rule { WINDING, PARITY, DOUBLE };
 
@@ -36,15 +36,6 @@ __device__ int skewed(int word) {
   return word + word / 32;
 }
 
-__device__ void set_bits(u32 *bits, int first, int end) {
-  for_each_word_of_run(first, end, [&](int word, u32 ones) {
-    if (VK_ONE_THREAD)
-      bits[skewed(word)] |= ones;
-    else
-      atomicOr(&bits[skewed(word)], ones);
-  });
-}
-
 // `start` is where the row begins in the window.
 __device__ void draw_row(u32 *bits, const u32 *list, u32 count, int start, int width, int rule) {
   int winding = 0;
@@ -54,7 +45,8 @@ __device__ void draw_row(u32 *bits, const u32 *list, u32 count, int start, int w
     int first = max(start + int(list[i] / 2), 0);
     int end = min(start + (i + 1 < count ? int(list[i + 1] / 2) : width), WINDOW);
     if (is_inside && first < end)
-      set_bits(bits, first, end);
+      for_each_word_of_run(first, end,
+                           [&](int word, u32 ones) { set_shared_bits(&bits[skewed(word)], ones); });
   }
 }
 

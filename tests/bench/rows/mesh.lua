@@ -23,6 +23,21 @@ end
 rows.isosurface_ball = isosurface("ball", { level = 0, inside = "below" })
 rows.isosurface_field = isosurface("field", { level = 1.2 })
 
+-- A row for each label: its vertices, and the volume that it encloses.
+function rows.surfaces(inputs)
+  local cells = inputs.cells
+  return function()
+    return cells:surfaces({})
+  end, function(meshes)
+    local data = {}
+    for label = 1, cells:max() do
+      local m = meshes[label]
+      data[2 * label - 1], data[2 * label] = m.vertex_count, m:enclosed_volume()
+    end
+    return vox.volume({ size = { 2, #data // 2, 1 }, dtype = "f64", data = data })
+  end
+end
+
 local function shape(inputs)
   return inputs.shape:isosurface({ level = 0 })
 end

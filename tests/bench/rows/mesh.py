@@ -36,6 +36,22 @@ def crossed_edges(is_inside):
     return check
 
 
+def around_each_label(ours, inputs):
+    """A label has a vertex on each face that it shares with another, and about its own volume."""
+    vertices, volumes = ours.reshape(-1, 2).T
+    cells, bins = np.pad(inputs.cells, 1), len(vertices) + 1
+    faces = np.zeros(bins, np.int64)
+    for axis in range(3):
+        turned = np.moveaxis(cells, axis, 0)
+        differ = turned[1:] != turned[:-1]
+        for side in turned[1:], turned[:-1]:
+            faces += np.bincount(side[differ], minlength=bins)
+    wrong = np.count_nonzero(vertices != faces[1:])
+    ratio = volumes.sum() / np.count_nonzero(cells)
+    words = f"{wrong} of {bins - 1} differ in their vertices; volume ratio {ratio:.3f}"
+    return wrong == 0 and volumes.min() > 0 and 0.9 < ratio <= 1, words
+
+
 def ratio_within(tolerance):
     def check(ours, _):
         ratio = ours.flat[0] / ours.flat[1]
@@ -65,8 +81,9 @@ ROWS = [
     Row("isosurface_ball", ["ball"], skimage_cubes("ball", 0), 0.46, 0.3, IN_BALL),
     Row("isosurface_field", ["field"], skimage_cubes("field", 1.2), 1.05, 0.6, IN_FIELD),
     Row("voxelize_solid", ["shape"], [], 0.9, 0.5, ratio_within(1e-3)),
-    Row("voxelize_surface", ["shape"], [], 0.95, 0.5, ratio_within(0.02)),
+    Row("voxelize_surface", ["shape"], [], 0.6, 0.5, ratio_within(0.02)),
     Row("voxelize_distance", ["shape"], [], 12, 5, ratio_within(0.01)),
-    Row("voxelize_coverage", ["shape"], check=ratio_within(1e-4)),
+    Row("voxelize_coverage", ["shape"], [], 15, 4, ratio_within(1e-4)),
+    Row("surfaces", ["cells"], [], 60, 10, around_each_label),
     *([Row("voxelize_bunny", [], [], 4.7, 2, ratio_within(0.01))] if BUNNY.exists() else []),
 ]

@@ -1,8 +1,10 @@
+local all_labels = require("lib.all_labels")
 local isosurface = require("lib.isosurface")
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 local BOX_WORK = 2 -- bytes a voxel, for a label's mask and the marching
+local FEW = 8 -- labels, which are quicker one by one
 
 -- Only the label's own box is looked at.
 ---@param row table of `measure`
@@ -52,6 +54,36 @@ local function streamed_surfaces(labels, o)
   return meshes
 end
 
+-- `measure` also refuses what cannot be labels.
+---@param labels Volume
+---@param o {normals: boolean}
+---@return table<integer, Mesh>
+local function one_by_one(labels, o)
+  local rows, meshes = labels:measure({}), {}
+  kit.in_batches("surfaces", #rows, 1, function(done)
+    local row = rows[done + 1]
+    local own <close> = mask_of(labels:crop(box_of(row)), row.label)
+    meshes[row.label] = isosurface.run(own, { level = 0.5, closed = true, normals = o.normals })
+  end)
+  return meshes
+end
+
+---@param labels Volume
+---@param o {normals: boolean}
+---@return table<integer, Mesh>
+local function surfaces(labels, o)
+  local range = kit.summarize(labels)
+  local is_whole = not kit.dtype.info[labels.dtype].is_float
+  if not is_whole or range.min < 0 or range.max >= 1 << 32 or range.max <= FEW then
+    return one_by_one(labels, o)
+  end
+  local numbers <close> = labels:astype({ dtype = "u32" })
+  return all_labels(numbers, math.floor(range.max), o.normals, function(label)
+    local own <close> = mask_of(kit.volume.share(labels), label)
+    return one_by_one(own, o)[1]
+  end)
+end
+
 vox.operation({
   name = "surfaces",
   summary = "A closed mesh for each label.",
@@ -72,14 +104,5 @@ vox.operation({
     local meshes = vox.volume{size={3, 1, 1}, dtype="u32", data={7, 0, 9}}:surfaces{}
     assert(meshes[7]:is_closed() and meshes[9].face_count == 8)
   ]],
-  ---@param o {normals: boolean}
-  run = function(labels, o)
-    local rows, meshes = labels:measure({}), {}
-    kit.in_batches("surfaces", #rows, 1, function(done)
-      local row = rows[done + 1]
-      local own <close> = mask_of(labels:crop(box_of(row)), row.label)
-      meshes[row.label] = isosurface.run(own, { level = 0.5, closed = true, normals = o.normals })
-    end)
-    return meshes
-  end,
+  run = surfaces,
 })

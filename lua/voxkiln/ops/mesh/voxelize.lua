@@ -2,33 +2,19 @@ local coverage = require("lib.coverage")
 local fit = require("lib.fit")
 local kit = require("voxkiln.kit")
 local measures_of = require("lib.measure")
-local raster = require("lib.raster")
 local solid = require("lib.solid")
+local touched = require("lib.touched")
 local tree = require("lib.tree")
 local vox = require("voxkiln")
 local window = require("lib.planes")
 
 local RAYS = 11
-local UNPACKED = 1 << 14 -- voxels for each block
 local BYTES = { solid = 1, surface = 1.125, coverage = 4, distance = 5 } -- for each voxel
 local ROW_BYTES = 64 -- for a row's crossings; a guess, which a thinner slab mends
 local FACE_BYTES = 16 -- for the raster; a tree takes more
 
 -- The result, from a function that gives any window of it: for all planes, or slab by slab.
 ---@alias Draw fun(run: (fun(s: Solid, w: Window): Volume), multiple?: integer): Volume
-
----@param s Solid
----@param w Window
----@return Volume
-local function touched(s, w)
-  local r <close> = raster.new(s.mesh, s.measures, w, { whole_voxels = true })
-  local bits <close> = kit.array.zeros("u32", kit.launch.divide_up(w.grid.voxels, 32))
-  r:draw(kit.kernels("mesh/raster").touch, bits)
-  local out = kit.volume.empty(w.grid, "u8")
-  local shape = { grid = kit.launch.divide_up(out.voxels, UNPACKED), block = kit.launch.THREADS }
-  kit.kernels("mesh/rows").unpack:launch(shape, out, bits, out.voxels)
-  return out
-end
 
 -- There is none where parts overlap, in whichever slab.
 ---@param s Solid

@@ -100,7 +100,7 @@ end
 ---@type table<boolean, Array>
 local uploaded = {}
 
--- The Cases of templates/mesh/cubes.cu.
+-- The Cases of templates/mesh/marching.cuh.
 ---@param mirrored boolean reverses them, for a grid that would turn them inward
 ---@return Array
 function cases.table(mirrored)

@@ -8,12 +8,11 @@ local isosurface = {}
 local TILE = 1024 -- words of 32 voxels, for each block
 local CLASSIFY_VOXELS = 8192 -- for each block
 
--- The share of its edge that a vertex keeps from either end. Vertices round a voxel must stay apart
--- as f32, which far from the origin takes more than a thousandth.
+-- The largest coordinate that a vertex may get. It fails if that does not fit.
 ---@param g Grid
 ---@param to_world Affine
 ---@return number
-local function margin(g, to_world)
+function isosurface.farthest(g, to_world)
   local farthest = 0
   for _, row in ipairs(to_world) do
     farthest = math.max(farthest, affine.farthest(row, { -1, -1, -1 }, g.size))
@@ -21,6 +20,16 @@ local function margin(g, to_world)
   if farthest > 1e38 then
     kit.fail("the grid reaches %g from the origin, which a mesh's f32 cannot hold", farthest)
   end
+  return farthest
+end
+
+-- The share of its edge that a vertex keeps from either end. Vertices round a voxel must stay apart
+-- as f32, which far from the origin takes more than a thousandth.
+---@param g Grid
+---@param to_world Affine
+---@return number
+local function margin(g, to_world)
+  local farthest = isosurface.farthest(g, to_world)
   return math.min(math.max(0.001, farthest * 2 ^ -22 / math.min(table.unpack(g.spacing))), 0.5)
 end
 

@@ -12,13 +12,20 @@ local FINEST, COARSEST, ALL_BITS = 16, 4, 29
 ---@field shape Shape
 ---@field points Array
 ---@field faces Array
----@field starts Array
+---@field starts? Array from the first `draw` on
 local Raster = kit.memory.owner("points", "starts")
 
 -- Launches a kernel that goes over the strips.
 ---@param k Kernel
 ---@param ... any its arguments after the first four
 function Raster:draw(k, ...)
+  if not self.starts then
+    local count = self.frame.faces + 1
+    self.starts = array.empty("u64", count)
+    kit.kernels("mesh/raster").count_strips:launch({ over = count }, self.starts, self.frame,
+      self.points, self.faces)
+    kit.prefix_sum(self.starts, true)
+  end
   k:launch(self.shape, self.frame, self.points, self.faces, self.starts, ...)
 end
 
@@ -73,11 +80,9 @@ function raster.new(m, measures, w, view)
   local rows = size[2] * (last[3] - first[3] + 1)
 
   local kernels, parts = kit.kernels("mesh/raster"), kit.mesh.parts(m)
-  local points, starts = array.empty("i32", 3 * vertices), array.empty("u64", faces + 1)
+  local points = array.empty("i32", 3 * vertices)
   kernels.snap:launch({ over = vertices }, points, parts.vertices, vertices,
     affine.fields(to_voxels), frame)
-  kernels.count_strips:launch({ over = faces + 1 }, starts, frame, points, parts.faces)
-  kit.prefix_sum(starts, true)
   return setmetatable({
     bits = bits,
     frame = frame,
@@ -85,7 +90,6 @@ function raster.new(m, measures, w, view)
     shape = { over = math.min(2 * faces + rows // 4, 1 << 26), block = 128 },
     points = points,
     faces = parts.faces,
-    starts = starts,
   }, Raster)
 end
 

@@ -1,0 +1,215 @@
+// Marching cubes for many labels at once. `list_cells` makes an entry for each cell and each label
+// that has some of its corners but not all. Sorted by label, a label's entries are in the order of
+// its mesh, and each holds the vertices on the three edges from its first corner. `emit` has a
+// thread for each, which finds its faces' other vertices by searching for the neighbouring cells.
+// So the work goes with the surfaces' area, however the labels lie.
+//
+// Each mesh is, bit for bit, the closed isosurface of the label's mask cut to its box.
+//
+// %block 256
+// %precompile
+#include "loops.cuh"
+#include "marching.cuh"
+
+constexpr int RUN = 16; // cells along x, for a thread; the same number is in lib/all_labels.lua
+
+// From its low bits up, an entry has the corners that are inside, the cell, and the label. Cell p
+// lies between the voxels p - 1 and p.
+struct Entries {
+  u32 lowest, highest; // the labels that are listed
+  int y_shift, z_shift, label_shift;
+
+  __device__ u64 step(int x, int y, int z) const {
+    return u64(x) << 8 | u64(y) << y_shift | u64(z) << z_shift;
+  }
+  __device__ Vec<int> cell(u64 entry) const {
+    auto field = [=](int from, int end) { return int((entry & (u64(1) << end) - 1) >> from); };
+    return {field(8, y_shift), field(y_shift, z_shift), field(z_shift, label_shift)};
+  }
+  __device__ u32 label(u64 entry) const { return lowest + u32(entry >> label_shift); }
+};
+
+// f(label, its corners) for each label of a cell that has more than one.
+template <class F> __device__ void for_each_label(const u32 (&corners)[8], F f) {
+  u32 left = 255;
+#pragma unroll
+  for (int k = 0; k < 8; k++) {
+    if (!(left >> k & 1))
+      continue;
+    u32 own = 0;
+#pragma unroll
+    for (int other = k; other < 8; other++)
+      own |= u32(corners[other] == corners[k]) << other;
+    if (own == 255)
+      return;
+    left &= ~own;
+    f(corners[k], own);
+  }
+}
+
+// It runs twice: without `list` it counts each run's entries, and after a scan it writes them.
+__global__ void list_cells(u64 *list, u64 *starts, i64 runs, const u32 *labels, Size size,
+                           Entries entries) {
+  i64 run = thread_number();
+  if (run >= runs || (list && starts[run] == starts[run + 1]))
+    return;
+  i64 row = run / (size.x / RUN + 1);
+  int first = (run - row * (size.x / RUN + 1)) * RUN, y = row % (size.y + 1),
+      z = row / (size.y + 1);
+  u64 at = list ? starts[run] : 0;
+  const u32 *rows[4];
+  u32 corners[8] = {};
+#pragma unroll
+  for (int k = 0; k < 4; k++) {
+    int j = y - 1 + k % 2, l = z - 1 + k / 2;
+    rows[k] = size.contains(0, j, l) ? labels + size.index(0, j, l) : nullptr;
+    corners[2 * k + 1] = rows[k] && first > 0 ? rows[k][first - 1] : 0;
+  }
+  for (int x = first; x < min(first + RUN, size.x + 1); x++) {
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+      corners[2 * k] = corners[2 * k + 1],
+                  corners[2 * k + 1] = rows[k] && x < size.x ? rows[k][x] : 0;
+    for_each_label(corners, [&](u32 label, u32 inside) {
+      if (label < entries.lowest || label > entries.highest)
+        return;
+      if (list)
+        list[at] =
+            u64(label - entries.lowest) << entries.label_shift | entries.step(x, y, z) | inside;
+      at++;
+    });
+  }
+  if (!list)
+    starts[run] = at;
+}
+
+// A bit for each axis along which the edge from the first corner is crossed.
+__device__ u32 crossed_edges(u64 entry) {
+  u32 differing = entry & 1 ? ~u32(entry) : u32(entry);
+  return (differing >> 1 & 3) | (differing >> 2 & 4);
+}
+
+// `counts` gets vertices in its low half and faces in its high one, and a spare 0 at the end.
+__global__ void tally(u64 *counts, u32 *is_first, const u64 *list, i64 count, Entries entries,
+                      const Case *cases) {
+  i64 i = thread_number();
+  if (i == count)
+    counts[i] = 0;
+  if (i >= count)
+    return;
+  counts[i] = u64(cases[list[i] & 255].count) << 32 | __popc(crossed_edges(list[i]));
+  is_first[i] = i == 0 || entries.label(list[i]) != entries.label(list[i - 1]);
+}
+
+// How many of `count` sorted values are below `value`.
+__device__ int count_below(const u64 *values, int count, u64 value) {
+  int low = 0;
+  for (; count > 1; count -= count / 2)
+    low += values[low + count / 2] < value ? count / 2 : 0;
+  return low + (count > 0 && values[low] < value);
+}
+
+// A label's entries.
+struct Region {
+  u32 first, end;
+  Vec<int> low, high; // its box of voxels
+};
+
+struct Extent {
+  u32 label, vertices, faces;
+};
+
+__global__ void describe(Region *regions, Extent *extents, const u64 *firsts, int labels,
+                         const u64 *offsets, const u64 *list, u32 count, Entries entries) {
+  i64 i = thread_number();
+  if (i >= labels)
+    return;
+  u32 first = firsts[i], end = i + 1 < labels ? firsts[i + 1] : count;
+  u64 both = offsets[end] - offsets[first];
+  regions[i] = {first, end, {INT_MAX, INT_MAX, INT_MAX}, {0, 0, 0}};
+  extents[i] = {entries.label(list[first]), u32(both), u32(both >> 32)};
+}
+
+// On each side of the box is a voxel that is alone in a cell, as its last corner or as its first.
+__global__ void find_boxes(Region *regions, const u64 *firsts, int labels, const u64 *list,
+                           i64 count, Entries entries) {
+  i64 i = thread_number();
+  u32 inside = i < count ? list[i] & 255 : 0;
+  if (inside != 1 && inside != 128)
+    return;
+  Region &own = regions[count_below(firsts, labels, i + 1) - 1];
+  Vec<int> p = entries.cell(list[i]);
+  if (inside == 128)
+    atomicMin(&own.low.x, p.x), atomicMin(&own.low.y, p.y), atomicMin(&own.low.z, p.z);
+  else
+    atomicMax(&own.high.x, p.x - 1), atomicMax(&own.high.y, p.y - 1),
+        atomicMax(&own.high.z, p.z - 1);
+}
+
+struct Parts {
+  Point *vertices, *normals;
+  u32 *corners;
+};
+
+struct Placing {
+  Affine to_world, of_normals;
+  f64 spacing[3];
+  Exact direction[3];
+
+  // The map of a box's own grid, rounded as kit.grid.box rounds it.
+  __device__ Affine from(Vec<int> first) const {
+    Affine map = to_world;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++)
+      map.shift = map.shift + direction[axis] * (first[axis] * spacing[axis]);
+    return map;
+  }
+};
+
+__device__ void emit_vertices(Parts parts, u32 number, u64 entry, Entries entries, Region region,
+                              const u32 *labels, Size size, const Placing &placing) {
+  const Vec<int> p = entries.cell(entry) - Vec<int>{1, 1, 1};
+  const Affine to_world = placing.from(region.low);
+  auto mask = [&](Vec<int> q) {
+    bool is_in_box = lower(upper(q, region.low), region.high) == q;
+    return is_in_box ? f32(labels[size.index(q.x, q.y, q.z)] == entries.label(entry)) : NAN;
+  };
+  for (u32 left = crossed_edges(entry); left; number++) {
+    int axis = take_lowest_bit(left);
+    Vec<int> step = {axis == 0, axis == 1, axis == 2};
+    Exact world = to_world((p - region.low).as<f64>() + step.as<f64>() * 0.5);
+    parts.vertices[number] = world.as<f32>();
+    if (parts.normals)
+      parts.normals[number] = normal_at(mask, p, step, 0.5, entry & 1, placing.of_normals, -1);
+  }
+}
+
+// `list` and `offsets` begin at the thread's own entry, and its label has `count` from there on.
+__device__ void emit_faces(u32 *corners, const u64 *list, const u64 *offsets, int count, u32 base,
+                           Entries entries, const Case &own) {
+  const u64 cell = list[0] & ~u64(255);
+  const int above = count_below(list, count, cell + entries.step(0, 1, 0));
+  const int behind = count_below(list, count, cell + entries.step(0, 0, 1));
+  const int both = count_below(list, count, cell + entries.step(0, 1, 1));
+  for (int i = 0; i < 3 * own.count; i++) {
+    u32 edge = own.triangles[i / 3] >> 5 * (i % 3), axis = edge >> 3 & 3;
+    int at = edge & 4 ? (edge & 2 ? both : behind) : edge & 2 ? above : 0;
+    at += list[at] < cell + entries.step(edge & 1, edge >> 1 & 1, edge >> 2 & 1);
+    corners[i] = u32(offsets[at]) - base + __popc(crossed_edges(list[at]) & (1 << axis) - 1);
+  }
+}
+
+__global__ void emit(const Parts *meshes, const Region *regions, const u64 *firsts, int label_count,
+                     const u64 *offsets, const u64 *list, i64 count, Entries entries,
+                     const Case *cases, const u32 *labels, Size size, Placing placing) {
+  i64 i = thread_number();
+  if (i >= count)
+    return;
+  const int own = count_below(firsts, label_count, i + 1) - 1;
+  const Region region = regions[own];
+  const Parts parts = meshes[own];
+  const u64 base = offsets[region.first], before = offsets[i] - base;
+  emit_vertices(parts, u32(before), list[i], entries, region, labels, size, placing);
+  emit_faces(parts.corners + 3 * (before >> 32), list + i, offsets + i, region.end - i, base,
+             entries, cases[list[i] & 255]);
+}
