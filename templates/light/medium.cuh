@@ -13,12 +13,13 @@ __device__ inline float mix(float a, float b, float weight) {
 template <class T, bool LABELS> struct Field {
   const T *__restrict__ voxels;
   Size size;
+  int first_z = 0; // if they are a slab. It gives the same bits as the whole, away from its ends.
 
   static __device__ float value(T voxel) { return LABELS ? voxel != 0 : voxel; }
 
   __device__ T voxel(int x, int y, int z) const {
     return voxels[size.index(clamp(x, 0, size.x - 1), clamp(y, 0, size.y - 1),
-                             clamp(z, 0, size.z - 1))];
+                             clamp(z - first_z, 0, size.z - 1))];
   }
 
   // The voxel at or before `p`, and the weight of the next.
@@ -31,7 +32,7 @@ template <class T, bool LABELS> struct Field {
   __device__ float at(float3 p) const {
     float3 w;
     const T *corner = voxels + size.index(locate(p.x, size.x, w.x), locate(p.y, size.y, w.y),
-                                          locate(p.z, size.z, w.z));
+                                          locate(p.z - first_z, size.z, w.z));
     const i64 dy = size.y > 1 ? size.x : 0, dz = size.z > 1 ? i64(size.x) * size.y : 0;
     auto row = [&](const T *at) {
       return mix(value(at[0]), size.x > 1 ? value(at[1]) : value(at[0]), w.x);
@@ -46,9 +47,10 @@ template <class T, bool LABELS> struct Field {
 template <class T> struct TextureField {
   cudaTextureObject_t texture;
   Size size;
+  int first_z = 0;
 
   __device__ float at(float3 p) const {
-    float value = tex3D<float>(texture, p.x + 0.5f, p.y + 0.5f, p.z + 0.5f);
+    float value = tex3D<float>(texture, p.x + 0.5f, p.y + 0.5f, p.z + 0.5f - first_z);
     // Integers come scaled to 1. Rounding the way back keeps a plateau at exactly its value.
     constexpr float FINE = sizeof(T) == 1 ? 256 : 16;
     return is_float<T> ? value : rintf(value * (highest<T>() * FINE)) * (1 / FINE);

@@ -73,28 +73,48 @@ __device__ inline Ray cast_ray(const Camera &camera, Size size, float x, float y
           span.face};
 }
 
+// The layers of bricks that are at hand: all of them, or those of a slab.
+struct Layers {
+  Bricks all;
+  int first, count;
+
+  __device__ bool has(int3 brick) const { return u32(brick.z - first) < u32(count); }
+  __device__ i64 index(int3 brick) const { return all.index({brick.x, brick.y, brick.z - first}); }
+};
+
+// How far a ray has come. It is all zeros at the start.
+struct Walk {
+  int walked; // steps
+  bool has_skipped, is_over;
+};
+
 // Calls visit(s, before, value) for the stretch from sample s - 1 to sample s, until it returns
-// false. Stretches with both ends in bricks that do not matter are left out. The rays of a warp
-// skip by different amounts, so they wait for each other after every stage: at one depth they
-// mostly see the same thing, and take the same branches.
+// false or the ray leaves the layers. Stretches with both ends in bricks that do not matter are left
+// out. The rays of a warp skip by different amounts, so they wait for each other after every stage:
+// at one depth they mostly see the same thing, and take the same branches.
 template <class Volume, class Matters, class Visit>
-__device__ void walk(const Volume &volume, const Ray &ray, Matters matters, Visit visit) {
-  const Bricks bricks = {volume.size};
+__device__ void walk(const Volume &volume, const Layers &layers, const Ray &ray, Walk &state,
+                     Matters matters, Visit visit) {
   const float3 per_step = reciprocal(ray.step);
-  float before = volume.at(ray.start);
-  bool has_before = true;
-  for (int s = 1, stage_end = STAGE - ray.phase; s <= ray.steps; stage_end += STAGE)
-    while (s <= min(stage_end, ray.steps)) {
+  float before = volume.at(ray.at(state.walked));
+  bool has_before = !state.has_skipped;
+  int s = state.walked + 1, last = ray.steps;
+  for (int stage_end = state.walked / STAGE * STAGE + STAGE - ray.phase; s <= last; stage_end += STAGE)
+    while (s <= min(stage_end, last)) {
       float3 p = ray.at(s);
-      int3 brick = bricks.at(p);
-      bool is_needed = matters(bricks.index(brick)), goes_on = true;
+      int3 brick = layers.all.at(p);
+      if (!layers.has(brick)) {
+        last = 0;
+        break;
+      }
+      bool is_needed = matters(layers.index(brick)), goes_on = true;
       if (is_needed || has_before) {
         float value = volume.at(p);
         goes_on = visit(s, has_before ? before : volume.at(ray.at(s - 1)), value);
         before = value;
       }
       has_before = is_needed;
-      s = !goes_on ? ray.steps + 1
-                   : s + (is_needed ? 1 : Bricks::steps_through(brick, p, per_step));
+      s = !goes_on ? last + 1 : s + (is_needed ? 1 : Bricks::steps_through(brick, p, per_step));
     }
+  state = {s - 1, !has_before, last > 0};
 }

@@ -2,6 +2,9 @@
 // cache lines, and rays jump over the bricks that cannot matter. Pixels at edges are then traced
 // again with several rays each (see image.cu).
 //
+// A streamed volume comes a slab at a time. A ray then stops where it leaves the slab, and goes on
+// from its Progress in a later launch, so it takes the very samples that it would in the whole.
+//
 // %param T      dtype
 // %param MODE   choice volume,surface,maximum,xray
 // %param LABELS integer 0..1 = 0
@@ -32,12 +35,22 @@ struct Look {
   bool has_many_labels;
 };
 
+// What a ray carries from slab to slab. It is all zeros at the start; streamed/render.lua has its
+// size.
+struct Progress {
+  Walk walk;
+  float3 light; // the result, once the walk is over
+  float through, shaded_at, at_face;
+  Shade shade;
+};
+
 struct Scene {
   FieldOf<T, LABELS, %(TEXTURED)s> field;
   Transfer transfer;
   const float2 *__restrict__ ranges;
   const u8 *__restrict__ shown;
-  const float *occlusion;
+  Layers layers;
+  const Occlusion &occlusion;
   const Camera &camera;
   const Look &look;
 
@@ -66,10 +79,8 @@ struct Scene {
       normal = unit(normal * (1 - on_face) + unit(camera.to_view(ray.face), toward_eye) * on_face,
                     toward_eye);
     float open = 1;
-    if (occlusion) { // read a voxel out, where the surface itself is not in the way
-      float3 outside = p + unit(camera.from_view(normal), {0, 0, 0});
-      open = mix(openness(occlusion, field.size, outside), 1, on_face);
-    }
+    if (occlusion.light)
+      open = mix(occlusion.openness(p, camera.from_view(normal)), 1, on_face);
     return lit(normal, open);
   }
 
@@ -110,41 +121,41 @@ struct Scene {
     return {1 - through, slab.middle * per_opacity, slab.color * per_opacity};
   }
 
-  __device__ float3 composite(const Ray &ray) const {
+  __device__ void composite(const Ray &ray, Progress &own) const {
     constexpr float FACE_DEPTH = 4; // smallest spacings, of which the first half is fully the face
-    const float at_face = transfer.opacity(field.at(ray.start));
-    float3 light = {0, 0, 0};
-    float through = 1, shaded_at = 1;
-    Shade current = lit({0, 0, 1}, 1);
+    if (own.walk.walked == 0)
+      own = {{}, {0, 0, 0}, 1, 1, transfer.opacity(field.at(ray.start)), lit({0, 0, 1}, 1)};
     auto matters = [&](i64 brick) { return shown[brick] != 0; };
-    walk(field, ray, matters, [&](int s, float before, float value) {
+    walk(field, layers, ray, own.walk, matters, [&](int s, float before, float value) {
       if (!(max(before, value) >= transfer.visible_from) || is_nan(before + value))
         return true;
       const Slab slab = integrate(before, value, ray.length * look.per_length);
       if (!(slab.opacity > 0))
         return true;
       const float3 p = ray.at(s - 1 + slab.middle);
-      const float weight = through * slab.opacity;
-      through -= weight;
-      if (shaded_at - through > FAINT) { // until then, the last shade will do
+      const float weight = own.through * slab.opacity;
+      own.through -= weight;
+      if (own.shaded_at - own.through > FAINT) { // until then, the last shade will do
         float on_face = __saturatef(2 - (2 * s - 1) * ray.length * (1 / FACE_DEPTH));
         if (on_face > 0) // a solid just behind a hazy face keeps its own shape
-          on_face *= __saturatef(2 * at_face / transfer.opacity(mix(before, value, slab.middle)));
-        current = shade(ray, p, on_face);
-        shaded_at = through;
+          on_face *= __saturatef(2 * own.at_face / transfer.opacity(mix(before, value, slab.middle)));
+        own.shade = shade(ray, p, on_face);
+        own.shaded_at = own.through;
       }
-      light = along(light, current.on(color_of(field, p, slab.color)), weight);
-      return through > FAINT;
+      own.light = along(own.light, own.shade.on(color_of(field, p, slab.color)), weight);
+      return own.through > FAINT;
     });
-    return along(light, look.background, through > FAINT ? through : 0);
+    if (own.walk.is_over)
+      own.light = along(own.light, look.background, own.through > FAINT ? own.through : 0);
   }
 
-  __device__ float3 first_hit(const Ray &ray) const {
-    bool is_cut = field.at(ray.start) > look.level;
+  __device__ float3 first_hit(const Ray &ray, Walk &state) const {
+    bool is_cut = state.walked == 0 && field.at(ray.start) > look.level;
     float hit = is_cut ? 0 : -1;
     auto matters = [&](i64 brick) { return ranges[brick].y > look.level; };
+    state.is_over = is_cut;
     if (!is_cut)
-      walk(field, ray, matters, [&](int s, float, float value) {
+      walk(field, layers, ray, state, matters, [&](int s, float, float value) {
         hit = value > look.level ? s : hit;
         return hit < 0;
       });
@@ -156,67 +167,106 @@ struct Scene {
     return shade(ray, ray.at(hit), is_cut).on(color);
   }
 
-  // These two give one number, which image.cu turns into grey.
-  __device__ float brightest(const Ray &ray) const {
-    float best = -INFINITY;
+  // These two give one number, which image.cu turns into grey. They go on from what they gave last.
+  __device__ float brightest(const Ray &ray, Walk &state, float best) const {
+    best = state.walked == 0 ? -INFINITY : best;
     auto matters = [&](i64 brick) { return ranges[brick].y > best; };
-    walk(field, ray, matters, [&](int, float before, float value) {
+    walk(field, layers, ray, state, matters, [&](int, float before, float value) {
       best = max(best, max(before, value));
       return true;
     });
-    return isinf(best) ? NAN : best;
+    return state.is_over && isinf(best) ? NAN : best;
   }
 
-  __device__ float line_integral(const Ray &ray) const {
-    float sum = 0;
+  __device__ float line_integral(const Ray &ray, Walk &state, float sum) const {
     auto matters = [&](i64 brick) { return ranges[brick].y > look.level; };
-    walk(field, ray, matters, [&](int, float before, float value) {
+    walk(field, layers, ray, state, matters, [&](int, float before, float value) {
       sum += max(before - look.level, 0.0f) + max(value - look.level, 0.0f);
       return true;
     });
-    return sum * ray.length / 2;
+    return state.is_over ? sum * ray.length / 2 : sum;
   }
 
-  __device__ float3 trace(float x, float y) const {
-    Ray ray = cast_ray(camera, field.size, x, y, STEP);
+  __device__ void advance(const Ray &ray, Progress &own) const {
     if constexpr (MODE == Mode::volume)
-      return ray.steps ? composite(ray) : look.background;
+      composite(ray, own);
     else if constexpr (MODE == Mode::surface)
-      return ray.steps ? first_hit(ray) : look.background;
-    float value = !ray.steps ? NAN : MODE == Mode::maximum ? brightest(ray) : line_integral(ray);
-    return {value, value, value};
+      own.light = first_hit(ray, own.walk);
+    else {
+      float value = MODE == Mode::maximum ? brightest(ray, own.walk, own.light.x)
+                                          : line_integral(ray, own.walk, own.light.x);
+      own.light = {value, value, value};
+    }
+  }
+
+  // A ray that is not over marks the layer that it needs next: see streamed/render.lua.
+  __device__ void trace(float x, float y, Progress &own, u8 *awaited) const {
+    const Ray ray = cast_ray(camera, layers.all.voxels, x, y, STEP);
+    auto next_brick = [&] { return layers.all.at(ray.at(own.walk.walked + 1)); };
+    if (!ray.steps) {
+      constexpr bool IS_GREY = MODE == Mode::maximum || MODE == Mode::xray;
+      own.light = IS_GREY ? float3{NAN, NAN, NAN} : look.background;
+      own.walk.is_over = true;
+    } else if (layers.has(next_brick()))
+      advance(ray, own);
+    if (!own.walk.is_over)
+      awaited[2 * next_brick().z + (ray.step.z < 0)] = 1;
   }
 };
 
-// Without a list, a block is a tile of the image. With one, a block takes as many of its pixels as
-// it has threads for, at rays x rays each.
+// Some pixels of a band of the picture's rows. Without a list, a block is a tile of the band. With
+// one, a block takes as many of its pixels as it has threads for, at rays x rays each.
+struct Pixels {
+  int top, rows;
+  const u32 *list;
+  int listed, rays;
+  u32 first_block;
+};
+
+// The planes of the voxels, and the layers of bricks that they are there for.
+struct Held {
+  int z, depth, first_layer, layers;
+};
+
+// `progress` and `awaited` are null if the whole volume is held.
 __global__ void __launch_bounds__(THREADS, 4)
-    trace(float3 *image, const u32 *list, int listed, int rays, const float2 *ranges,
-          const u8 *shown, const float *occlusion, const Camera camera, const Look look,
-          SourceOf<T, %(TEXTURED)s> source, const Piece *pieces, int piece_count,
+    trace(float3 *image, const Pixels band, Progress *progress, u8 *awaited, const Held held,
+          const float2 *ranges, const u8 *shown, const Occlusion occlusion, const Camera camera,
+          const Look look, SourceOf<T, %(TEXTURED)s> source, const Piece *pieces, int piece_count,
           float visible_from) {
   __shared__ float3 seen[THREADS];
-  const Scene scene = {{source, {%(NX)s, %(NY)s, %(NZ)s}},
+  const Scene scene = {{source, {%(NX)s, %(NY)s, held.depth}, held.z},
                        {pieces, piece_count, visible_from},
                        ranges,
                        shown,
+                       {{{%(NX)s, %(NY)s, %(NZ)s}}, held.first_layer, held.layers},
                        occlusion,
                        camera,
                        look};
-  const int across = divide_up(camera.width, TILE), each = rays * rays, pixels = THREADS / each;
+  const int across = divide_up(camera.width, TILE), rays = band.rays;
+  const int each = rays * rays, pixels = THREADS / each;
+  const u32 block = band.first_block + blockIdx.x;
   auto pixel_of = [&](int n) -> int { // or -1
-    int x = blockIdx.x % across * TILE + n / 32 % 2 * 8 + n % 8,
-        y = blockIdx.x / across * TILE + n / 64 * 4 + n / 8 % 4;
-    if (list)
-      return n < pixels && blockIdx.x * pixels + n < listed ? list[blockIdx.x * pixels + n] : -1;
-    return x < camera.width && y < camera.height ? y * camera.width + x : -1;
+    int x = block % across * TILE + n / 32 % 2 * 8 + n % 8,
+        y = block / across * TILE + n / 64 * 4 + n / 8 % 4;
+    if (band.list)
+      return n < pixels && block * pixels + n < band.listed ? band.list[block * pixels + n] : -1;
+    return x < camera.width && y < band.rows ? y * camera.width + x : -1;
   };
   block_stride(THREADS, [&](int thread) {
     // Each ray has a column and a row of its own, which smooths near-upright edges best.
     int pixel = pixel_of(thread / each), i = thread % rays, j = thread / rays % rays;
-    if (pixel >= 0)
-      seen[thread] = scene.trace(pixel % camera.width + (i + (j + 0.5f) / rays) / rays,
-                                 pixel / camera.width + (j + 1 - (i + 0.5f) / rays) / rays);
+    if (pixel < 0)
+      return;
+    const i64 number = i64(blockIdx.x) * THREADS + thread;
+    Progress own = progress ? progress[number] : Progress{};
+    if (!own.walk.is_over) {
+      scene.trace(pixel % camera.width + (i + (j + 0.5f) / rays) / rays,
+                  band.top + pixel / camera.width + (j + 1 - (i + 0.5f) / rays) / rays, own, awaited);
+      if (progress)
+        progress[number] = own;
+    }
+    seen[thread] = own.light;
   });
   __syncthreads();
   block_stride(pixels, [&](int n) {

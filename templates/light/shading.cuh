@@ -89,11 +89,21 @@ __device__ inline Shade lit(float3 normal, float open) {
   return {(sky + front + key) * mix(0.06f, 1, open), 0.16f * glint * open};
 }
 
-// An occlusion volume as lighting. A flat surface sees half of all directions, and counts as open.
-__device__ inline float openness(const float *occlusion, Size size, float3 p) {
-  float seen = min(Field<float, false>{occlusion, size}.at(p) * 1.9f, 1.0f);
-  return seen * seen;
-}
+// An occlusion volume as lighting. Its cells may be larger than the voxels.
+struct Occlusion {
+  const float *light; // or null
+  Size size;
+  int first_z;
+  float3 scale, shift; // from voxels to cells
+  float reach;         // in cells, to where the surface itself is not in the way
+
+  // A flat surface sees half of all directions, and counts as open.
+  __device__ float openness(float3 p, float3 outward) const {
+    float3 outside = p * scale + shift + unit(outward * scale, {0, 0, 0}) * reach;
+    float seen = min(Field<float, false>{light, size, first_z}.at(outside) * 1.9f, 1.0f);
+    return seen * seen;
+  }
+};
 
 __device__ inline float3 label_color(f64 label) {
   auto channel = [=](int i) { return to_linear(0.12f + 0.82f * label_colour(label, i)); };

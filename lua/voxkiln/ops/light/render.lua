@@ -1,20 +1,7 @@
 local kit = require("voxkiln.kit")
-local occlusion = require("lib.occlusion")
 local render = require("lib.render")
 local scene = require("lib.scene")
 local vox = require("voxkiln")
-
-local PIXEL_BYTES = 19 -- its light, its place in the list of edges, and its colour
-
--- Bytes a voxel: a copy of the volume, a mask of it, the occlusion and the picture.
----@param v Volume
----@param o table
----@return number
-local function memory(v, o)
-  local own = kit.dtype.info[v.dtype].size + 1 + (o.occlusion and 4 or 0)
-  local lighting = o.occlusion == true and occlusion.memory(v, { method = "sweep" }) or 0
-  return math.max(own, lighting) + PIXEL_BYTES * o.size.x * o.size.y / v.voxels
-end
 
 ---@param help string
 ---@param default number
@@ -100,7 +87,7 @@ vox.operation({
     },
   },
   results = { "picture" },
-  memory = memory,
+  stream = true,
   example = [[
     local grid = vox.grid{size={33, 33, 33}}
     local ball = vox.map("12 - hypot(hypot(x - 16, y - 16), z - 16)", {}, {like=grid})
@@ -114,6 +101,11 @@ vox.operation({
     elseif o.window and o.window[1] == o.window[2] then
       kit.fail("window must have its low below its high")
     end
-    return render(v, scene.choose(v, o), o)
+    local chosen, given = scene.choose(v, o), o.occlusion ~= true and o.occlusion
+    if given then
+      kit.grid.check_same(v.grid, given.grid, "the volume and occlusion")
+    end
+    local is_streamed = v.streamed or given and given.streamed
+    return (is_streamed and require("streamed.render") or render)(v, chosen, o)
   end,
 })

@@ -88,6 +88,8 @@ end
 ---@param reach_of fun(gradients: number[][]): number[] how far what is shown goes along each
 ---@param o table the options of render
 ---@return table
+---@return Vector low the corners of the box around what is shown, in voxels
+---@return Vector high
 function camera.place(grid_of_volume, reach_of, o)
   local spacing, is_perspective = grid_of_volume.spacing, o.projection == "perspective"
   local g = grid.new({ spacing = vector.scale(spacing, 1 / math.min(table.unpack(spacing))) },
@@ -128,7 +130,7 @@ function camera.place(grid_of_volume, reach_of, o)
     height = o.size[2],
     clip_normal = normal,
     clip_offset = offset,
-  }
+  }, low, vector.copy(high)
 end
 
 return camera

@@ -30,7 +30,7 @@ end
 ---@param v Volume
 ---@param tf Transfer
 ---@return boolean
-local function suits_texture(v, tf)
+function medium.suits_texture(v, tf)
   return FILTERED[v.dtype]
     and not tf.labels
     and kit.device().like_gpu
@@ -40,9 +40,12 @@ end
 -- Close it. It does not need `v` to stay.
 ---@param v Volume
 ---@param tf Transfer
+---@param whole? Volume of which `v` is a slab
 ---@return Medium
-function medium.open(v, tf)
-  local params, is_textured = kit.volume.sized(v, transfer.params(v, tf)), suits_texture(v, tf)
+function medium.open(v, tf, whole)
+  whole = whole or v
+  local params = kit.volume.sized(whole, transfer.params(v, tf))
+  local is_textured = medium.suits_texture(whole, tf)
   params.TEXTURED = is_textured and 1 or 0
   local source = is_textured and v:texture({ scaled = v.dtype ~= "f32" }) or kit.volume.share(v)
   return setmetatable({ params = params, source = source, transfer = tf }, Medium)
