@@ -22,6 +22,9 @@ struct Entries {
   __device__ u64 step(int x, int y, int z) const {
     return u64(x) << 8 | u64(y) << y_shift | u64(z) << z_shift;
   }
+  __device__ u64 make(u32 label, int x, int y, int z) const {
+    return u64(label - lowest) << label_shift | step(x, y, z);
+  }
   __device__ Vec<int> cell(u64 entry) const {
     auto field = [=](int from, int end) { return int((entry & (u64(1) << end) - 1) >> from); };
     return {field(8, y_shift), field(y_shift, z_shift), field(z_shift, label_shift)};
@@ -29,53 +32,78 @@ struct Entries {
   __device__ u32 label(u64 entry) const { return lowest + u32(entry >> label_shift); }
 };
 
-// f(label, its corners) for each label of a cell that has more than one.
+// f(label, its corners) for each label of a cell.
 template <class F> __device__ void for_each_label(const u32 (&corners)[8], F f) {
-  u32 left = 255;
+  for (u32 left = 255; left;) {
+    u32 label = 0, own = 0;
 #pragma unroll
-  for (int k = 0; k < 8; k++) {
-    if (!(left >> k & 1))
-      continue;
-    u32 own = 0;
+    for (int k = 0; k < 8; k++)
+      label = left >> k & 1 ? corners[k] : label;
 #pragma unroll
-    for (int other = k; other < 8; other++)
-      own |= u32(corners[other] == corners[k]) << other;
-    if (own == 255)
-      return;
+    for (int k = 0; k < 8; k++)
+      own |= u32(corners[k] == label) << k;
     left &= ~own;
-    f(corners[k], own);
+    f(label, own);
   }
 }
+
+// The four rows of voxels around a row of cells. Those outside the volume are null.
+struct Rows {
+  const u32 *rows[4];
+  int length;
+
+  __device__ Rows(const u32 *labels, Size size, int y, int z) : length(size.x) {
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+      int j = y - 1 + k % 2, l = z - 1 + k / 2;
+      rows[k] = size.contains(0, j, l) ? labels + size.index(0, j, l) : nullptr;
+    }
+  }
+  __device__ u32 at(int k, int x) const { return rows[k] && u32(x) < u32(length) ? rows[k][x] : 0; }
+
+  // A bit for each cell of the run from `first` on whose corners differ.
+  __device__ u32 mixed_cells(int first) const {
+    u32 mixed = 0, before = 0;
+    auto add = [&](int i, u32 a, u32 b, u32 c, u32 d) {
+      u32 across = ((a ^ b) | (a ^ c) | (a ^ d)) != 0;
+      mixed |= (3 * across | (a != before)) << i;
+      before = a;
+    };
+    if (rows[0] && rows[3] && first > 0 && first + RUN <= length)
+#pragma unroll
+      for (int i = 0; i <= RUN; i++) {
+        int x = first - 1 + i;
+        add(i, rows[0][x], rows[1][x], rows[2][x], rows[3][x]);
+      }
+    else
+      for (int i = 0, x = first - 1; i <= RUN; i++, x++)
+        add(i, at(0, x), at(1, x), at(2, x), at(3, x));
+    return mixed >> 1 & (1 << RUN) - 1;
+  }
+};
 
 // It runs twice: without `list` it counts each run's entries, and after a scan it writes them.
 __global__ void list_cells(u64 *list, u64 *starts, i64 runs, const u32 *labels, Size size,
                            Entries entries) {
-  i64 run = thread_number();
+  const i64 run = thread_number();
   if (run >= runs || (list && starts[run] == starts[run + 1]))
     return;
-  i64 row = run / (size.x / RUN + 1);
-  int first = (run - row * (size.x / RUN + 1)) * RUN, y = row % (size.y + 1),
-      z = row / (size.y + 1);
+  const i64 row = run / (size.x / RUN + 1);
+  const int first = (run - row * (size.x / RUN + 1)) * RUN;
+  const int y = row % (size.y + 1), z = row / (size.y + 1);
+  const Rows rows(labels, size, y, z);
   u64 at = list ? starts[run] : 0;
-  const u32 *rows[4];
-  u32 corners[8] = {};
+  for (u32 mixed = rows.mixed_cells(first); mixed;) {
+    const int x = first + take_lowest_bit(mixed);
+    u32 corners[8];
 #pragma unroll
-  for (int k = 0; k < 4; k++) {
-    int j = y - 1 + k % 2, l = z - 1 + k / 2;
-    rows[k] = size.contains(0, j, l) ? labels + size.index(0, j, l) : nullptr;
-    corners[2 * k + 1] = rows[k] && first > 0 ? rows[k][first - 1] : 0;
-  }
-  for (int x = first; x < min(first + RUN, size.x + 1); x++) {
-#pragma unroll
-    for (int k = 0; k < 4; k++)
-      corners[2 * k] = corners[2 * k + 1],
-                  corners[2 * k + 1] = rows[k] && x < size.x ? rows[k][x] : 0;
+    for (int k = 0; k < 8; k++)
+      corners[k] = rows.at(k / 2, x - 1 + k % 2);
     for_each_label(corners, [&](u32 label, u32 inside) {
       if (label < entries.lowest || label > entries.highest)
         return;
       if (list)
-        list[at] =
-            u64(label - entries.lowest) << entries.label_shift | entries.step(x, y, z) | inside;
+        list[at] = entries.make(label, x, y, z) | inside;
       at++;
     });
   }
@@ -107,6 +135,14 @@ __device__ int count_below(const u64 *values, int count, u64 value) {
   for (; count > 1; count -= count / 2)
     low += values[low + count / 2] < value ? count / 2 : 0;
   return low + (count > 0 && values[low] < value);
+}
+
+// The same, and quicker, where they are likely to be few.
+__device__ int count_few_below(const u64 *values, int count, u64 value) {
+  int most = 8;
+  while (most < count && values[most] < value)
+    most *= 2;
+  return count_below(values, min(most, count), value);
 }
 
 // A label's entries.
@@ -188,15 +224,17 @@ __device__ void emit_vertices(Parts parts, u32 number, u64 entry, Entries entrie
 __device__ void emit_faces(u32 *corners, const u64 *list, const u64 *offsets, int count, u32 base,
                            Entries entries, const Case &own) {
   const u64 cell = list[0] & ~u64(255);
-  const int above = count_below(list, count, cell + entries.step(0, 1, 0));
+  const int above = count_few_below(list, count, cell + entries.step(0, 1, 0));
   const int behind = count_below(list, count, cell + entries.step(0, 0, 1));
-  const int both = count_below(list, count, cell + entries.step(0, 1, 1));
-  for (int i = 0; i < 3 * own.count; i++) {
-    u32 edge = own.triangles[i / 3] >> 5 * (i % 3), axis = edge >> 3 & 3;
-    int at = edge & 4 ? (edge & 2 ? both : behind) : edge & 2 ? above : 0;
-    at += list[at] < cell + entries.step(edge & 1, edge >> 1 & 1, edge >> 2 & 1);
-    corners[i] = u32(offsets[at]) - base + __popc(crossed_edges(list[at]) & (1 << axis) - 1);
-  }
+  const int both = behind + count_few_below(list + behind, count - behind, cell + entries.step(0, 1, 1));
+  for (int i = 0; i < own.count; i++)
+#pragma unroll
+    for (int k = 0; k < 3; k++) {
+      u32 edge = own.triangles[i] >> 5 * k, axis = edge >> 3 & 3;
+      int at = edge & 4 ? (edge & 2 ? both : behind) : edge & 2 ? above : 0;
+      at += list[at] < cell + entries.step(edge & 1, edge >> 1 & 1, edge >> 2 & 1);
+      *corners++ = u32(offsets[at]) - base + __popc(crossed_edges(list[at]) & (1 << axis) - 1);
+    }
 }
 
 __global__ void emit(const Parts *meshes, const Region *regions, const u64 *firsts, int label_count,

@@ -41,4 +41,20 @@ function rows.render(inputs)
   end
 end
 
+-- What is checked is its difference from the picture that is lit by every voxel's own occlusion.
+function rows.render_occlusion(inputs)
+  local bone = inputs.bone
+  local function green(picture)
+    picture:write(inputs.folder .. "/render.png")
+    return vox.read(inputs.folder .. "/render.png", { channel = 1 })
+  end
+  return function()
+    return bone:render({ size = { 1920, 1080 }, occlusion = true })
+  end, function(picture)
+    local light <close> = bone:ambient_occlusion({ rays = 96 })
+    local fine = green(bone:render({ size = { 1920, 1080 }, occlusion = light }))
+    return vox.map("b < 255 ? abs(1.0f * a - b) : nan", { a = green(picture), b = fine })
+  end
+end
+
 return rows

@@ -18,6 +18,12 @@ def fills_the_frame(green, inputs):
     return 0.85 < rows < 1, f"the cloud spans {rows:.0%} of the height"
 
 
+def close_to_fine(differences, inputs):
+    mean, high = np.nanmean(differences), np.nanpercentile(differences, 99)
+    words = f"from occlusion at every voxel: mean {mean:.1f} of 255, 99th percentile {high:.0f}"
+    return mean <= 8 and high <= 40, words
+
+
 # The check marches 196 rays from every voxel, which would take a CPU many minutes.
 OF_CLOUD = {"inputs": ["cloud"], "scale": 0.5, "on_cpu": False}
 
@@ -26,4 +32,5 @@ ROWS = [
     Row("occlusion_44", must=60, goal=25, check=close_to_march, **OF_CLOUD),
     Row("occlusion_march", **OF_CLOUD),
     Row("render", ["field"], must=6.6, goal=3, check=fills_the_frame),
+    Row("render_occlusion", ["bone"], must=200, goal=50, check=close_to_fine, on_cpu=False),
 ]

@@ -169,6 +169,14 @@ local GAVE_TO = {
     ["segmentation/seams"] = {},
   },
   ["mesh/tree"] = { ["core/sort"] = { T = { "u64" } }, ["core/scan"] = { T = { "u64" } } },
+  ["mesh/cubes"] = { -- for `surfaces`
+    ["core/compact"] = { T = { "u32" } },
+    ["core/sort"] = { T = { "u64" } },
+    ["core/statistics"] = { T = { "u8", "u16", "u32" } },
+    ["mesh/surfaces"] = {},
+  },
+  ["mesh/rows"] = { ["mesh/touch"] = {} },
+  ["light/occlusion"] = { ["light/occlusion"] = { T = { "f32" }, TEXTURED = { "0", "1" } } },
   ["mesh/edges"] = {
     ["core/compact"] = { T = { "u32" } },
     ["core/scan"] = { T = { "u64" } },

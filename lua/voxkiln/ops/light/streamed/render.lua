@@ -49,11 +49,12 @@ local function budget_of(shot)
   }
 end
 
--- Takes the rays through some layers.
+-- Takes the rays through some layers, and returns the marks of those at which they then wait.
 ---@param shot Shot
 ---@param rays Rays
 ---@param first integer
 ---@param last integer
+---@return string
 local function trace_slab(shot, rays, first, last)
   local v, z = shot.volume, first * BRICK
   local stop, from = math.min((last + 1) * BRICK, v.size.z), math.max(z - HALO, 0)
@@ -61,17 +62,19 @@ local function trace_slab(shot, rays, first, last)
   local slab = { z = z, depth = stop - z, skip = z - from }
   local found <close> = bricks.survey(voxels, shot.scene.transfer, slab)
   local stage <close> = shot:stage(voxels, from, found)
-  array.fill(rays.awaited, 0)
+  local awaited <close> = array.zeros("u8", 2 * launch.divide_up(v.size.z, BRICK))
+  rays.awaited = awaited
   stage:trace(rays)
+  return array.read(awaited)
 end
 
 -- The lowest layer for which a rising ray waits, or else the highest for which a falling one does,
 -- and the way that those rays go.
----@param awaited Array
+---@param marks string
 ---@return integer?
 ---@return integer
-local function next_layer(awaited)
-  local marks, layers = array.read(awaited), #awaited // 2
+local function next_layer(marks)
+  local layers = #marks // 2
   for layer = 0, layers - 1 do
     if marks:byte(2 * layer + RISING) == 1 then
       return layer, 1
@@ -92,14 +95,12 @@ end
 local function trace_through(shot, rays, thickness)
   local layers = launch.divide_up(shot.volume.size.z, BRICK)
   local progress <close> = array.zeros("u8", rays.blocks * BLOCK_BYTES)
-  local awaited <close> = array.empty("u8", 2 * layers)
-  rays.progress, rays.awaited = progress, awaited
+  rays.progress = progress
   ---@type integer?, integer
   local layer, way = 0, 0
   while layer do
     local other = math.min(math.max(layer + way * (thickness - 1), 0), layers - 1)
-    trace_slab(shot, rays, math.min(layer, other), math.max(layer, other))
-    layer, way = next_layer(awaited)
+    layer, way = next_layer(trace_slab(shot, rays, math.min(layer, other), math.max(layer, other)))
   end
 end
 
