@@ -118,6 +118,19 @@ static int array_share(lua_State *L) {
   return 1;
 }
 
+static int array_part(lua_State *L) {
+  const vk_array *whole = vk_lua_check_array(L, 1);
+  vk_dtype dtype = vk_lua_check_dtype(L, 2);
+  size_t offset = vk_lua_check_size(L, 3), length = vk_lua_check_size(L, 4);
+  vk_array *part = vk_lua_push_object(L, VK_ARRAY, sizeof *part);
+  vk_error error;
+  if (!vk_array_part(part, whole, dtype, offset, length, &error))
+    vk_lua_check(
+        L, vk_lua_reclaim(L, &error) && vk_array_part(part, whole, dtype, offset, length, &error),
+        &error);
+  return 1;
+}
+
 static vk_array *check_writable(lua_State *L, int index) {
   vk_array *array = vk_lua_check_array(L, index);
   vk_lua_own(L, array);
@@ -225,6 +238,7 @@ void vk_bind_array(lua_State *L) {
       {"array_free", array_free},
       {"array_info", array_info},
       {"array_share", array_share},
+      {"array_part", array_part},
       {"array_zero", array_zero},
       {"array_copy", array_copy},
       {"array_write", array_write},

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { ALIGNMENT = 256 }; // of what CUDA allocates
+
 bool vk_array_make(vk_array *array, vk_device *device, vk_dtype dtype, size_t length,
                    vk_error *error) {
   *array = (vk_array){.dtype = dtype, .length = length};
@@ -25,9 +27,40 @@ vk_array vk_array_share(const vk_array *array) {
   return *array;
 }
 
+// Kernels rely on an array's alignment, and a checked device on its margins.
+bool vk_array_part(vk_array *part, const vk_array *whole, vk_dtype dtype, size_t offset,
+                   size_t length, vk_error *error) {
+  vk_memory *all = whole->memory;
+  size_t bytes;
+  if (__builtin_mul_overflow(length, vk_dtypes[dtype].size, &bytes))
+    bytes = SIZE_MAX;
+  if (!vk_array_holds(whole, offset, bytes, error))
+    return false;
+  if (offset % ALIGNMENT != 0 || all->device->has_margins)
+    return vk_array_make(part, all->device, dtype, length, error) &&
+           vk_array_copy(part, 0, whole, offset, bytes, error);
+  vk_memory *memory = malloc(sizeof *memory);
+  if (!memory)
+    return vk_fail_host_memory(error);
+  *memory = (vk_memory){all->device, (char *)all->address + offset, bytes, .owners = 1, .whole = all};
+  all->owners++;
+  *part = (vk_array){memory, dtype, length};
+  return true;
+}
+
+static void release(vk_memory *memory) {
+  while (memory && --memory->owners == 0) {
+    vk_memory *whole = memory->whole;
+    if (!whole)
+      vk_device_release(memory->device, memory->address, memory->bytes);
+    free(memory);
+    memory = whole;
+  }
+}
+
 bool vk_array_own(vk_array *array, vk_error *error) {
   vk_memory *shared = array->memory;
-  if (shared->owners == 1)
+  if (shared->owners == 1 && !shared->whole)
     return true;
   vk_device *device = shared->device;
   vk_array own;
@@ -37,18 +70,14 @@ bool vk_array_own(vk_array *array, vk_error *error) {
     vk_array_free(&own);
     return false;
   }
-  shared->owners--;
+  release(shared);
   *array = own;
   return true;
 }
 
 void vk_array_free(vk_array *array) {
-  vk_memory *memory = array->memory;
+  release(array->memory);
   array->memory = NULL;
-  if (!memory || --memory->owners > 0)
-    return;
-  vk_device_release(memory->device, memory->address, memory->bytes);
-  free(memory);
 }
 
 bool vk_array_holds(const vk_array *array, size_t offset, size_t bytes, vk_error *error) {

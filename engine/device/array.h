@@ -3,11 +3,12 @@
 
 #include "device/device.h"
 
-typedef struct {
+typedef struct vk_memory {
   vk_device *device;
   void *address;
   size_t bytes;
   int owners;
+  struct vk_memory *whole; // if this is only a part of that, and one of its owners
   // Where this is set, the bytes lie on no device, and `address` is its context. They can only be
   // read, once, from front to back.
   bool (*read)(void *context, size_t offset, void *to, size_t bytes, vk_error *error);
@@ -23,6 +24,9 @@ typedef struct {
 bool vk_array_make(vk_array *array, vk_device *device, vk_dtype dtype, size_t length,
                    vk_error *error);
 vk_array vk_array_share(const vk_array *array);
+// `length` elements from the byte `offset` on. They share the whole's memory where they can.
+bool vk_array_part(vk_array *part, const vk_array *whole, vk_dtype dtype, size_t offset,
+                   size_t length, vk_error *error);
 bool vk_array_own(vk_array *array, vk_error *error); // call before writing; copies if shared
 void vk_array_free(vk_array *array);
 

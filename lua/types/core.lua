@@ -76,6 +76,7 @@
 ---@field array_new fun(dtype: string, length: integer): Array
 ---@field array_free fun(array: Array)
 ---@field array_info fun(array: Array): string, integer, boolean
+---@field array_part fun(array: Elements, dtype: string, offset: integer, length: integer): Array
 ---@field array_share fun(array: Elements, dtype?: string): Array
 ---@field array_zero fun(array: Elements)
 ---@field array_copy fun(to: Elements, at: integer, from: Elements, from_at: integer, size: integer)

@@ -1,8 +1,8 @@
 // Marching cubes for many labels at once. `list_cells` makes an entry for each cell and each label
 // that has some of its corners but not all. Sorted by label, a label's entries are in the order of
-// its mesh, and each holds the vertices on the three edges from its first corner. `emit` has a
-// thread for each, which finds its faces' other vertices by searching for the neighbouring cells.
-// So the work goes with the surfaces' area, however the labels lie.
+// its mesh, and each holds the vertices on the three edges from its first corner. A thread then
+// takes an entry, and finds its faces' other vertices by searching for the neighbouring cells. So
+// the work goes with the surfaces' area, however the labels lie.
 //
 // Each mesh is, bit for bit, the closed isosurface of the label's mask cut to its box.
 //
@@ -11,7 +11,9 @@
 #include "loops.cuh"
 #include "marching.cuh"
 
-constexpr int RUN = 16; // cells along x, for a thread; the same number is in lib/all_labels.lua
+// lib/all_labels.lua has these numbers too.
+constexpr int RUN = 16; // cells along x, for a thread
+constexpr int ALIGNMENT = 256; // of each part of a mesh
 
 // From its low bits up, an entry has the corners that are inside, the cell, and the label. Cell p
 // lies between the voxels p - 1 and p.
@@ -182,9 +184,47 @@ __global__ void find_boxes(Region *regions, const u64 *firsts, int labels, const
         atomicMax(&own.high.z, p.z - 1);
 }
 
+// Where a mesh is: its vertices, its faces, and then perhaps its normals.
+struct Home {
+  u32 block, offset;
+};
+
+struct Block {
+  u8 *bytes;
+};
+
+__device__ i64 padded(u32 count) {
+  return divide_up(i64(sizeof(Point)) * count, i64(ALIGNMENT)) * ALIGNMENT;
+}
+
+// All that the kernels above have found.
+struct Found {
+  const u64 *firsts;
+  int labels;
+  const Region *regions;
+  const u64 *offsets, *list;
+  i64 count;
+  Entries entries;
+};
+
+// Where an entry's results go.
 struct Parts {
+  Region region;
+  u32 base; // the vertices before its mesh
   Point *vertices, *normals;
-  u32 *corners;
+  Face *faces;
+
+  __device__ Parts(const Found &found, const Block *blocks, const Home *homes, i64 i) {
+    const int own = count_below(found.firsts, found.labels, i + 1) - 1;
+    region = found.regions[own];
+    const u64 first = found.offsets[region.first];
+    const u64 before = found.offsets[i] - first, all = found.offsets[region.end] - first;
+    u8 *home = blocks[homes[own].block].bytes + homes[own].offset, *rest = home + padded(all);
+    base = first;
+    vertices = (Point *)home + u32(before);
+    faces = (Face *)rest + (before >> 32);
+    normals = (Point *)(rest + padded(all >> 32)) + u32(before);
+  }
 };
 
 struct Placing {
@@ -202,52 +242,62 @@ struct Placing {
   }
 };
 
-__device__ void emit_vertices(Parts parts, u32 number, u64 entry, Entries entries, Region region,
-                              const u32 *labels, Size size, const Placing &placing) {
-  const Vec<int> p = entries.cell(entry) - Vec<int>{1, 1, 1};
-  const Affine to_world = placing.from(region.low);
+template <bool WithNormals>
+__device__ void emit(const Found &found, const Block *blocks, const Home *homes, const u32 *labels,
+                     Size size, const Placing &placing) {
+  const i64 i = thread_number();
+  const u64 entry = i < found.count ? found.list[i] : 0;
+  if (!crossed_edges(entry))
+    return;
+  Parts parts(found, blocks, homes, i);
+  const Vec<int> p = found.entries.cell(entry) - Vec<int>{1, 1, 1}, low = parts.region.low;
+  const Affine to_world = placing.from(low);
   auto mask = [&](Vec<int> q) {
-    bool is_in_box = lower(upper(q, region.low), region.high) == q;
-    return is_in_box ? f32(labels[size.index(q.x, q.y, q.z)] == entries.label(entry)) : NAN;
+    bool is_in_box = lower(upper(q, low), parts.region.high) == q;
+    return is_in_box ? f32(labels[size.index(q.x, q.y, q.z)] == found.entries.label(entry)) : NAN;
   };
-  for (u32 left = crossed_edges(entry); left; number++) {
+  for (u32 left = crossed_edges(entry); left;) {
     int axis = take_lowest_bit(left);
     Vec<int> step = {axis == 0, axis == 1, axis == 2};
-    Exact world = to_world((p - region.low).as<f64>() + step.as<f64>() * 0.5);
-    parts.vertices[number] = world.as<f32>();
-    if (parts.normals)
-      parts.normals[number] = normal_at(mask, p, step, 0.5, entry & 1, placing.of_normals, -1);
+    Exact world = to_world((p - low).as<f64>() + step.as<f64>() * 0.5);
+    *parts.vertices++ = world.as<f32>();
+    if constexpr (WithNormals)
+      *parts.normals++ = normal_at(mask, p, step, 0.5, entry & 1, placing.of_normals, -1);
   }
 }
 
-// `list` and `offsets` begin at the thread's own entry, and its label has `count` from there on.
-__device__ void emit_faces(u32 *corners, const u64 *list, const u64 *offsets, int count, u32 base,
-                           Entries entries, const Case &own) {
-  const u64 cell = list[0] & ~u64(255);
-  const int above = count_few_below(list, count, cell + entries.step(0, 1, 0));
-  const int behind = count_below(list, count, cell + entries.step(0, 0, 1));
-  const int both = behind + count_few_below(list + behind, count - behind, cell + entries.step(0, 1, 1));
-  for (int i = 0; i < own.count; i++)
-#pragma unroll
-    for (int k = 0; k < 3; k++) {
-      u32 edge = own.triangles[i] >> 5 * k, axis = edge >> 3 & 3;
-      int at = edge & 4 ? (edge & 2 ? both : behind) : edge & 2 ? above : 0;
-      at += list[at] < cell + entries.step(edge & 1, edge >> 1 & 1, edge >> 2 & 1);
-      *corners++ = u32(offsets[at]) - base + __popc(crossed_edges(list[at]) & (1 << axis) - 1);
-    }
+__global__ void emit_vertices(Found found, const Block *blocks, const Home *homes, const u32 *labels,
+                              Size size, Placing placing) {
+  emit<false>(found, blocks, homes, labels, size, placing);
 }
 
-__global__ void emit(const Parts *meshes, const Region *regions, const u64 *firsts, int label_count,
-                     const u64 *offsets, const u64 *list, i64 count, Entries entries,
-                     const Case *cases, const u32 *labels, Size size, Placing placing) {
-  i64 i = thread_number();
-  if (i >= count)
+__global__ void emit_with_normals(Found found, const Block *blocks, const Home *homes,
+                                  const u32 *labels, Size size, Placing placing) {
+  emit<true>(found, blocks, homes, labels, size, placing);
+}
+
+__global__ void emit_faces(Found found, const Block *blocks, const Home *homes, const Case *cases) {
+  const i64 i = thread_number();
+  if (i >= found.count)
     return;
-  const int own = count_below(firsts, label_count, i + 1) - 1;
-  const Region region = regions[own];
-  const Parts parts = meshes[own];
-  const u64 base = offsets[region.first], before = offsets[i] - base;
-  emit_vertices(parts, u32(before), list[i], entries, region, labels, size, placing);
-  emit_faces(parts.corners + 3 * (before >> 32), list + i, offsets + i, region.end - i, base,
-             entries, cases[list[i] & 255]);
+  Parts parts(found, blocks, homes, i);
+  const u64 *list = found.list + i, *offsets = found.offsets + i, cell = list[0] & ~u64(255);
+  auto moved = [&](int x, int y, int z) { return cell + found.entries.step(x, y, z); };
+
+  // Where the other three rows of the cell's corners begin. Any row may lack its first cell.
+  const int count = parts.region.end - i;
+  const int above = count_few_below(list, count, moved(0, 1, 0));
+  const int behind = count_below(list, count, moved(0, 0, 1));
+  const int both = behind + count_few_below(list + behind, count - behind, moved(0, 1, 1));
+  auto vertex_of = [&](u32 edge) {
+    int at = edge & 4 ? (edge & 2 ? both : behind) : edge & 2 ? above : 0;
+    at += list[at] < moved(edge & 1, edge >> 1 & 1, edge >> 2 & 1);
+    u32 earlier_axes = (1 << (edge >> 3 & 3)) - 1;
+    return u32(offsets[at]) - parts.base + __popc(crossed_edges(list[at]) & earlier_axes);
+  };
+  const Case &own = cases[list[0] & 255];
+  for (int k = 0, triangles = own.count; k < triangles; k++) {
+    u32 edges = own.triangles[k];
+    parts.faces[k] = {vertex_of(edges), vertex_of(edges >> 5), vertex_of(edges >> 10)};
+  }
 }

@@ -14,8 +14,7 @@
 #include "runs.cuh"
 
 // A tile is the same run of voxels in each of some planes. lib/touched.lua has these numbers too.
-constexpr int RUN = 4096, PLANES = 32;
-constexpr int MOST_FACES = 2048; // in a tile
+constexpr int RUN = 8192, PLANES = 16;
 constexpr int MOST_TILES = 64;   // of a face
 constexpr int RESIDENT = 4;
 
@@ -107,49 +106,26 @@ __device__ int runs_of_plane(Frame frame) {
   return divide_up<u32>(frame.size.x * frame.size.y, RUN);
 }
 
-// `counts` has one for each tile, after a first that is set if some face found no room.
-__global__ void list_faces(Frame frame, const Fixed *points, const Face *faces, u32 *counts,
-                           u32 *lists) {
-  i64 face = thread_number();
-  if (face >= frame.faces)
-    return;
-  Corners t = corners_of(points, faces[face]);
-  Span xs = frame.span(t.a.x, t.b.x, t.c.x, frame.size.x);
-  Span ys = frame.along_y(t), zs = frame.along_z(t);
-  if (xs.count() == 0 || ys.count() == 0 || zs.count() == 0)
-    return;
-  Span runs = {(ys.first * frame.size.x + xs.first) / RUN,
-               (ys.last * frame.size.x + xs.last) / RUN};
-  Span layers = {(zs.first - frame.zs.first) / PLANES, (zs.last - frame.zs.first) / PLANES};
-  bool fits = i64(runs.count()) * layers.count() <= MOST_TILES;
-  for (int layer = layers.first; fits && layer <= layers.last; layer++)
-    for (int run = runs.first; fits && run <= runs.last; run++) {
-      i64 tile = i64(layer) * runs_of_plane(frame) + run;
-      u32 place = atomicAdd(&counts[1 + tile], 1u);
-      fits = place < MOST_FACES;
-      if (fits)
-        lists[tile * MOST_FACES + place] = face;
-    }
-  if (!fits)
-    counts[0] = 1;
-}
-
 // Each plane's bits begin at a multiple of 16 voxels, so that stores are aligned. An odd number of
 // words puts the planes in different banks.
 struct Tile {
   static constexpr int WORDS = RUN / 32 + 1;
   int first, length; // of the run, within a plane
-  Span ys, zs;
+  Span zs;
   i64 start, plane; // the first voxel's index, and the step to the next plane
 
-  __device__ Tile(Frame frame, u32 number) {
+  __device__ Tile(Frame frame, int run, int layer) {
     plane = frame.size.x * frame.size.y;
-    first = number % runs_of_plane(frame) * RUN, length = min(i64(RUN), plane - first);
-    ys = {first / frame.size.x, (first + length - 1) / frame.size.x};
-    int z = frame.zs.first + number / runs_of_plane(frame) * PLANES;
+    first = run * RUN, length = min(i64(RUN), plane - first);
+    int z = frame.zs.first + layer * PLANES;
     zs = {z, min(z + PLANES - 1, frame.zs.last)};
-    start = (z - frame.zs.first) * plane + first;
+    start = layer * PLANES * plane + first;
   }
+
+  // Until they are written, the voxels of the first plane hold the list of the tile's faces.
+  __device__ u32 *list(u8 *out) const { return (u32 *)out + divide_up<i64>(start, 4); }
+  __device__ int room() const { return (length - 3) / 4; }
+
   __device__ int lead(int k) const { return (u32(start) + k * u32(plane)) % 16; }
 
   __device__ void set(u32 *bits, int z, int from, int end) const {
@@ -177,31 +153,59 @@ struct Tile {
   }
 };
 
+// `counts` has one for each tile, after a first that is set if some face found no room.
+__global__ void list_faces(Frame frame, const Fixed *points, const Face *faces, u32 *counts,
+                           u8 *out) {
+  i64 face = thread_number();
+  if (face >= frame.faces)
+    return;
+  Corners t = corners_of(points, faces[face]);
+  Span xs = frame.span(t.a.x, t.b.x, t.c.x, frame.size.x);
+  Span ys = frame.along_y(t), zs = frame.along_z(t);
+  if (xs.count() == 0 || ys.count() == 0 || zs.count() == 0)
+    return;
+  const int width = frame.size.x;
+  Span runs = {(ys.first * width + xs.first) / RUN, (ys.last * width + xs.last) / RUN};
+  Span layers = {(zs.first - frame.zs.first) / PLANES, (zs.last - frame.zs.first) / PLANES};
+  bool fits = i64(runs.count()) * layers.count() <= MOST_TILES;
+  for (int layer = layers.first; fits && layer <= layers.last; layer++)
+    for (int run = runs.first; fits && run <= runs.last; run++) {
+      const Tile tile(frame, run, layer);
+      int place = atomicAdd(&counts[1 + i64(layer) * runs_of_plane(frame) + run], 1u);
+      fits = place < tile.room();
+      if (fits)
+        tile.list(out)[place] = face;
+    }
+  if (!fits)
+    counts[0] = 1;
+}
+
 __global__ void __launch_bounds__(THREADS, RESIDENT)
     draw_tiles(Frame frame, const Fixed *points, const Face *faces, const u32 *counts,
-               const u32 *lists, u8 *out) {
+               u8 *out) {
   __shared__ u32 bits[PLANES * Tile::WORDS];
   __shared__ Corners corners[THREADS];
   __shared__ u32 strips[4 * THREADS]; // a row of the tile, and in the low byte a thread
   if (counts[0])
     return;
-  const Tile tile(frame, blockIdx.x);
+  const Tile tile(frame, blockIdx.x % runs_of_plane(frame), blockIdx.x / runs_of_plane(frame));
+  const Span rows = {tile.first / frame.size.x, (tile.first + tile.length - 1) / frame.size.x};
   const int count = counts[1 + blockIdx.x];
   block_stride(PLANES * Tile::WORDS, [&](int i) { bits[i] = 0; });
   auto draw_strip = [&](int i) {
     Corners t = corners[strips[i] & 255];
-    int y = tile.ys.first + (strips[i] >> 8), row = y * frame.size.x;
+    int y = rows.first + (strips[i] >> 8), row = y * frame.size.x;
     for_each_touched(frame, t, y, frame.along_z(t).within(tile.zs),
                      [&](int z, Span xs) { tile.set(bits, z, row + xs.first, row + xs.last + 1); });
   };
   for (int i = threadIdx.x; i - int(threadIdx.x) < count; i += blockDim.x) {
     Span ys = {0, -1};
     if (i < count) {
-      corners[threadIdx.x] = corners_of(points, faces[lists[i64(blockIdx.x) * MOST_FACES + i]]);
-      ys = frame.along_y(corners[threadIdx.x]).within(tile.ys);
+      corners[threadIdx.x] = corners_of(points, faces[tile.list(out)[i]]);
+      ys = frame.along_y(corners[threadIdx.x]).within(rows);
     }
     block_expand(
-        strips, ys.count(), [&] { return (ys.first++ - tile.ys.first) << 8 | threadIdx.x; },
+        strips, ys.count(), [&] { return (ys.first++ - rows.first) << 8 | threadIdx.x; },
         [&](int listed) { for_each_item(listed, draw_strip); });
     __syncthreads();
   }

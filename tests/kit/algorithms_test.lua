@@ -145,3 +145,27 @@ t.case("dot and norm sum in f64, and show NaN", function()
     kit.dot(a, t.row({ 1 }))
   end, "two of one size and type")
 end)
+
+t.case("a part of an array is a value of its own, which outlives the whole", function()
+  local before, numbers = vox.stats().bytes_in_use, {}
+  for i = 1, 200 do
+    numbers[i] = i
+  end
+  local whole = kit.array.from_list("u32", numbers)
+  local shared, copied = kit.array.part(whole, "u32", 256, 70), kit.array.part(whole, "u16", 4, 3)
+  local inner, written = kit.array.part(shared, "u32", 256, 2), kit.array.part(whole, "u32", 256, 2)
+  written:set(0, 7)
+  t.equal({ written:get(0), written:get(1), whole:get(64) }, { 7, 66, 65 })
+  whole:set(64, 9)
+  t.fails(function()
+    kit.array.part(whole, "u32", 512, 73)
+  end, "do not fit an array of 800 bytes")
+  whole:free()
+  t.equal({ #shared, shared:get(0), copied:totable() }, { 70, 65, { 2, 0, 3 } })
+  shared:free()
+  t.equal(inner:totable(), { 129, 130 })
+  for _, a in ipairs({ copied, inner, written }) do
+    a:free()
+  end
+  assert(vox.stats().bytes_in_use <= before)
+end)

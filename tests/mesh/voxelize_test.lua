@@ -190,23 +190,19 @@ t.case("surface sets exactly the voxels that a triangle touches", function()
   end
 end)
 
-t.case("surface is the same on a large grid as on thin parts of it, however full", function()
-  local g, DEPTH = vox.grid({ size = { 67, 65, 36 } }), 18
-  local function assert_as_parts(m)
-    local whole = m:voxelize({ like = g, mode = "surface" })
-    for z = 0, DEPTH, DEPTH do
-      local part = whole:crop({ from = { 0, 0, z }, size = { 67, 65, DEPTH } })
-      assert(part:count() > 0 and part:equals(m:voxelize({ like = part, mode = "surface" })))
+t.case("surface is the same on a large grid as on narrow parts of it, however full", function()
+  local function assert_as_parts(m, size, width)
+    local whole = m:voxelize({ like = vox.grid({ size = size }), mode = "surface" })
+    for x = 0, size[1] - 1, width do
+      local part = whole:crop({ from = { x, 0, 0 }, size = { width, size[2], size[3] } })
+      assert(part:equals(m:voxelize({ like = part, mode = "surface" })), x)
     end
+    assert(whole:count() > 1000)
   end
   assert_as_parts(random_triangles(300, function()
-    return math.random(-10, 140) / 2
-  end))
-  g = vox.grid({ size = { 180, 180, 36 } })
-  local crowd = random_triangles(2100, anywhere) -- more than a tile has room for
-  local whole = crowd:voxelize({ like = g, mode = "surface" })
-  local part = whole:crop({ from = { 0, 0, 0 }, size = { 40, 40, 36 } })
-  assert(part:count() > 0 and part:equals(crowd:voxelize({ like = part, mode = "surface" })))
+    return math.random(-10, 220) / 2
+  end), { 105, 103, 36 }, 35)
+  assert_as_parts(random_triangles(2200, anywhere), { 180, 180, 36 }, 45) -- too many for a tile
 end)
 
 t.case("coverage is each voxel's share of a box, and sums to any solid's volume", function()

@@ -76,6 +76,7 @@ local kit = {
     copy = array.copy,
     concat = array.concat,
     share = core.array_share,
+    part = core.array_part,
     fill = elements.fill,
     get = core.array_get,
     to_list = core.array_to_list,

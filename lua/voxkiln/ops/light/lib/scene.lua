@@ -14,8 +14,8 @@ local scene = {}
 ---@param v Volume
 ---@return Volume
 local function finite_part(v)
-  local summary = kit.summarize(v)
-  if summary.min > -math.huge and summary.max < math.huge or summary.valid == 0 then
+  local summary = kit.dtype.info[v.dtype].is_float and kit.summarize(v)
+  if not summary or summary.min > -math.huge and summary.max < math.huge or summary.valid == 0 then
     return kit.volume.share(v)
   end
   return vox.map("isinf(a) ? nan : a", { a = v }, { dtype = v.dtype })

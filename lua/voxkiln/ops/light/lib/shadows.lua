@@ -11,7 +11,6 @@ local RAYS = 96
 local FEWEST_CELLS = 1 << 24 -- so a volume of up to 256^3 has one for each voxel
 local CELL_PIXELS = 4 -- across a cell, if a cube of them is as wide as the picture
 local MARGIN = 2 -- cells around what is shown
-local REACH = 0.75 -- cells from a surface, at which it is lit
 
 -- Close it.
 ---@class Shadows
@@ -155,6 +154,14 @@ function shadows.new(v, tf, low, high, o)
   return setmetatable({ light = false, given = o.occlusion or nil }, Shadows)
 end
 
+-- How many cells from a surface it is lit. Two voxels make it as bright as the voxels' own
+-- occlusion does, but less than half a cell would be within the surface's blur.
+---@param cells Cells?
+---@return number
+local function reach_of(cells)
+  return cells and math.min(math.max(2 / math.min(table.unpack(cells.cell)), 0.5), 1) or 1
+end
+
 -- The Occlusion of templates/light/shading.cuh for some planes of the volume, and what must be
 -- closed after its use.
 ---@param z integer
@@ -174,7 +181,7 @@ function Shadows:over(z, depth)
     local n, first = cells and cells.cell[axis] or 1, cells and cells.from[axis] or 0
     fields.scale[axis], fields.shift[axis] = 1 / n, (0.5 - first) / n - 0.5
   end
-  fields.first_z, fields.reach = own and z or 0, cells and REACH or 1
+  fields.first_z, fields.reach = own and z or 0, reach_of(cells)
   return fields, own
 end
 

@@ -6,9 +6,11 @@ local affine, array, threads = kit.affine, kit.array, kit.launch.threads
 
 local RUN = 16 -- cells along x, for a thread
 local REGION_WORDS = 8
+local ALIGNMENT = 256 -- bytes, at which kit.array.part shares
+local BLOCK_BYTES = 1 << 21 -- small meshes share an allocation, which costs more than making one
 -- An entry takes 20 bytes, so this many for each voxel keep to the memory that operations may use.
 local ENTRIES_A_VOXEL, FEWEST_ENTRIES = 0.35, 1 << 15
-local MOST_ENTRIES = 1 << 29 -- their faces are counted in 32 bits
+local MOST_ENTRIES = 1 << 28 -- so that their faces are within the limit of a mesh
 
 ---@param value integer
 ---@return integer
@@ -71,20 +73,51 @@ local function placing_of(g)
   }
 end
 
--- Adds an empty mesh for each of the template's Extents, and returns the list of their Parts.
+-- The bytes of a mesh's vertices, normals or faces, as the template's Parts has them.
+---@param count integer
+---@return integer
+local function padded(count)
+  return (12 * count + ALIGNMENT - 1) // ALIGNMENT * ALIGNMENT
+end
+
+-- Makes room for a mesh of each of the template's Extents.
+---@param extents integer[]
+---@param has_normals boolean
+---@return Array[] blocks close them
+---@return integer[] homes the template's Home of each
+local function allocate(extents, has_normals)
+  local blocks, homes, used = kit.memory.holding({}), {}, 0
+  for i = 1, #extents // 3 do
+    local vertices, faces = extents[3 * i - 1], extents[3 * i]
+    local bytes = padded(vertices) * (has_normals and 2 or 1) + padded(faces)
+    if used > 0 and used + bytes > BLOCK_BYTES then
+      blocks[#blocks + 1], used = array.empty("u8", used), 0
+    end
+    homes[2 * i - 1], homes[2 * i], used = #blocks, used, used + bytes
+  end
+  blocks[#blocks + 1] = array.empty("u8", used)
+  return blocks, homes
+end
+
 ---@param meshes table<integer, Mesh>
 ---@param extents integer[]
+---@param blocks Array[]
+---@param homes integer[]
 ---@param unit string?
 ---@param has_normals boolean
----@return table[]
-local function allocate(meshes, extents, unit, has_normals)
-  local all = {}
-  for i = 1, #extents, 3 do
-    local m = kit.mesh.empty(extents[i + 1], extents[i + 2], unit, has_normals)
-    local parts = kit.mesh.parts(m)
-    meshes[extents[i]], all[#all + 1] = m, { parts.vertices, parts.normals, parts.faces }
+local function hand_out(meshes, extents, blocks, homes, unit, has_normals)
+  local part = array.part
+  for i = 1, #extents // 3 do
+    local vertices, faces = extents[3 * i - 1], extents[3 * i]
+    local block, at = blocks[homes[2 * i - 1] + 1], homes[2 * i]
+    local faces_at = at + padded(vertices)
+    meshes[extents[3 * i - 2]] = kit.mesh.wrap({
+      vertices = part(block, "f32", at, 3 * vertices),
+      faces = part(block, "u32", faces_at, 3 * faces),
+      normals = has_normals and part(block, "f32", faces_at + padded(faces), 3 * vertices),
+      unit = unit,
+    })
   end
-  return all
 end
 
 ---@param meshes table<integer, Mesh>
@@ -105,9 +138,18 @@ local function add_meshes(meshes, labels, list, entries, has_normals)
   kernels.describe:launch(threads(#firsts), regions, extents, firsts, #firsts, offsets, list, count,
     entries)
   kernels.find_boxes:launch(threads(count), regions, firsts, #firsts, list, count, entries)
-  local parts = allocate(meshes, array.to_list(extents), labels.unit, has_normals)
-  kernels.emit:launch(threads(count), parts, regions, firsts, #firsts, offsets, list, count,
-    entries, triangles, labels, labels.size, placing)
+  local sizes = array.to_list(extents)
+  local blocks <close>, homes = allocate(sizes, has_normals)
+  local placed <close> = array.from_list("u32", homes)
+  local pointers = {}
+  for i, block in ipairs(blocks) do
+    pointers[i] = { block }
+  end
+  local found = { firsts, #firsts, regions, offsets, list, count, entries }
+  kernels.emit_faces:launch(threads(count), found, pointers, placed, triangles)
+  local emit = has_normals and kernels.emit_with_normals or kernels.emit_vertices
+  emit:launch(threads(count), found, pointers, placed, labels, labels.size, placing)
+  hand_out(meshes, sizes, blocks, homes, labels.unit, has_normals)
 end
 
 -- The labels up to `highest` are taken together, or else half of them at a time.

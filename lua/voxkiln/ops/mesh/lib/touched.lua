@@ -3,36 +3,42 @@ local kit = require("voxkiln.kit")
 local raster = require("lib.raster")
 local array, launch = kit.array, kit.launch
 
-local RUN, PLANES, MOST_FACES = 4096, 32, 2048 -- of a tile
+local RUN, PLANES = 8192, 16 -- of a tile
 local UNPACKED = 1 << 14 -- voxels for each block
 local FEWEST_VOXELS = 500 -- for each face, with fewer of which tiles would overflow
 
--- False if there are too many faces for some tile, or too many tiles for some face.
----@param out Volume
+-- There is none if some tile has too many faces, or some face too many tiles.
 ---@param r Raster
----@return boolean
-local function draw_tiles(out, r)
-  local size, kernels, faces = out.size, kit.kernels("mesh/touch"), r.frame.faces
+---@param g Grid
+---@return Volume?
+local function draw_tiles(r, g)
+  local size, kernels, faces = r.frame.size, kit.kernels("mesh/touch"), r.frame.faces
   local plane = size[1] * size[2]
-  if out.voxels < FEWEST_VOXELS * faces or plane < RUN or plane >= 1 << 31 or size[3] < PLANES then
-    return false
+  if g.voxels < FEWEST_VOXELS * faces or plane < RUN or plane >= 1 << 31 then
+    return nil
   end
-  local tiles = launch.divide_up(plane, RUN) * launch.divide_up(size[3], PLANES)
+  local tiles = launch.divide_up(plane, RUN) * launch.divide_up(g.voxels // plane, PLANES)
   local counts <close> = array.zeros("u32", 1 + tiles)
-  local lists <close> = array.empty("u32", tiles * MOST_FACES)
-  kernels.list_faces:launch(launch.threads(faces), r.frame, r.points, r.faces, counts, lists)
+  local out = kit.volume.empty(g, "u8")
+  kernels.list_faces:launch(launch.threads(faces), r.frame, r.points, r.faces, counts, out)
   kernels.draw_tiles:launch({ grid = tiles, block = launch.THREADS }, r.frame, r.points, r.faces,
-    counts, lists, out)
-  return array.get(counts, 0) == 0
+    counts, out)
+  if array.get(counts, 0) ~= 0 then
+    return out:free()
+  end
+  return out
 end
 
----@param out Volume
 ---@param r Raster
-local function draw_strips(out, r)
-  local bits <close> = array.zeros("u32", launch.divide_up(out.voxels, 32))
+---@param g Grid
+---@return Volume
+local function draw_strips(r, g)
+  local bits <close> = array.zeros("u32", launch.divide_up(g.voxels, 32))
   r:draw(kit.kernels("mesh/touch").touch, bits)
+  local out = kit.volume.empty(g, "u8")
   local shape = { grid = launch.divide_up(out.voxels, UNPACKED), block = launch.THREADS }
   kit.kernels("mesh/rows").unpack:launch(shape, out, bits, out.voxels)
+  return out
 end
 
 ---@param s Solid
@@ -40,9 +46,5 @@ end
 ---@return Volume
 return function(s, w)
   local r <close> = raster.new(s.mesh, s.measures, w, { whole_voxels = true })
-  local out = kit.volume.empty(w.grid, "u8")
-  if not (kit.device().like_gpu and draw_tiles(out, r)) then
-    draw_strips(out, r)
-  end
-  return out
+  return kit.device().like_gpu and draw_tiles(r, w.grid) or draw_strips(r, w.grid)
 end
