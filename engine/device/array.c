@@ -42,7 +42,8 @@ bool vk_array_part(vk_array *part, const vk_array *whole, vk_dtype dtype, size_t
   vk_memory *memory = malloc(sizeof *memory);
   if (!memory)
     return vk_fail_host_memory(error);
-  *memory = (vk_memory){all->device, (char *)all->address + offset, bytes, .owners = 1, .whole = all};
+  *memory =
+      (vk_memory){all->device, (char *)all->address + offset, bytes, .owners = 1, .whole = all};
   all->owners++;
   *part = (vk_array){memory, dtype, length};
   return true;

@@ -1,6 +1,7 @@
 // The range of values in each brick, and whether a transfer function shows any of it. A block takes
 // a row of 31 bricks: a thread runs through the 9 x 9 voxels at one x, so reads are coalesced, and
-// nine neighbouring threads' results then make a brick. `mean_opacity` serves a picture's occlusion.
+// nine neighbouring threads' results then make a brick. `mean_opacity` serves a picture's
+// occlusion.
 //
 // %param T      dtype
 // %param LABELS integer 0..1 = 0
@@ -16,8 +17,8 @@ using T = %(T)s;
 constexpr int ROW = (THREADS - 1) / BRICK;
 
 // The bricks begin at plane `skip`.
-__global__ void survey(float2 *ranges, u8 *shown, const T *voxels, int3 size, int skip, const Piece *pieces,
-                       int piece_count, float visible_from) {
+__global__ void survey(float2 *ranges, u8 *shown, const T *voxels, int3 size, int skip,
+                       const Piece *pieces, int piece_count, float visible_from) {
   __shared__ float2 columns[THREADS];
   const Field<T, %(LABELS)s> field = {voxels, {size.x, size.y, size.z}, -skip};
   const Size counts = Bricks{field.size}.counts();
@@ -50,7 +51,8 @@ __global__ void survey(float2 *ranges, u8 *shown, const T *voxels, int3 size, in
 // How far the shown bricks reach along each direction: the greatest dot product with any of their
 // corners, as a key. A block takes one direction, and every gridDim.y-th run of bricks.
 // `size` is the whole volume's, of which `shown` has some layers.
-__global__ void reach(u32 *farthest, const float3 *directions, const u8 *shown, int3 size, int first_layer, int layers) {
+__global__ void reach(u32 *farthest, const float3 *directions, const u8 *shown, int3 size,
+                      int first_layer, int layers) {
   const float3 d = directions[blockIdx.x];
   const Size counts = Bricks{{size.x, size.y, layers * BRICK}}.counts();
   auto side = [](int brick, float toward, int length) {
@@ -69,8 +71,8 @@ __global__ void reach(u32 *farthest, const float3 *directions, const u8 *shown, 
 }
 
 // The mean opacity in each of `cells`, which are `cell` voxels large and begin at the voxel `from`.
-__global__ void mean_opacity(float *means, Size cells, int3 cell, int3 from, const T *voxels, Size size,
-                         const Piece *pieces, int piece_count, float visible_from) {
+__global__ void mean_opacity(float *means, Size cells, int3 cell, int3 from, const T *voxels,
+                             Size size, const Piece *pieces, int piece_count, float visible_from) {
   const Field<T, %(LABELS)s> field = {voxels, size};
   const Transfer transfer = {pieces, piece_count, visible_from};
   for_each_voxel(cells, [&](int x, int y, int z, i64 i) {

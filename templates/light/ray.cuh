@@ -89,9 +89,9 @@ struct Walk {
 };
 
 // Calls visit(s, before, value) for the stretch from sample s - 1 to sample s, until it returns
-// false or the ray leaves the layers. Stretches with both ends in bricks that do not matter are left
-// out. The rays of a warp skip by different amounts, so they wait for each other after every stage:
-// at one depth they mostly see the same thing, and take the same branches.
+// false or the ray leaves the layers. Stretches with both ends in bricks that do not matter are
+// left out. The rays of a warp skip by different amounts, so they wait for each other after every
+// stage: at one depth they mostly see the same thing, and take the same branches.
 template <class Volume, class Matters, class Visit>
 __device__ void walk(const Volume &volume, const Layers &layers, const Ray &ray, Walk &state,
                      Matters matters, Visit visit) {
@@ -99,7 +99,8 @@ __device__ void walk(const Volume &volume, const Layers &layers, const Ray &ray,
   float before = volume.at(ray.at(state.walked));
   bool has_before = !state.has_skipped;
   int s = state.walked + 1, last = ray.steps;
-  for (int stage_end = state.walked / STAGE * STAGE + STAGE - ray.phase; s <= last; stage_end += STAGE)
+  for (int stage_end = state.walked / STAGE * STAGE + STAGE - ray.phase; s <= last;
+       stage_end += STAGE)
     while (s <= min(stage_end, last)) {
       float3 p = ray.at(s);
       int3 brick = layers.all.at(p);

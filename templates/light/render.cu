@@ -138,7 +138,8 @@ struct Scene {
       if (own.shaded_at - own.through > FAINT) { // until then, the last shade will do
         float on_face = __saturatef(2 - (2 * s - 1) * ray.length * (1 / FACE_DEPTH));
         if (on_face > 0) // a solid just behind a hazy face keeps its own shape
-          on_face *= __saturatef(2 * own.at_face / transfer.opacity(mix(before, value, slab.middle)));
+          on_face *=
+              __saturatef(2 * own.at_face / transfer.opacity(mix(before, value, slab.middle)));
         own.shade = shade(ray, p, on_face);
         own.shaded_at = own.through;
       }
@@ -253,6 +254,7 @@ __global__ void __launch_bounds__(THREADS, 4)
       return n < pixels && block * pixels + n < band.listed ? band.list[block * pixels + n] : -1;
     return x < camera.width && y < band.rows ? y * camera.width + x : -1;
   };
+  __builtin_assume(threadIdx.x < THREADS); // which spares the loop, and its registers
   block_stride(THREADS, [&](int thread) {
     // Each ray has a column and a row of its own, which smooths near-upright edges best.
     int pixel = pixel_of(thread / each), i = thread % rays, j = thread / rays % rays;
@@ -262,7 +264,8 @@ __global__ void __launch_bounds__(THREADS, 4)
     Progress own = progress ? progress[number] : Progress{};
     if (!own.walk.is_over) {
       scene.trace(pixel % camera.width + (i + (j + 0.5f) / rays) / rays,
-                  band.top + pixel / camera.width + (j + 1 - (i + 0.5f) / rays) / rays, own, awaited);
+                  band.top + pixel / camera.width + (j + 1 - (i + 0.5f) / rays) / rays, own,
+                  awaited);
       if (progress)
         progress[number] = own;
     }

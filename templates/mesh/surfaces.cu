@@ -12,7 +12,7 @@
 #include "marching.cuh"
 
 // lib/all_labels.lua has these numbers too.
-constexpr int RUN = 16; // cells along x, for a thread
+constexpr int RUN = 16;        // cells along x, for a thread
 constexpr int ALIGNMENT = 256; // of each part of a mesh
 
 // From its low bits up, an entry has the corners that are inside, the cell, and the label. Cell p
@@ -61,7 +61,9 @@ struct Rows {
       rows[k] = size.contains(0, j, l) ? labels + size.index(0, j, l) : nullptr;
     }
   }
-  __device__ u32 at(int k, int x) const { return rows[k] && u32(x) < u32(length) ? rows[k][x] : 0; }
+  __device__ u32 at(int k, int x) const {
+    return rows[k] && u32(x) < u32(length) ? rows[k][x] : 0;
+  }
 
   // A bit for each cell of the run from `first` on whose corners differ.
   __device__ u32 mixed_cells(int first) const {
@@ -266,8 +268,8 @@ __device__ void emit(const Found &found, const Block *blocks, const Home *homes,
   }
 }
 
-__global__ void emit_vertices(Found found, const Block *blocks, const Home *homes, const u32 *labels,
-                              Size size, Placing placing) {
+__global__ void emit_vertices(Found found, const Block *blocks, const Home *homes,
+                              const u32 *labels, Size size, Placing placing) {
   emit<false>(found, blocks, homes, labels, size, placing);
 }
 

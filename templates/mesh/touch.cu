@@ -15,7 +15,7 @@
 
 // A tile is the same run of voxels in each of some planes. lib/touched.lua has these numbers too.
 constexpr int RUN = 8192, PLANES = 16;
-constexpr int MOST_TILES = 64;   // of a face
+constexpr int MOST_TILES = 64; // of a face
 constexpr int RESIDENT = 4;
 
 // Half a voxel, and a margin that is more than any rounding and less than a fixed-point step.
@@ -181,8 +181,7 @@ __global__ void list_faces(Frame frame, const Fixed *points, const Face *faces, 
 }
 
 __global__ void __launch_bounds__(THREADS, RESIDENT)
-    draw_tiles(Frame frame, const Fixed *points, const Face *faces, const u32 *counts,
-               u8 *out) {
+    draw_tiles(Frame frame, const Fixed *points, const Face *faces, const u32 *counts, u8 *out) {
   __shared__ u32 bits[PLANES * Tile::WORDS];
   __shared__ Corners corners[THREADS];
   __shared__ u32 strips[4 * THREADS]; // a row of the tile, and in the low byte a thread

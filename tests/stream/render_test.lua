@@ -57,7 +57,8 @@ t.slow("computed occlusion is the same if it has room, and else coarser with a w
   t.contains(output, "shadows are coarser")
   local function distance(occlusion)
     v:render({ level = 1, occlusion = occlusion, size = { 40, 36 } }):write(t.path("b.png"))
-    local a, b = vox.read(t.path("a.png"), { channel = 1 }), vox.read(t.path("b.png"), { channel = 1 })
+    local a, b = vox.read(t.path("a.png"), { channel = 1 }),
+      vox.read(t.path("b.png"), { channel = 1 })
     return vox.map("fabs(1.0 * a - b)", { a = a, b = b }):mean()
   end
   assert(distance(true) < distance(false) / 2)

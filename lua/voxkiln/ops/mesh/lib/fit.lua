@@ -63,12 +63,17 @@ function fit.grid(m, measures, o, hidden)
     kit.fail("the mesh has no extent: all of its faces lie at %s", measures.low)
   end
   local step = o.resolution and longest / o.resolution
-  local g = o.like or grid.new(around(measures, o.spacing or { step, step, step }, hidden))
+  local fields = not o.like and around(measures, o.spacing or { step, step, step }, hidden) or {}
+  fields.unit = m.unit
+  local g = grid.new(fields, o.like)
+  if o.margin == 0 then
+    return g
+  end
   local start = vector.build(function(axis)
     return axis == hidden and 0 or -o.margin
   end)
   local size = vector.add(g.size, start, -2)
-  return grid.new({ size = size, origin = grid.to_world(g, start), unit = m.unit }, g)
+  return grid.new({ size = size, origin = grid.to_world(g, start) }, g)
 end
 
 return fit
