@@ -1628,7 +1628,8 @@ function vox.remove_small(input, options) end
 ---@field level? number
 --- by default volume, or surface for a level, a mask or labels: one of volume, surface, max, xray
 ---@field mode? "volume"|"surface"|"max"|"xray"
---- from ambient_occlusion, or true to compute it: a volume on the same grid or true or false
+--- from ambient_occlusion, or true to compute it as finely as the picture needs: a volume on the
+--- same grid or true or false
 ---@field occlusion? Volume|boolean
 --- of the camera: one of perspective, orthographic
 ---@field projection? "perspective"|"orthographic"

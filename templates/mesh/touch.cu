@@ -1,5 +1,4 @@
-// The voxels that triangles touch. They are first set as bits, where scattered writes cost far
-// less.
+// The voxels that triangles touch. They are first set as bits, where scattered writes cost less.
 //
 // `touch` takes any mesh, a strip for each thread (see raster.cuh), and its bits are as many as the
 // voxels. Where triangles are small and none too many, writing the voxels takes longer than finding

@@ -53,7 +53,8 @@ t.case("many labels at once give the meshes that each gives alone, bit for bit",
     direction = { { 0.28, 0.96, 0 }, { 0.96, -0.28, 0 }, { 0, 0, 1 } },
     unit = "um",
   }), { normals = true })
-  assert_as_isosurfaces(labels:crop({ from = { 3, 0, 2 }, size = { 19, 7, 1 } }), { normals = true })
+  local flat = labels:crop({ from = { 3, 0, 2 }, size = { 19, 7, 1 } })
+  assert_as_isosurfaces(flat, { normals = true })
 end)
 
 t.slow("labels with too much surface are taken some at a time, or one", function()

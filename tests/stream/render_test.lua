@@ -64,6 +64,27 @@ t.slow("computed occlusion is the same if it has room, and else coarser with a w
   assert(distance(true) < distance(false) / 2)
 end)
 
+t.slow("a large volume's occlusion covers only what is shown, in memory or not", function()
+  local pair = "fmax(7 - hypot(hypot(x - 100, y - 60), z - 150), 7 - hypot(hypot(x - 111, y - 60), "
+    .. "z - 155))"
+  local v = vox.map(pair, {}, { like = vox.grid({ size = { 257, 257, 257 } }) })
+  local code = PIXELS .. "return {lit=pixels(a, {level=0, occlusion=true})}"
+  stream.compare({ inputs = { a = v }, memory = 16 << 20, code = code, ranks = { 1 } })
+
+  local pixels = assert(load(PIXELS .. "return pixels"))()
+  local small = v:crop({ from = { 80, 40, 128 }, size = { 48, 40, 48 } })
+  local function distance(occlusion)
+    local a, sum = pixels(v, { level = 0, occlusion = occlusion }), 0
+    local b = pixels(small, { level = 0, occlusion = true })
+    for i = 1, #a do
+      sum = sum + math.abs(a:byte(i) - b:byte(i))
+    end
+    return sum
+  end
+  print(distance(true), distance(false))
+  assert(distance(true) < distance(false) / 2)
+end)
+
 t.once("a cap that holds no slab for render is refused", function()
   vox.volume({ size = { 64, 64, 64 } }):write(t.path("a.nrrd"))
   local code = "vox.read('a.nrrd', {stream=true}):render{level=1}"

@@ -41,7 +41,7 @@ vox.operation({
     occlusion = {
       type = "aligned|boolean",
       optional = true,
-      help = "from ambient_occlusion, or true to compute it",
+      help = "from ambient_occlusion, or true to compute it as finely as the picture needs",
     },
     size = {
       type = "size",

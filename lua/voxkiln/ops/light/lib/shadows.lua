@@ -81,8 +81,9 @@ local function mean_opacity(v, tf, cells)
     local own = { size[1], size[2], math.max(launch.divide_up(stop - first, cell[3]), 0) }
     local means = array.empty("f32", own[1] * own[2] * own[3])
     local pieces <close>, count, visible_from = transfer.upload(tf, k)
-    k:launch(launch.elements(#means), means, own, cell, { from[1], from[2], first - slab.z }, planes,
-      planes.size, pieces, count, visible_from)
+    local start = { from[1], from[2], first - slab.z }
+    k:launch(launch.elements(#means), means, own, cell, start, planes, planes.size, pieces, count,
+      visible_from)
     return means
   end
   local parts <close> = kit.memory.holding(kit.gather_slabs({
@@ -176,12 +177,12 @@ function Shadows:over(z, depth)
     own = planes:astype({ dtype = "f32" })
   end
   local light, cells = own or self.light, self.cells
-  local fields = { light = light, size = light and light.size or { 1, 1, 1 }, scale = {}, shift = {} }
+  local fields = { light = light, scale = {}, shift = {}, reach = reach_of(cells) }
   for axis = 1, 3 do
     local n, first = cells and cells.cell[axis] or 1, cells and cells.from[axis] or 0
     fields.scale[axis], fields.shift[axis] = 1 / n, (0.5 - first) / n - 0.5
   end
-  fields.first_z, fields.reach = own and z or 0, reach_of(cells)
+  fields.size, fields.first_z = light and light.size or { 1, 1, 1 }, own and z or 0
   return fields, own
 end
 

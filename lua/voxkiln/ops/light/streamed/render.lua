@@ -11,6 +11,8 @@ local BRICK = bricks.SIDE
 local HALO = 5 -- planes: a step back, and from there a label's gradient
 local RAY_BYTES = 40 -- the template's Progress
 local PIXEL_BYTES = 19 -- its light, its place in the list of edges, and its colour
+local PIECE_BYTES = 48 -- of a transfer function
+local SLACK = 1024 -- bytes, for counters
 local BLOCK_BYTES = RAY_BYTES * launch.THREADS
 local RISING, FALLING = 1, 2 -- a layer's two marks in `awaited`
 local ENOUGH_BYTES = 1 << 28 -- of a slab; a thicker one has more that no ray needs
@@ -21,30 +23,38 @@ local ENOUGH_BYTES = 1 << 28 -- of a slab; a thicker one has more that no ray ne
 ---@field blocks integer of rays that are under way together
 ---@field rows integer of a band
 
+-- The bytes of the thinnest slab, and of each further layer.
+---@param shot Shot
+---@return number
+---@return number
+local function slab_bytes(shot)
+  local v, tf, given = shot.volume, shot.scene.transfer, shot.shadows.given
+  local plane = (medium.suits_texture(v, tf) and 2 or 1) * volume.plane_bytes(v)
+    + (given and volume.plane_bytes(given) + volume.plane_bytes(given, "f32") or 0)
+  local of_bricks = bricks.BYTES * launch.count_tiles(v.size, { BRICK, BRICK, v.size.z })
+  local tables = 2 * launch.divide_up(v.size.z, BRICK) + PIECE_BYTES * (#tf.points + 1)
+  return math.min(BRICK + 2 * HALO, v.size.z) * plane + of_bricks + tables,
+    BRICK * plane + of_bricks
+end
+
 -- The rays get what they can use, up to half of the room, since each batch reads the volume again.
 ---@param shot Shot
 ---@return Budget
 local function budget_of(shot)
-  local v, given, width, height = shot.volume, shot.shadows.given, table.unpack(shot.options.size)
-  local copies = medium.suits_texture(v, shot.scene.transfer) and 2 or 1
-  local plane = copies * volume.plane_bytes(v)
-    + (given and volume.plane_bytes(given) + volume.plane_bytes(given, "f32") or 0)
-  local layer = BRICK * plane + bricks.BYTES * launch.count_tiles(v.size, { BRICK, BRICK, v.size.z })
-  local thinnest = layer + 2 * HALO * plane
-  local room, tables = kit.stream.common_room(), 2 * v.size.z + 64 * #shot.scene.transfer.points
-  local spare = room - tables - thinnest - 1024
-  local row = PIXEL_BYTES * width
-  if spare < 3 * row + BLOCK_BYTES then
-    kit.memory.fail_for_thinnest(room - spare + 3 * row + BLOCK_BYTES)
+  local width, height = table.unpack(shot.options.size)
+  local room, thinnest, layer = kit.stream.common_room(), slab_bytes(shot)
+  local row, spare = PIXEL_BYTES * width, room - thinnest - SLACK
+  local least = 3 * row + BLOCK_BYTES
+  if spare < least then
+    kit.memory.fail_for_thinnest(thinnest + SLACK + least)
   end
-  local most_rays = width * height * shot.options.antialias ^ 2
-  local for_rays = math.min(spare, room / 2, row * (height + 2) + RAY_BYTES * most_rays)
-  for_rays = math.max(for_rays, 3 * row + BLOCK_BYTES)
+  local most = row * (height + 2) + RAY_BYTES * width * height * shot.options.antialias ^ 2
+  local for_rays = math.max(math.min(spare, room / 2, most), least)
   local rows = math.min(for_rays / (row + RAY_BYTES * width), (for_rays - BLOCK_BYTES) / row)
   rows = math.floor(math.min(math.max(rows, 3), height + 2))
   return {
     layers = 1 + math.floor(math.min(spare - for_rays, ENOUGH_BYTES) / layer),
-    blocks = math.max(math.floor((for_rays - rows * row) / BLOCK_BYTES), 1),
+    blocks = math.floor((for_rays - rows * row) / BLOCK_BYTES),
     rows = rows - 2,
   }
 end
@@ -125,7 +135,8 @@ local function draw_band(shot, budget, top, stop)
   end)
   local skipped, count = 3 * width * (top - from), 3 * width * (stop - top)
   if shot.is_grey then
-    return { bytes = array.read(image, 4 * skipped, 4 * count), brightest = kit.summarize(image).max }
+    local brightest = kit.summarize(image).max
+    return { bytes = array.read(image, 4 * skipped, 4 * count), brightest = brightest }
   end
   local rgb <close> = array.empty("u8", image.voxels)
   tracing.develop(rgb, image)
