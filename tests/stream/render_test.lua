@@ -81,7 +81,6 @@ t.slow("a large volume's occlusion covers only what is shown, in memory or not",
     end
     return sum
   end
-  print(distance(true), distance(false))
   assert(distance(true) < distance(false) / 2)
 end)
 

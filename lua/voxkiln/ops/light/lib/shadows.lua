@@ -11,12 +11,16 @@ local RAYS = 96
 local FEWEST_CELLS = 1 << 24 -- so a volume of up to 256^3 has one for each voxel
 local CELL_PIXELS = 4 -- across a cell, if a cube of them is as wide as the picture
 local MARGIN = 2 -- cells around what is shown
+-- A surface is lit from a cell away, where it is not in its own way. A soft one shades itself at
+-- full resolution too, and comes out as bright from this much of a coarse cell.
+local SOFT_REACH = 0.7
 
 -- Close it.
 ---@class Shadows
 ---@field light Volume|false
 ---@field given? Volume in its place the caller's, on the volume's grid and perhaps streamed
 ---@field cells? Cells by default the voxels
+---@field reach? number by default 1
 local Shadows = kit.memory.owner("light")
 
 ---@class Cells
@@ -43,13 +47,21 @@ local function cells_of(g, low, high, length)
   return { cell = cell, from = from, size = vector.copy(size), voxels = voxels }
 end
 
--- For the occlusion of a volume, with that volume.
----@param size Vector
----@param dtype string
+---@param cells Cells
+---@return boolean
+local function are_voxels(cells)
+  return math.max(table.unpack(cells.cell)) == 1
+end
+
+-- For the cells and their occlusion. All the voxels of a volume in memory are there already.
+---@param v Volume
+---@param cells Cells
 ---@return number
-local function bytes_for(size, dtype)
-  local like = { size = size, voxels = size[1] * size[2] * size[3], dtype = dtype }
-  return (kit.dtype.info[dtype].size + occlusion.memory(like, { method = "sweep" })) * like.voxels
+local function bytes_for(v, cells)
+  local dtype = are_voxels(cells) and v.dtype or "f32"
+  local own = (v.streamed or cells.voxels < v.voxels) and kit.dtype.info[dtype].size or 0
+  local like = { size = cells.size, voxels = cells.voxels, dtype = dtype }
+  return (own + occlusion.memory(like, { method = "sweep" })) * cells.voxels
 end
 
 -- The smallest cells that `will_do`, or else a single one.
@@ -104,63 +116,61 @@ end
 ---@param v Volume
 ---@param tf Transfer
 ---@param cells Cells
----@return Shadows
-local function on_cells(v, tf, cells)
+---@return Volume
+local function light_of(v, tf, cells)
+  if are_voxels(cells) then
+    local is_all = cells.voxels == v.voxels
+    local box <close> = is_all and v:load() or volume.read_box(v, cells.from, cells.size)
+    return box:ambient_occlusion({ transfer = tf, rays = RAYS })
+  end
   local means <close> = mean_opacity(v, tf, cells)
   local as_it_is = transfer.new({ { 0, 0 }, { 1, 1 } }, tf.per or math.min(table.unpack(v.spacing)))
-  local light = means:ambient_occlusion({ transfer = as_it_is, rays = RAYS })
-  return setmetatable({ light = light, cells = cells }, Shadows)
+  return means:ambient_occlusion({ transfer = as_it_is, rays = RAYS })
 end
 
+-- As fine as the picture needs, if there is room.
 ---@param v Volume
----@param tf Transfer
 ---@param low Vector
 ---@param high Vector
 ---@param o table
----@return Shadows
-local function computed(v, tf, low, high, o)
+---@return Cells
+local function choose_cells(v, low, high, o)
   local across = math.min(o.size[1], o.size[2]) * o.zoom / CELL_PIXELS
   local most = math.max(across ^ 3, FEWEST_CELLS)
-  collectgarbage()
-  local room = v.streamed and kit.stream.common_room() or kit.memory.room()
+  if v.voxels <= most then
+    low, high = vector.new(0, 0, 0), v.size
+  end
   local cells = finest(v.grid, low, high, function(tried)
     return tried.voxels <= most
   end)
-  local is_small, held = v.voxels <= most, v.streamed and 0 or volume.plane_bytes(v) * v.size.z
-  local needed = is_small and bytes_for(v.size, v.dtype) - held or bytes_for(cells.size, "f32")
-  if needed > room then
-    cells = finest(v.grid, low, high, function(tried)
-      return tried.voxels <= most and bytes_for(tried.size, "f32") <= room
-    end)
-    kit.warn("its occlusion needs %s of memory, but %s is free, so the shadows are coarser than "
-      .. "usual; raise --memory", kit.format_size(needed), kit.format_size(math.max(room, 0)))
-  elseif is_small then
-    local whole <close> = v:load()
-    local light = whole:ambient_occlusion({ transfer = tf, rays = RAYS })
-    return setmetatable({ light = light }, Shadows)
+  collectgarbage()
+  local needed = bytes_for(v, cells)
+  local room = v.streamed and kit.stream.common_room() or kit.memory.room()
+  if needed <= room then
+    return cells
   end
-  return on_cells(v, tf, cells)
+  kit.warn("its occlusion needs %s of memory, but %s is free, so the shadows are coarser than "
+    .. "usual; raise --memory", kit.format_size(needed), kit.format_size(math.max(room, 0)))
+  return finest(v.grid, low, high, function(tried)
+    return tried.voxels <= most and bytes_for(v, tried) <= room
+  end)
 end
 
 ---@param v Volume
----@param tf Transfer
+---@param scene Scene
 ---@param low Vector the corners of the box around what is shown, in voxels
 ---@param high Vector
 ---@param o table the options of render
 ---@return Shadows
-function shadows.new(v, tf, low, high, o)
+function shadows.new(v, scene, low, high, o)
   if o.occlusion == true then
-    return computed(v, tf, low, high, o)
+    local cells = choose_cells(v, low, high, o)
+    local is_soft = scene.mode == "volume" and not scene.transfer.labels and not are_voxels(cells)
+    local made = { light = light_of(v, scene.transfer, cells), cells = cells }
+    made.reach = is_soft and SOFT_REACH or nil
+    return setmetatable(made, Shadows)
   end
   return setmetatable({ light = false, given = o.occlusion or nil }, Shadows)
-end
-
--- How many cells from a surface it is lit. Two voxels make it as bright as the voxels' own
--- occlusion does, but less than half a cell would be within the surface's blur.
----@param cells Cells?
----@return number
-local function reach_of(cells)
-  return cells and math.min(math.max(2 / math.min(table.unpack(cells.cell)), 0.5), 1) or 1
 end
 
 -- The Occlusion of templates/light/shading.cuh for some planes of the volume, and what must be
@@ -177,7 +187,7 @@ function Shadows:over(z, depth)
     own = planes:astype({ dtype = "f32" })
   end
   local light, cells = own or self.light, self.cells
-  local fields = { light = light, scale = {}, shift = {}, reach = reach_of(cells) }
+  local fields = { light = light, scale = {}, shift = {}, reach = self.reach or 1 }
   for axis = 1, 3 do
     local n, first = cells and cells.cell[axis] or 1, cells and cells.from[axis] or 0
     fields.scale[axis], fields.shift[axis] = 1 / n, (0.5 - first) / n - 0.5

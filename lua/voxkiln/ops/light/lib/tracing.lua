@@ -53,7 +53,7 @@ function tracing.prepare(v, scene, o, reaches)
     is_grey = scene.mode == "max" or scene.mode == "xray",
     camera = view,
     look = look_of(v, scene, o.background),
-    shadows = shadows.new(v, scene.transfer, low, high, o),
+    shadows = shadows.new(v, scene, low, high, o),
   }, Shot)
 end
 
