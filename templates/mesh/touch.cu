@@ -15,7 +15,7 @@
 // A tile is the same run of voxels in each of some planes. lib/touched.lua has these numbers too.
 constexpr int RUN = 8192, PLANES = 16;
 constexpr int MOST_TILES = 64; // of a face
-constexpr int RESIDENT = 4;
+constexpr int RESIDENT = 3; // blocks on a multiprocessor; more would spill registers
 
 // Half a voxel, and a margin that is more than any rounding and less than a fixed-point step.
 constexpr f64 HALF = 0.5 + 0x1p-24;
