@@ -64,9 +64,9 @@ local note, save = variant_list.recorder(list)
 -- One line for each launch-time variant. A script's own expressions and kernels are not usual.
 local is_noted = {}
 local function note_once(state)
-  local frame, name = require("voxkiln.base.errors").caller(), state.origin.builtin
+  local name = state.origin.builtin
   local key = name and name .. state.instance .. core.template_fill(state.template, state.params)
-  if key and not is_noted[key] and not (name == "core/map" and frame.source:find("examples/")) then
+  if key and not is_noted[key] and name ~= "core/map" then
     is_noted[key] = true
     note(state)
   end

@@ -11,11 +11,17 @@
 constexpr int MOST_RADIUS = 50; // as in lua/voxkiln/ops/tomography/remove_rings.lua
 constexpr float STUCK = 0.05f;  // of its neighbours' activity
 
+// A thread for each: a detector has too few pixels to fill the card otherwise.
+template <class F> __device__ void for_each_pixel(i64 pixels, F f) {
+  const i64 first = vk::block() * THREADS;
+  block_stride(min(i64(THREADS), pixels - first), [&](int i) { f(first + i); });
+}
+
 // `means` has a frame for each group of consecutive views. `activity` is the mean change from one
 // view to the next. Values that are not finite are left out.
 __global__ void profile(float *means, float *activity, const float *projections, i64 pixels,
                         int views, int groups) {
-  for_each_index(pixels, [&](i64 pixel) {
+  for_each_pixel(pixels, [&](i64 pixel) {
     float previous = NAN, change = 0;
     for (int group = 0, view = 0; group < groups; group++) {
       f64 sum = 0;
@@ -33,18 +39,38 @@ __global__ void profile(float *means, float *activity, const float *projections,
   });
 }
 
+// Hoare's selection: afterwards nothing before `rank` is greater, and nothing after it is less.
+__device__ void select(float *values, int count, int rank) {
+  for (int low = 0, high = count - 1; low < high;) {
+    const float pivot = values[rank];
+    int i = low, j = high;
+    while (i <= j) {
+      while (values[i] < pivot)
+        i++;
+      while (pivot < values[j])
+        j--;
+      if (i <= j) {
+        const float moved = values[i];
+        values[i++] = values[j];
+        values[j--] = moved;
+      }
+    }
+    low = j < rank ? i : low;
+    high = rank < i ? j : high;
+  }
+}
+
 // Of value(first) to value(last).
 template <class F> __device__ float median(int first, int last, F value) {
-  float sorted[2 * MOST_RADIUS + 1];
-  int count = last - first + 1;
-  for (int n = 0; n < count; n++) {
-    float next = value(first + n);
-    int i = n;
-    for (; i > 0 && sorted[i - 1] > next; i--)
-      sorted[i] = sorted[i - 1];
-    sorted[i] = next;
-  }
-  return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+  float values[2 * MOST_RADIUS + 1];
+  const int count = last - first + 1, middle = count / 2;
+  for (int n = 0; n < count; n++)
+    values[n] = value(first + n);
+  select(values, count, middle);
+  float below = values[(count - 1) / 2];
+  for (int n = 0; count % 2 == 0 && n < middle; n++)
+    below = max(below, values[n]);
+  return (below + values[middle]) / 2;
 }
 
 // What m[0] has over the median of m[first] to m[last]. The slope is taken out first, since on a
@@ -59,7 +85,8 @@ __device__ float prominence(const float *m, int first, int last) {
 __global__ void diagnose(float *excess, const float *means, const float *activity, int3 size,
                          int radius) {
   i64 pixels = i64(size.x) * size.y;
-  for_each_voxel({size.x, size.y, 1}, [&](int column, int, int, i64 at) {
+  for_each_pixel(pixels, [&](i64 at) {
+    const int column = at % size.x;
     int first = max(-radius, -column), last = min(radius, size.x - 1 - column);
     float usual = median(first, last, [&](int k) { return activity[at + k]; });
     auto in_group = [&](int group) { return prominence(means + group * pixels + at, first, last); };
@@ -70,7 +97,8 @@ __global__ void diagnose(float *excess, const float *means, const float *activit
 // Where the projections curve, every pixel stands out alike. That is no stripe, so it is taken
 // back.
 __global__ void refine(float *out, const float *excess, int2 detector, int radius) {
-  for_each_voxel({detector.x, detector.y, 1}, [&](int column, int, int, i64 at) {
+  for_each_pixel(i64(detector.x) * detector.y, [&](i64 at) {
+    const int column = at % detector.x;
     auto sound = [&](int k) { return is_nan(excess[at + k]) ? 0 : excess[at + k]; };
     out[at] =
         excess[at] - median(max(-radius, -column), min(radius, detector.x - 1 - column), sound);

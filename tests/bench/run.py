@@ -23,6 +23,9 @@ def parse_arguments():
     parser.add_argument("rows", nargs="*", help="families, or patterns for the names of rows")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--side", type=int, help="of the volumes: 512 on a GPU and 256 on the CPU")
+    parser.add_argument(
+        "--sweep", action="store_true", help="look for cliffs in the operations that match a pattern"
+    )
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--inputs", type=pathlib.Path, help="a folder that keeps the inputs")
     return parser.parse_intermixed_args()
@@ -93,6 +96,17 @@ def run_family(arguments, inputs, family):
     return all_hold
 
 
+def sweep(arguments, inputs):
+    for name in ("bone", "rock"):
+        inputs.path(name)
+    command = [*inputs.command, "--quiet", "run", HERE / "sweep.lua", inputs.folder]
+    command += [str(inputs.side), *(arguments.rows or [""])[:1]]
+    cores = len(os.sched_getaffinity(0))
+    for compiling in [subprocess.Popen([*command, f"{i + 1}/{cores}"]) for i in range(cores)]:
+        compiling.wait()
+    return subprocess.run(command, check=False).returncode
+
+
 def main():
     arguments = parse_arguments()
     device = voxkiln(arguments, "-e", "print(vox.device())").strip()
@@ -101,8 +115,6 @@ def main():
     on_gpu = device.startswith("cuda")
     side = arguments.side or (512 if on_gpu else 256)
     print(f"{device}; volumes of {side}^3")
-    print("peak: device memory beyond the inputs; scratch: that less the result, in bytes a voxel")
-    print(LINE.format("row", "ms", "must", "goal", "peak MiB", "scratch", "peers and checks"))
     families = sorted(path.stem for path in (HERE / "rows").glob("*.py"))
     for family in families:
         importlib.import_module(f"rows.{family}")  # one may use another's inputs
@@ -110,6 +122,10 @@ def main():
         folder = (arguments.inputs or pathlib.Path(temporary)).resolve() / str(side)
         folder.mkdir(parents=True, exist_ok=True)
         inputs = Inputs(folder, side, on_gpu, [arguments.program, "--device", arguments.device])
+        if arguments.sweep:
+            return sweep(arguments, inputs)
+        print("peak: device memory beyond the inputs; scratch: that less the result, in bytes a voxel")
+        print(LINE.format("row", "ms", "must", "goal", "peak MiB", "scratch", "peers and checks"))
         results = [run_family(arguments, inputs, family) for family in families]
     return 0 if all(results) else 1
 
