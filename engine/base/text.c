@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool vk_text_reserve(vk_text *text, size_t more) {
+static bool reserve(vk_text *text, size_t more) {
   if (text->failed)
     return false;
   if (text->data && text->size + more < text->capacity)
@@ -23,7 +23,7 @@ bool vk_text_reserve(vk_text *text, size_t more) {
 }
 
 char *vk_text_extend(vk_text *text, size_t size) {
-  if (!vk_text_reserve(text, size))
+  if (!reserve(text, size))
     return NULL;
   text->size += size;
   text->data[text->size] = '\0';

@@ -15,7 +15,6 @@ typedef struct {
 
 void vk_text_add(vk_text *text, const void *bytes, size_t size);
 char *vk_text_extend(vk_text *text, size_t size); // by bytes for the caller to fill, or NULL
-bool vk_text_reserve(vk_text *text, size_t more); // so that it stays in place while it grows
 void vk_text_puts(vk_text *text, const char *string);
 void vk_text_printf(vk_text *text, const char *format, ...) VK_PRINTF(2);
 bool vk_text_check(const vk_text *text, vk_error *error);

@@ -32,7 +32,7 @@ static bool take(void *context, vk_block *block, vk_error *error) {
 
 // Returns how many bytes it has made, or 0. They end at a byte, in a block that is not the last.
 static size_t pack(int level, char *from, size_t size, char *to, char *scratch) {
-  struct isal_zstream stream;
+  struct isal_zstream stream = {0}; // it reads a field that its init leaves alone
   isal_deflate_stateless_init(&stream);
   stream.level = (uint32_t)level;
   stream.level_buf = (uint8_t *)scratch, stream.level_buf_size = SCRATCH;

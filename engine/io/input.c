@@ -1,6 +1,7 @@
 #include "io/input.h"
 
 #include "base/interrupt.h"
+#include "io/ahead.h"
 #include "io/gzip.h"
 #include "io/transfer.h"
 
@@ -24,6 +25,8 @@ struct vk_input {
   struct inflate_state deflate;
   struct isal_gzip_header header; // ISA-L would forget one that spans two calls
   bool in_header;
+  vk_ahead ahead;
+  vk_span ready; // what is left of the bytes that came from there
   bz_stream bzip2;
   char *next;
   unsigned available;
@@ -37,6 +40,7 @@ vk_input *vk_input_open(const char *path, size_t offset, vk_codec codec, vk_dtyp
       fseeko(input->file, (off_t)offset, SEEK_SET) == 0) {
     input->codec = codec;
     input->dtype = dtype;
+    input->ahead.fd = fileno(input->file);
     if (codec != VK_INDEXED || (input->indexed = vk_gzip_open(path, offset, error)))
       return input;
   } else {
@@ -56,6 +60,7 @@ void vk_input_close(vk_input *input) {
   if (input && input->file) {
     end_stream(input);
     vk_gzip_close(input->indexed);
+    vk_ahead_free(&input->ahead);
     fclose(input->file);
   }
   free(input);
@@ -114,8 +119,25 @@ static bool step_bzip2(vk_input *input, char *to, unsigned *size) {
   return status == BZ_OK || status == BZ_STREAM_END;
 }
 
+// Whether other cores have decoded what comes next.
+static bool has_ready(vk_input *input) {
+  if (input->ready.size == 0 && input->available == 0 && input->codec == VK_DEFLATE &&
+      input->in_stream && !input->in_header) {
+    input->ready = vk_ahead_take(&input->ahead, (size_t)ftello(input->file), &input->deflate);
+    if (input->ready.size > 0)
+      fseeko(input->file, VK_AHEAD_CHUNK, SEEK_CUR);
+  }
+  return input->ready.size > 0;
+}
+
 // Adds to `*done` the bytes that it made, which may be none.
 static bool decompress_some(vk_input *input, char *to, size_t size, size_t *done, vk_error *error) {
+  if (has_ready(input)) {
+    size = vk_least(size, input->ready.size);
+    memcpy(to, input->ready.start, size);
+    input->ready.start += size, input->ready.size -= size, *done += size;
+    return vk_keep_going(error);
+  }
   if (input->available == 0) {
     input->next = input->encoded;
     input->available = (unsigned)fread(input->encoded, 1, BLOCK, input->file);

@@ -76,6 +76,7 @@ typedef struct vk_crew {
   bool is_background;
   pthread_t thread;
   size_t workers;
+  int cores_each;
   char *in_place; // the array itself, if the host can write to it
   size_t piece_bytes;
   atomic_bool has_failed;
@@ -185,6 +186,7 @@ static void *work(void *argument) {
   vk_part part;
   vk_sink sink;
   vk_error error;
+  omp_set_num_threads(c->cores_each); // for this thread's pipelines
   for (vk_decoder *decode; (decode = take_part(c, &part, &sink));) {
     if (decode(&part, &sink, &error) &&
         (sink.offset == sink.end || vk_fail(&error, "it gives fewer voxels than its header said")))
@@ -271,6 +273,7 @@ static crew *hire_crew(vk_loader *loader, vk_error *error) {
   *c = (crew){.loader = loader,
               .array = vk_array_share(loader->array),
               .workers = workers,
+              .cores_each = omp_get_max_threads() / (int)workers,
               .in_place = device->target.kind == VK_CPU ? loader->array->memory->address : NULL,
               .piece_bytes = vk_least(VK_STAGING_BYTES / count / PAGE * PAGE, LARGEST_PIECE),
               .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -138,6 +138,49 @@ t.case("a long gzip header, and zlib streams that follow one another", function(
   files.refuses("c.nrrd", text .. zlib(1) .. zlib(2) .. flip(zlib(3), 9), "damaged")
 end)
 
+-- 6 bits of noise a byte, for short matches everywhere, and one stretch that keeps coming back.
+local function noisy(bytes)
+  local words = {}
+  math.randomseed(2)
+  for i = 1, 1 << 15 do
+    words[i] = ("j"):pack(math.random(0) & 0x3f3f3f3f3f3f3f3f)
+  end
+  local noise, parts = table.concat(words), {}
+  for i = 1, bytes // 20000 do
+    local at = math.random(#noise - 20000)
+    parts[i] = noise:sub(1, 500) .. noise:sub(at, at + 19499)
+  end
+  return table.concat(parts)
+end
+
+local function adler32(bytes)
+  local low, high = 1, 0
+  for at = 1, #bytes, 5000 do
+    for _, byte in ipairs({ bytes:byte(at, at + 4999) }) do
+      low = low + byte
+      high = high + low
+    end
+    low, high = low % 65521, high % 65521
+  end
+  return (">I2I2"):pack(high, low)
+end
+
+t.once("other programs' long streams are read on several cores", function()
+  local bytes = noisy(18000000)
+  local text = "NRRD0004\ntype: uchar\ndimension: 1\nsizes: " .. #bytes .. "\nencoding: gzip\n\n"
+  local member = files.filter("gzip -1", bytes)
+  local function convert(stream)
+    local path = t.write("a.nrrd", text .. stream)
+    return select(2, t.voxkiln({ "convert", path, t.path("a.npy"), OMP_NUM_THREADS = 4 }))
+  end
+  for _, stream in ipairs({ member, "\x78\x01" .. member:sub(11, -9) .. adler32(bytes) }) do
+    t.equal(convert(stream), "")
+    assert(t.read(t.path("a.npy")):sub(- #bytes) == bytes)
+  end
+  t.contains(convert(flip(member, #member // 2)), "damaged")
+  t.contains(convert(member:sub(1, #member // 2)), "cut short")
+end)
+
 -- libtiff, libpng and libhdf5 decode these. Each plane has several strips, bands or chunks.
 t.case("TIFF, PNG and HDF5 are compressed in many blocks, and slices many at once", function()
   local bytes = voxels():sub(1, 2 * 701 * 1501 * 3)

@@ -1,9 +1,10 @@
 #include "io/mesh/sink.h"
 
-#include "base/interrupt.h"
 #include "io/pipeline.h"
 
-enum { BLOCK_ITEMS = 1 << 14, USUAL_ITEM_BYTES = 50 };
+#include <string.h>
+
+enum { BLOCK_ITEMS = 1 << 14, USUAL_ITEM_BYTES = 50, FETCH_BYTES = 1 << 22 };
 
 static void flush(vk_sink *sink) {
   sink->failed =
@@ -12,94 +13,58 @@ static void flush(vk_sink *sink) {
   sink->pending.size = 0;
 }
 
-// A walk over the vertices or the faces, a piece at a time.
+// A walk over the vertices or the faces of one piece. A block is a run of them.
 typedef struct {
   vk_sink *sink;
   vk_mesh_part over;
-  vk_item_writer *write;
+  vk_item_writer *write; // with `context`; or else
+  void (*visit)(const vk_item *at, void *findings);
   const void *context;
-  size_t pieces_begun;
-  vk_item first; // of the piece
-  size_t count;  // of its items
+  void *findings;
+  vk_mesh piece;              // as much as is held on the host
+  size_t count, first_vertex; // of the piece
 } walk;
 
-// A walk looks at faces and positions, or at all that vertices have.
 static bool looks_at(const walk *w, vk_mesh_part part) {
-  return w->over == VK_FACES ? part <= VK_FACES : part != VK_FACES;
+  return w->sink->counts[part] > 0 && (part == VK_FACES) == (w->over == VK_FACES);
 }
 
-static bool read_part(const char *path, size_t size, vk_text *bytes, vk_error *error) {
-  return vk_file_read(path, SIZE_MAX - 1, bytes, error) &&
-         (bytes->size == size ||
-          vk_fail(error, "the scratch file %s has %zu bytes, not %zu", path, bytes->size, size));
-}
-
-static void read_piece(const walk *w, const vk_mesh_piece *piece) {
-  vk_sink *sink = w->sink;
-  vk_mesh_free(&sink->piece);
-  for (vk_mesh_part part = 0; part < VK_PART_COUNT && !sink->failed; part++) {
-    size_t count = part == VK_FACES ? piece->faces : piece->vertices + piece->borrowed;
-    if (piece->paths[part] && looks_at(w, part))
-      sink->failed = !read_part(piece->paths[part], count * vk_mesh_item_size[part],
-                                &sink->piece.parts[part], sink->error);
-  }
-}
-
-static bool next_piece(walk *w) {
-  vk_sink *sink = w->sink;
-  size_t number = w->pieces_begun++;
-  w->first.counts = sink->counts, w->first.mesh = &sink->piece;
-  if (!sink->source.pieces) {
-    w->count = sink->counts[w->over];
-    return number == 0 && !sink->failed;
-  }
-  if (number == sink->source.piece_count)
-    return false;
-  const vk_mesh_piece *piece = &sink->source.pieces[number];
-  w->count = w->over == VK_FACES ? piece->faces : piece->vertices;
-  w->first.first_vertex += number > 0 ? piece[-1].vertices : 0;
-  read_piece(w, piece);
-  return !sink->failed;
-}
-
-// The copy gets all of its room at once, since workers read it while it grows.
-static bool fetch_part(const vk_array *array, vk_text *copy, size_t size, vk_error *error) {
-  if (!copy->data && !vk_text_reserve(copy, array->memory->bytes))
-    return vk_fail_host_memory(error);
-  for (size_t step; copy->size < size; copy->size += step) {
-    step = vk_least(array->memory->bytes - copy->size, VK_PIECE);
-    if (!vk_keep_going(error) ||
-        !vk_array_read(array, copy->size, copy->data + copy->size, step, error))
-      return false;
-  }
-  return true;
-}
-
-// Brings from the device what the first `items` need. A face may use any vertex.
-static bool fetch(const walk *w, size_t items, vk_error *error) {
-  vk_sink *sink = w->sink;
-  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
-    const vk_array *array = sink->source.arrays[part];
-    size_t count = w->over == VK_FACES && part == VK_VERTICES ? sink->counts[part]
-                                                              : vk_least(items, sink->counts[part]);
-    if (array && looks_at(w, part) &&
-        !fetch_part(array, &sink->piece.parts[part], count * vk_mesh_item_size[part], error))
-      return false;
-  }
-  return true;
+static size_t items_in(const walk *w, const vk_block *block) {
+  return vk_least(w->count - block->number * BLOCK_ITEMS, BLOCK_ITEMS);
 }
 
 static bool take(void *context, vk_block *block, vk_error *error) {
-  return fetch(context, (block->number + 1) * BLOCK_ITEMS, error);
+  const walk *w = context;
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
+    const vk_array *array = w->sink->source.arrays[part];
+    size_t size = vk_mesh_item_size[part], offset = block->number * BLOCK_ITEMS * size;
+    if (!looks_at(w, part))
+      continue;
+    if (!array)
+      vk_text_add(&block->in, w->piece.parts[part].data + offset, items_in(w, block) * size);
+    else if (!vk_block_take(block, array, offset, items_in(w, block) * size, error))
+      return false;
+  }
+  return vk_text_check(&block->in, error);
+}
+
+static vk_item first_item(const walk *w, const vk_block *block) {
+  vk_item at = {.counts = w->sink->counts,
+                .positions = (const float *)w->piece.parts[VK_VERTICES].data,
+                .first_vertex = w->first_vertex};
+  const char *next = block->in.data;
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++)
+    if (looks_at(w, part))
+      at.parts[part] = next, next += items_in(w, block) * vk_mesh_item_size[part];
+  return at;
 }
 
 static bool work(void *context, vk_block *block, vk_error *error) {
   const walk *w = context;
-  vk_item at = w->first;
-  size_t end = vk_least((block->number + 1) * BLOCK_ITEMS, w->count);
+  size_t count = w->write ? items_in(w, block) : 0;
   vk_text out = block->out; // blocks lie side by side, and would share their cache lines
   locale_t previous = uselocale(w->sink->locale);
-  for (at.index = block->number * BLOCK_ITEMS; at.index < end; at.index++)
+  for (vk_item at = first_item(w, block); at.index < count; at.index++)
     w->write(&out, &at, w->context);
   uselocale(previous);
   block->out = out;
@@ -107,23 +72,76 @@ static bool work(void *context, vk_block *block, vk_error *error) {
 }
 
 static bool put(void *context, vk_block *block, vk_error *error) {
-  return vk_output_write(((walk *)context)->sink->output, block->out.data, block->out.size, error);
+  const walk *w = context;
+  for (vk_item at = first_item(w, block); w->visit && at.index < items_in(w, block); at.index++)
+    w->visit(&at, w->findings);
+  return vk_output_write(w->sink->output, block->out.data, block->out.size, error);
+}
+
+static bool walk_piece(walk *w, vk_error *error) {
+  size_t blocks = vk_pieces_in(w->count, BLOCK_ITEMS), bytes = w->count * USUAL_ITEM_BYTES;
+  return vk_pipeline_run((vk_pipeline){take, work, put, w, blocks, bytes}, error);
+}
+
+static bool read_piece(walk *w, const vk_mesh_piece *piece, vk_error *error) {
+  for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
+    size_t count = part == VK_FACES ? piece->faces : piece->vertices + piece->borrowed;
+    size_t size = count * vk_mesh_item_size[part];
+    const char *path = piece->paths[part];
+    vk_text *bytes = &w->piece.parts[part];
+    if (!path || !(looks_at(w, part) || (part == VK_VERTICES && w->sink->needs_positions)))
+      continue;
+    if (!vk_file_read(path, SIZE_MAX - 1, bytes, error))
+      return false;
+    if (bytes->size != size)
+      return vk_fail(error, "the scratch file %s has %zu bytes, not %zu", path, bytes->size, size);
+  }
+  return true;
+}
+
+// On all cores, since most of its time goes on the first touch of each page.
+static bool fetch_some_positions(void *context, vk_block *block, vk_error *error) {
+  const walk *w = context;
+  const vk_memory *memory = w->sink->source.arrays[VK_VERTICES]->memory;
+  size_t offset = block->number * FETCH_BYTES, size = vk_least(memory->bytes - offset, FETCH_BYTES);
+  char *to = memset(w->piece.parts[VK_VERTICES].data + offset, 0, size);
+  return memory->device->ops->transfer(memory->device, to, (const char *)memory->address + offset,
+                                       size, error);
+}
+
+static bool fetch_positions(walk *w, vk_error *error) {
+  const vk_memory *memory = w->sink->source.arrays[VK_VERTICES]->memory;
+  size_t count = vk_pieces_in(memory->bytes, FETCH_BYTES);
+  return (vk_text_extend(&w->piece.parts[VK_VERTICES], memory->bytes) ||
+          vk_fail_host_memory(error)) &&
+         memory->device->ops->sync(memory->device, error) &&
+         vk_pipeline_run((vk_pipeline){NULL, fetch_some_positions, NULL, w, count}, error);
+}
+
+static void walk_all(walk w) {
+  vk_sink *sink = w.sink;
+  if (sink->source.piece_count == 0 && sink->counts[w.over] > 0 && !sink->failed) {
+    w.count = sink->counts[w.over];
+    sink->failed = (sink->needs_positions && !fetch_positions(&w, sink->error)) ||
+                   !walk_piece(&w, sink->error);
+    vk_mesh_free(&w.piece);
+  }
+  for (size_t i = 0; i < sink->source.piece_count && !sink->failed; i++) {
+    const vk_mesh_piece *piece = &sink->source.pieces[i];
+    w.count = w.over == VK_FACES ? piece->faces : piece->vertices;
+    sink->failed = !read_piece(&w, piece, sink->error) || !walk_piece(&w, sink->error);
+    w.first_vertex += piece->vertices;
+    vk_mesh_free(&w.piece);
+  }
 }
 
 void vk_sink_each(vk_sink *sink, vk_mesh_part over, vk_item_writer *write, const void *context) {
   flush(sink);
-  for (walk w = {sink, over, write, context}; next_piece(&w);) {
-    size_t blocks = vk_pieces_in(w.count, BLOCK_ITEMS), bytes = w.count * USUAL_ITEM_BYTES;
-    sink->failed = !vk_pipeline_run((vk_pipeline){take, work, put, &w, blocks, bytes}, sink->error);
-  }
+  walk_all((walk){sink, over, .write = write, .context = context});
 }
 
 void vk_sink_visit(vk_sink *sink, void (*visit)(const vk_item *at, void *context), void *context) {
-  for (walk w = {sink, VK_VERTICES}; next_piece(&w);) {
-    sink->failed = !vk_keep_going(sink->error) || !fetch(&w, w.count, sink->error);
-    for (vk_item at = w.first; !sink->failed && at.index < w.count; at.index++)
-      visit(&at, context);
-  }
+  walk_all((walk){sink, VK_VERTICES, .visit = visit, .findings = context});
 }
 
 void vk_put_part(vk_text *out, const vk_item *at, vk_mesh_part part) {
@@ -168,7 +186,6 @@ bool vk_mesh_write(vk_mesh_writer *writer, vk_mesh_source source, vk_output *out
   writer(&sink);
   flush(&sink);
   vk_text_free(&sink.pending);
-  vk_mesh_free(&sink.piece);
   uselocale(previous);
   freelocale(sink.locale);
   return !sink.failed;

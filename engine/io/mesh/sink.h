@@ -10,8 +10,8 @@ struct vk_sink {
   size_t counts[VK_PART_COUNT]; // in the whole mesh
   vk_text pending;              // writers add their headers to this
   vk_mesh_source source;
-  vk_mesh piece;   // the one that was read last, or as much of the arrays as has been fetched
-  locale_t locale; // C, since the user's may have a decimal comma
+  bool needs_positions; // a writer sets it to have them with its faces
+  locale_t locale;      // C, since the user's may have a decimal comma
   vk_output *output;
   vk_error *error;
   bool failed;
@@ -19,14 +19,15 @@ struct vk_sink {
 
 // A vertex or a face.
 typedef struct {
-  const size_t *counts; // the sink's
-  const vk_mesh *mesh;  // the piece that it is in
-  size_t index;         // within that
-  size_t first_vertex;  // of the piece, in the whole mesh
+  const size_t *counts;             // the sink's
+  const char *parts[VK_PART_COUNT]; // of a run of items
+  size_t index;                     // within that
+  const float *positions;           // of the vertices of its piece
+  size_t first_vertex;              // of that piece, in the whole mesh
 } vk_item;
 
 static inline const void *vk_item_part(const vk_item *at, vk_mesh_part part) {
-  return vk_mesh_item(at->mesh, part, at->index);
+  return at->parts[part] + at->index * vk_mesh_item_size[part];
 }
 
 // The number in the whole mesh of a corner of the face.

@@ -145,7 +145,7 @@ bool vk_stl_read(vk_span file, vk_mesh *mesh, vk_error *error) {
 static void get_facet(const vk_item *at, float facet[4][3]) {
   const uint32_t *face = vk_item_part(at, VK_FACES);
   for (int k = 0; k < 3; k++)
-    memcpy(facet[k + 1], vk_mesh_item(at->mesh, VK_VERTICES, face[k]), sizeof facet[0]);
+    memcpy(facet[k + 1], at->positions + 3 * (size_t)face[k], sizeof facet[0]);
   const float *a = facet[1], *b = facet[2], *c = facet[3];
   double n[3];
   for (int k = 0, u = 1, v = 2; k < 3; k++, u = v, v = (v + 1) % 3)
@@ -166,6 +166,7 @@ void vk_stl_write(vk_sink *sink) {
   uint32_t count = (uint32_t)sink->counts[VK_FACES];
   vk_text_printf(&sink->pending, "%-*s", TITLE, "Binary STL from Voxkiln");
   vk_text_add(&sink->pending, &count, sizeof count);
+  sink->needs_positions = true;
   vk_sink_each(sink, VK_FACES, put_record, NULL);
 }
 
@@ -183,6 +184,7 @@ static void put_facet(vk_text *out, const vk_item *at, const void *unused) {
 
 void vk_stl_write_text(vk_sink *sink) {
   vk_text_puts(&sink->pending, "solid mesh");
+  sink->needs_positions = true;
   vk_sink_each(sink, VK_FACES, put_facet, NULL);
   vk_text_puts(&sink->pending, "\nendsolid mesh\n");
 }

@@ -8,13 +8,14 @@
 typedef struct {
   vk_mesh *mesh;
   struct vk_welder_slot *slots; // a hash table
-  size_t capacity;
+  size_t capacity, used;
+  bool has_copies; // of vertices, in meshes that were added
 } vk_welder;
 
 // Every three make a face.
 bool vk_welder_add_corner(vk_welder *welder, const double position[3], vk_error *error);
 
-// The same as adding the corners that another welder was given, but faster.
+// What another welder has made. After vk_welder_finish, it is as if its corners had been added.
 bool vk_welder_add_mesh(vk_welder *welder, const vk_mesh *mesh, vk_error *error);
 
 // A hint that this corner will soon be added. Waiting for memory is most of a welder's time.

@@ -102,7 +102,8 @@ def holds_bone(_, inputs):
     with gzip.open(path) as unpacked, open(path, "rb") as packed:
         header = unpacked.read(NIFTI_HEADER)
         packed.seek(-8, 2)
-        holds = unpacked.read(len(first)) == first and packed.read() == gzip_tail(header, inputs.bone)
+        tail = gzip_tail(header, inputs.bone)
+        holds = packed.read() == tail and unpacked.read(len(first)) == first
         return holds, f"{packed.tell() / inputs.bone.nbytes:.1%} of the voxels' bytes"
 
 
