@@ -21,7 +21,7 @@ solid.MOST_BOUNDARY = 512
 ---@field measures Measures
 ---@field rule string
 ---@field samples integer
----@field is_sheared boolean the grid is, so only the tree sees a hole at its true angle
+---@field grid Grid
 ---@field boundary? Array|false false if there is too much of it
 ---@field built? Tree
 local Solid = kit.memory.owner("built", "boundary")
@@ -90,8 +90,9 @@ end
 -- Makes now what `mask` needs, so that slabs can be fitted to the room that is left.
 function Solid:prepare()
   if self.rule == "winding" and not self.measures.is_closed and self.boundary == nil then
-    self.boundary = not self.is_sheared and select(2, edges.survey(self.mesh, solid.MOST_BOUNDARY))
-      or false
+    -- On a sheared grid only the tree sees a hole at its true angle.
+    local is_square = kit.grid.shear(self.grid) <= SQUARE
+    self.boundary = is_square and select(2, edges.survey(self.mesh, solid.MOST_BOUNDARY)) or false
   end
   if self.rule == "vote" or self.boundary == false then
     self:tree()
@@ -118,8 +119,7 @@ end
 ---@param g Grid
 ---@return Solid
 function solid.new(m, measures, rule, samples, g)
-  local s = { mesh = m, measures = measures, rule = rule, samples = samples }
-  s.is_sheared = kit.grid.shear(g) > SQUARE
+  local s = { mesh = m, measures = measures, rule = rule, samples = samples, grid = g }
   return setmetatable(s, Solid)
 end
 
