@@ -45,23 +45,33 @@ t.slow("labels are drawn the same, and a volume in memory takes a streamed occlu
   assert(pixels(field, { occlusion = light }) == pixels(field, { occlusion = light:stream() }))
 end)
 
-t.slow("computed occlusion is the same if it has room, and else coarser with a warning", function()
-  local balls = "9 - hypot(hypot(x % 16 - 7.5, y % 16 - 7.5), z % 16 - 7.5)"
-  local v = vox.map(balls, {}, { like = vox.grid({ size = { 48, 48, 48 } }) })
-  local code = PIXELS .. "return {lit=pixels(a, {level=1, occlusion=true})}"
-  stream.compare({ inputs = { a = v }, memory = 3 << 20, code = code })
+local function balls(side)
+  local each = "9 - hypot(hypot(x % 16 - 7.5, y % 16 - 7.5), z % 16 - 7.5)"
+  return vox.map(each, {}, { like = vox.grid({ size = { side, side, side } }) })
+end
 
-  local coarse = "vox.read('a.nrrd', {stream=true}):render{level=1, occlusion=true, size={40, 36}}"
-  local status, output = stream.run(1, { "--memory", "450K", "-e", coarse .. ":write('a.png')" })
+t.slow("computed occlusion is the same if it has room", function()
+  local code = PIXELS .. "return {lit=pixels(a, {level=1, occlusion=true})}"
+  stream.compare({ inputs = { a = balls(32) }, memory = 1 << 20, code = code })
+end)
+
+t.case("without room, the occlusion is coarser but alike, and the run warns", function()
+  local v = balls(32)
+  v:write(t.path("a.nrrd"))
+  local code = [[local v = vox.read('a.nrrd', {stream=true})
+    v:render{level=1, occlusion=true, size={40, 36}}:write('coarse.png')
+    v:render{level=1, size={40, 36}}:write('plain.png')]]
+  local status, output = stream.run(1, { "--memory", "250K", "-e", code })
   t.equal(status, 0, output)
   t.contains(output, "shadows are coarser")
-  local function distance(occlusion)
+  local function distance(name, occlusion)
     v:render({ level = 1, occlusion = occlusion, size = { 40, 36 } }):write(t.path("b.png"))
-    local a, b = vox.read(t.path("a.png"), { channel = 1 }),
-      vox.read(t.path("b.png"), { channel = 1 })
+    local green = { channel = 1 }
+    local a, b = vox.read(t.path(name), green), vox.read(t.path("b.png"), green)
     return vox.map("fabs(1.0 * a - b)", { a = a, b = b }):mean()
   end
-  assert(distance(true) < distance(false) / 2)
+  t.equal(distance("plain.png", false), 0)
+  assert(distance("coarse.png", true) < distance("coarse.png", false) / 2)
 end)
 
 t.slow("a large volume's occlusion covers only what is shown, in memory or not", function()
