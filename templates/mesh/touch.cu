@@ -14,9 +14,8 @@
 
 // A tile is the same run of voxels in each of some planes. lib/touched.lua has these numbers too.
 constexpr int RUN = 8192, PLANES = 16;
-constexpr int SPREAD = 8; // words between the tiles' counts, so that their atomics do not queue
 constexpr int MOST_TILES = 64; // of a face
-constexpr int RESIDENT = 3;    // blocks on a multiprocessor; more would spill registers
+constexpr int RESIDENT = 3;    // blocks on a multiprocessor; more leave too few registers
 
 // Half a voxel, and a margin that is more than any rounding and less than a fixed-point step.
 constexpr f64 HALF = 0.5 + 0x1p-24;
@@ -137,7 +136,8 @@ struct Tile {
       });
   }
 
-  // A warp takes a plane. Less than 16 voxels may be left over at each end.
+  // A warp takes a plane. Fewer than 16 voxels may be left over at each end. The stores are marked
+  // as streaming, so that the mesh and the lists stay in the cache.
   __device__ void write(u8 *out, const u32 *bits) const {
     for (int k = threadIdx.x / WARP; k < zs.count(); k += THREADS / WARP) {
       const u32 *own = bits + k * WORDS;
@@ -146,7 +146,7 @@ struct Tile {
       const int tail = max(end / 16 * 16, head), lane = threadIdx.x % WARP;
 #pragma unroll 4
       for (int i = head / 16 + lane; i < end / 16; i += WARP)
-        ((Pack<u32, 4> *)to)[i] = voxels_of(own[i >> 1] >> 16 * (i & 1));
+        __stcs((uint4 *)to + i, bit_cast<uint4>(voxels_of(own[i >> 1] >> 16 * (i & 1))));
       const int i = lane < 16 ? lead(k) + lane : tail + lane - 16;
       if (i < (lane < 16 ? head : end))
         to[i] = own[i / 32] >> i % 32 & 1;
@@ -172,7 +172,7 @@ __global__ void list_faces(Frame frame, const Fixed *points, const Face *faces, 
   for (int layer = layers.first; fits && layer <= layers.last; layer++)
     for (int run = runs.first; fits && run <= runs.last; run++) {
       const Tile tile(frame, run, layer);
-      int place = atomicAdd(&counts[SPREAD * (1 + i64(layer) * runs_of_plane(frame) + run)], 1u);
+      int place = atomicAdd(&counts[1 + i64(layer) * runs_of_plane(frame) + run], 1u);
       fits = place < tile.room();
       if (fits)
         tile.list(out)[place] = face;
@@ -190,7 +190,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT)
     return;
   const Tile tile(frame, blockIdx.x % runs_of_plane(frame), blockIdx.x / runs_of_plane(frame));
   const Span rows = {tile.first / frame.size.x, (tile.first + tile.length - 1) / frame.size.x};
-  const int count = counts[SPREAD * (1 + i64(blockIdx.x))];
+  const int count = counts[1 + blockIdx.x];
   block_stride(PLANES * Tile::WORDS, [&](int i) { bits[i] = 0; });
   auto draw_strip = [&](int i) {
     Corners t = corners[strips[i] & 255];

@@ -26,11 +26,12 @@ def close_to_fine(differences, inputs):
 
 # The check marches 196 rays from every voxel, which would take a CPU many minutes.
 OF_CLOUD = {"inputs": ["cloud"], "scale": 0.5, "on_cpu": False}
+OF_BONE = {"inputs": ["bone"], "scale": 1.815, "on_cpu": False}
 
 ROWS = [
     Row("occlusion", must=60, goal=25, check=close_to_march, **OF_CLOUD),
     Row("occlusion_44", must=60, goal=25, check=close_to_march, **OF_CLOUD),
     Row("occlusion_march", **OF_CLOUD),
     Row("render", ["field"], must=6.6, goal=3, check=fills_the_frame),
-    Row("render_occlusion", ["bone"], must=200, goal=50, check=close_to_fine, on_cpu=False),
+    Row("render_occlusion", must=200, goal=50, check=close_to_fine, **OF_BONE),
 ]

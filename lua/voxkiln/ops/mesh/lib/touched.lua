@@ -4,7 +4,6 @@ local raster = require("lib.raster")
 local array, launch = kit.array, kit.launch
 
 local RUN, PLANES = 8192, 16 -- of a tile
-local SPREAD = 8 -- words for the count of one
 local UNPACKED = 1 << 14 -- voxels for each block
 local FEWEST_VOXELS = 500 -- for each face, with fewer of which tiles would overflow
 
@@ -19,7 +18,7 @@ local function draw_tiles(r, g)
     return nil
   end
   local tiles = launch.divide_up(plane, RUN) * launch.divide_up(g.voxels // plane, PLANES)
-  local counts <close> = array.zeros("u32", SPREAD * (1 + tiles))
+  local counts <close> = array.zeros("u32", 1 + tiles)
   local out = kit.volume.empty(g, "u8")
   kernels.list_faces:launch(launch.threads(faces), r.frame, r.points, r.faces, counts, out)
   kernels.draw_tiles:launch({ grid = tiles, block = launch.THREADS }, r.frame, r.points, r.faces,
