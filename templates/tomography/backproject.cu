@@ -24,16 +24,28 @@ struct Views {
   Span rows;
   int steps, count;
   int3 corner;
+  float2 places[OWN_LINES]; // of the lines, from the middle of the volume
 
   __device__ int2 voxel(int own) const {
     int2 place = place_line<SIDE, 4>(own);
     return {corner.x + place.x, corner.y + place.y};
   }
 
-  __device__ Line line_through(int2 voxel, int view) const {
+  __device__ static float2 from_middle(int2 voxel) {
+    return {voxel.x - middle(%(NX)s), voxel.y - middle(%(NY)s)};
+  }
+
+  // The view's camera, for a z that counts from the block's first plane.
+  __device__ Camera stage(int view) const {
     Camera c = cameras[view];
-    float x = voxel.x - middle(%(NX)s), y = voxel.y - middle(%(NY)s), z = corner.z - middle(%(NZ)s);
-    return {apply(c.u, x, y, z), apply(c.v, x, y, z), apply(c.w, x, y, z), c.u.z, c.v.z, c.w.z};
+    float z = corner.z - middle(%(NZ)s);
+    c.u.w = fmaf(c.u.z, z, c.u.w), c.v.w = fmaf(c.v.z, z, c.v.w), c.w.w = fmaf(c.w.z, z, c.w.w);
+    return c;
+  }
+
+  __device__ static Line line_at(float2 place, Camera c) {
+    auto at = [&](float4 row) { return fmaf(row.x, place.x, fmaf(row.y, place.y, row.w)); };
+    return {at(c.u), at(c.v), at(c.w), c.u.z, c.v.z, c.w.z};
   }
 
   __device__ Image image(int view) const { return view_of(projections, detector, rows, view); }
@@ -43,7 +55,7 @@ struct Views {
     for (int i = 0; i < 4; i++) {
       int x = min(corner.x + i % 2 * (SIDE - 1), %(NX)s - 1);
       int y = min(corner.y + i / 2 * (SIDE - 1), %(NY)s - 1);
-      Line line = line_through({x, y}, view);
+      Line line = line_at(from_middle({x, y}), stage(view));
       footprint.include_line(line, DEPTH);
       footprint.is_bounded &= line.w > 0 && fmaf(DEPTH - 1, line.dw, line.w) > 0;
     }
@@ -51,7 +63,7 @@ struct Views {
   }
 
   __device__ bool has_line(int own) const { return voxel(own).x < %(NX)s && voxel(own).y < %(NY)s; }
-  __device__ Line line(int own, int view) const { return line_through(voxel(own), view); }
+  __device__ Line line(int own, Camera c) const { return line_at(places[own], c); }
 };
 
 // `out` has the volume's `planes`, and `projections` the detector's `rows` of `count` views.
@@ -65,6 +77,10 @@ __global__ void __launch_bounds__(THREADS, RESIDENT)
   int3 corner = {block.x * SIDE, block.y * SIDE, planes.first + block.z * DEPTH};
   Views views = {projections, cameras, detector, rows, count, min(DEPTH, planes.stop() - corner.z),
                  corner};
+  for (int own = 0; own < OWN_LINES; own++) {
+    float2 place = Views::from_middle(views.voxel(own));
+    views.places[own] = {kept(place.x), kept(place.y)};
+  }
   Sums<DEPTH, %(UPRIGHT)s, true> sums[OWN_LINES];
   for (int own = 0; PART && own < OWN_LINES; own++) {
     int2 voxel = views.voxel(own);

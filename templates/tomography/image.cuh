@@ -25,6 +25,9 @@ struct Image {
     return is_inside ? __ldg(pixels + row * stride + column) : 0;
   }
 
+  // Pixels by which rounding may move a sample.
+  __device__ float slack() const { return 0.03f + 2e-6f * (width + height); }
+
   // Bilinear. A coordinate that is NaN counts as outside. It has no branch, so that the loads of
   // several samples overlap.
   __device__ float sample(float u, float v) const {
@@ -68,6 +71,29 @@ __device__ inline float middle(int count) {
 // fraction of the cost of a conversion.
 constexpr float ROUNDER = 0x1.8p23f;
 constexpr u32 ROUNDER_BITS = 0x4b400000;
+
+// To within a bit or two, and in one instruction. `x` must not be subnormal.
+__device__ inline float reciprocal(float x) {
+#ifdef __CUDA_ARCH__
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return 1 / x;
+#endif
+}
+
+// A value that the compiler keeps in a register, where it would work it out again at every step.
+__device__ inline float kept(float x) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+f"(x));
+#endif
+  return x;
+}
+
+// Sums of bytes wrap around, so `byte` may stand for a place before `base`.
+template <class T> __device__ T at_byte(const void *base, u32 byte) {
+  return *(const T *)((const char *)base + int(byte));
+}
 
 // The box about some points of an image.
 struct Extent {

@@ -16,12 +16,13 @@
 #include "gather.cuh"
 #include "rays.cuh"
 
+constexpr bool UPRIGHT = %(UPRIGHT)s;
 constexpr int AXIS = %(AXIS)s, RAYS = %(RAYS)s, DEPTH = 32;
 constexpr int COLUMNS = 32, FANS = THREADS / COLUMNS;
-constexpr int RESIDENT = 2; // blocks on a multiprocessor; with more, registers spill
+constexpr int RESIDENT = UPRIGHT ? 3 : 2; // blocks on a multiprocessor; with more, registers spill
 
 __device__ int2 place(int own) {
-  return place_line<COLUMNS, 8>(own);
+  return place_line < COLUMNS, UPRIGHT ? 4 : 8 > (own);
 }
 
 // The rays down one detector column: the first, and the change from each to the next.
@@ -56,7 +57,8 @@ struct Slices {
     return {voxels + i64(slice) * width, width, %(NZ)s, area, planes};
   }
 
-  __device__ float from_middle(int slice) const {
+  // The slice's place from the middle one.
+  __device__ float stage(int slice) const {
     return AXIS == 2 ? planes.first + slice - middle(%(NZ)s) : slice - middle(steps);
   }
 
@@ -66,7 +68,7 @@ struct Slices {
     for (int i = 0; i < 2 * FANS; i++) {
       const Fan &fan = fans[i / 2];
       Sheet sheet = sheet_of(fan, corner.x + i % 2 * (columns - 1), corner.y);
-      Line line = sheet.in_slice(from_middle(slice));
+      Line line = sheet.in_slice(stage(slice));
       footprint.include_line(line, DEPTH);
       // A fan's direction is scaled to about 1, and a ray near the slices' plane goes anywhere.
       float sign = copysignf(1, fan.w(corner.x, corner.y));
@@ -78,8 +80,8 @@ struct Slices {
   __device__ bool has_line(int own) const {
     return is_wanted[own];
   }
-  __device__ Line line(int own, int slice) const {
-    return sheets[own].in_slice(from_middle(slice));
+  __device__ Line line(int own, float slice) const {
+    return sheets[own].in_slice(slice);
   }
 };
 
@@ -104,7 +106,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT)
       slices.sheets[own] = sheet_of(fan, column(place(own).x), row(0));
       slices.is_wanted[own] = place(own).x < slices.columns && fan.view >= 0;
     }
-    Sums<DEPTH, %(UPRIGHT)s, false> sums[OWN_LINES];
+    Sums<DEPTH, UPRIGHT, false> sums[OWN_LINES];
     gather(slices, sums);
     for (int own = 0; own < OWN_LINES; own++) {
       Fan fan = slices.fans[place(own).y];

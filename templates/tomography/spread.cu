@@ -1,13 +1,15 @@
 // The exact transpose of project.cu, for the rays that march along one axis. A thread owns a line
 // of voxels down one slice. In each view it visits the rays that pass within a voxel of that line,
 // and shares each between the two voxels about it. The sums lie in shared memory, a bank to a
-// thread, so there are no atomics and the order of addition is fixed.
+// thread, so there are no atomics and the order of addition is fixed. For most upright
+// detectors a GPU has a faster way, in gaps.cuh.
 //
 // %param UPRIGHT integer 0..1 -- every detector's columns run down the slices
 // %block 256
 // %option one_thread sliced
 // %precompile UPRIGHT=1,0
 #include "loops.cuh"
+#include "pinned.cuh"
 #include "rays.cuh"
 
 constexpr bool UPRIGHT = %(UPRIGHT)s;
@@ -15,6 +17,7 @@ constexpr int SIDE = 16, DEPTH = 32;
 constexpr int SUMS = DEPTH + 3; // one before the line and two after take the spill
 constexpr int APART = VK_ONE_THREAD ? 1 : THREADS; // a thread's sums
 constexpr int AHEAD = 4;                           // rays whose loads are in flight together
+constexpr int RESIDENT = 4; // blocks on a multiprocessor; for more, the compiler delays the loads
 
 // Multiplies each pixel by the length of its ray's step, or by 0 if the ray has another axis.
 // `weighted` has a view for each fan. `ray` is the place of the ray among rays x rays in its pixel.
@@ -68,24 +71,49 @@ __device__ void deposit(float *sums, float t, float value) {
   sum[APART] += fmaf(share, value, half);
 }
 
-// `rows` pixels of one detector column. `first` is the ray of the first, which `pixel` points to.
-__device__ void spread_column(float *sums, Voxels line, const Fan &fan, Ray first,
+// An upright column's rays as one line sees them: their weight, and the `t` of deposit().
+struct Crossing {
+  float weight, t, step;
+};
+
+// Coefficients are moved to the line first, so that less is rounded before the large parts cancel.
+// A CPU takes f64, to agree with gaps.cuh at any size.
+__device__ Crossing cross_upright(Voxels line, const Fan &fan, float column, float row) {
+  using Real = Choose<VK_ONE_THREAD, double, float>;
+  auto moved = [&](float start, float heading, float w, float origin) {
+    return fma(Real(line.slice), Real(heading), fma(-Real(origin), Real(w), Real(start)));
+  };
+  auto along_row = [&](Affine start, Affine heading, float origin) {
+    return fma(moved(start.per_column, heading.per_column, fan.w.per_column, origin), Real(column),
+               moved(start.constant, heading.constant, fan.w.constant, origin));
+  };
+  Real per_row = fma(Real(line.slice), Real(fan.v.per_row), Real(fan.start_v.per_row));
+  float u = along_row(fan.start_u, fan.u, line.u);
+  float v = fma(per_row, Real(row), along_row(fan.start_v, fan.v, line.top));
+  float scale = __fdividef(1, fan.w(column, row));
+  return {fmaxf(1 - fabsf(u * scale), 0), fmaf(v, scale, 0.5f), float(per_row) * scale};
+}
+
+// `rows` pixels of one detector column. `place` is the first ray's, whose value `pixel` points to.
+__device__ void spread_column(float *sums, Voxels line, const Fan &fan, float2 place,
                               const float *pixel, int stride, int rows) {
+  Crossing upright = cross_upright(line, fan, place.x, place.y);
+  Ray first = fan.ray(place.x, place.y);
   float u = fmaf(line.slice, first.u, first.start_u), v = fmaf(line.slice, first.v, first.start_v);
   float du = fmaf(line.slice, fan.u.per_row, fan.start_u.per_row);
   float dv = fmaf(line.slice, fan.v.per_row, fan.start_v.per_row), dw = fan.w.per_row;
   auto add = [&](float k, float value) {
-    float scale = __fdividef(1, UPRIGHT ? first.w : fmaf(k, dw, first.w));
-    float weight = fmaxf(1 - fabsf(fmaf(UPRIGHT ? u : fmaf(k, du, u), scale, -line.u)), 0);
-    float t = UPRIGHT ? fmaf(k, dv * scale, fmaf(v, scale, 0.5f - line.top))
-                      : fmaf(fmaf(k, dv, v), scale, 0.5f - line.top);
-    deposit(sums, t, weight * value);
+    if (UPRIGHT)
+      return deposit(sums, fmaf(k, upright.step, upright.t), upright.weight * value);
+    float scale = __fdividef(1, fmaf(k, dw, first.w));
+    float weight = fmaxf(1 - fabsf(fmaf(fmaf(k, du, u), scale, -line.u)), 0);
+    deposit(sums, fmaf(fmaf(k, dv, v), scale, 0.5f - line.top), weight * value);
   };
   for (int row = 0; row < rows; row += AHEAD) {
     float values[AHEAD];
 #pragma unroll
-    for (int i = 0; i < AHEAD; i++)
-      values[i] = row + i < rows ? __ldg(pixel + i64(row + i) * stride) : 0;
+    for (int i = 0; i < AHEAD; i++, pixel = pinned(pixel + stride))
+      values[i] = row + i < rows ? __ldg(pixel) : 0;
 #pragma unroll
     for (int i = 0; i < AHEAD; i++)
       add(float(row) + i, values[i]);
@@ -94,7 +122,7 @@ __device__ void spread_column(float *sums, Voxels line, const Fan &fan, Ray firs
 
 // Adds to `out`. `shape` and `strides` are its own, in the order slice, u, v. It may be part of a
 // volume: `start` has its first slice and its first v, as Voxels counts them.
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, RESIDENT)
     spread(float *out, int3 shape, longlong3 strides, float2 start, const float *weighted,
            int3 size, Span rows, const Fan *fans, const Camera *cameras, int2 ray, int rays) {
   __shared__ float all_sums[SUMS * APART];
@@ -118,11 +146,51 @@ __global__ void __launch_bounds__(THREADS)
       const float *row =
           weighted + Size{size.x, rows.count, size.z}.index(0, box.y - rows.first, index);
       for (int column = box.x; column <= box.z; column++) {
-        Ray first = fan.ray(column - middle(size.x) + offset.x, box.y - middle(size.y) + offset.y);
-        spread_column(sums, line, fan, first, row + column, size.x, box.w - box.y + 1);
+        float2 place = {column - middle(size.x) + offset.x, box.y - middle(size.y) + offset.y};
+        spread_column(sums, line, fan, place, row + column, size.x, box.w - box.y + 1);
       }
     }
     for (int k = 0; k < line.count; k++)
       out[slice * strides.x + u * strides.y + (top + k) * strides.z] += sums[(k + 1) * APART];
   });
 }
+
+#if %(UPRIGHT)s && !VK_ONE_THREAD
+#include "gaps.cuh"
+
+// The same sums, for the scans that lib/gaps.lua finds suitable.
+__global__ void __launch_bounds__(THREADS, 2)
+    spread_gaps(float *out, int3 shape, longlong3 strides, float2 start, const float *weighted,
+                int3 size, Span rows, const Fan *fans, const Camera *cameras, int2 ray, int rays) {
+  alignas(16) __shared__ float floats[BATCH_FLOATS];
+  int3 block = split_block(divide_up(shape.y, GAPS - 1), divide_up(shape.x, SLICES));
+  int3 corner = {block.y * SLICES, block.x * (GAPS - 1) - 1, block.z * DEPTH};
+  int2 extent = {min(SLICES, shape.x - corner.x), min(GAPS, shape.y - corner.y)};
+  float2 offset = {ray_offset(ray.x, rays), ray_offset(ray.y, rays)};
+  float3 origin = {corner.x + start.x, float(corner.y), corner.z + start.y};
+  GapViews views = {weighted, fans, cameras, {size.x, size.y}, rows, offset, origin, extent};
+  int2 own = place_gap();
+  bool is_inside = own.x < extent.x && own.y < extent.y;
+  float2 place = {kept(own.x), kept(own.y)};
+  GapSums<DEPTH> sums;
+  for_each_batch(
+      floats, size.z, [&](int view) { return views.plan(view, DEPTH); },
+      [&](Batch<GapPlan> batch) {
+        if (is_inside)
+          sums.add_batch(floats, batch, place);
+      });
+  int number = own.x * GAPS + own.y;
+#pragma unroll
+  for (int k = 0; k < DEPTH; k++)
+    floats[k * THREADS + number] = sums.after[k];
+  __syncthreads();
+  if (!is_inside || own.y == 0)
+    return;
+  float *sum =
+      out + (corner.x + own.x) * strides.x + (corner.y + own.y) * strides.y + corner.z * strides.z;
+#pragma unroll
+  for (int k = 0; k < DEPTH; k++, sum += strides.z)
+    if (corner.z + k < shape.z)
+      *sum += sums.before[k] + floats[k * THREADS + number - 1];
+}
+#endif

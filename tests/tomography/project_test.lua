@@ -130,10 +130,35 @@ t.case("the matched pair are transposes", function()
   end
 end)
 
+-- A GPU has a way to sample for each range of rows to a voxel, and the inverse for projections.
+t.case("upright detectors of any row spacing, either way up", function()
+  local x = random(SIZE, GRID)
+  for i, step in ipairs({ 0.4, 0.76, 0.88, 0.94, 1.06, 1.14, 1.33, 1.48, 3.2 }) do
+    local g = vox.parallel({
+      angles = { 20 * i, 20 * i + 11 },
+      detector = { 20 + i // 2 * 2, math.floor(13 + 20 * step) },
+      pixel = { 1.3 - 0.1 * i, GRID.spacing[3] / step },
+      offset = { 0.3, 0.2 },
+      tilt = i % 3 == 0 and 180 or 0,
+    })
+    local name, p = "step " .. step, random({ g.detector[1], g.detector[2], g.views })
+    close(x:project({ geometry = g, matched = true }), reference.project(x, g), 2e-5, name)
+    close(p:backproject({ geometry = g, like = x }), reference.backproject(p, g, x), 3e-5, name)
+    check_transposes(x, g, 1, name)
+  end
+end)
+
+t.case("the transpose takes many views, and a fan whose rays have several axes", function()
+  check_transposes(random({ 9, 17, 16 }, GRID), cone({ views = 130, detector = { 20, 16 } }), 1)
+  local wide = cone({ views = 8, detector = { 160, 20 }, source_to_axis = 60, offset = { 9, 0 } })
+  check_transposes(random({ 19, 17, 16 }, GRID), wide, 1)
+end)
+
 unsanitized("supersampling averages rays, and its transpose matches", function()
   local v, g = random({ 12, 13, 11 }), cone({ views = 3, detector = { 7, 6 }, pixel = 4 })
   check_joseph(v, g, 4)
   check_transposes(v, g, 4)
+  check_transposes(random({ 12, 13, 16 }), cone({ views = 3, detector = { 12, 16 } }), 4)
 end)
 
 t.case("more slices and views than are planned at once", function()

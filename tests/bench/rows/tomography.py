@@ -101,10 +101,10 @@ def are_transposes(ours, _inputs):
 
 
 ROWS = [
-    Row("project", ["field"], astra_peer("project"), must=100, goal=50),
-    Row("backproject", ["field"], astra_peer("backproject"), must=100, goal=40),
-    Row("fbp", ["field"], astra_peer("fbp"), must=105, goal=45),
-    Row("matched_pair", ["field"], must=450, goal=200, check=are_transposes, on_cpu=False),
+    Row("project", ["field"], astra_peer("project"), must=65, goal=45),
+    Row("backproject", ["field"], astra_peer("backproject"), must=55, goal=35),
+    Row("fbp", ["field"], astra_peer("fbp"), must=60, goal=40),
+    Row("matched_pair", ["field"], must=190, goal=110, check=are_transposes, on_cpu=False),
     *(
         Row(f"{work}_{path}", ["field", path], astra_peer(work, path), on_cpu=False)
         for path in ("saddle", "scattered")
@@ -114,8 +114,8 @@ ROWS = [
         "fbp_doubled",
         ["field"],
         astra_peer("fbp", scale=2),
-        must=1650,
-        goal=700,
+        must=880,
+        goal=560,
         on_cpu=False,
         scale=2,
     ),

@@ -101,6 +101,17 @@ local function place_views(g, on)
   return placed
 end
 
+-- The row that is zero on the plane through `point` along a and b. It makes no vector on the way,
+-- as a scan has thousands of these.
+---@param point Vector
+---@param a Vector
+---@param b Vector
+---@return number[]
+local function plane_row(point, a, b)
+  local x, y, z = a[2] * b[3] - a[3] * b[2], a[3] * b[1] - a[1] * b[3], a[1] * b[2] - a[2] * b[1]
+  return { x, y, z, -(x * point[1] + y * point[2] + z * point[3]) }
+end
+
 -- The rows of the matrix that takes a point (x, y, z, 1) to its pixel (u / w, v / w). On the
 -- detector, w is 1.
 ---@param g Geometry
@@ -108,19 +119,16 @@ end
 ---@return number[][]
 function plan.camera(g, view)
   local is_cone, detector = g.beam == "cone", geometry.scan(g).detector
-  local along = duals(view.u, view.v, geometry.heading(g.beam, view))
-  local rows = {}
-  for i = 1, 3 do
-    local d = along[i]
-    rows[i] = { d[1], d[2], d[3], -vector.dot(d, is_cone and view.source or view.centre) }
+  local heading, point = geometry.heading(g.beam, view), is_cone and view.source or view.centre
+  local u, v = plane_row(point, view.v, heading), plane_row(point, heading, view.u)
+  local w = is_cone and plane_row(point, view.u, view.v) or { 0, 0, 0, 1 }
+  local scale = 1 / vector.dot(view.u, u)
+  for k = 1, 4 do
+    w[k] = is_cone and w[k] * scale or w[k]
+    u[k] = u[k] * scale + (detector[1] - 1) / 2 * w[k]
+    v[k] = v[k] * scale + (detector[2] - 1) / 2 * w[k]
   end
-  rows[3] = is_cone and rows[3] or { 0, 0, 0, 1 }
-  for i = 1, 2 do
-    for k = 1, 4 do
-      rows[i][k] = rows[i][k] + (detector[i] - 1) / 2 * rows[3][k]
-    end
-  end
-  return rows
+  return { u, v, w }
 end
 
 -- `origin` is the voxel, from the middle of the grid, that the camera's coordinates count from.
@@ -130,10 +138,10 @@ end
 ---@param origin number[]
 ---@return Camera
 local function camera_of(g, view, order, origin)
-  local rows, scale = {}, 1 / view.weight
-  for i, row in ipairs(plan.camera(g, view)) do
-    local a, b, c = row[order[1]] * scale, row[order[2]] * scale, row[order[3]] * scale
-    rows[i] = { a, b, c, (row[4] + vector.dot(row, origin)) * scale }
+  local rows, scale = plan.camera(g, view), 1 / view.weight
+  for _, row in ipairs(rows) do
+    row[4] = (row[4] + vector.dot(row, origin)) * scale
+    row[1], row[2], row[3] = row[order[1]] * scale, row[order[2]] * scale, row[order[3]] * scale
   end
   return { u = rows[1], v = rows[2], w = rows[3] }
 end
@@ -271,8 +279,8 @@ local function window_area(fans, slice)
       local w = at(fan.w, column, row)
       local u = (at(fan.start_u, column, row) + slice * at(fan.u, column, row)) / w
       local v = (at(fan.start_v, column, row) + slice * at(fan.v, column, row)) / w
-      left, right = math.min(left, u), math.max(right, u)
-      top, bottom = math.min(top, v), math.max(bottom, v)
+      left, right = u < left and u or left, u > right and u or right
+      top, bottom = v < top and v or top, v > bottom and v or bottom
     end
   end
   return (right - left + 2) * (bottom - top + 2)

@@ -1,4 +1,5 @@
 -- Launches the projection, its transpose and the voxel-driven backprojection.
+local gaps = require("lib.gaps")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local plan = require("lib.plan")
@@ -12,6 +13,7 @@ local projector = {}
 -- A block's share, as the templates have it.
 local SIDE, DEPTH = 16, 32
 local LONGEST_TEXTURE = 16384
+local LEAST_DEPTH = 16 -- planes and rows for spread_gaps, which takes as long for one as for DEPTH
 
 -- Planes, or rows, that a thread sums together. Parts that begin at a multiple round as the whole.
 projector.DEPTH = DEPTH
@@ -123,11 +125,18 @@ local function spread(out, projections, height, march, rays, part)
   local first, rows = in_order({ 0, 0, part.planes.first }, march), part.rows
   local start = { first[1] - (part.on.size[march.order[1]] - 1) / 2, first[3] }
   local samples, lines = launch.elements(#weighted), launch.tiles(shape, { SIDE, SIDE, DEPTH })
+  local k = kernels.spread
+  if
+    kit.device().like_gpu
+    and math.min(shape[3], rows.count) >= LEAST_DEPTH
+    and gaps.suit(march, in_order(part.on.size, march), size)
+  then
+    k, lines = kernels.spread_gaps, launch.tiles(shape, { gaps.SLICES, gaps.GAPS - 1, DEPTH })
+  end
   for index = 0, rays * rays - 1 do
     local ray = { index % rays, index // rays }
     kernels.weigh:launch(samples, weighted, size, rows, projections, fans, march.metric, ray, rays)
-    kernels.spread:launch(lines, out, shape, strides, start, weighted, size, rows, fans, cameras,
-      ray, rays)
+    k:launch(lines, out, shape, strides, start, weighted, size, rows, fans, cameras, ray, rays)
   end
 end
 
