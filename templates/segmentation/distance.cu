@@ -280,7 +280,6 @@ template <class Real> struct Tile {
       if (int line = task & (1 << shift) - 1; line < width)
         f(line, task >> shift);
     });
-    __syncthreads();
   }
 
   struct Nearest {
@@ -300,10 +299,12 @@ template <class Real> struct Tile {
   __device__ void search_mark(int line, int mark) const {
     const int own = RUN / QUAD * mark, last = quad_count() - 1;
     Nearest best = {min(own, last)};
-    for (int k = 0; k < max(own, last + 1 - own) && costs[QUAD * k] < best.square; k++) {
-      offer(best, line, mark, max(own - 1 - k, 0));
-      offer(best, line, mark, min(own + k, last));
-    }
+    for (int k = 0; k < max(own, last + 1 - own) && costs[QUAD * k] < best.square; k += 2)
+#pragma unroll
+      for (int step = k; step < k + 2; step++) {
+        offer(best, line, mark, max(own - 1 - step, 0));
+        offer(best, line, mark, min(own + step, last));
+      }
     nearest_to(line, mark) = best.quad;
   }
 
@@ -316,7 +317,7 @@ template <class Real> struct Tile {
   __device__ void bisect_marks(int line, int mark, int step) const {
     const int2 range = bounds(line, mark - step, mark + step);
     Nearest best = {clamp(RUN / QUAD * mark, range.x, range.y)};
-#pragma unroll 2
+#pragma unroll 4
     for (int q = range.x; q <= range.y; q++)
       offer(best, line, mark, q);
     nearest_to(line, mark) = best.quad;
@@ -349,15 +350,20 @@ template <class Real> struct Tile {
         lines.store(out, best[i]);
   }
 
+  // Once the block has filled the quads.
   __device__ void bisect(f32 *out) const {
-    int step = 1;
-    while (step * FIRST_MARKS < runs)
-      step *= 2;
-    for_each(divide_up(runs, step) + 1,
-             [&](int line, int k) { search_mark(line, min(k * step, runs)); });
-    while (step /= 2)
-      for_each(divide_up(runs, step) / 2,
-               [&](int line, int k) { bisect_marks(line, (2 * k + 1) * step, step); });
+    int level = 0; // its marks are 2^level apart
+    while (FIRST_MARKS << level < runs)
+      level++;
+    auto gaps = [&] { return ((runs - 1) >> level) + 1; };
+    __syncthreads();
+    for_each(gaps() + 1, [&](int line, int k) { search_mark(line, min(k << level, runs)); });
+    __syncthreads();
+    while (level-- > 0) {
+      for_each(gaps() / 2,
+               [&](int line, int k) { bisect_marks(line, (2 * k + 1) << level, 1 << level); });
+      __syncthreads();
+    }
     for_each(runs, [&](int line, int run) { finish_run(out, line, run); });
   }
 };
@@ -369,7 +375,7 @@ __device__ void bisect_along_y(const Tile<Real> &tile, f32 *out, const u64 *site
   const Lines &lines = tile.lines;
   const int row_words = divide_up<int>(lines.inner, 64), pack_shift = max(tile.shift - 3, 0);
   block_stride(RUN * tile.runs << pack_shift, [&](int task) {
-    const int y = task >> pack_shift, x = tile.across / N * N + task % (1 << pack_shift) * N;
+    const int y = task >> pack_shift, x = tile.across / N * N + (task & (1 << pack_shift) - 1) * N;
     if (x >= lines.inner)
       return;
     const u64 *word = sites + (tile.outer * lines.length + min(y, lines.length - 1)) * row_words;
@@ -382,7 +388,6 @@ __device__ void bisect_along_y(const Tile<Real> &tile, f32 *out, const u64 *site
       if (u32 line = x + k - tile.across; line < tile.width)
         tile.quad(line, y / QUAD).at[y % QUAD] = pack.at[k];
   });
-  __syncthreads();
   tile.bisect(out);
 }
 
