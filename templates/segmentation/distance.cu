@@ -4,10 +4,9 @@
 // Along x the distance comes from counting zeros in a packed mask. Along y and z there are three
 // ways. `search` looks outwards until nothing nearer can come, eight voxels to a thread, so that
 // each value read serves eight. That is the fastest way for the short distances of porous and
-// granular matter, and it gives up beyond REACH. `bisect` works at any distance: it
-// holds whole lines in shared memory, and narrows down where each run's nearest sites can lie.
-// For lines too long for that, `envelope` takes one to a thread and builds the lower envelope of
-// its parabolas.
+// granular matter, and it gives up beyond REACH. `bisect` works at any distance: it holds whole
+// lines in shared memory, and narrows down where each run's nearest sites can lie. For lines too
+// long for that, `envelope` takes one to a thread and builds the lower envelope of its parabolas.
 //
 // %block 256
 // %block 64
@@ -105,8 +104,10 @@ struct Lines {
 };
 
 // Floats that are not negative sort as integers, and the GPU takes the least of three of those at
-// once.
+// once. A CPU is quicker with them as floats.
 __device__ f32 least(f32 a, f32 b) {
+  if constexpr (VK_ONE_THREAD)
+    return a < b ? a : b;
   return __int_as_float(min(__float_as_int(a), __float_as_int(b)));
 }
 

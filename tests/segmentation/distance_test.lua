@@ -50,6 +50,7 @@ t.case("signed distance is positive inside and negative outside", function()
   for _, m in ipairs({
     reference.noise({ 9, 8, 7 }, 0.5),
     with_zeros({ 90, 3, 2 }, 1):threshold({ at_most = 0 }),
+    with_zeros({ 3, 90, 1 }, 1):threshold({ at_most = 0 }),
   }) do
     local inside = distances(m:totable(), m.size, TALL)
     local outside = distances(m:threshold({ at_most = 0 }):totable(), m.size, TALL)

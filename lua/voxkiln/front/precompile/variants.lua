@@ -168,6 +168,7 @@ local GAVE_TO = {
     ["core/scan"] = { T = { "u32", "u64" } },
     ["segmentation/seams"] = {},
   },
+  ["segmentation/thickness"] = { ["core/rearrange"] = { BYTES = { "4" } } }, -- it now streams
   ["mesh/tree"] = { ["core/sort"] = { T = { "u64" } }, ["core/scan"] = { T = { "u64" } } },
   ["mesh/cubes"] = { -- for `surfaces`
     ["core/compact"] = { T = { "u32" } },

@@ -12,13 +12,14 @@ local LARGEST_F32 = 3.4e38
 local MOST_WORDS = 64 -- in a row that is searched word by word; a longer one takes an envelope
 local RUN = 8
 local TILE_VOXELS = 11264 -- with their marks, they fit in the 48 KiB that every GPU gives a block
-local VOID_SAMPLES, VOID_SIDE = 8, 48 -- the second in shortest sides
+local VOID_SAMPLES, VOID_SIDE = 8, 32 -- the second in shortest sides
 
 ---@class Transform
 ---@field kernels table<string, Kernel>
 ---@field size Vector
 ---@field weights Vector
 ---@field scale number as in the template's Lines
+---@field last_axis integer the one whose pass applies it
 
 -- The inside or the outside of a streamed mask.
 ---@class Side
@@ -60,7 +61,7 @@ local function lines_along(t, axis)
     count = count,
     weight = t.weights[axis],
     length = length,
-    scale = axis == 3 and t.scale or 0,
+    scale = axis == t.last_axis and t.scale or 0,
   }
   return lines, { grid = blocks, block = launch.THREADS }, { over = count, block = ENVELOPE_LINES }
 end
@@ -82,7 +83,7 @@ end
 ---@return Transform
 local function prepare(size, weights, scale)
   local kernels = kit.kernels("segmentation/distance")
-  return { kernels = kernels, size = size, weights = weights, scale = scale }
+  return { kernels = kernels, size = size, weights = weights, scale = scale, last_axis = 3 }
 end
 
 ---@param t Transform
@@ -176,24 +177,26 @@ local function far_along(t, out, squares, axis)
   end
 end
 
--- Frees the sites.
+-- Frees the sites. `out` may be `squares`, which is only room to work in.
 ---@param t Transform
+---@param out Volume
 ---@param squares Volume
 ---@param sites Array
 ---@param words Shape
-local function far_x_and_y(t, squares, sites, words)
+local function far_x_and_y(t, out, squares, sites, words)
   local is_long = t.size.x > 64 * MOST_WORDS
   if not is_long and t.size.y <= TILE_VOXELS then
-    bisect(t, squares, { sites = sites }, 2)
+    bisect(t, out, { sites = sites }, 2)
     sites:free()
     return
   end
   local reach = is_long and 0 or MOST_WORDS
   t.kernels.squares_along_x:launch(words, squares, sites, t.size, reach, t.weights.x)
   sites:free()
-  for axis = is_long and 1 or 2, 2 do
-    far_along(t, squares, squares, axis)
+  if is_long then
+    far_along(t, squares, squares, 1)
   end
+  far_along(t, out, squares, 2)
 end
 
 -- The ways round differently, but with whole weights none rounds what a search can reach.
@@ -213,7 +216,7 @@ function distance.within_planes(m, side)
   if side.searches then
     search_x_and_y(t, squares, sites, words)
   else
-    far_x_and_y(t, squares, sites, words)
+    far_x_and_y(t, squares, squares, sites, words)
   end
   return squares
 end
@@ -252,14 +255,17 @@ function distance.transform(m, scale, out)
       out:free()
     end
   end
-  far_x_and_y(t, own, sites, words)
-  if scale < 0 then
-    far_along(t, assert(out), own, 3)
-    return out
+  -- The inside writes every voxel, so one volume will do. The older leaves the free memory in one
+  -- piece.
+  local result = scale < 0 and assert(out) or own
+  if m.size.z == 1 then
+    t.last_axis = 2
+    far_x_and_y(t, result, own, sites, words)
+  else
+    far_x_and_y(t, own, own, sites, words)
+    far_along(t, result, own, 3)
   end
-  -- Every voxel is written, so one volume will do. The older leaves the free memory in one piece.
-  far_along(t, own, own, 3)
-  return volume.share(own)
+  return scale < 0 and result or volume.share(own)
 end
 
 ---@param m Volume
