@@ -71,6 +71,12 @@ def compare(arguments, inputs, row, ms):
     return all(holds for _, holds, _ in checks), "; ".join(notes)
 
 
+def voxels_of(row, inputs):
+    if row.inputs and row.inputs[0] in ("bone", "struts", "marrow", "rock", "cells"):
+        return np.load(inputs.path(row.inputs[0]), mmap_mode="r").size
+    return (row.scale * inputs.side) ** 3
+
+
 def run_family(arguments, inputs, family):
     rows = [
         row
@@ -90,7 +96,7 @@ def run_family(arguments, inputs, family):
         holds, notes = compare(arguments, inputs, row, ms)
         has_targets = inputs.on_gpu and inputs.side == 512
         targets = [target if target and has_targets else "" for target in (row.must, row.goal)]
-        scratch = f"{(peak - kept) / (row.scale * inputs.side) ** 3:.1f}"
+        scratch = f"{(peak - kept) / voxels_of(row, inputs):.1f}"
         print(LINE.format(row.name, f"{ms:.3f}", *targets, peak >> 20, scratch, notes), flush=True)
         all_hold &= holds
     return all_hold
