@@ -171,6 +171,13 @@ once("a run on cpu records the variants that a GPU needs", function()
   t.equal(t.read(t.path("cpu.list")), t.read(t.path("emulate.list")))
 end)
 
+if vox.device().kind == "cpu" then
+  t.large("every built-in runs on cpu as it is recorded for a GPU", function()
+    engine.run(0, { "--record=a.list", "run", engine.fixture("every_kernel.lua") })
+    t.contains(t.read(t.path("a.list")), "mesh/touch", "TEXTURED=1")
+  end)
+end
+
 once("an operation's name compiles what it needs, for volumes of any size", function()
   vox.volume({ size = { 70, 9, 33 }, dtype = "u16", fill = 3 }):write(t.path("v.nrrd"))
   local v = "local v = vox.read('v.nrrd')"

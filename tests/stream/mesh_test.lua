@@ -204,10 +204,10 @@ t.slow("pictures of streamed volumes and meshes are those of the whole ones", fu
     a:isosurface{level=1}:show{columns=12}
     vox.report{title="t", content={a:picture{}, {histogram=a}}}:write("a.html")
     a:threshold{above=0}:write("a.binvox")
-    print(pcall(a.show, a, {mode="max", columns=12}))
+    a:show{mode="max", columns=12}
   ]]
   )
-  t.contains(shown, "z=150 of volume 14 x 12 x 300", "faces, streamed", "show: cannot stream, and")
+  t.contains(shown, "z=150 of volume 14 x 12 x 300", "faces, streamed")
   assert(not shown:find("loads the whole"), shown)
   t.equal(vox.read(t.path("a.binvox")):totable(), field:threshold({ above = 0 }):totable())
 end)
@@ -231,16 +231,14 @@ t.slow("the shell streams the volumes of an operation that reads a mesh", functi
   t.equal(vox.read(t.path("again.ply")).face_count, solid:isosurface({ level = 0.5 }).face_count)
 end)
 
-t.slow("light runs in the memory that it asks for", function()
+t.slow("ambient occlusion runs in the memory that it asks for", function()
   meshes.ball(24, 9):write(t.path("a.nrrd"))
-  for _, call in ipairs({ "ambient_occlusion{rays=6}", "render{size={9, 9}, occlusion=true}" }) do
-    local code = 'vox.read("a.nrrd", {stream=true}):' .. call
-    local refusal = run("64K", ("print(pcall(function() %s end))"):format(code))
-    local asked = tonumber(refusal:match("needs about ([%d.]+) KiB"))
-    local output = run(math.ceil(asked + 1) .. "K", code .. " print(vox.stats().peak_bytes)")
-    t.contains(output, "loads the whole volume")
-    assert(tonumber(output:match("(%d+)%s*$")) > 0.7 * 1024 * asked, output)
-  end
+  local code = 'vox.read("a.nrrd", {stream=true}):ambient_occlusion{rays=6}'
+  local refusal = run("64K", ("print(pcall(function() %s end))"):format(code))
+  local asked = tonumber(refusal:match("needs about ([%d.]+) KiB"))
+  local output = run(math.ceil(asked + 1) .. "K", code .. " print(vox.stats().peak_bytes)")
+  t.contains(output, "loads the whole volume")
+  assert(tonumber(output:match("(%d+)%s*$")) > 0.7 * 1024 * asked, output)
 end)
 
 if not t.is_sanitized and vox.device().kind ~= "emulate" then

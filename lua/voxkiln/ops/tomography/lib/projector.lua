@@ -127,7 +127,7 @@ local function spread(out, projections, height, march, rays, part)
   local samples, lines = launch.elements(#weighted), launch.tiles(shape, { SIDE, SIDE, DEPTH })
   local k = kernels.spread
   if
-    kit.device().like_gpu
+    kit.device().kind ~= "cpu" -- whose form of the same variant has no spread_gaps
     and math.min(shape[3], rows.count) >= LEAST_DEPTH
     and gaps.suit(march, in_order(part.on.size, march), size)
   then
