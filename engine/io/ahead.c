@@ -42,7 +42,7 @@ static bool may_start_block(const uint8_t *bytes, size_t bit) {
   uint64_t lengths = bits_at(bytes, bit + 17);
   unsigned share = 0; // of all codes, in 128ths
   for (uint64_t count = (head >> 13 & 15) + 4; count > 0; count--, lengths >>= 3)
-    share += lengths & 7 ? 128 >> (lengths & 7) : 0;
+    share += lengths & 7 ? 128u >> (lengths & 7) : 0;
   return share == 128;
 }
 
@@ -71,7 +71,8 @@ static bool run_up(guess *g) {
     size_t next = bit / 8 + 1;
     isal_inflate_init(state);
     isal_inflate_set_dict(state, g->window, WINDOW);
-    state->read_in = g->in[bit / 8] >> bit % 8, state->read_in_length = 8 - (int)(bit % 8);
+    state->read_in = (uint64_t)g->in[bit / 8] >> bit % 8,
+    state->read_in_length = 8 - (int)(bit % 8);
     if (decode(state, g->in + next, RUN_UP - next, g->out[0]))
       return true;
     spent += RUN_UP - next - state->avail_in;
