@@ -22,7 +22,8 @@ constexpr int COLUMNS = 32, FANS = THREADS / COLUMNS;
 constexpr int RESIDENT = UPRIGHT ? 3 : 2; // blocks on a multiprocessor; with more, registers spill
 
 __device__ int2 place(int own) {
-  return place_line < COLUMNS, UPRIGHT ? 4 : 8 > (own);
+  constexpr int PATCH = UPRIGHT ? 4 : 8;
+  return place_line<COLUMNS, PATCH>(own);
 }
 
 // The rays down one detector column: the first, and the change from each to the next.

@@ -120,5 +120,6 @@ class Row:
     goal: float = None
     check: Callable = None  # check(ours, inputs), for a row with a known answer
     command: Callable = None  # command(inputs) gives the milliseconds of a row that has no Lua
+    scan: str = None  # a public scan that the command reads
     on_cpu: bool = True
     scale: float = 1  # of its volumes' sides, over the run's

@@ -40,6 +40,8 @@ def has_inputs(inputs, row):
     try:
         for name in row.inputs:
             inputs.path(name)
+        if row.scan:
+            inputs.scan(row.scan)
     except MissingData as problem:
         print(LINE.format(row.name, "skipped", *[""] * 4, problem))
         return False

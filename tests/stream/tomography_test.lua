@@ -155,7 +155,8 @@ t.scan("sirt and cgls iterate on disk", function()
       local cgls, quickly = p:cgls{geometry=g, initial=v, iterations=2}
       return {sirt=sirt, cgls=cgls, residuals={slowly, quickly}}
     ]],
-    tolerances = { sirt = 1e-5, cgls = 1e-4, residuals = 1e-5 },
+    -- The values reach 12, and devices differ by 3e-4: sirt magnifies the rounding of short rays.
+    tolerances = { sirt = 2e-4, cgls = 1e-4, residuals = 1e-5 },
   })
 end)
 
