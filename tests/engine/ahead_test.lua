@@ -55,7 +55,10 @@ with_idle_cores("after a usual built-in, so are the others, until the run ends",
   run(0, { "-e", code .. AWAIT:format(2), MARK = t.path() })
   assert(#entries("cache") >= 2, "nothing was compiled ahead")
   local _, left = t.shell("grep -lsaF MARK=" .. t.quote(t.path()) .. " /proc/[0-9]*/environ")
-  t.equal(left, "")
+  -- A compiler's own children have had their signal too, but may not yet have had a turn to die.
+  for process in left:gmatch("(%S+)/environ") do
+    assert(not paths.contents(process .. "/cmdline"):find("--usual", 1, true), "it is still there")
+  end
 end)
 
 engine.plain("precompile takes a folder of templates", function()
