@@ -2,6 +2,7 @@
 local core = require("voxkiln.core")
 local kernel = require("voxkiln.kit.kernel")
 local kit = require("voxkiln.kit")
+local literal = require("voxkiln.front.cli.literal")
 local registry = require("voxkiln.declare.registry")
 local variants = require("voxkiln.front.precompile.variants")
 local vox = require("voxkiln")
@@ -58,15 +59,8 @@ end
 ---@param text string
 ---@return any
 local function option_value(text)
-  local booleans = { ["true"] = true, ["false"] = false }
-  if booleans[text] ~= nil then
-    return booleans[text]
-  end
-  local numbers = {}
-  for item in (text:match("^[{%[(](.*)[}%])]$") or ""):gmatch("[^,]+") do
-    numbers[#numbers + 1] = tonumber(item)
-  end
-  return tonumber(text) or numbers[1] and numbers or text
+  local list = text:match("^[{%[(](.*)[}%])]$")
+  return list and literal.items(list) or literal.word(text)
 end
 
 ---@param declaration Declaration
@@ -101,7 +95,7 @@ local function call_each(declaration, arguments, values)
   for name, list in pairs(values) do
     lists[name] = list
   end
-  for choice in variants.combinations(lists) do
+for _, choice in ipairs(variants.combinations(lists)) do
     local ok, problem = pcall(call, declaration, arguments, choice)
     has_run, failure = has_run or ok, failure or problem
   end

@@ -104,7 +104,7 @@ local function parse_line(line, folder)
     elseif REPEATED[key] then
       compiling = compiling or { include = {}, defines = {}, options = {} }
       table.insert(compiling[REPEATED[key]],
-        key == "@include" and paths.join(folder, text and unquote(text)) or value)
+        key == "@include" and paths.join(folder, value --[[@as string]]) or value)
     else
       fields[key] = value
     end

@@ -1,4 +1,5 @@
 -- Works out which variants to precompile, and compiles them.
+local combinations = require("voxkiln.base.combinations")
 local core = require("voxkiln.core")
 local kernel = require("voxkiln.kit.kernel")
 local kit = require("voxkiln.kit")
@@ -53,25 +54,15 @@ local function add(plans, plan)
   plans[#plans + 1] = plan
 end
 
--- Iterates over the ways to take one item from each list.
+-- The ways to take one item from each list, unless they are too many.
 ---@param lists table<string, string[]>
----@return fun(): table<string, string>?
+---@return table<string, string>[]
 function variants.combinations(lists)
-  local names, count, done = kit.sorted_keys(lists), 1.0, 0
-  for _, name in ipairs(names) do
-    count = count * #lists[name]
-  end
+  local count = combinations.count(lists)
   if count > MOST_COMBINATIONS then
     kit.fail("that is %.0f combinations, and the limit is %d", count, MOST_COMBINATIONS)
   end
-  return function()
-    local choice, rest = {}, done
-    for _, name in ipairs(names) do
-      choice[name], rest = lists[name][rest % #lists[name] + 1], rest // #lists[name]
-    end
-    done = done + 1
-    return done <= count and choice or nil
-  end
+  return combinations.list(lists)
 end
 
 -- Without any late value this makes launch-time variants, and otherwise literal ones. A dtype or a
@@ -102,7 +93,7 @@ function variants.add_combinations(plans, origin, values, instance)
     kit.fail("give %s too, or no late parameter at all: then one variant serves every value",
       table.concat(unset_late, ", "))
   end
-  for choice in variants.combinations(lists) do
+for _, choice in ipairs(variants.combinations(lists)) do
     local params = {}
     for name, text in pairs(choice) do
       params[name] = not is_code[name] and tonumber(text) or text

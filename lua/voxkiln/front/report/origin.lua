@@ -3,6 +3,7 @@ local class = require("voxkiln.base.class")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local html = require("voxkiln.front.report.html")
+local paths = require("voxkiln.base.paths")
 
 -- The outermost of the user's files on the stack, since a helper module may be the caller.
 ---@return string?
@@ -23,7 +24,7 @@ local function command_line()
   local words, given = {}, rawget(_G, "arg")
   for i = 0, type(given) == "table" and given[0] and #given or -1 do
     local word = tostring(given[i])
-    words[i + 1] = word:find("^[%w_./=,:+@%%-]+$") and word or "'" .. word:gsub("'", "'\\''") .. "'"
+    words[i + 1] = word:find("^[%w_./=,:+@%%-]+$") and word or paths.quote(word)
   end
   return words[1] and table.concat(words, " ")
 end

@@ -1,5 +1,6 @@
 -- The choices of a tuning, and which of them won on this device.
 local class = require("voxkiln.base.class")
+local combinations = require("voxkiln.base.combinations")
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 
@@ -38,7 +39,6 @@ end
 
 ---@param candidates table<any, any>
 local function check(candidates)
-  local count = 1.0
   for name, values in pairs(candidates) do
     if type(name) ~= "string" or class.of(values) ~= "table" or #values == 0 then
       errors.fail("candidates must be named lists, as in {ROWS={1, 2, 4}, block={128, 256}}")
@@ -49,8 +49,8 @@ local function check(candidates)
         errors.fail("candidate %d of %s must be %s, not %s", i, name, wants, class.describe(value))
       end
     end
-    count = count * #values
   end
+  local count = combinations.count(candidates)
   if next(candidates) == nil then
     errors.fail("needs candidates, as in {ROWS={1, 2, 4}, block={128, 256}}")
   elseif count > MOST_CHOICES then
@@ -70,18 +70,10 @@ end
 ---@return Contest
 function choices.contest(label, candidates, identity)
   check(candidates)
-  local device, names, count = core.device(), errors.sorted_keys(candidates), 1
+  local device, all = core.device(), combinations.list(candidates)
   local key = { device.name, device.target, device.processors, identity }
-  for _, name in ipairs(names) do
-    count = count * #candidates[name]
-  end
-  local all = {}
-  for i = 1, count do
-    local choice, rest = {}, i - 1
-    for _, name in ipairs(names) do
-      choice[name], rest = candidates[name][rest % #candidates[name] + 1], rest // #candidates[name]
-    end
-    all[i], key[#key + 1] = choice, choices.describe(choice)
+  for _, choice in ipairs(all) do
+    key[#key + 1] = choices.describe(choice)
   end
   return { label = label, choices = all, key = table.concat(key, "\n") }
 end
