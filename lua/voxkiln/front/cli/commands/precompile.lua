@@ -159,6 +159,9 @@ local function plans_of(words, flags)
     end
     return declared(origins)
   elseif is_folder(words) then
+    if flags.include or flags.define or flags.option or flags.entry then
+      arguments.misuse("%s is a folder; -I, -D, --option and --entry are for a template", words[1])
+    end
     return declared(variants.declaring_in(words[1]))
   end
   local values, bad_word = variants.parse({ table.unpack(words, 2) })
