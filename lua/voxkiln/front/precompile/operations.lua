@@ -95,7 +95,7 @@ local function call_each(declaration, arguments, values)
   for name, list in pairs(values) do
     lists[name] = list
   end
-for _, choice in ipairs(variants.combinations(lists)) do
+  for _, choice in ipairs(variants.combinations(lists)) do
     local ok, problem = pcall(call, declaration, arguments, choice)
     has_run, failure = has_run or ok, failure or problem
   end

@@ -93,7 +93,7 @@ function variants.add_combinations(plans, origin, values, instance)
     kit.fail("give %s too, or no late parameter at all: then one variant serves every value",
       table.concat(unset_late, ", "))
   end
-for _, choice in ipairs(variants.combinations(lists)) do
+  for _, choice in ipairs(variants.combinations(lists)) do
     local params = {}
     for name, text in pairs(choice) do
       params[name] = not is_code[name] and tonumber(text) or text
