@@ -29,8 +29,7 @@ bool vk_lua_is_plain_table(lua_State *L, int index) {
   return !has_meta || lua_rawlen(L, index) > 0;
 }
 
-// Messages
-// -----------------------------------------------------------------------------------------
+// Messages ----------------------------------------------------------------------------------------
 
 static const char *push_path(lua_State *L, const path *at) {
   luaL_checkstack(L, 3, NULL);
@@ -93,8 +92,7 @@ static _Noreturn void mismatch(storing s, int index, const vk_node *node) {
   refuse(s, lua_pushfstring(s.L, "must be %s, not %s", wanted, given));
 }
 
-// Numbers and handles
-// ------------------------------------------------------------------------------
+// Numbers and handles -----------------------------------------------------------------------------
 
 // A float of 16 bits, with that many of them for its fraction. False if it is too large.
 static bool store_short_float(double real, int fraction, char *bytes) {
@@ -155,8 +153,7 @@ static bool store_texture(lua_State *L, int index, vk_type type, char *bytes) {
   return true;
 }
 
-// Structs and arrays
-// -------------------------------------------------------------------------------
+// Structs and arrays ------------------------------------------------------------------------------
 
 static void store(storing s, int index, const vk_node *node, char *bytes);
 

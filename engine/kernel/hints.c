@@ -59,8 +59,7 @@ void vk_explain_failure(const vk_variant *variant, const vk_unit *unit, vk_text 
                      template->parameters[i].name, template->parameters[i].name);
 }
 
-// Lockstep
-// -----------------------------------------------------------------------------------------
+// Lockstep ----------------------------------------------------------------------------------------
 
 // The variable of the declaration that goes on at `cursor`.
 static vk_span declared_name(const char *cursor) {

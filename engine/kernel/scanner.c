@@ -71,8 +71,7 @@ static bool takes_extra(scanner *s) {
   return s->request.manner == VK_FULL;
 }
 
-// Scopes
-// -------------------------------------------------------------------------------------------
+// Scopes ------------------------------------------------------------------------------------------
 
 static scope_kind current_scope(const scanner *s) {
   return s->depth == 0 ? NAMESPACE : s->depth > DEEPEST ? CODE : s->scopes[s->depth - 1].kind;
@@ -136,8 +135,7 @@ static void close_scope(place *p) {
   s->depth -= s->depth > 0;
 }
 
-// Kernels and variables
-// ----------------------------------------------------------------------------
+// Kernels and variables ---------------------------------------------------------------------------
 
 static vk_declared *all_declared(const scanner *s) {
   return (vk_declared *)s->declared.data;
@@ -229,8 +227,7 @@ static void end_declaration(place *p) {
   }
 }
 
-// Shared memory on the CPU
-// -------------------------------------------------------------------------
+// Shared memory on the CPU ------------------------------------------------------------------------
 
 // `extern __shared__ T name[];` becomes a pointer to the block's dynamic shared memory.
 static void rewrite_dynamic_shared(place *p, vk_token shared) {
@@ -263,8 +260,7 @@ static void rewrite_storage(place *p) {
     edit(p, p->token.text.start, p->token.text.size);
 }
 
-// Files
-// --------------------------------------------------------------------------------------------
+// Files -------------------------------------------------------------------------------------------
 
 static void scan_file(scanner *s, int number, const char *text);
 
@@ -336,7 +332,6 @@ static void scan_token(place *p) {
   }
 }
 
-// A word in a comment only costs a little time.
 // Any word that begins with two underscores, but for __global__ and its like, and the barriers.
 static bool has_intrinsic(const char *text) {
   for (const char *word = text; (word = strstr(word, "__"));) {
@@ -350,6 +345,7 @@ static bool has_intrinsic(const char *text) {
   return false;
 }
 
+// A word in a comment only costs a little time.
 static void note_mentions(vk_mentions *mentions, const char *text) {
   mentions->std |= strstr(text, "std::") || strstr(text, "std ::") || strstr(text, "namespace std");
   mentions->surfaces |= strstr(text, "cudaSurfaceObject_t") != NULL;

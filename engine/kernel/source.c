@@ -73,8 +73,7 @@ static int add_file(loading *l, const char *name, const char *text) {
   return ok ? l->count - 1 : -1;
 }
 
-// Finding a header
-// ---------------------------------------------------------------------------------
+// Finding a header --------------------------------------------------------------------------------
 
 typedef struct {
   char path[PATH_MAX];
@@ -180,8 +179,7 @@ static int add_missing(loading *l, int includer, vk_span spelled, int line, bool
   return number;
 }
 
-// Following the directives
-// -------------------------------------------------------------------------
+// Following the directives ------------------------------------------------------------------------
 
 // Empty unless a header's name starts at `text`.
 static vk_span header_name(const char *text) {

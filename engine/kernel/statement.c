@@ -152,8 +152,7 @@ vk_record vk_read_record(vk_token keyword) {
   }
 }
 
-// A record's fields
-// ---------------------------------------------------------------------------------
+// A record's fields -------------------------------------------------------------------------------
 
 static bool list_bases(vk_span bases, vk_text *out) {
   const char *cursor = bases.start, *start = cursor;

@@ -3,13 +3,7 @@ local engine = require("support.engine")
 local t = require("support.testing")
 local vox = require("voxkiln")
 
-local function run(status, line, environment)
-  local words = environment or {}
-  for word in line:gmatch("%S+") do
-    words[#words + 1] = word
-  end
-  return engine.run(status, words)
-end
+local run = engine.run_line
 
 local function read(name, o)
   return vox.read(t.path(name), o)

@@ -46,6 +46,15 @@ function engine.run(status, words)
   return output
 end
 
+-- The same, for arguments that have no spaces in them.
+function engine.run_line(status, line, environment)
+  local words = environment or {}
+  for word in line:gmatch("%S+") do
+    words[#words + 1] = word
+  end
+  return engine.run(status, words)
+end
+
 -- A case about the program as a whole, for the one pass where it is quickest.
 function engine.plain(name, body)
   if not t.is_sanitized then

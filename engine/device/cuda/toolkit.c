@@ -26,8 +26,7 @@ static candidate candidates[MOST_CANDIDATES];
 static int candidate_count = -1, driver_version;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-// Where to look
-// ------------------------------------------------------------------------------------
+// Where to look -----------------------------------------------------------------------------------
 
 static void add_candidate(const char *name, size_t size) {
   char *copy = candidate_count < MOST_CANDIDATES && size > 0 ? strndup(name, size) : NULL;
@@ -128,8 +127,7 @@ static void find_headers(vk_toolkit *nvrtc) {
     add_headers(nvrtc, vk_span_of(libraries));
 }
 
-// Loading
-// ------------------------------------------------------------------------------------------
+// Loading -----------------------------------------------------------------------------------------
 
 // NVRTC opens its builtins by name at its first compile, and a wheel's lie on no search path.
 static bool finds_builtins(const vk_toolkit *nvrtc) {
@@ -166,8 +164,7 @@ static void load(vk_toolkit *nvrtc, const char *name) {
   find_headers(nvrtc);
 }
 
-// Choosing
-// -----------------------------------------------------------------------------------------
+// Choosing ----------------------------------------------------------------------------------------
 
 void vk_toolkit_serve_driver(int version) {
   pthread_mutex_lock(&lock);
