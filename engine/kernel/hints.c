@@ -45,8 +45,8 @@ static void hint_at_first(const vk_source *source, const vk_unit *unit,
 void vk_explain_failure(const vk_variant *variant, const vk_unit *unit, vk_text *hints) {
   const vk_template *template = variant->template;
   hint_at_first(&template->source, unit, is_host_code,
-                "has host code. A template holds device code only: remove it, and allocate "
-                "and launch from Lua",
+                "has host code or a launch. A template holds device code only, and one kernel "
+                "cannot launch another: allocate and launch from Lua",
                 hints);
   hint_at_first(&template->source, unit, is_texture_reference,
                 "has a texture or surface reference, which CUDA 12 removed. Make it an argument of "

@@ -300,10 +300,13 @@ end)
 
 -- Hints and warnings -----------------------------------------------------------------------------
 
-t.case("host code and texture references get a hint", function()
+t.case("host code, launches and texture references get a hint", function()
   t.fails(function()
     vox.kernel({ source = "__global__ void f() {}\nvoid go() { f<<<1, 1>>>(); }" })
   end, "hint: source:2 has host code")
+  t.fails(function()
+    vox.kernel({ source = "__global__ void f() { f<<<1, 1>>>(); }" })
+  end, "hint: source:1", "one kernel cannot launch another")
   t.fails(function()
     vox.kernel({ source = "\n\ntexture<float, 2> image;\n__global__ void f() {}" })
   end, "hint: source:3 has a texture or surface reference", "vox.texture")
