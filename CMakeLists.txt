@@ -125,6 +125,20 @@ else()
   message(STATUS "No HDF5: this build will not read or write it")
 endif()
 
+pkg_check_modules(ZARR IMPORTED_TARGET blosc>=1.16 libzstd jansson)
+if(ZARR_FOUND)
+  add_module(zarr PkgConfig::ZARR BZip2::BZip2)
+else()
+  message(STATUS "No Blosc, zstd or Jansson: this build will not read or write Zarr")
+endif()
+
+pkg_check_modules(ZIP IMPORTED_TARGET libzip)
+if(ZIP_FOUND)
+  add_module(zip PkgConfig::ZIP)
+else()
+  message(STATUS "No libzip: this build will not read or write 3MF")
+endif()
+
 # GDCM's own CMake files insist on programs and bindings that are packaged apart.
 find_path(GDCM_HEADERS gdcmImageReader.h PATH_SUFFIXES gdcm-3.2 gdcm-3.0)
 if(VOXKILN_DICOM AND GDCM_HEADERS)

@@ -34,15 +34,21 @@ static bool is_abandoned(int folder, const char *name) {
   return is_free;
 }
 
+static bool is_link_upwards(const char *name) {
+  return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
 // The lock goes last, so that a run which is killed in here leaves a folder that can be swept.
+// NOLINTNEXTLINE(misc-no-recursion)
 static void remove_folder(int parent, const char *name) {
   int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   DIR *folder = fd < 0 ? NULL : fdopendir(fd);
   if (!folder)
     return;
   for (const struct dirent *item; (item = readdir(folder));)
-    if (strcmp(item->d_name, LOCK) != 0)
-      unlinkat(fd, item->d_name, 0);
+    if (!is_link_upwards(item->d_name) && strcmp(item->d_name, LOCK) != 0 &&
+        unlinkat(fd, item->d_name, 0) != 0)
+      remove_folder(fd, item->d_name);
   unlinkat(fd, LOCK, 0);
   closedir(folder);
   unlinkat(parent, name, AT_REMOVEDIR);

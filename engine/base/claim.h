@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
-// A folder of plain files that belongs to this run.
+// A folder that belongs to this run.
 typedef struct vk_claim {
   struct vk_claim *next; // among those still held, which exit() removes
   int lock;
@@ -17,7 +17,7 @@ typedef struct vk_claim {
 
 // Sweeps `parent`, and makes a folder in it. The claim must not move until it is released.
 bool vk_claim_make(vk_claim *claim, const char *parent, vk_error *error);
-void vk_claim_release(vk_claim *claim); // removes the folder and its files
+void vk_claim_release(vk_claim *claim); // removes the folder and all that is in it
 void vk_claim_release_all(void);
 
 // Removes the claims and the unfinished output files in `folder` that no living run holds.

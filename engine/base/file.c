@@ -59,6 +59,19 @@ bool vk_file_make_folders(const char *path, vk_error *error) {
   return true;
 }
 
+bool vk_folder_replace(const char *made, const char *path, vk_error *error) {
+  if (renameat2(AT_FDCWD, made, AT_FDCWD, path, RENAME_EXCHANGE) == 0 || rename(made, path) == 0)
+    return true;
+  // NFS cannot exchange two names. A run that is killed in between leaves the old folder whole.
+  char aside[PATH_MAX + 16];
+  snprintf(aside, sizeof aside, "%s.replaced", path);
+  if ((errno != ENOTEMPTY && errno != EEXIST) || rename(path, aside) != 0)
+    return cannot("write", path, error);
+  bool ok = rename(made, path) == 0 || cannot("write", path, error);
+  rename(aside, ok ? made : path);
+  return ok;
+}
+
 bool vk_write_fully(int fd, const void *bytes, size_t size) {
   for (size_t done = 0; done < size;) {
     ssize_t wrote = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));

@@ -9,6 +9,9 @@
 bool vk_file_read(const char *path, size_t limit, vk_text *contents, vk_error *error);
 bool vk_file_make_folders(const char *path, vk_error *error);
 
+// Moves the folder `made` to `path`. A folder that was there ends up at `made`.
+bool vk_folder_replace(const char *made, const char *path, vk_error *error);
+
 // An output file appears whole or not at all: it is written under a hidden name beside its
 // destination and renamed at the end. A library that wants a file of its own may use `fd` or
 // open `temporary`.

@@ -57,6 +57,13 @@ static int make_folders(lua_State *L) {
   return 0;
 }
 
+static int replace_folder(lua_State *L) {
+  vk_error error;
+  vk_lua_check(L, vk_folder_replace(luaL_checkstring(L, 1), luaL_checkstring(L, 2), &error),
+               &error);
+  return 0;
+}
+
 static int write_file(lua_State *L) {
   size_t size;
   const char *bytes = luaL_checklstring(L, 2, &size);
@@ -67,13 +74,10 @@ static int write_file(lua_State *L) {
 
 void vk_bind_files(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"file_info", file_info},
-      {"list_folder", list_folder},
-      {"glob", match_paths},
-      {"real_path", real_path},
-      {"make_folders", make_folders},
-      {"write_file", write_file},
-      {NULL, NULL},
+      {"file_info", file_info},       {"list_folder", list_folder},
+      {"glob", match_paths},          {"real_path", real_path},
+      {"make_folders", make_folders}, {"replace_folder", replace_folder},
+      {"write_file", write_file},     {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
 }

@@ -2,8 +2,11 @@
 #include "bind/io.h"
 
 #include "io/gzip.h"
+#include "io/pipeline.h"
 #include "io/raw.h"
 #include "io/unicode.h"
+
+#include <resolv.h>
 
 #define OUTPUT "voxkiln.output"
 #define LOADER "voxkiln.loader"
@@ -148,7 +151,7 @@ vk_coding vk_lua_check_coding(lua_State *L, int index, vk_dtype dtype) {
 }
 
 static vk_codec check_codec(lua_State *L, int index) {
-  static const char *const codecs[] = {"raw", "deflate", "bzip2", "hex", "text", NULL};
+  static const char *const codecs[] = {"raw", "deflate", "bzip2", "hex", "text", "runs", NULL};
   return (vk_codec)vk_lua_choice_field(L, index, "codec", codecs);
 }
 
@@ -206,6 +209,29 @@ static int decode_text(lua_State *L) {
   return 1;
 }
 
+static int from_base64(lua_State *L) {
+  size_t length;
+  const char *text = luaL_checklstring(L, 1, &length);
+  luaL_argcheck(L, length <= INT_MAX, 1, "too long");
+  luaL_Buffer bytes;
+  int size = b64_pton(text, (unsigned char *)luaL_buffinitsize(L, &bytes, length), length);
+  if (size < 0)
+    return 0;
+  luaL_pushresultsize(&bytes, (size_t)size);
+  return 1;
+}
+
+static int inflate_bytes(lua_State *L) {
+  size_t length, size = vk_lua_check_size(L, 2);
+  const char *packed = luaL_checklstring(L, 1, &length);
+  luaL_Buffer bytes;
+  char *to = luaL_buffinitsize(L, &bytes, size);
+  if (!vk_inflate((vk_span){packed, length}, to, size))
+    return 0;
+  luaL_pushresultsize(&bytes, size);
+  return 1;
+}
+
 static int queue_raw(lua_State *L) {
   vk_loader *loader = vk_lua_check_loader(L, 1);
   vk_raw raw = check_raw(L, 2, loader->array->dtype);
@@ -235,6 +261,8 @@ void vk_bind_io(lua_State *L) {
       {"output_unpacked", output_unpacked},
       {"decode_text", decode_text},
       {"check_index", check_index},
+      {"from_base64", from_base64},
+      {"inflate", inflate_bytes},
       {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);

@@ -86,19 +86,12 @@ static bool parse_mesh(job *j, vk_mesh_reader *read, vk_error *error) {
          read((vk_span){vk_text_string(&j->piece), j->piece.size}, &j->mesh, error);
 }
 
-static int mesh_read(lua_State *L) {
-  static const char *const NAMES[] = {"stl", "obj", "ply", "off", NULL};
-  static vk_mesh_reader *const READERS[] = {vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read};
-  const char *path = luaL_checkstring(L, 1);
-  vk_mesh_reader *read = READERS[luaL_checkoption(L, 2, NULL, NAMES)];
-  job *j = start_job(L);
-  vk_lua_store_list(L, 3, 0, 3, VK_F64, j->mesh.shift);
+// Pushes its parts and its losses.
+static int push_mesh(lua_State *L, const vk_mesh *mesh) {
   vk_error error;
-  bool ok = map_file(path, &j->file, &error) && parse_mesh(j, read, &error);
-  vk_lua_check_read(L, ok, path, &error);
   lua_newtable(L);
   for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++) {
-    const vk_text *bytes = &j->mesh.parts[part];
+    const vk_text *bytes = &mesh->parts[part];
     if (part > VK_FACES && bytes->size == 0)
       continue;
     vk_dtype dtype = PARTS[part].dtype;
@@ -108,20 +101,80 @@ static int mesh_read(lua_State *L) {
     lua_setfield(L, -2, PARTS[part].name);
   }
   lua_newtable(L);
-  vk_lua_set_integer(L, "lines", (long long)j->mesh.lines);
-  vk_lua_set_flag(L, "has_surplus", j->mesh.has_surplus);
-  vk_lua_set_number(L, "rounding", j->mesh.rounding);
-  vk_lua_set_number(L, "mean_edge", j->mesh.rounding > 0 ? vk_mesh_mean_edge(&j->mesh) : 0);
+  vk_lua_set_integer(L, "lines", (long long)mesh->lines);
+  vk_lua_set_flag(L, "has_surplus", mesh->has_surplus);
+  vk_lua_set_number(L, "rounding", mesh->rounding);
+  vk_lua_set_number(L, "mean_edge", mesh->rounding > 0 ? vk_mesh_mean_edge(mesh) : 0);
   return 2;
 }
 
+// The arguments of each reader are a path, what to read, and a shift.
+static job *start_reading(lua_State *L) {
+  job *j = start_job(L);
+  vk_lua_store_list(L, 3, 0, 3, VK_F64, j->mesh.shift);
+  return j;
+}
+
+static int mesh_read(lua_State *L) {
+  static const char *const NAMES[] = {"stl", "obj", "ply", "off", NULL};
+  static vk_mesh_reader *const READERS[] = {vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read};
+  const char *path = luaL_checkstring(L, 1);
+  vk_mesh_reader *read = READERS[luaL_checkoption(L, 2, NULL, NAMES)];
+  job *j = start_reading(L);
+  vk_error error;
+  bool ok = map_file(path, &j->file, &error) && parse_mesh(j, read, &error);
+  vk_lua_check_read(L, ok, path, &error);
+  return push_mesh(L, &j->mesh);
+}
+
+static int mesh_of_3mf(lua_State *L) {
+  vk_span text;
+  text.start = luaL_checklstring(L, 2, &text.size);
+  job *j = start_reading(L);
+  vk_error error;
+  vk_lua_check_read(L, vk_3mf_read(text, &j->mesh, &error), luaL_checkstring(L, 1), &error);
+  return push_mesh(L, &j->mesh);
+}
+
+// A field of argument 2, with `bytes` and `dtype`. A missing one has no numbers.
+static vk_numbers numbers_field(lua_State *L, const char *key) {
+  vk_numbers numbers = {0};
+  if (lua_getfield(L, 2, key) == LUA_TNIL)
+    return numbers;
+  lua_getfield(L, -1, "dtype");
+  numbers.dtype = vk_lua_check_dtype(L, -1);
+  lua_getfield(L, -2, "bytes");
+  numbers.bytes.start = luaL_checklstring(L, -1, &numbers.bytes.size);
+  lua_pop(L, 3);
+  return numbers;
+}
+
+static int mesh_of_cells(lua_State *L) {
+  job *j = start_reading(L);
+  vk_cells polygons = {numbers_field(L, "polygons"), numbers_field(L, "polygon_ends")};
+  vk_cells strips = {numbers_field(L, "strips"), numbers_field(L, "strip_ends")};
+  vk_error error;
+  bool ok = vk_mesh_from_cells(numbers_field(L, "points"), polygons, strips, &j->mesh, &error);
+  vk_lua_check_read(L, ok, luaL_checkstring(L, 1), &error);
+  return push_mesh(L, &j->mesh);
+}
+
 static vk_mesh_writer *check_writer(lua_State *L, int index) {
-  static const char *const NAMES[] = {"stl",      "stl text", "obj", "ply",
-                                      "ply text", "off",      "glb", NULL};
-  static vk_mesh_writer *const WRITERS[] = {vk_stl_write, vk_stl_write_text, vk_obj_write,
-                                            vk_ply_write, vk_ply_write_text, vk_off_write,
-                                            vk_glb_write};
-  return WRITERS[luaL_checkoption(L, index, NULL, NAMES)];
+  static const struct {
+    const char *name;
+    vk_mesh_writer *write;
+  } WRITERS[] = {
+      {"stl", vk_stl_write},       {"stl text", vk_stl_write_text}, {"obj", vk_obj_write},
+      {"ply", vk_ply_write},       {"ply text", vk_ply_write_text}, {"off", vk_off_write},
+      {"glb", vk_glb_write},       {"3mf", vk_3mf_write},           {"vertices", vk_vertices_write},
+      {"faces", vk_faces_write},   {"normals", vk_normals_write},   {"values", vk_values_write},
+      {"colors", vk_colors_write}, {"ends", vk_ends_write},
+  };
+  const char *name = luaL_checkstring(L, index);
+  for (int i = 0; i < VK_COUNT(WRITERS); i++)
+    if (strcmp(WRITERS[i].name, name) == 0)
+      return WRITERS[i].write;
+  vk_lua_fail(L, "no mesh writer is named %s", name);
 }
 
 static int output_mesh(lua_State *L) {
@@ -208,8 +261,10 @@ static int output_runs(lua_State *L) {
 
 void vk_bind_mesh(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"mesh_read", mesh_read},     {"output_mesh", output_mesh}, {"output_pieces", output_pieces},
-      {"binvox_read", binvox_read}, {"output_runs", output_runs}, {NULL, NULL},
+      {"mesh_read", mesh_read},         {"output_mesh", output_mesh},
+      {"output_pieces", output_pieces}, {"binvox_read", binvox_read},
+      {"output_runs", output_runs},     {"mesh_of_3mf", mesh_of_3mf},
+      {"mesh_of_cells", mesh_of_cells}, {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   vk_lua_add_class(L, JOB, "MeshJob", release);

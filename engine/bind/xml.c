@@ -1,10 +1,8 @@
 // XML, through expat, as a flat list of elements.
+#include "io/xml.h"
 #include "base/text.h"
 #include "bind/bind.h"
 #include "bind/fields.h"
-
-#include <expat.h>
-#include <limits.h>
 
 #define PARSER "voxkiln.xml"
 
@@ -16,13 +14,24 @@ typedef struct {
   lua_Integer count;
   bool in_leaf; // no element has ended since the last began
   vk_text text;
+  const char *skipped; // the name of the elements whose contents are left out, or NULL
+  int depth, skipped_depth;
 } parser;
 
 static void on_start(void *data, const char *name, const char **attributes) {
   parser *p = data;
-  const char *separator = strrchr(name, AFTER_NAMESPACE);
+  p->depth++;
+  if (p->skipped_depth)
+    return;
+  const char *separator = strrchr(name, AFTER_NAMESPACE), *own = separator ? separator + 1 : name;
   lua_newtable(p->L);
-  vk_lua_set_string(p->L, "name", separator ? separator + 1 : name);
+  vk_lua_set_string(p->L, "name", own);
+  vk_lua_set_integer(p->L, "depth", p->depth);
+  if (p->skipped && strcmp(own, p->skipped) == 0) {
+    p->skipped_depth = p->depth;
+    vk_lua_set_integer(p->L, "from",
+                       XML_GetCurrentByteIndex(p->expat) + XML_GetCurrentByteCount(p->expat));
+  }
   lua_newtable(p->L);
   for (; *attributes; attributes += 2)
     vk_lua_set_string(p->L, attributes[0], attributes[1]);
@@ -33,16 +42,21 @@ static void on_start(void *data, const char *name, const char **attributes) {
 }
 
 static void on_text(void *data, const char *text, int size) {
-  vk_text_add(&((parser *)data)->text, text, (size_t)size);
+  parser *p = data;
+  if (!p->skipped_depth)
+    vk_text_add(&p->text, text, (size_t)size);
 }
 
 static void on_end(void *data, const char *name) {
   parser *p = data;
-  if (p->in_leaf && p->text.size > 0) {
-    lua_rawgeti(p->L, -1, p->count);
+  lua_rawgeti(p->L, -1, p->count);
+  if (p->depth-- == p->skipped_depth) {
+    p->skipped_depth = 0;
+    vk_lua_set_integer(p->L, "to", XML_GetCurrentByteIndex(p->expat));
+  } else if (p->in_leaf && p->text.size > 0) {
     vk_lua_set_string(p->L, "text", p->text.data);
-    lua_pop(p->L, 1);
   }
+  lua_pop(p->L, 1);
   p->in_leaf = false;
 }
 
@@ -57,10 +71,11 @@ static int parser_free(lua_State *L) {
 static int parse_xml(lua_State *L) {
   size_t size;
   const char *text = luaL_checklstring(L, 1, &size);
-  luaL_argcheck(L, size <= INT_MAX, 1, "too long");
+  const char *skipped = luaL_optstring(L, 2, NULL);
   parser *p = vk_lua_push_object(L, PARSER, sizeof *p);
   lua_toclose(L, -1);
   p->L = L;
+  p->skipped = skipped;
   p->expat = XML_ParserCreateNS(NULL, AFTER_NAMESPACE);
   if (!p->expat)
     vk_lua_fail(L, "out of host memory");
@@ -68,10 +83,12 @@ static int parse_xml(lua_State *L) {
   XML_SetElementHandler(p->expat, on_start, on_end);
   XML_SetCharacterDataHandler(p->expat, on_text);
   lua_newtable(L);
-  if (XML_Parse(p->expat, text, (int)size, XML_TRUE) == XML_STATUS_OK)
+  vk_error error;
+  if (vk_xml_feed(p->expat, (vk_span){text, size}, true, &error))
     return 1;
+  vk_lua_check(L, error.cause != VK_INTERRUPTED, &error);
   lua_pushnil(L);
-  lua_pushstring(L, XML_ErrorString(XML_GetErrorCode(p->expat)));
+  lua_pushstring(L, error.message);
   return 2;
 }
 

@@ -28,6 +28,8 @@ struct vk_input {
   vk_ahead ahead;
   vk_span ready; // what is left of the bytes that came from there
   bz_stream bzip2;
+  size_t run_left;
+  int repeated; // the byte of that run, or EOF if its bytes follow
   char *next;
   unsigned available;
   char encoded[BLOCK], skipped[BLOCK];
@@ -191,6 +193,22 @@ static bool parse_number(vk_input *input, char *to, size_t *done, vk_error *erro
          vk_fail(error, "its data has '%.40s', but %s holds %s", word, type->name, type->holds);
 }
 
+static bool expand_run(vk_input *input, char *to, size_t size, size_t *done, vk_error *error) {
+  if (input->run_left == 0) {
+    int count = getc_unlocked(input->file);
+    input->repeated = count < 128 ? getc_unlocked(input->file) : EOF;
+    if (count < 128 && input->repeated == EOF)
+      return cut_short(input, error);
+    input->run_left = (size_t)count % 128;
+  }
+  size = vk_least(size, input->run_left);
+  input->run_left -= size, *done += size;
+  if (input->repeated == EOF)
+    return fread(to, 1, size, input->file) == size || cut_short(input, error);
+  memset(to, input->repeated, size);
+  return true;
+}
+
 static bool decode(vk_input *input, char *to, size_t size, vk_error *error) {
   input->position += size;
   if (input->codec == VK_RAW)
@@ -199,6 +217,7 @@ static bool decode(vk_input *input, char *to, size_t size, vk_error *error) {
   for (size_t done = 0; ok && done < size;)
     ok = input->codec == VK_HEX    ? parse_hex(input, to + done, &done, error)
          : input->codec == VK_TEXT ? parse_number(input, to + done, &done, error)
+         : input->codec == VK_RUNS ? expand_run(input, to + done, size - done, &done, error)
                                    : decompress_some(input, to + done, size - done, &done, error);
   return ok;
 }

@@ -11,6 +11,7 @@ typedef enum {
   VK_BZIP2,
   VK_HEX,
   VK_TEXT,    // numbers, each of which becomes an element
+  VK_RUNS,    // Amira's: a count below 128 and a byte to repeat, or 128 + a count and those bytes
   VK_INDEXED, // gzip with our index, in which a read can start anywhere
 } vk_codec;
 

@@ -22,7 +22,8 @@ typedef struct vk_queued {
   struct vk_queued *next;
   vk_decoder *decode;
   const char *path;
-  size_t rows, part_rows;
+  size_t rows, part_rows, band_height;
+  size_t runs;          // how often its rows come: once for each plane if it has bands, else once
   max_align_t source[]; // and then the path
 } queued;
 
@@ -30,21 +31,34 @@ static size_t row_bytes(const vk_loader *loader) {
   return loader->window.width * vk_dtypes[loader->array->dtype].size;
 }
 
+// The row after the part that starts at `row`.
+static size_t part_end(const queued *job, vk_window w, size_t row) {
+  size_t end = row + vk_least(job->rows - row, job->part_rows);
+  if (job->band_height == 0)
+    return end;
+  size_t bottom = ((w.y + (end - 1) * w.step_y) / job->band_height + 1) * job->band_height;
+  return vk_least(vk_pieces_in(bottom - w.y, w.step_y), job->rows);
+}
+
 bool vk_loader_add(vk_loader *loader, vk_job job, vk_error *error) {
-  size_t path_size = strlen(job.path) + 1, rows = job.planes * loader->window.height;
+  size_t path_size = strlen(job.path) + 1, runs = job.band_height ? job.planes : 1;
+  size_t rows = job.planes / runs * loader->window.height;
   queued *q = malloc(sizeof *q + job.source_size + path_size);
   if (!q)
     return vk_fail_host_memory(error);
-  size_t usual = vk_rows_in(PART_BYTES, row_bytes(loader));
+  size_t usual = vk_rows_in(PART_BYTES, runs * row_bytes(loader));
   *q = (queued){.decode = job.decode,
                 .rows = rows,
-                .part_rows = usual > job.least_rows ? usual : job.least_rows};
+                .part_rows = usual > job.least_rows ? usual : job.least_rows,
+                .band_height = job.band_height,
+                .runs = runs};
   memcpy(q->source, job.source, job.source_size);
   q->path = memcpy((char *)q->source + job.source_size, job.path, path_size);
   *(loader->last ? &loader->last->next : &loader->first) = q;
   loader->last = q;
-  loader->rows += rows;
-  loader->parts += (rows - 1) / q->part_rows + 1;
+  loader->rows += rows * runs;
+  for (size_t row = 0; row < rows; row = part_end(q, loader->window, row))
+    loader->parts++;
   return true;
 }
 
@@ -84,7 +98,7 @@ typedef struct vk_crew {
   pthread_mutex_t lock; // for all that follows
   pthread_cond_t has_full, has_empty;
   piece pieces[MOST_WORKERS * PIECES_A_WORKER], *full, *empty;
-  const queued *job; // the next part is at `row` of this, and at `offset` in the array
+  const queued *job; // the next part is at `row` of this, which starts at `offset` in the array
   size_t row, offset;
   size_t working;
 } crew;
@@ -92,7 +106,8 @@ typedef struct vk_crew {
 struct vk_sink {
   crew *crew;
   piece *piece;       // NULL between pieces
-  size_t offset, end; // in the array: of the next byte, and of the part
+  size_t offset, end; // in the array: of the next byte, and of the run of rows
+  size_t runs_left, run_bytes, plane_bytes;
 };
 
 static void report(crew *c, const vk_error *error) {
@@ -146,6 +161,11 @@ bool vk_sink_advance(vk_sink *sink, size_t count, vk_error *error) {
   sink->offset += count * element_size(sink);
   if (sink->offset == sink->piece->offset + sink->piece->size)
     hand_over_piece(sink);
+  if (sink->offset == sink->end && sink->runs_left > 0) {
+    sink->runs_left--;
+    sink->end += sink->plane_bytes;
+    sink->offset = sink->end - sink->run_bytes;
+  }
   return vk_keep_going(error) && (!sink->crew->has_failed || vk_fail(error, "abandoned"));
 }
 
@@ -167,12 +187,16 @@ static vk_decoder *take_part(crew *c, vk_part *part, vk_sink *sink) {
   pthread_mutex_lock(&c->lock);
   const queued *job = c->has_failed ? NULL : c->job;
   if (job) {
-    size_t rows = vk_least(job->rows - c->row, job->part_rows);
+    size_t rows = part_end(job, loader->window, c->row) - c->row;
+    size_t start = c->offset + c->row * row_bytes(loader), bytes = rows * row_bytes(loader);
+    size_t plane_bytes = job->rows * row_bytes(loader);
     *part = (vk_part){job->path, job->source, loader->array->dtype, loader->window, c->row, rows};
-    *sink = (vk_sink){c, NULL, c->offset, c->offset + rows * row_bytes(loader)};
-    c->offset = sink->end;
+    *sink = (vk_sink){c, NULL, start, start + bytes, job->runs - 1, bytes, plane_bytes};
     c->row = (c->row + rows) % job->rows;
-    c->job = c->row ? job : job->next;
+    if (c->row == 0) {
+      c->offset += job->runs * plane_bytes;
+      c->job = job->next;
+    }
   } else {
     c->working--;
     pthread_cond_signal(&c->has_full);

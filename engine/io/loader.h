@@ -30,6 +30,9 @@ typedef struct {
   const void *source;
   size_t source_size, planes;
   size_t least_rows; // of a part that is worth decoding alone; VK_WHOLE if the job cannot be split
+  // For chunks that are several planes deep, their height in the file. A part is then the same
+  // rows of every plane, one plane after another, and ends where a row of chunks does.
+  size_t band_height;
 } vk_job;
 
 #define VK_WHOLE SIZE_MAX

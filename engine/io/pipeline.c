@@ -164,3 +164,13 @@ bool vk_block_deflate(vk_block *block, int level, vk_error *error) {
   vk_block_swap(block);
   return to || vk_fail_host_memory(error);
 }
+
+bool vk_inflate(vk_span packed, void *to, size_t size) {
+  struct libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
+  bool is_gzip = packed.size > 0 && packed.start[0] == 0x1f; // zlib's wrapper never starts so
+  bool ok =
+      decoder && (is_gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(
+                     decoder, packed.start, packed.size, to, size, NULL) == LIBDEFLATE_SUCCESS;
+  libdeflate_free_decompressor(decoder);
+  return ok;
+}

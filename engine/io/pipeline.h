@@ -40,5 +40,8 @@ bool vk_block_take(vk_block *block, const vk_array *array, size_t offset, size_t
 // Replaces a block's `in` by the same bytes as a zlib stream. The level is libdeflate's.
 bool vk_block_deflate(vk_block *block, int level, vk_error *error);
 
+// Whether a zlib or gzip stream is sound, and has exactly `size` bytes.
+bool vk_inflate(vk_span packed, void *to, size_t size);
+
 // Makes what a stage has made of `in` the input of the next.
 void vk_block_swap(vk_block *block);

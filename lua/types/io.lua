@@ -31,7 +31,10 @@
 ---@class XmlElement
 ---@field name string without its namespace
 ---@field attributes table<string, string>
+---@field depth integer 1 for the root
 ---@field text? string if it has no children
+---@field from? integer if it was skipped: how many bytes come before its contents,
+---@field to? integer and before its end tag
 
 ---@class NiftiFields: integer[] the lengths of its axes
 ---@field version integer 0 for Analyze
@@ -67,6 +70,51 @@
 ---@field queue fun(loader: Loader, path: string, name: string, planes: table, ...: integer[])
 ---@field output fun(output: Output, array: Elements, fields: table, size_and_grid: number[])
 
+---@alias ZarrCompressor "none"|"blosc"|"zstd"|"gzip"|"zlib"|"bz2"
+
+---@class ZarrAxis
+---@field name? "x"|"y"|"z"
+---@field at integer the index that is read, if it has no name; else 0
+---@field chunk integer elements in a chunk
+---@field shard integer chunks in a file
+---@field stride integer elements from one to the next within a decoded chunk
+
+---@class ZarrArray: Coding
+---@field path string its folder
+---@field axes ZarrAxis[] in the order of its shape; at most 8
+---@field prefix string of a file's name, which goes on with the indices
+---@field separator string between those
+---@field fill string one element of the volume's type, for the chunks that are missing
+---@field compressor ZarrCompressor
+---@field has_checksum? boolean a CRC-32C follows each chunk
+---@field is_sharded? boolean
+---@field is_index_first? boolean
+---@field has_index_checksum? boolean
+
+-- What is beyond `size` is 0. A shard leaves out the chunks that are all 0, and ends with its
+-- index and that index's CRC-32C. Blosc is zstd on shuffled bytes; zstd has its own checksum.
+---@class ZarrFile
+---@field path string in a folder that exists
+---@field pixels Elements
+---@field size integer[] x, y and z of those
+---@field chunk integer[]
+---@field shard? integer[] chunks along x, y and z; without it the file is one chunk
+---@field compressor "none"|"blosc"|"zstd"
+---@field level integer
+---@field has_checksum? boolean
+
+---@class ZarrModule
+---@field null lightuserdata JSON's
+---@field list table the metatable of a decoded list; it marks an empty table as one
+---@field decode_json fun(text: string): any, string? or nil and why; whole numbers are integers
+---@field encode_json fun(value: any): string
+---@field queue fun(loader: Loader, array: ZarrArray, planes: table) with first, count and step
+---@field write fun(files: ZarrFile[]) at once
+
+---@class ZipModule
+---@field read fun(path: string, name: string): string? nil if it has none, in any case of letters
+---@field output fun(output: Output, entries: {name: string, text?: string, file?: string}[])
+
 ---@class DicomModule
 ---@field elements fun(path: string): string as engine/modules/dicom/protocol.h says
 ---@field queue fun(loader: Loader, path: string, frames: Frame[], sample: integer)
@@ -92,4 +140,8 @@
 ---@field output_png fun(output: Output, array: Elements|Picture, width: integer, height: integer)
 ---@field decode_text fun(path: string, bytes: string): string UTF-16 as UTF-8; the rest as it is
 ---@field output_unpacked fun(output: Output, data: {path: string, codec: string, offset: integer})
----@field parse_xml fun(text: string): XmlElement[]?, string? in the order of their start tags
+---@field from_base64 fun(text: string): string? nil if it is not; white space is skipped
+---@field inflate fun(packed: string, size: integer): string? nil unless it is sound, and of that size
+---@field replace_folder fun(made: string, path: string) what was at `path` ends up at `made`
+-- In the order of their start tags, without what is inside the elements named `skipped`.
+---@field parse_xml fun(text: string, skipped?: string): XmlElement[]?, string?

@@ -7,7 +7,18 @@
 ---@field rounding number the most that f32 has moved a coordinate
 ---@field mean_edge number if there was any rounding
 
+---@alias Numbers {bytes: string, dtype: string}
+
+---@class Cells as VTK has them; a list of ends says where each cell stops in its list of corners
+---@field points Numbers
+---@field polygons? Numbers
+---@field polygon_ends? Numbers
+---@field strips? Numbers
+---@field strip_ends? Numbers
+
 ---@class Core
+---@field mesh_of_cells fun(path: string, cells: Cells, shift: number[]): MeshParts, MeshLosses
+---@field mesh_of_3mf fun(path: string, inside: string, shift: number[]): MeshParts, MeshLosses
 ---@field mesh_read fun(path: string, format: string, shift: number[]): MeshParts, MeshLosses
 ---@field output_mesh fun(output: Output, parts: MeshParts, format: string)
 ---@field output_pieces fun(output: Output, pieces: MeshPiece[], format: string)

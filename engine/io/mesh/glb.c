@@ -84,10 +84,6 @@ static size_t describe(vk_sink *sink, const vk_mesh_part *parts, int count, vk_t
   return offset;
 }
 
-static void put_part(vk_text *out, const vk_item *at, const void *part) {
-  vk_put_part(out, at, *(const vk_mesh_part *)part);
-}
-
 static void put_color(vk_text *out, const vk_item *at, const void *table) {
   const uint16_t *linear = table;
   const uint8_t *color = vk_item_part(at, VK_COLORS);
@@ -127,6 +123,6 @@ void vk_glb_write(vk_sink *sink) {
     if (parts[k] == VK_COLORS)
       write_colors(sink);
     else
-      vk_sink_each(sink, parts[k] == VK_FACES ? VK_FACES : VK_VERTICES, put_part, &parts[k]);
+      vk_sink_part(sink, parts[k]);
   }
 }

@@ -48,6 +48,21 @@ void vk_mesh_free(vk_mesh *mesh);
 // After a failure the mesh must still be freed.
 typedef bool vk_mesh_reader(vk_span file, vk_mesh *mesh, vk_error *error);
 vk_mesh_reader vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read;
+vk_mesh_reader vk_3mf_read; // of what lies between <mesh> and </mesh>
+
+// Numbers of one type in host memory, which need not be aligned.
+typedef struct {
+  vk_span bytes;
+  vk_dtype dtype;
+} vk_numbers;
+
+// As VTK has them: the corners of all cells, and where each cell ends among those.
+typedef struct {
+  vk_numbers corners, ends;
+} vk_cells;
+
+bool vk_mesh_from_cells(vk_numbers points, vk_cells polygons, vk_cells strips, vk_mesh *mesh,
+                        vk_error *error);
 
 bool vk_stl_is_binary(vk_span file); // by its length, whatever its title
 double vk_mesh_mean_edge(const vk_mesh *mesh);
@@ -70,6 +85,11 @@ typedef struct vk_sink vk_sink;
 typedef void vk_mesh_writer(vk_sink *sink);
 vk_mesh_writer vk_stl_write, vk_stl_write_text, vk_obj_write, vk_ply_write, vk_ply_write_text,
     vk_off_write, vk_glb_write;
+vk_mesh_writer vk_3mf_write; // from <mesh> to </mesh>
+
+// Bare arrays, for a format whose header is made elsewhere. The last is the i64s 3, 6, 9 and so on.
+vk_mesh_writer vk_vertices_write, vk_faces_write, vk_normals_write, vk_values_write,
+    vk_colors_write, vk_ends_write;
 
 bool vk_mesh_write(vk_mesh_writer *writer, vk_mesh_source source, vk_output *output,
                    vk_error *error);

@@ -21,8 +21,8 @@ typedef struct {
   void (*visit)(const vk_item *at, void *findings);
   const void *context;
   void *findings;
-  vk_mesh piece;              // as much as is held on the host
-  size_t count, first_vertex; // of the piece
+  vk_mesh piece;                          // as much as is held on the host
+  size_t count, first_vertex, first_item; // of the piece
 } walk;
 
 static bool looks_at(const walk *w, vk_mesh_part part) {
@@ -51,7 +51,8 @@ static bool take(void *context, vk_block *block, vk_error *error) {
 static vk_item first_item(const walk *w, const vk_block *block) {
   vk_item at = {.counts = w->sink->counts,
                 .positions = (const float *)w->piece.parts[VK_VERTICES].data,
-                .first_vertex = w->first_vertex};
+                .first_vertex = w->first_vertex,
+                .first_item = w->first_item + block->number * BLOCK_ITEMS};
   const char *next = block->in.data;
   for (vk_mesh_part part = 0; part < VK_PART_COUNT; part++)
     if (looks_at(w, part))
@@ -131,6 +132,7 @@ static void walk_all(walk w) {
     w.count = w.over == VK_FACES ? piece->faces : piece->vertices;
     sink->failed = !read_piece(&w, piece, sink->error) || !walk_piece(&w, sink->error);
     w.first_vertex += piece->vertices;
+    w.first_item += w.count;
     vk_mesh_free(&w.piece);
   }
 }
@@ -151,6 +153,15 @@ void vk_put_part(vk_text *out, const vk_item *at, vk_mesh_part part) {
   } else {
     vk_text_add(out, vk_item_part(at, part), vk_mesh_item_size[part]);
   }
+}
+
+static void put_part(vk_text *out, const vk_item *at, const void *part) {
+  vk_put_part(out, at, *(const vk_mesh_part *)part);
+}
+
+void vk_sink_part(vk_sink *sink, vk_mesh_part part) {
+  if (sink->counts[part] > 0)
+    vk_sink_each(sink, part == VK_FACES ? VK_FACES : VK_VERTICES, put_part, &part);
 }
 
 void vk_put_floats(vk_text *out, const float v[3]) {

@@ -24,6 +24,7 @@ typedef struct {
   size_t index;                     // within that
   const float *positions;           // of the vertices of its piece
   size_t first_vertex;              // of that piece, in the whole mesh
+  size_t first_item;                // of the run, in the whole mesh
 } vk_item;
 
 static inline const void *vk_item_part(const vk_item *at, vk_mesh_part part) {
@@ -45,6 +46,7 @@ void vk_sink_each(vk_sink *sink, vk_mesh_part over, vk_item_writer *write, const
 void vk_sink_visit(vk_sink *sink, void (*visit)(const vk_item *at, void *context), void *context);
 
 void vk_put_part(vk_text *out, const vk_item *at, vk_mesh_part part); // as binary
+void vk_sink_part(vk_sink *sink, vk_mesh_part part);                  // that for each item
 
 // These start with a space, and give the digits that bring an f32 back exactly.
 void vk_put_floats(vk_text *out, const float v[3]);

@@ -23,14 +23,14 @@ local raw = {}
 ---@field path string
 ---@field offset integer where the data starts in the file
 ---@field is_at_end? boolean it ends where the file does, and starts at `offset` or later
----@field codec? "raw"|"deflate"|"bzip2"|"hex"|"text"
+---@field codec? "raw"|"deflate"|"bzip2"|"hex"|"text"|"runs"
 ---@field skip? integer decoded bytes before the first voxel
 ---@field axes RawAxis[] fastest first, with x before y before z; one left out has length 1
 ---@field is_last? boolean nothing should follow it in the file
 ---@field is_checked? boolean it has an index, and core.check_index has found that true
 
 -- The most bytes that one byte of a file can stand for.
-raw.EXPANSION = { raw = 1, deflate = 1032, bzip2 = 2e6, hex = 0.5, text = 8 }
+raw.EXPANSION = { raw = 1, deflate = 1032, bzip2 = 2e6, hex = 0.5, text = 8, runs = 64 }
 
 local LINE_END = 2 -- bytes that an editor may add to a file
 
