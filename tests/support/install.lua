@@ -30,6 +30,17 @@ function install.need(...)
   end
 end
 
+-- Runs a Python program that has NumPy and the other programs' libraries in tests/requirements.txt,
+-- with each word as an argument. It must succeed. Returns its output.
+function install.python(script, ...)
+  local python = os.getenv("VOXKILN_TEST_PYTHON")
+  if not python then
+    assert(not os.getenv("CI"), "VOXKILN_TEST_PYTHON is not set")
+    t.skip("VOXKILN_TEST_PYTHON names no Python with the peers")
+  end
+  return install.run(("%s "):rep(2 + select("#", ...)), python, script, ...)
+end
+
 -- The prefix of an installation of the program under test.
 function install.prefix()
   local build = paths.folder(t.program)
