@@ -23,7 +23,7 @@ typedef struct {
 } candidate;
 
 static candidate candidates[MOST_CANDIDATES];
-static int candidate_count = -1, driver_version;
+static int candidate_count, driver_version;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 // Where to look -----------------------------------------------------------------------------------
@@ -68,27 +68,41 @@ static void add_under(const char *roots, const char *pattern, const char *soname
 #define IN_WHEELS "nvidia/{cu[0-9]*,cuda_nvrtc}/lib"
 #define IN_PREFIX "{lib64,lib,lib/python3*/{site,dist}-packages/" IN_WHEELS "}"
 
-// Neither the Toolkit's installer nor pip tells the dynamic linker where the library went.
-static void add_installations(const char *soname) {
-  static const char *const prefixes[] = {"CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"};
-  add_candidate(soname, strlen(soname));
-  for (int i = 0; i < VK_COUNT(prefixes); i++)
-    add_under(getenv(prefixes[i]), IN_PREFIX, soname);
-  add_under(getenv("PYTHONPATH"), IN_WHEELS, soname);
-  add_under("/usr/local:/opt", "{cuda,cuda-*}/lib64", soname);
-  add_under(getenv("PATH"), "../" IN_PREFIX, soname);
-  add_under(getenv("HOME"), ".local/" IN_PREFIX, soname);
+// After the dynamic linker's own: neither the Toolkit's installer nor pip tells it of the library.
+static const struct {
+  const char *variable, *pattern;
+} PLACES[] = {
+    {0},
+    {"CUDA_HOME", IN_PREFIX},
+    {"CUDA_PATH", IN_PREFIX},
+    {"VIRTUAL_ENV", IN_PREFIX},
+    {"CONDA_PREFIX", IN_PREFIX},
+    {"PYTHONPATH", IN_WHEELS},
+    {NULL, "{cuda,cuda-*}/lib64"},
+    {"PATH", "../" IN_PREFIX},
+    {"HOME", ".local/" IN_PREFIX},
+};
+
+static void search(int place, const char *soname) {
+  const char *variable = PLACES[place].variable, *pattern = PLACES[place].pattern;
+  if (pattern)
+    add_under(variable ? getenv(variable) : "/usr/local:/opt", pattern, soname);
+  else
+    add_candidate(soname, strlen(soname));
 }
 
-static void list_candidates(void) {
+// It looks no further than it must, since all the places take a thousand system calls.
+static bool has_candidate(int index) {
+  static int searched;
   const char *chosen = getenv("VOXKILN_NVRTC");
-  candidate_count = 0;
-  for (int i = 0; !(chosen && *chosen) && i < VK_COUNT(SONAMES); i++)
-    add_installations(SONAMES[i]);
+  int places = VK_COUNT(PLACES), searches = chosen && *chosen ? 0 : places * VK_COUNT(SONAMES);
   for (const char *end; chosen && *chosen; chosen = end + (*end == ':')) {
     end = strchrnul(chosen, ':');
     add_candidate(chosen, (size_t)(end - chosen));
   }
+  for (; index >= candidate_count && searched < searches; searched++)
+    search(searched % places, SONAMES[searched / places]);
+  return index < candidate_count;
 }
 
 static vk_span folder_of(const char *path) {
@@ -118,7 +132,7 @@ static void find_headers(vk_toolkit *nvrtc) {
   add_headers(nvrtc, folder_of(nvrtc->path));
   char soname[32], libraries[PATH_MAX];
   snprintf(soname, sizeof soname, "/libnvrtc.so.%d", nvrtc->major);
-  for (int i = 0; i < candidate_count && nvrtc->folder_count == 0; i++)
+  for (int i = 0; nvrtc->folder_count == 0 && has_candidate(i); i++)
     if (strstr(candidates[i].name, soname))
       add_headers(nvrtc, folder_of(candidates[i].name));
   const char *home = getenv("CUDA_HOME");
@@ -214,9 +228,7 @@ const vk_toolkit *vk_toolkit_for(int arch, vk_error *error) {
   const vk_toolkit *best = NULL;
   vk_error_set(error, VK_FAILED, "NVRTC was not found (libnvrtc.so.13, .12 or .11.2)");
   pthread_mutex_lock(&lock);
-  if (candidate_count < 0)
-    list_candidates();
-  for (int i = 0; i < candidate_count && !(best && vk_toolkit_arch(best, arch) == arch); i++) {
+  for (int i = 0; !(best && vk_toolkit_arch(best, arch) == arch) && has_candidate(i); i++) {
     vk_toolkit *nvrtc = &candidates[i].loaded;
     if (!candidates[i].is_tried)
       load(nvrtc, candidates[i].name);
