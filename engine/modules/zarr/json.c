@@ -3,6 +3,7 @@
 #include "modules/zarr/zarr.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 
 #define DOCUMENT "voxkiln.json"
 #define LIST "voxkiln.json_list"
@@ -113,14 +114,25 @@ static int add_text(const char *text, size_t size, void *buffer) {
   return 0;
 }
 
+// Jansson prints every number to the same digits, and with all 17, 0.829 is 0.82899999999999996.
+static int digits_for(const json_t *document) {
+  char *text = json_dumps(document, JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
+  json_t *again = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+  int digits = json_equal(document, again) ? 15 : 17;
+  json_decref(again);
+  free(text);
+  return digits;
+}
+
 static int encode_json(lua_State *L) {
   json_t **document = push_document(L);
   lua_pushvalue(L, 1);
   if (!(*document = pop_value(L, 0)))
     vk_lua_fail(L, "JSON holds only finite numbers, and text in UTF-8");
+  int digits = digits_for(*document);
   luaL_Buffer text;
   luaL_buffinit(L, &text);
-  json_dump_callback(*document, add_text, &text, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+  json_dump_callback(*document, add_text, &text, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
   luaL_pushresult(&text);
   return 1;
 }

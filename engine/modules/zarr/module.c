@@ -1,4 +1,4 @@
-// Zarr's chunks and JSON, for Lua. lua/types/io.lua describes the functions.
+// Zarr's chunks and JSON, for Lua. lua/types/zarr.lua describes the functions.
 #include "bind/io.h"
 #include "modules/zarr/zarr.h"
 

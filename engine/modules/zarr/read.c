@@ -59,6 +59,17 @@ static bool damaged(const file *f, const char *how, vk_error *error) {
                  f->name, how);
 }
 
+static bool bad_chunk(const file *f, vk_error *error) {
+  const vk_zarr_array *array = f->band->array;
+  size_t corner[3];
+  for (int k = 0; k < 3; k++)
+    corner[k] = f->at[array->xyz[k]] / axis_along(array, k).chunk * axis_along(array, k).chunk;
+  char how[160];
+  snprintf(how, sizeof how, "the chunk from voxel {%zu, %zu, %zu} fails its checksum or its codec",
+           corner[0], corner[1], corner[2]);
+  return damaged(f, how, error);
+}
+
 static bool read_stretch(const file *f, vk_zarr_entry stretch, vk_error *error) {
   if (stretch.offset > f->size || stretch.size > f->size - stretch.offset)
     return damaged(f, "it is cut short", error);
@@ -111,11 +122,12 @@ static bool decode_chunk(const file *f, bool *is_there, vk_error *error) {
     number = number * array->axes[d].shard + f->at[d] / array->axes[d].chunk % array->axes[d].shard;
   vk_zarr_entry entry = f->index ? f->index[number] : (vk_zarr_entry){0, f->size};
   *is_there = f->fd >= 0 && (entry.offset & entry.size) != UINT64_MAX;
-  return !*is_there ||
-         (read_stretch(f, entry, error) &&
-          (vk_zarr_decode(array->codec, (vk_span){f->stored->data, entry.size}, f->chunk,
-                          f->band->chunk_bytes) ||
-           damaged(f, "it fails its checksum, or does not decode to a whole chunk", error)));
+  if (!*is_there)
+    return true;
+  return read_stretch(f, entry, error) &&
+         (vk_zarr_decode(array->codec, (vk_span){f->stored->data, entry.size}, f->chunk,
+                         f->band->chunk_bytes) ||
+          bad_chunk(f, error));
 }
 
 // The samples from `from` to `to`, along x and y, lie in one chunk.

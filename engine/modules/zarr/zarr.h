@@ -27,7 +27,7 @@ bool vk_zarr_decode(vk_zarr_codec codec, vk_span stored, void *to, size_t size);
 void vk_zarr_add_checksum(vk_text *bytes);
 
 typedef struct {
-  size_t at, chunk, shard, stride; // as ZarrAxis in lua/types/io.lua
+  size_t at, chunk, shard, stride; // as ZarrAxis in lua/types/zarr.lua
 } vk_zarr_axis;
 
 typedef struct {
@@ -49,7 +49,7 @@ bool vk_zarr_queue(vk_loader *loader, const char *path, const vk_zarr_array *arr
                    vk_zarr_range planes, vk_error *error);
 
 typedef struct {
-  size_t size[3], chunk[3], shard[3]; // as ZarrFile in lua/types/io.lua
+  size_t size[3], chunk[3], shard[3]; // as ZarrFile in lua/types/zarr.lua
   bool is_sharded;
   vk_zarr_codec codec;
 } vk_zarr_file;

@@ -6,12 +6,18 @@
 --   write          {CLASS = function(value, path, options)}: `value:write(path)` exists for every
 --                  class that some format names here
 --   write_slices   function(slices, options), if it can write several Slices at once (slices.lua)
+--   write_hyperstack  function(stack, path, options), for several channels or time points
+--                  (hyperstack.lua). Every rank calls it
+--   holds_several  function(path), if only some of its names can take those
 --   read           function(path, options), which returns the value, such as a mesh; or else
 --   open           function(path, options), which returns a volume's Header (see header.lua) and
 --                  allocates nothing; regions, channels, units and folders of slices then work
 --   open_all       function(label, files, options): the Header of a folder whose files say where
 --                  they belong, as DICOM's do
 --   recognises     function(path), for files whose names have no known extension
+--   is_store       function(folder), if it keeps a volume as a folder: whether this is one. A path
+--                  that leads into such a folder has the format too, and every rank calls `write`
+--   check_output   function(path), which refuses a store that could not be written
 --   companion      function(path, options), if writing makes a second file: its usual name, and the
 --                  one that it will have, or nil if it would replace a file that is not its own
 --   is_bare        true if its files, in a folder with others, are only the data of those
@@ -42,6 +48,10 @@ local formats = {}
 ---@field extensions string[]
 ---@field write? table<string, fun(value: any, path: string, options: table)>
 ---@field write_slices? fun(slices: Slice[], options: table)
+---@field write_hyperstack? fun(stack: Hyperstack, path: string, options: table)
+---@field holds_several? fun(path: string): boolean
+---@field is_store? fun(folder: string): boolean
+---@field check_output? fun(path: string)
 ---@field read? fun(path: string, options: table): any
 ---@field open? fun(path: string, options: table): Header
 ---@field open_all? fun(label: string, files: string[], options: table): Header
@@ -184,6 +194,32 @@ function formats.of(path)
     end
     dot = path:find(".", dot + 1, true)
   end
+  for extension in path:gmatch("%.(%w+)/") do
+    local format = by_extension[extension:lower()]
+    if format and format.is_store then
+      return format
+    end
+  end
+end
+
+-- Of a folder that is a store, by what it holds or else by its own name.
+---@param path string
+---@return Format?
+function formats.of_store(path)
+  for _, format in ipairs(formats.all()) do
+    if format.is_store and (format.is_store(path) or formats.of(paths.name(path)) == format) then
+      return format
+    end
+  end
+end
+
+-- Whether a file of this name can take several channels or time points.
+---@param path string
+---@return boolean
+function formats.holds_several(path)
+  local format = formats.of(path)
+  return format ~= nil and format.write_hyperstack ~= nil
+    and (not format.holds_several or format.holds_several(path))
 end
 
 local PACKINGS = { gz = "deflate", bz2 = "bzip2" }
@@ -205,7 +241,7 @@ end
 ---@return Format?
 function formats.of_file(path)
   local found = formats.of((formats.inner(path)))
-  if found then
+  if found and not found.is_store then
     return found
   end
   for _, format in ipairs(formats.all()) do

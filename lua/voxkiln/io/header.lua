@@ -1,5 +1,6 @@
 -- What a format says of a volume before any voxel is read, and reading the volume from that.
 local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 local kit = require("voxkiln.kit")
@@ -18,6 +19,10 @@ local header = {}
 ---@field channels? integer
 ---@field channel_names? string[]
 ---@field times? integer
+---@field time_step? number seconds
+---@field levels? integer how many its pyramid has; `open` has chosen one
+---@field labels? string[] the names of the labels that are kept with it
+---@field chunk_depth? integer planes that are decoded together
 ---@field series? integer how many the file has; `open` has chosen one with header.choose
 ---@field swapped? string the order of the axes in the file, fastest first, if it is not xyz
 ---@field encoded? RawData|false its voxels, if they are one stream that can only be read in order
@@ -60,6 +65,44 @@ function header.choose(path, option, chosen, count, names)
   local problem = "it has %d %s; choose one with %s=, from 0 to %d%s"
   return formats.fail(path, problem, count, NOUNS[option][2], option, count - 1,
     table.concat(listed))
+end
+
+-- The channels of a name. Case counts only if that leaves any.
+---@param names string[]
+---@param name string
+---@return integer[]
+local function channels_named(names, name)
+  local exact, alike = {}, {}
+  for i, own in ipairs(names) do
+    if own:lower() == name:lower() then
+      table.insert(own == name and exact or alike, i - 1)
+    end
+  end
+  return exact[1] and exact or alike
+end
+
+-- A number that is beyond the channels may be a name, such as a wavelength.
+---@param path string
+---@param h Header
+---@param chosen integer|string|nil
+---@return integer
+local function choose_channel(path, h, chosen)
+  local count, names = h.channels or 1, h.channel_names
+  local is_name = type(chosen) == "string"
+  local found = (is_name or chosen and chosen >= count) and channels_named(names or {}, tostring(chosen))
+    or {}
+  if found[2] then
+    formats.fail(path, "its channels %s are all named %s; choose one by its number",
+      table.concat(found, " and "), chosen)
+  elseif is_name and not names then
+    formats.fail(path, "it does not name its channels, so channel= must be a number from 0 to %d, "
+      .. "not '%s'", count - 1, chosen)
+  elseif is_name and not found[1] then
+    local nearest = errors.nearest(tostring(chosen), names or {})
+    formats.fail(path, "it has no channel named %s, only %s%s", chosen,
+      table.concat(names or {}, ", "):gsub("%c", " "), nearest and "; did you mean " .. nearest .. "?" or "")
+  end
+  return found[1] or header.choose(path, "channel", chosen --[[@as integer?]], count, names)
 end
 
 ---@param path string
@@ -141,7 +184,7 @@ function header.region(path, h, o)
   local corner, every = o.from or vector.new(0, 0, 0), o.step or vector.new(1, 1, 1)
   return {
     header = h,
-    channel = header.choose(path, "channel", o.channel, h.channels or 1, h.channel_names),
+    channel = choose_channel(path, h, o.channel),
     time = header.choose(path, "time", o.time, h.times or 1),
     grid = region_grid(path, header.grid(path, h, o), corner, o.size, every),
     corner = corner,

@@ -82,8 +82,10 @@ function input.read(label, h, o)
   core.sweep_folder(settings.scratch())
   if h.encoded then
     prepare_for_slabs(h)
+    h.encoded = false -- for its other channels
   end
   local own = setmetatable({ dtype = h.dtype, region = region, stamps = {} }, FileStore)
+  own.chunk_depth = h.chunk_depth and (h.chunk_depth - 1) // region.step[3] + 1
   for path in pairs(header.files(region)) do
     own.stamps[path] = core.file_stamp(path)
   end

@@ -147,7 +147,7 @@ function slices.select(path, files, chosen)
   local images, bare = {}, {}
   for _, file in ipairs(files) do
     local format = formats.of((formats.inner(file)))
-    if format and format.open then
+    if format and format.open and not format.is_store then
       table.insert(format.is_bare and bare or images, file)
     end
   end
@@ -155,7 +155,7 @@ function slices.select(path, files, chosen)
   local stacks, previews = set_previews_aside(find_series(images))
   if #images == 0 then
     formats.fail(path, "it has no files that end in %s", formats.list(function(format)
-      return format.open
+      return format.open and not format.is_store
     end))
   elseif #images == 1 then
     stacks, previews = { { pattern = images[1], files = images, numbers = {} } }, {}

@@ -17,7 +17,12 @@ end
 -- Those of vox.read that every format of volumes takes.
 ---@type table<string, Parameter>
 source.options = {
-  channel = choice("which channel, from 0, if there are several"),
+  channel = {
+    type = "integer|string",
+    optional = true,
+    range = { 0, math.huge },
+    help = "which channel, by name or from 0, if there are several",
+  },
   time = choice("which time point, from 0"),
   series = choice("which of a file's or a folder's volumes, from 0"),
   spacing = { type = "numbers", optional = true, above = 0, help = "replaces the file's" },
@@ -57,6 +62,8 @@ local function format_of(path)
   local format = formats.of_file(path)
   if CAD_SOLIDS[path:lower():match("%.(%w+)$")] then
     formats.fail(path, "it is a CAD model and not a mesh; export it as STL")
+  elseif path:lower():find("%.zarr$") or path:lower():find("%.zarr%.zip$") then
+    formats.fail(path, "a Zarr store must be a folder; if this is an archive of one, unpack it")
   elseif not source.is_read(format) then
     formats.fail(path, "its name must end in one of %s, with or without .gz or .bz2",
       formats.list(source.is_read))
@@ -150,7 +157,10 @@ function source.open(path, o)
   local is_list = type(path) == "table"
   local label = is_list and check_list(path --[[@as any[] ]])[1] or path --[[@as string]]
   local kind = core.file_info(label)
-  if not (is_list or kind == "folder" or (not kind and label:find("[*?[{]"))) then
+  local store = not is_list and kind == "folder" and formats.of_store(label)
+  if store then
+    return store.open(label, options_for(store, o)), store, label
+  elseif not (is_list or kind == "folder" or (not kind and label:find("[*?[{]"))) then
     local format = format_of(label)
     return format.open and open_file(label, format, o), format, label
   end

@@ -9,6 +9,7 @@ local store = {}
 ---@field read_box fun(self: Store, from: integer[], g: Grid): Request for the box that has grid `g`
 ---@field write_box fun(self: Store, from: integer[], part: Volume, planes: Span): Store another,
 --- which has those planes of `part` at `from`
+---@field chunk_depth? integer planes that cost as much to read as one of them
 ---@field is_freed? boolean
 
 -- A run of planes, rows or views, counted from 0.

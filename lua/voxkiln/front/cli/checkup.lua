@@ -197,6 +197,7 @@ end
 local MODULES = {
   { "HDF5", "reads and writes .h5 and NeXus files", "libhdf5-dev" },
   { "DICOM", "reads DICOM series", "libgdcm-dev" },
+  { "Zarr", "reads and writes Zarr and OME-Zarr", "libblosc-dev, libzstd-dev and libjansson-dev" },
   { "MPI", "shares a job between processes under mpirun", "libopenmpi-dev" },
 }
 

@@ -62,7 +62,8 @@ end
 ---@param path string
 ---@return string?
 function files.class_in(path)
-  local format = core.file_info(path) == "file" and formats.of(path) or {}
+  local kind = core.file_info(path)
+  local format = kind == "file" and formats.of(path) or kind == "folder" and formats.of_store(path) or {}
   return format.open and "volume" or format.read and (next(format.write or {})) or nil
 end
 
@@ -110,7 +111,7 @@ function files.reader(path, parts, label, parameter)
   if kind then
     check(kind)
   end
-  return values.pending(function()
+  local pending = values.pending(function()
     local may_be_picture = parameter.type:find("picture") and path:lower():find("%.png$")
     local value = may_be_picture and not next(options) and read_picture(path)
     if value then
@@ -120,6 +121,8 @@ function files.reader(path, parts, label, parameter)
     check(class.of(value))
     return value
   end, { path })
+  pending.options = options
+  return pending
 end
 
 -- Only the header is read, unless a region is asked for.

@@ -36,6 +36,11 @@ local function advise_on_units(call)
   end
 end
 
+-- A command that is not an operation may declare these too.
+---@class Declaration
+---@field prepare? fun(call: Call) changes the call before anything is read
+---@field is_one_file? boolean a list of volumes that it gives goes to one file, not to one each
+
 ---@param declaration Declaration
 ---@param list string[]
 ---@param may_overwrite boolean?
@@ -44,6 +49,12 @@ local function run(declaration, list, may_overwrite)
   local watch <close> = require("voxkiln.base.ledger").watch()
   local call = require("voxkiln.front.cli.call")(form_of(declaration), list, may_overwrite, watch)
   advise_on_units(call)
+  if declaration.prepare then
+    declaration.prepare(call)
+  end
+  for path, writing in pairs(call.writing) do
+    call.writing[path] = writing and values.load_all(writing)
+  end
   local options = values.load_all(call.options)
   local given, count = values.load_all(call.inputs), #declaration.inputs
   given[count + 1], call.options = options, options

@@ -59,14 +59,30 @@ function overwrite.check_apart(outputs, call)
   end
 end
 
+-- The input that writing `file` would replace, if any. A store goes with all that is in it.
+---@param file string
+---@param watch Watch
+---@return string?
+local function input_at(file, watch)
+  local identity = ledger.identity(file)
+  if watch.written[identity] then
+    return nil
+  end
+  for read in pairs((formats.of(file) or {}).is_store and watch.read or {}) do
+    if read:sub(1, #identity + 1) == identity .. "/" then
+      return file
+    end
+  end
+  return watch.read[identity]
+end
+
 -- Refuses an output that would replace a file which was read, or will be.
 ---@param outputs string[]
 ---@param call Call
 function overwrite.check_inputs(outputs, call)
   for _, output in ipairs(call.may_overwrite and {} or outputs) do
     for _, file in ipairs(files_written(output, call)) do
-      local identity = ledger.identity(file)
-      local input = not call.files.written[identity] and call.files.read[identity]
+      local input = input_at(file, call.files)
       if input then
         local problem = "writing %s would replace the input %s; use another name, or --overwrite"
         arguments.misuse(problem, output, input)
@@ -98,6 +114,9 @@ end
 ---@param call Call
 function overwrite.check_before(call)
   local pending = { values.pending_table(call.inputs), values.pending_table(call.options) }
+  for _, writing in pairs(call.writing) do
+    table.insert(pending, values.pending_table(writing or {}))
+  end
   for _, path in ipairs(values.paths(pending)) do
     expect(path)
   end

@@ -42,11 +42,13 @@ end
 ---@param path string
 ---@param phrase string what goes there
 function results.check_path(slot, path, phrase)
-  local is_recipe = slot.kind == "recipe" or slot.kind == "unknown"
-  if not (is_recipe and path:lower():find("%.txt$") or suits(slot)(formats.of(path))) then
+  local is_recipe, format = slot.kind == "recipe" or slot.kind == "unknown", formats.of(path)
+  if not (is_recipe and path:lower():find("%.txt$") or suits(slot)(format)) then
     local problem = "cannot write %s: for %s, use one of %s"
     local slices = slot.kind == "volume" and ", or for slices a name such as out/z_%04d.tif" or ""
     arguments.misuse(problem, path, phrase:match("^[^,]*"), results.extensions(slot) .. slices)
+  elseif format and format.check_output then
+    format.check_output(path)
   elseif not require("voxkiln.io.slices").namer(path) then
     local _ <close> = core.output_open(path)
   end
@@ -242,7 +244,8 @@ local function plan_all(call, returned)
     if items[1] == nil then
       error(("%s gave nothing to write to %s"):format(call.form.declaration.name, path), 0)
     end
-    plans[k] = plan_files(items, names, path)
+    plans[k] = call.form.declaration.is_one_file and { [path] = items[1] }
+      or plan_files(items, names, path)
     for _, name in ipairs(errors.sorted_keys(plans[k])) do
       all[#all + 1], call.writing[name] = name, call.writing[name] or call.writing[path]
     end

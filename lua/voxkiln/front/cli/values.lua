@@ -25,6 +25,7 @@ local TRUTHS = { yes = true, no = false, on = true, off = false, ["1"] = true, [
 ---@class Pending
 ---@field load fun(): any
 ---@field paths string[] the files that it will read
+---@field options? table those of read, if it is one file
 
 local Pending = {}
 
@@ -278,12 +279,28 @@ function values.warn_of_parts(label, given)
   end
 end
 
+-- NAME.KEY=FILE gives a table of volumes by name, where a parameter takes one.
+---@param label string
+---@param given Given
+---@return Pending
+local function named_volumes(label, given)
+  local prepared = {}
+  for name, part in pairs(given.parts) do
+    prepared[name] = values.prepare({ type = "volume" }, label .. "." .. name, part)
+  end
+  return values.pending_table(prepared)
+end
+
 -- The value, or a Pending one. A mistake is a misuse.
 ---@param parameter Parameter
 ---@param label string
 ---@param given Given
 ---@return any
 function values.prepare(parameter, label, given)
+  if parameter.of == "volume" and parameter.type:find("table") then
+    return given.text and values.prepare({ type = "volume" }, label, given)
+      or named_volumes(label, given)
+  end
   local plain, classes, text = {}, {}, given.text or ""
   for kind in parameter.type:gmatch("[^|]+") do
     local list = values.is_class(kind) and classes or plain

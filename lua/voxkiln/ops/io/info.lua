@@ -18,6 +18,7 @@ local function of_volume(label, h, o)
   end
   info.bytes = g.voxels * kit.dtype.info[h.dtype].size
   info.channels, info.times, info.series = h.channels or 1, h.times or 1, h.series or 1
+  info.time_step, info.levels, info.labels = h.time_step, h.levels or 1, h.labels
   return info
 end
 
@@ -39,9 +40,10 @@ vox.operation({
   description = [[
     It has the `format`, and what the file `holds`: a volume, a mesh or a data table. For a volume
     it has the `grid` that `read` would give with these options and that grid's fields, `dtype`,
-    `bytes`, any `channel_names`, and the numbers of `channels`, `times` and `series`. Of a file
-    with several series it describes the first, unless you choose. Other files are read whole. A
-    mesh gives `vertex_count`, `face_count` and `unit`, and a table `rows` and `columns`.
+    `bytes`, any `channel_names`, `time_step` and names of `labels`, and the numbers of `channels`,
+    `times`, `series` and a pyramid's `levels`. Of a file with several series it describes the
+    first, unless you choose. Other files are read whole. A mesh gives `vertex_count`, `face_count`
+    and `unit`, and a table `rows` and `columns`.
   ]],
   inputs = { { name = "path", type = "path|list" } },
   options = formats.declare_options(source.options, "read_options"),
@@ -58,7 +60,8 @@ vox.operation({
   ---@param path string|string[]
   run = function(path, o)
     local chosen = o.series
-    if not chosen and type(path) == "string" and core.file_info(path) == "file" then
+    local kind = type(path) == "string" and core.file_info(path)
+    if not chosen and (kind == "file" or kind == "folder" and formats.of_store(path --[[@as string]])) then
       o.series = 0
     end
     local h, format, label = source.open(path, o)

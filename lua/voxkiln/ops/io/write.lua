@@ -1,6 +1,7 @@
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
+local hyperstack = require("voxkiln.io.hyperstack")
 local kit = require("voxkiln.kit")
 local ledger = require("voxkiln.base.ledger")
 local output = require("voxkiln.io.output")
@@ -68,14 +69,32 @@ local function write_volume(value, path, o, format)
   end
 end
 
+---@param value table
+---@param path string
+---@param o table
+local function write_several(value, path, o)
+  if not formats.holds_several(path) or slices.namer(path) then
+    kit.fail("cannot write %s: for several volumes, the name must end in .ome.tif or .zarr", path)
+  end
+  local format = assert(formats.of(path))
+  o = formats.check_options(format, "write_options", o, OPTIONS)
+  local stack = hyperstack.of(value, o)
+  ranks.meet("writing " .. path)
+  format.write_hyperstack(stack, path, o)
+  ledger.note_written(path)
+end
+
 vox.operation({
   name = "write",
   summary = "Writes a file, in the format that its extension names.",
   description = [[
     The file appears whole or not at all, and a failed write leaves the old one. A volume goes to
     one file for each slice if the name has a place for the number, as in out/slice_%04d.tif.
+
+    OME-TIFF and Zarr take several volumes too: a list of channels, a table of channels by name, or
+    a list with one of those for each time point.
   ]],
-  inputs = { formats.written_classes(), { name = "path", type = "path" } },
+  inputs = { formats.written_classes() .. "|table", { name = "path", type = "path" } },
   options = formats.declare_options(OPTIONS, "write_options"),
   results = {},
   stream = true,
@@ -88,6 +107,9 @@ vox.operation({
   ---@param path string
   run = function(value, path, o)
     local kind = kit.class.of(value)
+    if kind == "table" then
+      return write_several(value, path, o)
+    end
     local function writer_of(format)
       return format and format.write and format.write[kind]
     end
@@ -102,10 +124,14 @@ vox.operation({
       kit.warn("unit= is not used, since a picture has no lengths; read the volume with it")
     end
     ranks.meet("writing " .. path)
-    ranks.first("writing " .. path, function()
-      local writer = kind == "volume" and write_volume or write
-      writer(value, path, o, assert(format))
-      ledger.note_written(path)
-    end)
+    if assert(format).is_store then
+      write(value, path, o)
+    else
+      ranks.first("writing " .. path, function()
+        local writer = kind == "volume" and write_volume or write
+        writer(value, path, o, assert(format))
+      end)
+    end
+    ledger.note_written(path)
   end,
 })

@@ -8,6 +8,10 @@ local declaration = {
   options = {},
   method_of = {},
   results = { { type = "volume|mesh|data table", help = "a volume, or a mesh, or a table" } },
+  is_one_file = true,
+  prepare = function(call)
+    require("voxkiln.front.cli.every_channel")(call)
+  end,
   call = function(value)
     return value
   end,

@@ -22,8 +22,11 @@ local function show_volume(info)
   show("unit", info.unit or "none")
   show("origin", info.origin)
   show("direction", ("x %s, y %s, z %s"):format(axes[1], axes[2], axes[3]))
-  show("channels", info.channels > 1 and info.channels .. (names or ""))
-  show("times", info.times > 1 and info.times)
+  show("channels", (info.channels > 1 or names) and info.channels .. (names or ""))
+  local step = info.time_step and (", %s s apart"):format(core.format_number(info.time_step))
+  show("times", info.times > 1 and info.times .. (step or ""))
+  show("levels", info.levels > 1 and info.levels)
+  show("labels", info.labels and info.labels[1] and table.concat(info.labels, ", "):gsub("%c", " "))
   show("series", info.series > 1 and info.series)
 end
 

@@ -2,9 +2,13 @@
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
+local hyperstack = require("voxkiln.io.hyperstack")
 local imagej = require("voxkiln.io.formats.tiff.imagej")
 local ome = require("voxkiln.io.formats.tiff.ome")
+local output = require("voxkiln.io.output")
+local paths = require("voxkiln.base.paths")
 local plain = require("voxkiln.io.formats.tiff.plain")
+local ranks = require("voxkiln.stream.ranks")
 local stack = require("voxkiln.io.formats.tiff.stack")
 
 local MOST_PAGES = 1 << 20 -- libtiff reads no more
@@ -42,35 +46,58 @@ end
 ---@param path string
 ---@param layout table
 local function save(value, path, layout)
-  local output <close> = core.output_open(path)
-  core.output_tiff(output, value, layout)
-  core.output_commit(output)
+  local file <close> = core.output_open(path)
+  core.output_tiff(file, value, layout)
+  core.output_commit(file)
 end
 
----@param v Volume
+---@param path string
+---@return boolean
+local function is_ome(path)
+  return path:lower():find("%.ome%.%w+$") ~= nil
+end
+
+---@param s Hyperstack
 ---@param path string
 ---@param o table
 ---@return table
-local function layout_of(v, path, o)
-  if v.size.z > MOST_PAGES then
-    errors.fail("cannot write %s: a TIFF holds at most %d slices; use .nrrd", path, MOST_PAGES)
+local function layout_of(s, path, o)
+  local g, pages = s.grid, s.grid.size.z * #s.volumes
+  if pages > MOST_PAGES then
+    errors.fail("cannot write %s: a TIFF holds at most %d slices; use .nrrd or .zarr", path,
+      MOST_PAGES)
+  elseif s.channel_names and not is_ome(path) then
+    errors.fail("cannot write %s: for channel_names=, the name must end in .ome.tif", path)
   end
   return {
-    width = v.size.x,
-    height = v.size.y,
-    pages = v.size.z,
+    width = g.size.x,
+    height = g.size.y,
+    pages = pages,
     compress = o.compress,
-    x_resolution = 1 / v.spacing.x,
-    y_resolution = 1 / v.spacing.y,
-    description = (path:lower():find("%.ome%.%w+$") and ome or imagej).describe(v),
+    x_resolution = 1 / g.spacing.x,
+    y_resolution = 1 / g.spacing.y,
+    description = is_ome(path) and ome.describe(s) or imagej.describe(s.volumes[1]),
   }
+end
+
+---@param s Hyperstack
+---@param path string
+---@param o table
+local function write_hyperstack(s, path, o)
+  ranks.first("writing " .. path, function()
+    local layout = layout_of(s, path, o)
+    core.sweep_folder(paths.folder(path))
+    output.feed_all(s.volumes, function(fed)
+      save(fed, path, layout)
+    end)
+  end)
 end
 
 ---@param v Volume
 ---@param path string
 ---@param o table
 local function write_volume(v, path, o)
-  save(v, path, layout_of(v, path, o))
+  save(v, path, layout_of(hyperstack.of(v, o), path, o))
 end
 
 ---@param slices Slice[]
@@ -78,7 +105,7 @@ end
 local function write_slices(slices, o)
   local files = {}
   for i, slice in ipairs(slices) do
-    files[i] = layout_of(slice.volume, slice.path, o)
+    files[i] = layout_of(hyperstack.of(slice.volume, o), slice.path, o)
     files[i].path, files[i].pixels = slice.path, slice.volume
   end
   core.write_tiffs(files)
@@ -99,5 +126,12 @@ return {
   open = open,
   write = { volume = write_volume, picture = write_picture },
   write_slices = write_slices,
-  write_options = { compress = { type = "boolean", default = false, help = "true for deflate" } },
+  write_hyperstack = write_hyperstack,
+  holds_several = is_ome,
+  write_options = {
+    compress = { type = "boolean", default = false, help = "true for deflate" },
+    along = hyperstack.options.along,
+    channel_names = hyperstack.options.channel_names,
+    time_step = hyperstack.options.time_step,
+  },
 }

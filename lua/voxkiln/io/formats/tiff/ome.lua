@@ -3,6 +3,7 @@ local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
 local header = require("voxkiln.io.header")
+local hyperstack = require("voxkiln.io.hyperstack")
 local paths = require("voxkiln.base.paths")
 local raw = require("voxkiln.io.raw")
 local stack = require("voxkiln.io.formats.tiff.stack")
@@ -176,6 +177,7 @@ function ome.open(path, pages, series)
   if #image.channels == h.channels and table.concat(image.channels) ~= "" then
     h.channel_names = image.channels
   end
+  h.time_step = hyperstack.seconds(tonumber(pixels.TimeIncrement), pixels.TimeIncrementUnit or "s")
   calibrate(h, path, pixels)
   stack.take_grid_line(h, path, image.description or "")
   return h
@@ -197,22 +199,49 @@ local XML = [[
 <?xml version="1.0" encoding="UTF-8"?>
 <OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" Creator="Voxkiln">
 <Image ID="Image:0"><Description>%s</Description>
-<Pixels ID="Pixels:0" DimensionOrder="XYZCT" Type="%s" SizeC="1" SizeT="1"%s>
-<Channel ID="Channel:0:0" SamplesPerPixel="1"/><TiffData IFD="0" PlaneCount="%d"/>
+<Pixels ID="Pixels:0" DimensionOrder="XYZCT" Type="%s" SizeC="%d" SizeT="%d"%s>
+%s<TiffData IFD="0" PlaneCount="%d"/>
 </Pixels></Image></OME>]]
 
----@param v Volume
+---@param text string in UTF-8
+---@return string # for an attribute
+local function escaped(text)
+  return (text:gsub(utf8.charpattern, function(character)
+    if #character > 1 or character:find("[<>&\"']") then
+      return ("&#%d;"):format(utf8.codepoint(character))
+    end
+  end))
+end
+
+---@param s Hyperstack
 ---@return string
-function ome.describe(v)
-  if not TYPES[v.dtype] then
-    errors.fail("OME-TIFF cannot hold %s; use astype, or a name that ends in plain .tif", v.dtype)
+local function channel_elements(s)
+  local elements = {}
+  for i = 1, s.channels do
+    local name = s.channel_names and (' Name="%s"'):format(escaped(s.channel_names[i])) or ""
+    elements[i] = ('<Channel ID="Channel:0:%d"%s SamplesPerPixel="1"/>'):format(i - 1, name)
   end
-  local sizes, unit = "", UNITS[v.unit] or v.unit or "pixel"
+  return table.concat(elements, "\n")
+end
+
+---@param s Hyperstack
+---@return string
+function ome.describe(s)
+  if not TYPES[s.dtype] then
+    errors.fail("OME-TIFF cannot hold %s; use astype, or a name that ends in plain .tif", s.dtype)
+  end
+  local g = s.grid
+  local sizes, unit = "", UNITS[g.unit] or g.unit or "pixel"
   for axis, letter in ipairs({ "X", "Y", "Z" }) do
     local attributes = (' Size#="%d" PhysicalSize#="%s" PhysicalSize#Unit="%s"'):gsub("#", letter)
-    sizes = sizes .. attributes:format(v.size[axis], core.format_number(v.spacing[axis]), unit)
+    sizes = sizes .. attributes:format(g.size[axis], core.format_number(g.spacing[axis]), unit)
   end
-  return XML:format(stack.grid_line(v.grid), TYPES[v.dtype], sizes, v.size.z)
+  if s.time_step then
+    sizes = sizes
+      .. (' TimeIncrement="%s" TimeIncrementUnit="s"'):format(core.format_number(s.time_step))
+  end
+  return XML:format(stack.grid_line(g), TYPES[s.dtype], s.channels, s.times, sizes,
+    channel_elements(s), g.size.z * #s.volumes)
 end
 
 return ome
