@@ -26,9 +26,9 @@ __device__ void shrink(T *out, int3 out_size, const T *in, int3 in_size, int3 fa
     T values[TAPS];
 #pragma unroll
     for (int k = 0; k < TAPS; k++)
-      values[k] = in[source.index(tap(x, factor.x, k & 1, source.x),
-                                  tap(y, factor.y, k >> 1 & 1, source.y),
-                                  tap(z, factor.z, k >> 2, source.z))];
+      values[k] =
+          in[source.index(tap(x, factor.x, k & 1, source.x), tap(y, factor.y, k >> 1 & 1, source.y),
+                          tap(z, factor.z, k >> 2, source.z))];
     out[i] = combine(values);
   });
 }

@@ -132,7 +132,9 @@ static int encode_json(lua_State *L) {
   int digits = digits_for(*document);
   luaL_Buffer text;
   luaL_buffinit(L, &text);
-  json_dump_callback(*document, add_text, &text, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+  json_dump_callback(*document, add_text, &text,
+                     JSON_INDENT(2) | JSON_SORT_KEYS | JSON_ENCODE_ANY |
+                         JSON_REAL_PRECISION(digits));
   luaL_pushresult(&text);
   return 1;
 }

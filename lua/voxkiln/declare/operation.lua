@@ -147,6 +147,20 @@ local function with_unit(unit, first, ...)
   return ...
 end
 
+-- Whether a method seems to be called with a dot. Its first input may be a plain table too.
+---@param declaration Declaration
+---@param first any
+---@param given integer how many arguments
+---@return boolean
+local function lacks_self(declaration, first, given)
+  if not next(declaration.method_of) then
+    return false
+  end
+  return given == 0
+    or class.of(first) == "table" and given <= #declaration.inputs
+    and not (given == #declaration.inputs and declaration.inputs[1].type:find("|table$"))
+end
+
 -- errors.lua finds this frame, and `declaration` in it, to name the operation in a message.
 ---@param declaration Declaration
 ---@param ... any
@@ -156,10 +170,7 @@ local function invoke(declaration, ...)
   local count = #inputs
   if rawequal(arguments[1], package.loaded.voxkiln) then
     errors.fail("is called with a dot, as in vox.%s(...)", declaration.name)
-  elseif
-    next(declaration.method_of)
-    and (class.of(arguments[1]) == "table" and select("#", ...) <= count or select("#", ...) == 0)
-  then
+  elseif lacks_self(declaration, arguments[1], select("#", ...)) then
     errors.fail("needs %s first; a method is called with a colon, as in v:%s{...}",
       types.wants(inputs[1]), declaration.name)
   end

@@ -89,7 +89,8 @@ end
 local function choose_channel(path, h, chosen)
   local count, names = h.channels or 1, h.channel_names
   local is_name = type(chosen) == "string"
-  local found = (is_name or chosen and chosen >= count) and channels_named(names or {}, tostring(chosen))
+  local found = (is_name or chosen and chosen >= count) and
+    channels_named(names or {}, tostring(chosen))
     or {}
   if found[2] then
     formats.fail(path, "its channels %s are all named %s; choose one by its number",
@@ -100,7 +101,8 @@ local function choose_channel(path, h, chosen)
   elseif is_name and not found[1] then
     local nearest = errors.nearest(tostring(chosen), names or {})
     formats.fail(path, "it has no channel named %s, only %s%s", chosen,
-      table.concat(names or {}, ", "):gsub("%c", " "), nearest and "; did you mean " .. nearest .. "?" or "")
+      table.concat(names or {}, ", "):gsub("%c", " "),
+      nearest and "; did you mean " .. nearest .. "?" or "")
   end
   return found[1] or header.choose(path, "channel", chosen --[[@as integer?]], count, names)
 end

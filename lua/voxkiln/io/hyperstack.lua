@@ -28,8 +28,19 @@ hyperstack.options = {
 }
 
 local SECONDS = {
-  ns = 1e-9, ["\u{b5}s"] = 1e-6, ms = 1e-3, s = 1, min = 60, h = 3600, d = 86400,
-  nanosecond = 1e-9, microsecond = 1e-6, millisecond = 1e-3, second = 1, minute = 60, hour = 3600,
+  ns = 1e-9,
+  ["\u{b5}s"] = 1e-6,
+  ms = 1e-3,
+  s = 1,
+  min = 60,
+  h = 3600,
+  d = 86400,
+  nanosecond = 1e-9,
+  microsecond = 1e-6,
+  millisecond = 1e-3,
+  second = 1,
+  minute = 60,
+  hour = 3600,
   day = 86400,
 }
 

@@ -63,7 +63,9 @@ end
 ---@return string?
 function files.class_in(path)
   local kind = core.file_info(path)
-  local format = kind == "file" and formats.of(path) or kind == "folder" and formats.of_store(path) or {}
+  local format = kind == "file" and formats.of(path) or kind == "folder" and formats.of_store(path) or
+    {
+    }
   return format.open and "volume" or format.read and (next(format.write or {})) or nil
 end
 

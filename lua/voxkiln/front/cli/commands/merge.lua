@@ -9,6 +9,12 @@ local declaration = {
   method_of = {},
   results = { { type = "volume", help = "the volumes together" } },
   is_one_file = true,
+  prepare = function(call)
+    if not require("voxkiln.io.formats").holds_several(call.outputs[1]) then
+      require("voxkiln.front.cli.arguments").misuse(
+        "cannot write %s: for several volumes, use .ome.tif or .zarr", call.outputs[1])
+    end
+  end,
   call = function(volumes)
     return volumes
   end,

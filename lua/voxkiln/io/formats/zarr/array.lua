@@ -195,6 +195,7 @@ end
 ---@return Header
 function array.header(n, places)
   local shape, a = array.shape(n), describe(n, places)
+  node.note_read(n)
   local check_files = missing.checker(n, a)
   return {
     size = array.size(n, places),

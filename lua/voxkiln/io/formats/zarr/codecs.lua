@@ -91,7 +91,8 @@ end
 ---@param n ZarrNode
 ---@param e ZarrEncoding
 local function take_version_3(n, e)
-  local list, transformer = node.list(n.fields, "codecs"), node.list(n.fields, "storage_transformers")
+  local list, transformer = node.list(n.fields, "codecs"),
+    node.list(n.fields, "storage_transformers")
   if transformer[1] then
     formats.fail(n.path, "its storage transformer %s is not supported",
       (codecs.named(transformer[1])))

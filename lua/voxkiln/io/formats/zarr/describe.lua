@@ -53,7 +53,7 @@ local function codec_list(plan, l, codec)
   local list, size = { BYTES, CHECKSUM }, dtype.info[plan.stack.dtype].size
   if codec.compressor == "blosc" then
     local settings =
-      { cname = "zstd", clevel = codec.level, shuffle = "shuffle", typesize = size, blocksize = 0 }
+    { cname = "zstd", clevel = codec.level, shuffle = "shuffle", typesize = size, blocksize = 0 }
     table.insert(list, 2, { name = "blosc", configuration = settings })
   end
   local sharding = {
@@ -83,7 +83,7 @@ function describe.array(plan, size, l, codec)
   else
     fields.data_type, fields.dimension_names = KINDS[kind] .. 8 * bytes, plan.axes
     fields.chunk_grid =
-      { name = "regular", configuration = { chunk_shape = chunk_shape(plan, l.file) } }
+    { name = "regular", configuration = { chunk_shape = chunk_shape(plan, l.file) } }
     fields.chunk_key_encoding = { name = "default", configuration = { separator = "/" } }
     fields.codecs = codec_list(plan, l, codec)
   end

@@ -199,6 +199,7 @@ function image.header(im, index)
     scale_by_size(level, finest)
   end
   local h, time = array.header(level.node, level.places), level.places.t
+  node.note_read(im.group)
   calibrate(h, im, level, finest)
   h.levels, h.labels = count, image.labels(path)
   h.channel_names = channel_names(im, h.channels or 1)

@@ -28,7 +28,11 @@ local function plan_for(stack, name, owner)
   grid.check_same(owner.stack.grid, stack.grid, "the image and its labels " .. name)
   stack.grid, stack.time_step = owner.stack.grid, owner.stack.time_step
   return {
-    stack = stack, version = owner.version, axes = owner.axes, levels = owner.levels, is_labels = true,
+    stack = stack,
+    version = owner.version,
+    axes = owner.axes,
+    levels = owner.levels,
+    is_labels = true,
   }
 end
 

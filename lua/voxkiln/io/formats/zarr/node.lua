@@ -2,8 +2,8 @@
 local c_module = require("voxkiln.base.c_module")
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
+local ledger = require("voxkiln.base.ledger")
 local paths = require("voxkiln.base.paths")
-local raw = require("voxkiln.io.raw")
 
 local node = {}
 
@@ -88,14 +88,15 @@ end
 ---@return table? # nil if there is no such file
 ---@return string? text
 local function read_json(path)
-  if not core.file_info(path) then
+  local kind, size = core.file_info(path)
+  if kind ~= "file" then
     return nil
-  end
-  local file <close>, size = raw.open(path)
-  if size > LONGEST_JSON then
+  elseif size > LONGEST_JSON then
     formats.fail(path, "it is too long for metadata; the limit is 256 MiB")
   end
-  local text, decode = file:read("a") or "", node.module().decode_json
+  local file <close>, refusal = io.open(path, "rb")
+  local text = file and file:read("a") or formats.fail(path, "%s", tostring(refusal):sub(#path + 3))
+  local decode = node.module().decode_json
   local value, problem = decode(text)
   value = value or decode(quote_non_finite(text))
   return node.get("table", value) or formats.fail(path, "it is not JSON: %s", problem), text
@@ -121,6 +122,16 @@ function node.read(path)
   end
   n.ome = node.get("table", n.attributes, "ome") or n.attributes
   return n
+end
+
+-- For a node that is an input, and is not only looked at before it is replaced.
+---@param n ZarrNode
+function node.note_read(n)
+  for _, name in ipairs(node.FILES) do
+    if core.file_info(paths.join(n.path, name)) then
+      ledger.note_read(paths.join(n.path, name))
+    end
+  end
 end
 
 -- Makes the folder too.

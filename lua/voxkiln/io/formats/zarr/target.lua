@@ -10,10 +10,17 @@ local ranks = require("voxkiln.stream.ranks")
 local target = {}
 
 local DEEPEST = 8
--- Beside the metadata: chunks, bioformats2raw's description, and what file managers leave.
+local CHUNK_NAME = "^c?[%d.]*$"
+-- The metadata, bioformats2raw's description, and what we and file managers leave behind.
 local OWN_NAMES = {
-  "^zarr%.json$", "^%.z%a+$", "^[%d.]+$", "^c[%d.]*$", "^OME$", "^METADATA%.ome%.xml$",
-  "^%.voxkiln%-", "^%.DS_Store$", "^%._", "^Thumbs%.db$",
+  "^zarr%.json$",
+  "^%.z%a+$",
+  "^OME$",
+  "^METADATA%.ome%.xml$",
+  "^%.voxkiln%-",
+  "^%.DS_Store$",
+  "^%._",
+  "^Thumbs%.db$",
 }
 
 ---@class ZarrTarget
@@ -37,14 +44,17 @@ end
 ---@param depth integer
 ---@return string?
 local function find_stray(path, depth)
+  local is_readable, n = pcall(node.read, path)
+  local has_chunks = not (is_readable and n) or n.is_array
   for _, name in ipairs(depth < DEEPEST and core.list_folder(path) or {}) do
     local child = path .. "/" .. name
-    if node.exists(child) then
+    local is_chunk = has_chunks and name:find(CHUNK_NAME)
+    if not is_chunk and node.exists(child) then
       local stray = find_stray(child, depth + 1)
       if stray then
         return stray
       end
-    elseif not is_own(name) then
+    elseif not (is_chunk or is_own(name)) then
       return child
     end
   end

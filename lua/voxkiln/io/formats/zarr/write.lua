@@ -63,7 +63,7 @@ end
 local function widened(range, v)
   local summary = kit.summarize(v)
   local low, high = summary.min, summary.max
-  if not (math.abs(low or math.huge) < math.huge and math.abs(high or math.huge) < math.huge) then
+  if not (math.abs(low) < math.huge and math.abs(high) < math.huge) then
     return range or { 0, 1 }
   end
   return { math.min(low, range and range[1] or low), math.max(high, range and range[2] or high) }
@@ -163,7 +163,7 @@ local function write_store(stack, to, o)
   local label_plans = o.labels and labels.plan_given(o, plan) or {}
   check_storage(plan, o)
   target.make(to, function(folder)
-    write_image(plan, folder, (to.name:sub(1, -#".zarr" - 1):gsub("%.ome$", "")), o)
+    write_image(plan, folder, (to.name:sub(1, - #".zarr" - 1):gsub("%.ome$", "")), o)
     for _, name in ipairs(kit.sorted_keys(label_plans)) do
       write_image(label_plans[name], folder .. "/labels/" .. name, name, o)
       ranks.first("listing labels", labels.enlist, folder, plan.version, name)
