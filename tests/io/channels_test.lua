@@ -38,6 +38,7 @@ t.once("a name chooses one channel, or is refused", function()
       vox.read(file, { channel = chosen })
     end, ...)
   end
+  refuses(path, -1, "6 channels", "from 0 to 5")
   refuses(path, "twin", "4 and 5 are all named twin")
   refuses(path, "DAPY", "no channel named DAPY", "did you mean DAPI?")
   vox.write(list, path)

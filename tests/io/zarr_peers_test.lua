@@ -21,10 +21,11 @@ end
 
 local function check_arrays()
   local stores = vox.files(t.path("same/*.zarr"))
+  local regions = { {}, { from = { 5, 4, 3 }, size = { 9, 8, 7 } }, { step = { 13, 2, 5 } } }
   t.equal(#stores, 18)
   for _, store in ipairs(stores) do
-    for _, o in ipairs({ {}, { from = { 5, 4, 3 }, size = { 9, 8, 7 } }, { step = { 13, 2, 5 } } }) do
-      local expected = vox.read(store:gsub("zarr$", "npy") .. "", o)
+    for _, o in ipairs(regions) do
+      local expected = vox.read((store:gsub("zarr$", "npy")), o)
       assert(bytes_of(vox.read(store, o)) == bytes_of(expected), store)
     end
   end
@@ -82,7 +83,7 @@ local function random(name, most)
 end
 
 local function write_plain()
-  local ways = { {}, { version = 2 }, { shard = false }, { compress = false, shard = { 10, 9, 5 } } }
+  local ways = { {}, { version = 2 }, { shard = false }, { compress = false, shard = 10 } }
   require("voxkiln.core").make_folders(t.path("plain"))
   for i, name in ipairs(t.dtypes()) do
     local v, o = random(name, 100), ways[i % #ways + 1]

@@ -30,7 +30,8 @@ end
 
 t.case("a store keeps the voxels and the whole grid", function()
   local direction = { { 0, 1, 0 }, { -0.6, 0, 0.8 }, { 0.8, 0, 0.6 } }
-  local v = noise():with({ spacing = 1 / 3, origin = { 1, 2, 3 }, direction = direction, unit = "mm" })
+  local v = noise():with({ spacing = 1 / 3, origin = { 1, 2, 3 }, direction = direction })
+    :with({ unit = "mm" })
   for _, o in ipairs({ { chunk = 4, shard = 8 }, { version = 0.4, chunk = 5 }, { ome = false } }) do
     v:write(t.path("a.zarr/"), o)
     local back = vox.read(t.path("a.zarr"))
@@ -155,8 +156,9 @@ t.once("any damage to a chunk is an error that names it", function()
 end)
 
 t.once("metadata that is damaged is read, or refused with its name", function()
-  local values = { "0", "-1", "3", "0.5", "1e300", "9223372036854775807", "null", '"x"', "[]", "{}" }
-  for version, names in pairs({ [2] = { ".zattrs", "1/.zarray" }, [3] = { "zarr.json", "1/zarr.json" } }) do
+  local values = { "0", "-1", "3", "0.5", "1e300", math.maxinteger, "null", '"x"', "[]", "{}" }
+  local files = { [2] = { ".zattrs", "1/.zarray" }, [3] = { "zarr.json", "1/zarr.json" } }
+  for version, names in pairs(files) do
     noise():write(t.path("a.zarr"),
       {
         version = version,
@@ -169,7 +171,8 @@ t.once("metadata that is damaged is read, or refused with its name", function()
     for _, name in ipairs(names) do
       local whole = t.read(t.path("a.zarr/" .. name))
       for _ = 1, tonumber(os.getenv("VOXKILN_FUZZ")) or 60 do
-        local at, kinds = math.random(#whole), { "%d[%d.]*", "%b[]", "%b{}", '%f[%S]"[^"]*"%f[,\n]' }
+        local kinds = { "%d[%d.]*", "%b[]", "%b{}", '%f[%S]"[^"]*"%f[,\n]' }
+        local at = math.random(#whole)
         local rest = whole:sub(at):gsub(kinds[math.random(#kinds)], values[math.random(#values)], 1)
         t.write("a.zarr/" .. name, whole:sub(1, at - 1) .. rest)
         t.warnings(function()
@@ -262,10 +265,13 @@ engine.plain("the shell describes a store, and does not replace one that it read
   v:write(t.path("a.zarr"), { levels = 3, labels = v, channel_names = { "DAPI" } })
   t.contains(engine.run_line(0, "info a.zarr/ level=1"), "format     Zarr", "7 x 5 x 4",
     "channels   1 (DAPI)", "levels     3", "labels     labels")
-  for _, line in ipairs({ "a.zarr a.zarr/", "a.zarr/1 a.zarr", "a.zarr a.zarr/labels/labels read.labels=labels" }) do
+  local lines = { "a.zarr a.zarr/", "a.zarr/1 a.zarr", "a.zarr a.zarr/labels/labels labels=labels" }
+  for _, line in ipairs(lines) do
     t.contains(engine.run_line(2, "convert " .. line), "would replace the input")
   end
   engine.run_line(0, "copy a.zarr a.zarr/labels/more")
   engine.run_line(0, "convert a.zarr b.nrrd labels=labels level=2")
   t.equal(vox.read(t.path("b.nrrd")).size, { 4, 3, 2 })
+  engine.run_line(0, "convert a.zarr b.zarr labels.kept=a.zarr/labels/more size=5,4,3")
+  t.equal(vox.read(t.path("b.zarr"), { labels = "kept" }), v:crop({ size = { 5, 4, 3 } }))
 end)

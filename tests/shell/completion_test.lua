@@ -75,7 +75,7 @@ for shell, start in pairs(STARTS) do
     terminal:expect("\nready!\n.")
     for _, case in ipairs({
       { { "h_max", "my" }, "h_maxima my\\ scan.tif" },
-      { { "erode a b sha", "ba", "--no-c" }, "erode a b shape=ball --no-compile" },
+      { { "erode a b shap", "ba", "--no-c" }, "erode a b shape=ball --no-compile" },
       { { "h_maxima a b mask=my" }, "h_maxima a b mask=my\\ scan.tif" },
       { { "--device em", "od", "ho", "" }, "--device emulate odd how=plain" },
     }) do

@@ -81,6 +81,20 @@ local function channels_named(names, name)
   return exact[1] and exact or alike
 end
 
+---@param path string
+---@param name string
+---@param count integer
+---@param names string[]?
+local function refuse_name(path, name, count, names)
+  if not names then
+    local problem = "it does not name its channels, so channel= must be from 0 to %d, not '%s'"
+    return formats.fail(path, problem, count - 1, name)
+  end
+  local nearest, all = errors.nearest(name, names), table.concat(names, ", "):gsub("%c", " ")
+  local hint = nearest and ("; did you mean %s?"):format(nearest) or ""
+  formats.fail(path, "it has no channel named %s, only %s%s", name, all, hint)
+end
+
 -- A number that is beyond the channels may be a name, such as a wavelength.
 ---@param path string
 ---@param h Header
@@ -88,23 +102,17 @@ end
 ---@return integer
 local function choose_channel(path, h, chosen)
   local count, names = h.channels or 1, h.channel_names
-  local is_name = type(chosen) == "string"
-  local found = (is_name or chosen and chosen >= count) and
-    channels_named(names or {}, tostring(chosen))
-    or {}
+  if not chosen or type(chosen) == "number" and chosen >= 0 and chosen < count then
+    return header.choose(path, "channel", chosen --[[@as integer?]], count, names)
+  end
+  local found = channels_named(names or {}, tostring(chosen))
   if found[2] then
     formats.fail(path, "its channels %s are all named %s; choose one by its number",
       table.concat(found, " and "), chosen)
-  elseif is_name and not names then
-    formats.fail(path, "it does not name its channels, so channel= must be a number from 0 to %d, "
-      .. "not '%s'", count - 1, chosen)
-  elseif is_name and not found[1] then
-    local nearest = errors.nearest(tostring(chosen), names or {})
-    formats.fail(path, "it has no channel named %s, only %s%s", chosen,
-      table.concat(names or {}, ", "):gsub("%c", " "),
-      nearest and "; did you mean " .. nearest .. "?" or "")
+  elseif not found[1] and type(chosen) == "string" then
+    refuse_name(path, chosen, count, names)
   end
-  return found[1] or header.choose(path, "channel", chosen --[[@as integer?]], count, names)
+  return found[1] or header.choose(path, "channel", count, count, names) -- which refuses it
 end
 
 ---@param path string

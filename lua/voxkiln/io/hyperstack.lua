@@ -27,6 +27,7 @@ hyperstack.options = {
   },
 }
 
+local LIST = { type = "list" }
 local SECONDS = {
   ns = 1e-9,
   ["\u{b5}s"] = 1e-6,
@@ -60,14 +61,13 @@ end
 
 -- The volumes of one time point.
 ---@param value any a volume, a list of them, or a table of them by name
----@param label string
 ---@return any[]
 ---@return string[]? names
-local function channels_in(value, label)
+local function channels_in(value)
   if kit.class.of(value) ~= "table" then
     return { value }
   elseif #value > 0 or next(value) == nil then
-    return kit.check(value, { type = "list" }, label)
+    return kit.check(value, LIST, "the channels")
   end
   local names, list = {}, {}
   for name in pairs(value) do
@@ -113,35 +113,48 @@ local function check_names(given, count)
   return names
 end
 
+-- The channels of each time point, which must be the same ones.
+---@param value any
+---@param o table
+---@return any[][]
+---@return string[]? names
+local function points_in(value, o)
+  local is_in_time = is_list(value) and (o.along == "time" or kit.class.of(value[1]) == "table")
+  local points, names = {}, {}
+  if is_in_time and o.along == "channel" then
+    kit.fail("a list of lists is time points, so along= cannot be channel")
+  end
+  for t, point in ipairs(is_in_time and kit.check(value, LIST, "the time points") or { value }) do
+    points[t], names[t] = channels_in(point)
+    local own, first = table.concat(names[t] or {}, "\0"), table.concat(names[1] or {}, "\0")
+    if #points[t] ~= #points[1] or own ~= first then
+      kit.fail("time point %d does not have the channels that the first has", t - 1)
+    end
+  end
+  if names[1] and (o.channel_names or o.along == "time" and not is_in_time) then
+    kit.fail("channel_names= and along= are for a list of volumes, not for a table of them by name")
+  end
+  return points, o.channel_names or names[1]
+end
+
 -- `value` is the channels of one time point, or a list of such. `o` has the options of write.
 ---@param value any
 ---@param o table
 ---@return Hyperstack
 function hyperstack.of(value, o)
-  local is_in_time = is_list(value) and (o.along == "time" or kit.class.of(value[1]) == "table")
-  local points = is_in_time and kit.check(value, { type = "list" }, "the time points") or { value }
-  local first, names = channels_in(points[1], "the channels")
-  if is_in_time and o.along == "channel" or names and (o.channel_names or o.along) and not is_in_time
-  then
-    kit.fail("along= and channel_names= are for a plain list of volumes")
-  end
-  local stack = { volumes = {}, channels = #first, times = #points, time_step = o.time_step }
-  for t, point in ipairs(points) do
-    local list, own_names = channels_in(point, "the channels")
-    if #list ~= #first or table.concat(own_names or {}, "\0") ~= table.concat(names or {}, "\0") then
-      kit.fail("time point %d does not have the channels that the first has", t - 1)
-    end
+  local points, names = points_in(value, o)
+  local stack = { volumes = {}, channels = #points[1], times = #points }
+  local label = #points > 1 and "channel %d of time point %d" or "channel %d"
+  for t, list in ipairs(points) do
     for c = 1, math.max(#list, 1) do
-      local label = is_in_time and ("channel %d of time point %d") or "channel %d"
       add(stack, list[c], label:format(c - 1, t - 1))
     end
   end
   if o.time_step and #points == 1 then
     kit.warn("time_step= is not used, since there is one time point")
-    stack.time_step = nil
   end
-  names = o.channel_names or names
-  stack.channel_names = names and check_names(names, #first)
+  stack.time_step = #points > 1 and o.time_step or nil
+  stack.channel_names = names and check_names(names, stack.channels)
   stack.grid = o.unit and grid.convert(stack.grid, o.unit) or stack.grid
   return stack
 end

@@ -61,7 +61,7 @@ function output.feed_all(volumes, write)
       local iterator, _, _, reading = output.slabs(volumes[begun])
       next_of_one, readings[begun] = iterator, reading
     end
-    return slab or next_of_one()
+    return slab or assert(next_of_one)()
   end
   local feed <close> = core.feed_open(v.dtype, v.voxels * #volumes, function()
     local ok, outcome = pcall(next_slab)

@@ -20,7 +20,6 @@ source.options = {
   channel = {
     type = "integer|string",
     optional = true,
-    range = { 0, math.huge },
     help = "which channel, by name or from 0, if there are several",
   },
   time = choice("which time point, from 0"),
@@ -62,8 +61,8 @@ local function format_of(path)
   local format = formats.of_file(path)
   if CAD_SOLIDS[path:lower():match("%.(%w+)$")] then
     formats.fail(path, "it is a CAD model and not a mesh; export it as STL")
-  elseif path:lower():find("%.zarr$") or path:lower():find("%.zarr%.zip$") then
-    formats.fail(path, "a Zarr store must be a folder; if this is an archive of one, unpack it")
+  elseif (formats.of((paths.name(path):gsub("%.zip$", ""))) or {}).is_store then
+    formats.fail(path, "a store must be a folder; if this is an archive of one, unpack it")
   elseif not source.is_read(format) then
     formats.fail(path, "its name must end in one of %s, with or without .gz or .bz2",
       formats.list(source.is_read))

@@ -2,10 +2,10 @@
 -- hold them. They stay on disk until they are written.
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
+local header = require("voxkiln.io.header")
 local input = require("voxkiln.io.input")
 local source = require("voxkiln.io.source")
 local values = require("voxkiln.front.cli.values")
-local header = require("voxkiln.io.header")
 
 ---@param chosen any
 ---@param count integer?
@@ -58,6 +58,16 @@ local function read_all(label, h, o, writing)
   return points
 end
 
+---@param label string
+---@param names string[]
+---@param output string
+local function warn_of_labels(label, names, output)
+  local remedy = assert(formats.of(output)).write_options.labels
+    and ("add labels.NAME=%s/labels/NAME"):format(label) or "convert each alone, with labels=NAME"
+  core.warn(("the labels of %s (%s) are not converted with it; %s"):format(label,
+    table.concat(names, ", "), remedy))
+end
+
 -- Changes how the call's input is read.
 ---@param call Call
 return function(call)
@@ -69,8 +79,7 @@ return function(call)
     local o = source.check(values.load_all(file.options))
     local h, _, label = source.open(file.paths[1], o)
     if h and h.labels and h.labels[1] and not call.writing[output].labels then
-      core.warn(("the labels of %s (%s) are not converted with it; add labels.NAME=%s/labels/NAME")
-        :format(label, table.concat(h.labels, ", "), label))
+      warn_of_labels(label, h.labels, output)
     end
     return h and read_all(label, h, o, call.writing[output]) or file.load()
   end, file.paths)

@@ -12,20 +12,48 @@ local vox = require("voxkiln")
 
 local files = {}
 
+-- An option that another format may have too, with its own default and choices.
+---@param own Parameter
+---@param other Parameter?
+---@return Parameter
+local function joined(own, other)
+  local fields = {}
+  for key, value in pairs(own) do
+    fields[key] = value
+  end
+  fields.type, fields.optional = own.type or "choice", true
+  if other and other.default ~= own.default then
+    fields.default = nil
+  end
+  if other and other.choices and own.choices then
+    local seen = {}
+    fields.choices = {}
+    for _, list in ipairs({ other.choices, own.choices }) do
+      for _, choice in ipairs(list) do
+        if not seen[choice] then
+          table.insert(fields.choices, choice)
+        end
+        seen[choice] = true
+      end
+    end
+  end
+  return fields
+end
+
 -- The options of read or write, with the types that the formats give their own. Given a format,
 -- they leave out those of the others.
 ---@param verb "read"|"write"
 ---@param format Format?
 ---@return table<string, Parameter>
 function files.options(verb, format)
-  local declared = {}
-  for name, parameter in pairs(assert(registry.find(verb)).options) do
+  local declared, of_operation = {}, assert(registry.find(verb)).options
+  for name, parameter in pairs(of_operation) do
     declared[name] = parameter.type ~= "any" and parameter or nil
   end
   for _, candidate in ipairs(format and { format } or formats.all()) do
     for name, own in pairs(candidate[verb .. "_options"] or {}) do
-      local fields = { type = own.type or "choice", optional = true }
-      declared[name] = setmetatable(fields, { __index = own })
+      declared[name] = joined(own, declared[name])
+      declared[name].help = format and own.help or of_operation[name].help
     end
   end
   return declared
@@ -63,9 +91,8 @@ end
 ---@return string?
 function files.class_in(path)
   local kind = core.file_info(path)
-  local format = kind == "file" and formats.of(path) or kind == "folder" and formats.of_store(path) or
-    {
-    }
+  local format = kind == "folder" and formats.of_store(path) or kind == "file" and formats.of(path)
+    or {}
   return format.open and "volume" or format.read and (next(format.write or {})) or nil
 end
 

@@ -69,6 +69,23 @@ local function is_outputs_own(outputs, name)
   return false
 end
 
+---@param name string an option of write
+---@return boolean
+local function takes_volumes(name)
+  return (files.options("write")[name] or {}).of == "volume"
+end
+
+-- Volumes that are written with a result, such as its labels, must be read as the input is.
+---@param writing table<string, Given>
+---@param reading table<string, Given>
+local function align_written(writing, reading)
+  for name, given in pairs(writing) do
+    for _, file in pairs(takes_volumes(name) and (given.text and { given } or given.parts) or {}) do
+      routing.with_reading(file, reading, KEEPS_ALIGNED)
+    end
+  end
+end
+
 -- Whether a name without a prefix is for read, and whether for write. One that both have goes to
 -- read, and to write as well if it is an output format's own. A collector's files may be of several
 -- formats, so there write comes first.
@@ -76,8 +93,14 @@ end
 ---@param name string
 ---@param input string?
 ---@param outputs string[]
+---@param given Given
 ---@return boolean, boolean
-local function destinations(form, name, input, outputs)
+local function destinations(form, name, input, outputs, given)
+  if takes_volumes(name) and files.options("read")[name] then -- for read, its value is a name
+    local is_file = not given.text or formats.of(given.text) or given.text:find("/")
+    local is_written = is_file and is_outputs_own(outputs, name) or not given.text
+    return not is_written, is_written
+  end
   local from, is_own = input and formats.of(input), is_outputs_own(outputs, name)
   local is_read = input and files.options("read", from)[name]
     and (not is_own or from and not form.collector)
@@ -111,7 +134,7 @@ function routing.take(form, named, input, outputs)
   end
   for _, name in ipairs(errors.sorted_keys(named)) do
     if not own[name] then
-      local is_read, is_written = destinations(form, name, input, outputs)
+      local is_read, is_written = destinations(form, name, input, outputs, named[name])
       is_read = is_read and offer(reading, name, named[name])
       is_written = is_written and offer(writing, name, named[name])
       if not (is_read or is_written) then
@@ -120,6 +143,7 @@ function routing.take(form, named, input, outputs)
       named[name] = nil
     end
   end
+  align_written(writing, reading)
   return reading, writing
 end
 

@@ -34,6 +34,14 @@ local function of_value(value)
   return info
 end
 
+-- A file or a store, as against a folder of slices.
+---@param path string
+---@return boolean
+local function is_one_input(path)
+  local kind = core.file_info(path)
+  return kind == "file" or kind == "folder" and formats.of_store(path) ~= nil
+end
+
 vox.operation({
   name = "info",
   summary = "Describes a file or a folder of slices, without reading its voxels.",
@@ -60,8 +68,7 @@ vox.operation({
   ---@param path string|string[]
   run = function(path, o)
     local chosen = o.series
-    local kind = type(path) == "string" and core.file_info(path)
-    if not chosen and (kind == "file" or kind == "folder" and formats.of_store(path --[[@as string]])) then
+    if not chosen and type(path) == "string" and is_one_input(path) then
       o.series = 0
     end
     local h, format, label = source.open(path, o)

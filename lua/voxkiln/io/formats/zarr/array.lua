@@ -111,7 +111,7 @@ local function find_fill(n, name)
   end
   fill = NOT_FINITE[fill] or fill
   if type(fill) == "string" and fill:find("^0x%x+$") and #fill == 2 + 2 * info.size then
-    return ("<i8"):pack(tonumber(fill))
+    return ("<i8"):pack(assert(tonumber(fill)))
   elseif name == "u64" and type(fill) == "number" and fill >= 2 ^ 63 and fill <= 2 ^ 64 then
     return ("<i8"):pack(wrapped_fill(n.text))
   elseif math.type(fill) == "integer" and name == "i64" then

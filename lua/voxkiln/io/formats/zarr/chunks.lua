@@ -20,7 +20,7 @@ local LEVEL = 1 -- of zstd; higher ones take much longer and save a few percent
 ---@field codec ZarrCodec
 ---@field room integer bytes of device memory that all ranks have
 
--- Of the room, a file and a batch get this share, and a tile twice that. Two tiles are held at once.
+-- A file or a batch gets this share of the room, and each of two tiles twice as much.
 chunks.SHARE = 8
 
 -- Zarr 2 has no codec for a checksum that all readers know, so there we rely on zstd's own.
@@ -63,7 +63,7 @@ local function file_at(to, corner, pixels)
   core.make_folders(paths.folder(path))
   local fields = { path = path, pixels = pixels, size = pixels.size }
   fields.chunk, fields.shard = to.layout.chunk, to.layout.shard
-  return setmetatable(fields, { __index = to.codec })
+  return setmetatable(fields, { __index = to.codec }) --[[@as ZarrFile]]
 end
 
 ---@param to ZarrDestination

@@ -57,13 +57,14 @@ local function take_chain(path, list, e)
   local previous
   for _, item in ipairs(list) do
     local name, settings = codecs.named(item)
+    local is_checksum = name == "crc32c" and settings.location ~= "start"
     if name == "transpose" and not previous then
       e.order = transposed(path, e.order, settings.order)
     elseif name == "bytes" and not previous then
       e.big_endian, previous = settings.endian == "big", name
     elseif COMPRESSORS[name] and previous == "bytes" then
       e.compressor, previous = name, name
-    elseif name == "crc32c" and previous and not e.has_checksum and settings.location ~= "start" then
+    elseif is_checksum and previous and previous ~= name then
       e.has_checksum, previous = true, name
     else
       refuse(path, name, previous and previous ~= "bytes" and ", after " .. previous .. "," or nil)

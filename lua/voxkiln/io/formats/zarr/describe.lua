@@ -127,8 +127,9 @@ local function transformations(plan, level)
     spacing[axis] = 1.0 * g.spacing[axis] * scale
     origin[axis] = g.origin[axis] + g.spacing[axis] * (scale - 1) / 2
   end
+  local time_step = plan.stack.time_step or 1.0
   return {
-    { type = "scale", scale = by_axis(plan, spacing, { c = 1.0, t = plan.stack.time_step or 1.0 }) },
+    { type = "scale", scale = by_axis(plan, spacing, { c = 1.0, t = time_step }) },
     { type = "translation", translation = by_axis(plan, origin, { c = 0.0, t = 0.0 }) },
   }
 end

@@ -46,7 +46,7 @@ return {
     compress = { type = "boolean", default = true, help = "false for none" },
     chunk = { type = "integers", optional = true, above = 0, help = "voxels of a chunk" },
     shard = {
-      type = "integers|boolean",
+      type = "boolean|integers",
       optional = true,
       above = 0,
       help = "voxels of a file, or false for a file for each chunk",

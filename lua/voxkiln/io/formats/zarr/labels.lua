@@ -41,8 +41,8 @@ end
 ---@param owner ZarrPlan
 ---@return table<string, ZarrPlan>
 function labels.plan_given(o, owner)
-  local plans = {}
-  for name, value in pairs(kit.class.of(o.labels) == "volume" and { labels = o.labels } or o.labels) do
+  local plans, is_alone = {}, kit.class.of(o.labels) == "volume" or o.labels[1]
+  for name, value in pairs(is_alone and { labels = o.labels } or o.labels) do
     target.check_name(name)
     plans[name] = plan_for(hyperstack.of(value, { unit = o.unit, along = "time" }), name, owner)
   end
@@ -79,13 +79,11 @@ function labels.plan_added(stack, to)
   for name in ("tczyx"):gmatch(".") do
     axes[#axes + 1] = (places[name] or name == "y") and name or nil
   end
+  ---@type any all that plan_for asks of the image
+  local owner = { version = im.group.version, axes = axes, levels = levels_of(im) }
   local g = header.grid(to.image, h, {})
-  return plan_for(stack, to.name, {
-    stack = { grid = g, times = h.times or 1, time_step = h.time_step } --[[@as Hyperstack]],
-    version = im.group.version,
-    axes = axes,
-    levels = levels_of(im),
-  })
+  owner.stack = { grid = g, times = h.times or 1, time_step = h.time_step }
+  return plan_for(stack, to.name, owner)
 end
 
 -- Adds a name to the list of an image's labels, and keeps what else that group says.

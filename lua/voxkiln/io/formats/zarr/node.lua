@@ -42,10 +42,10 @@ function node.get(kind, value, ...)
   end
 end
 
--- The list that the keys lead to, or an empty one.
+-- The list or the object that the keys lead to, or an empty one.
 ---@param value any
 ---@param ... string|integer
----@return any[]
+---@return table
 function node.list(value, ...)
   return node.get("table", value, ...) or {}
 end

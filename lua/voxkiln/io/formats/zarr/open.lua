@@ -93,10 +93,11 @@ local function plain_header(n)
   h.spacing, h.origin = node.numbers(own.spacing, 3), node.numbers(own.origin, 3)
   h.direction, h.unit = image.direction(n) or nil, grid.UNITS[own.unit]
   h.time_step = node.get("number", own.time_step)
-  for i = 1, #node.list(own.channel_names) == (h.channels or 1) and #own.channel_names or 0 do
-    h.channel_names = h.channel_names or {}
-    h.channel_names[i] = tostring(own.channel_names[i])
+  local channel_names = {}
+  for i, name in ipairs(node.list(own.channel_names)) do
+    channel_names[i] = tostring(name)
   end
+  h.channel_names = #channel_names == (h.channels or 1) and channel_names or nil
   for _, key in ipairs(OTHER_SPACINGS) do
     if n.attributes[key] then
       formats.warn_of_spacing(n.path, "has the attribute %s, which is not applied", key)

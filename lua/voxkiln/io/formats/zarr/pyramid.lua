@@ -84,7 +84,8 @@ end
 ---@param method "mean"|"mode"
 ---@return Volume
 local function shrink_whole(v, g, factor, method)
-  local result, kernels = kit.volume.empty(g, v.dtype), kernel.builtin("io/pyramid", { T = v.dtype })
+  local result = kit.volume.empty(g, v.dtype)
+  local kernels = kernel.builtin("io/pyramid", { T = v.dtype })
   kernels[method]:launch(kit.launch.elements(g.voxels), result, g.size, v, v.size, factor)
   return result
 end
