@@ -1,12 +1,11 @@
 // Output files, loaders, and raw voxels in and out.
 #include "bind/io.h"
 
+#include "io/blocks.h"
 #include "io/gzip.h"
 #include "io/pipeline.h"
 #include "io/raw.h"
 #include "io/unicode.h"
-
-#include <resolv.h>
 
 #define OUTPUT "voxkiln.output"
 #define LOADER "voxkiln.loader"
@@ -54,6 +53,13 @@ static int output_array(lua_State *L) {
   bool ok = (lua_toboolean(L, 3) ? vk_gzip_save : vk_raw_save)(vk_lua_check_output(L, 1), prefix,
                                                                vk_lua_check_source(L, 2), &error);
   vk_lua_check(L, ok, &error);
+  return 0;
+}
+
+static int output_blocks(lua_State *L) {
+  vk_error error;
+  vk_lua_check(L, vk_blocks_save(vk_lua_check_output(L, 1), vk_lua_check_source(L, 2), &error),
+               &error);
   return 0;
 }
 
@@ -151,7 +157,8 @@ vk_coding vk_lua_check_coding(lua_State *L, int index, vk_dtype dtype) {
 }
 
 static vk_codec check_codec(lua_State *L, int index) {
-  static const char *const codecs[] = {"raw", "deflate", "bzip2", "hex", "text", "runs", NULL};
+  static const char *const codecs[] = {"raw",  "deflate", "bzip2",          "hex", "text",
+                                       "runs", "base64",  "base64 deflate", NULL};
   return (vk_codec)vk_lua_choice_field(L, index, "codec", codecs);
 }
 
@@ -209,26 +216,14 @@ static int decode_text(lua_State *L) {
   return 1;
 }
 
-static int from_base64(lua_State *L) {
-  size_t length;
-  const char *text = luaL_checklstring(L, 1, &length);
-  luaL_argcheck(L, length <= INT_MAX, 1, "too long");
+static int read_decoded(lua_State *L) {
+  vk_raw raw = check_raw(L, 1, vk_lua_check_dtype(L, 3));
+  const char *path = vk_lua_string_field(L, 1, "path");
   luaL_Buffer bytes;
-  int size = b64_pton(text, (unsigned char *)luaL_buffinitsize(L, &bytes, length), length);
-  if (size < 0)
-    return 0;
-  luaL_pushresultsize(&bytes, (size_t)size);
-  return 1;
-}
-
-static int inflate_bytes(lua_State *L) {
-  size_t length, size = vk_lua_check_size(L, 2);
-  const char *packed = luaL_checklstring(L, 1, &length);
-  luaL_Buffer bytes;
-  char *to = luaL_buffinitsize(L, &bytes, size);
-  if (!vk_inflate((vk_span){packed, length}, to, size))
-    return 0;
-  luaL_pushresultsize(&bytes, size);
+  vk_error error;
+  bool ok = vk_raw_read(path, &raw, luaL_buffinitsize(L, &bytes, raw.size), &error);
+  vk_lua_check_read(L, ok, path, &error);
+  luaL_pushresultsize(&bytes, raw.size);
   return 1;
 }
 
@@ -250,6 +245,7 @@ void vk_bind_io(lua_State *L) {
       {"output_open", output_open},
       {"output_write", output_write},
       {"output_array", output_array},
+      {"output_blocks", output_blocks},
       {"output_commit", output_commit},
       {"loader_open", loader_open},
       {"loader_run", loader_run},
@@ -261,8 +257,7 @@ void vk_bind_io(lua_State *L) {
       {"output_unpacked", output_unpacked},
       {"decode_text", decode_text},
       {"check_index", check_index},
-      {"from_base64", from_base64},
-      {"inflate", inflate_bytes},
+      {"read_decoded", read_decoded},
       {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);

@@ -5,6 +5,7 @@
 #include "bind/fields.h"
 #include "bind/io.h"
 #include "io/mesh/binvox.h"
+#include "io/mesh/builder.h"
 #include "io/unicode.h"
 
 #include <errno.h>
@@ -127,36 +128,80 @@ static int mesh_read(lua_State *L) {
   return push_mesh(L, &j->mesh);
 }
 
-static int mesh_of_3mf(lua_State *L) {
-  vk_span text;
-  text.start = luaL_checklstring(L, 2, &text.size);
+// Adds the table at `index` to the mesh. It may leave things on the stack.
+typedef bool item_adder(lua_State *L, int index, vk_mesh *mesh, vk_error *error);
+
+static int mesh_of_list(lua_State *L, item_adder *add) {
   job *j = start_reading(L);
   vk_error error;
-  vk_lua_check_read(L, vk_3mf_read(text, &j->mesh, &error), luaL_checkstring(L, 1), &error);
+  bool ok = true;
+  for (int top = lua_gettop(L), i = 1; ok && lua_geti(L, 2, i) == LUA_TTABLE; i++) {
+    ok = add(L, top + 1, &j->mesh, &error);
+    lua_settop(L, top);
+  }
+  vk_lua_check_read(L, ok && vk_mesh_finish(&j->mesh, &error), luaL_checkstring(L, 1), &error);
   return push_mesh(L, &j->mesh);
 }
 
-// A field of argument 2, with `bytes` and `dtype`. A missing one has no numbers.
-static vk_numbers numbers_field(lua_State *L, const char *key) {
+// A list of numbers, as an array that stays on the stack.
+static const void *list_field(lua_State *L, int index, const char *key, vk_dtype dtype,
+                              size_t *count) {
+  lua_getfield(L, index, key);
+  int list = lua_gettop(L);
+  *count = (size_t)luaL_len(L, list);
+  void *elements = lua_newuserdatauv(L, *count * vk_dtypes[dtype].size, 0);
+  vk_lua_store_list(L, list, 0, *count, dtype, elements);
+  return elements;
+}
+
+static bool add_object(lua_State *L, int index, vk_mesh *mesh, vk_error *error) {
+  size_t size, map_numbers, gap_numbers;
+  size_t from = vk_lua_size_field(L, index, "from"), to = vk_lua_size_field(L, index, "to");
+  lua_getfield(L, index, "text");
+  const char *text = luaL_checklstring(L, -1, &size);
+  luaL_argcheck(L, from <= to && to <= size, 2, "not within the text");
+  const double *maps = list_field(L, index, "maps", VK_F64, &map_numbers);
+  const uint64_t *gaps = list_field(L, index, "gaps", VK_U64, &gap_numbers);
+  vk_3mf_object object = {{text + from, to - from}, maps, map_numbers / 12, gaps, gap_numbers / 2};
+  return vk_mesh_add_3mf(mesh, object, error);
+}
+
+static int mesh_of_3mf(lua_State *L) {
+  return mesh_of_list(L, add_object);
+}
+
+// A missing field has no numbers.
+static vk_numbers numbers_field(lua_State *L, int index, const char *key) {
   vk_numbers numbers = {0};
-  if (lua_getfield(L, 2, key) == LUA_TNIL)
-    return numbers;
-  lua_getfield(L, -1, "dtype");
-  numbers.dtype = vk_lua_check_dtype(L, -1);
-  lua_getfield(L, -2, "bytes");
-  numbers.bytes.start = luaL_checklstring(L, -1, &numbers.bytes.size);
-  lua_pop(L, 3);
+  if (lua_getfield(L, index, key) == LUA_TTABLE) {
+    int field = lua_gettop(L);
+    numbers.big_endian = vk_lua_flag_field(L, field, "big_endian");
+    numbers.components = vk_lua_size_field(L, field, "components");
+    numbers.component = vk_lua_size_field(L, field, "component");
+    lua_getfield(L, field, "dtype");
+    numbers.dtype = vk_lua_check_dtype(L, -1);
+    lua_getfield(L, field, "bytes");
+    numbers.bytes.start = luaL_checklstring(L, -1, &numbers.bytes.size);
+    lua_settop(L, field);
+  }
+  lua_pop(L, 1);
   return numbers;
 }
 
+static bool add_piece(lua_State *L, int index, vk_mesh *mesh, vk_error *error) {
+  vk_poly_data piece = {
+      .points = numbers_field(L, index, "points"),
+      .normals = numbers_field(L, index, "normals"),
+      .values = numbers_field(L, index, "values"),
+      .colors = numbers_field(L, index, "colors"),
+      .polygons = {numbers_field(L, index, "polygons"), numbers_field(L, index, "polygon_ends")},
+      .strips = {numbers_field(L, index, "strips"), numbers_field(L, index, "strip_ends")},
+  };
+  return vk_mesh_add_poly_data(mesh, &piece, error);
+}
+
 static int mesh_of_cells(lua_State *L) {
-  job *j = start_reading(L);
-  vk_cells polygons = {numbers_field(L, "polygons"), numbers_field(L, "polygon_ends")};
-  vk_cells strips = {numbers_field(L, "strips"), numbers_field(L, "strip_ends")};
-  vk_error error;
-  bool ok = vk_mesh_from_cells(numbers_field(L, "points"), polygons, strips, &j->mesh, &error);
-  vk_lua_check_read(L, ok, luaL_checkstring(L, 1), &error);
-  return push_mesh(L, &j->mesh);
+  return mesh_of_list(L, add_piece);
 }
 
 static vk_mesh_writer *check_writer(lua_State *L, int index) {
@@ -164,11 +209,21 @@ static vk_mesh_writer *check_writer(lua_State *L, int index) {
     const char *name;
     vk_mesh_writer *write;
   } WRITERS[] = {
-      {"stl", vk_stl_write},       {"stl text", vk_stl_write_text}, {"obj", vk_obj_write},
-      {"ply", vk_ply_write},       {"ply text", vk_ply_write_text}, {"off", vk_off_write},
-      {"glb", vk_glb_write},       {"3mf", vk_3mf_write},           {"vertices", vk_vertices_write},
-      {"faces", vk_faces_write},   {"normals", vk_normals_write},   {"values", vk_values_write},
-      {"colors", vk_colors_write}, {"ends", vk_ends_write},
+      {"stl", vk_stl_write},
+      {"stl text", vk_stl_write_text},
+      {"obj", vk_obj_write},
+      {"ply", vk_ply_write},
+      {"ply text", vk_ply_write_text},
+      {"off", vk_off_write},
+      {"glb", vk_glb_write},
+      {"3mf", vk_3mf_write},
+      {"vertices", vk_vertices_write},
+      {"faces", vk_faces_write},
+      {"normals", vk_normals_write},
+      {"values", vk_values_write},
+      {"colors", vk_colors_write},
+      {"ends", vk_ends_write},
+      {"3mf colors", vk_3mf_write_colors},
   };
   const char *name = luaL_checkstring(L, index);
   for (int i = 0; i < VK_COUNT(WRITERS); i++)

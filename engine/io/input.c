@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "io/ahead.h"
+#include "io/base64.h"
 #include "io/gzip.h"
 #include "io/transfer.h"
 
@@ -38,9 +39,10 @@ struct vk_input {
 vk_input *vk_input_open(const char *path, size_t offset, vk_codec codec, vk_dtype dtype,
                         vk_error *error) {
   vk_input *input = calloc(1, sizeof *input);
-  if (input && (input->file = fopen(path, "rbe")) &&
-      fseeko(input->file, (off_t)offset, SEEK_SET) == 0) {
-    input->codec = codec;
+  bool is_base64 = codec == VK_BASE64 || codec == VK_BASE64_DEFLATE;
+  if (input && (input->file = is_base64 ? vk_base64_open(path, offset) : fopen(path, "rbe")) &&
+      (is_base64 || fseeko(input->file, (off_t)offset, SEEK_SET) == 0)) {
+    input->codec = codec == VK_BASE64 ? VK_RAW : is_base64 ? VK_DEFLATE : codec;
     input->dtype = dtype;
     input->ahead.fd = fileno(input->file);
     if (codec != VK_INDEXED || (input->indexed = vk_gzip_open(path, offset, error)))
@@ -124,7 +126,7 @@ static bool step_bzip2(vk_input *input, char *to, unsigned *size) {
 // Whether other cores have decoded what comes next.
 static bool has_ready(vk_input *input) {
   if (input->ready.size == 0 && input->available == 0 && input->codec == VK_DEFLATE &&
-      input->in_stream && !input->in_header) {
+      input->in_stream && !input->in_header && input->ahead.fd >= 0) {
     input->ready = vk_ahead_take(&input->ahead, (size_t)ftello(input->file), &input->deflate);
     if (input->ready.size > 0)
       fseeko(input->file, VK_AHEAD_CHUNK, SEEK_CUR);
@@ -152,10 +154,18 @@ static bool decompress_some(vk_input *input, char *to, size_t size, size_t *done
   return (offered > 0 || left < room || cut_short(input, error)) && vk_keep_going(error);
 }
 
+// Text inside an XML element ends at the next tag.
+static int next_letter(vk_input *input) {
+  int c = getc_unlocked(input->file);
+  if (c == '<')
+    ungetc(c, input->file);
+  return c == '<' ? EOF : c;
+}
+
 static int next_visible(vk_input *input) {
   int c;
   do
-    c = getc_unlocked(input->file);
+    c = next_letter(input);
   while (isspace(c) || c == ',');
   return c;
 }
@@ -175,7 +185,7 @@ static bool parse_number(vk_input *input, char *to, size_t *done, vk_error *erro
   char word[400]; // the longest double without an exponent
   size_t length = 0;
   for (int c = next_visible(input); c != EOF && !isspace(c) && c != ',' && length + 1 < sizeof word;
-       c = getc_unlocked(input->file))
+       c = next_letter(input))
     word[length++] = isprint(c) ? (char)c : '?';
   word[length] = '\0';
   if (length == 0)
@@ -246,7 +256,7 @@ static size_t count_numbers_left(vk_input *input) {
   for (int c = next_visible(input); c != EOF; c = next_visible(input)) {
     count += isdigit(c) || c == '-' || c == '+' || c == '.';
     while (c != EOF && !isspace(c) && c != ',')
-      c = getc_unlocked(input->file);
+      c = next_letter(input);
   }
   return count;
 }

@@ -10,8 +10,10 @@ typedef enum {
   VK_DEFLATE, // with gzip's wrapper or zlib's
   VK_BZIP2,
   VK_HEX,
-  VK_TEXT,    // numbers, each of which becomes an element
-  VK_RUNS,    // Amira's: a count below 128 and a byte to repeat, or 128 + a count and those bytes
+  VK_TEXT, // numbers, each of which becomes an element
+  VK_RUNS, // Amira's: a count below 128 and a byte to repeat, or 128 + a count and those bytes
+  VK_BASE64,
+  VK_BASE64_DEFLATE,
   VK_INDEXED, // gzip with our index, in which a read can start anywhere
 } vk_codec;
 

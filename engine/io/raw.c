@@ -98,8 +98,20 @@ bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t
   vk_gzip_index index;
   if (find_index(path, raw, &index) && vk_gzip_span_count(&index) > SPANS_A_PART)
     return queue_indexed(loader, path, *raw, planes, &index, error);
-  size_t least_rows = raw->codec == VK_RAW ? 1 : VK_WHOLE;
+  size_t least_rows = raw->codec == VK_RAW || raw->codec == VK_BASE64 ? 1 : VK_WHOLE;
   return vk_loader_add(loader, (vk_job){decode, path, raw, sizeof *raw, planes, least_rows}, error);
+}
+
+bool vk_raw_read(const char *path, const vk_raw *raw, char *to, vk_error *error) {
+  vk_input *input =
+      vk_input_open(path, raw->offset, raw->codec, vk_sample_dtype(raw->coding), error);
+  bool ok = input != NULL;
+  for (size_t done = 0; ok && done < raw->size; done += VK_PIECE)
+    ok = vk_input_read(input, done, to + done, vk_least(raw->size - done, VK_PIECE), error) &&
+         vk_keep_going(error);
+  ok = ok && verify(input, path, raw, error);
+  vk_input_close(input);
+  return ok;
 }
 
 bool vk_raw_decode(vk_output *output, const char *path, const vk_raw *raw, vk_error *error) {

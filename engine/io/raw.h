@@ -23,6 +23,9 @@ bool vk_raw_queue(vk_loader *loader, const char *path, const vk_raw *raw, size_t
 // Decodes all of a gzip stream that has an index, after which its parts can be read alone.
 bool vk_raw_check_index(const char *path, const vk_raw *raw, bool *has_index, vk_error *error);
 
+// All of the decoded bytes, in the file's byte order, into host memory.
+bool vk_raw_read(const char *path, const vk_raw *raw, char *to, vk_error *error);
+
 // Appends all of the decoded bytes, so that they can be read in any order.
 bool vk_raw_decode(vk_output *output, const char *path, const vk_raw *raw, vk_error *error);
 

@@ -72,7 +72,7 @@
 
 ---@class ZipModule
 ---@field read fun(path: string, name: string): string? nil if it has none, in any case of letters
----@field output fun(output: Output, entries: {name: string, text?: string, file?: string}[])
+---@field output fun(output: Output, entries: {name: string, text?: string, draft?: Output}[])
 
 ---@class DicomModule
 ---@field elements fun(path: string): string as engine/modules/dicom/protocol.h says
@@ -84,6 +84,7 @@
 ---@field output_open fun(path: string): Output
 ---@field output_write fun(output: Output, bytes: string)
 ---@field output_array fun(output: Output, array: Elements, gzip?: boolean, prefix?: string)
+---@field output_blocks fun(output: Output, array: Elements) compressed, as VTK has them
 ---@field output_commit fun(output: Output)
 ---@field loader_open fun(array: Elements, window: table<string, integer>): Loader
 ---@field loader_run fun(loader: Loader)
@@ -99,8 +100,7 @@
 ---@field output_png fun(output: Output, array: Elements|Picture, width: integer, height: integer)
 ---@field decode_text fun(path: string, bytes: string): string UTF-16 as UTF-8; the rest as it is
 ---@field output_unpacked fun(output: Output, data: {path: string, codec: string, offset: integer})
----@field from_base64 fun(text: string): string? nil if it is not; white space is skipped
----@field inflate fun(packed: string, size: integer): string? nil unless it is sound, and of that size
+---@field read_decoded fun(data: RawData, size: integer, dtype: string): string from its start
 ---@field replace_folder fun(made: string, path: string) what was at `path` ends up at `made`
 -- In the order of their start tags, without what is inside the elements named `skipped`.
 ---@field parse_xml fun(text: string, skipped?: string): XmlElement[]?, string?

@@ -1,5 +1,6 @@
 -- Damaged files must be read, or refused with a message that names them. VOXKILN_FUZZ sets the
 -- number of tries for each file.
+local exchange = require("io.exchange")
 local files = require("io.files")
 local t = require("support.testing")
 local vox = require("voxkiln")
@@ -40,7 +41,8 @@ local function fuzz(name, whole, read)
   end
 end
 
-for _, name in ipairs({ "a.tif", "a.ome.tif", "a.nrrd", "a.npy", "a.mha", "a.nii", "a.mrc" }) do
+local NAMES = { "a.tif", "a.ome.tif", "a.nrrd", "a.npy", "a.mha", "a.nii", "a.mrc", "a.vti" }
+for _, name in ipairs(NAMES) do
   t.case("damaged copies of " .. name, function()
     local v =
       vox.volume({ size = { 4, 3, 2 }, data = files.ramp(1, 24), spacing = 0.5, unit = "um" })
@@ -48,6 +50,32 @@ for _, name in ipairs({ "a.tif", "a.ome.tif", "a.nrrd", "a.npy", "a.mha", "a.nii
     fuzz(name, t.read(t.path(name)), vox.read)
   end)
 end
+
+t.once("damaged files of VTK and 3MF", function()
+  local v = vox.volume({ size = { 2, 1, 1 }, data = { 1, 0 }, unit = "mm" })
+  v:write(t.path("z.vti"), { compress = true })
+  fuzz("z.vti", t.read(t.path("z.vti")), vox.read)
+  v:isosurface({ level = 0.5, closed = true, normals = true }):write(t.path("a.vtp"))
+  fuzz("a.vtp", t.read(t.path("a.vtp")), vox.read)
+  fuzz("a.3mf", exchange.three_mf(exchange.MODEL), vox.read)
+  fuzz("a.model", exchange.MODEL, function(path) -- which a checksum would keep from the parser
+    return files.read("b.3mf", exchange.three_mf(t.read(path)))
+  end)
+end)
+
+t.once("damaged files of VGStudio, Waygate and Amira", function()
+  t.write("scan.vol", ("\0"):rep(16))
+  fuzz("a.vgi", exchange.VGI, vox.read)
+  fuzz("a.pcr", exchange.PCR, vox.read)
+  local blocks = "Lattice { byte Labels } @1(HxByteRLE,7)\nLattice { byte[1] Data } @2(HxZip,23)"
+  local whole = exchange.amira("BINARY", blocks,
+    "\9\0\x83abc\n\n@2\n" .. exchange.zlib("abcdefghijkl"),
+    'Materials { A { Id 1 } } Units { Coordinates "mm" }\n'
+    .. "TransformationMatrix 0 2 0 0 -1 0 0 0 0 0 1 0 1 2 3 1,")
+  fuzz("a.am", whole, function(path)
+    return vox.read(path, { series = 0 }), vox.read(path, { series = 1 })
+  end)
+end)
 
 t.case("DICOM files with wrong values", function()
   local good = {

@@ -7,64 +7,97 @@ static size_t count_of(vk_numbers numbers) {
 }
 
 static double number_at(vk_numbers numbers, size_t index) {
-  return vk_number_load(numbers.dtype, numbers.bytes.start + index * vk_dtypes[numbers.dtype].size)
-      .real;
+  size_t size = vk_dtypes[numbers.dtype].size;
+  const char *stored = numbers.bytes.start + index * size;
+  char swapped[8];
+  for (size_t i = 0; numbers.big_endian && i < size; i++)
+    swapped[i] = stored[size - 1 - i];
+  return vk_number_load(numbers.dtype, numbers.big_endian ? swapped : stored).real;
 }
 
-static bool add_corner(vk_mesh *mesh, vk_polygon *polygon, double vertex, vk_error *error) {
-  if (!vk_mesh_check_index(vertex, vk_mesh_count(mesh, VK_VERTICES), error))
+// False if the array has nothing for that point.
+static bool load_point(vk_numbers numbers, size_t point, size_t count, double *loaded) {
+  size_t first = point * numbers.components + numbers.component;
+  if (first + count > count_of(numbers))
     return false;
-  vk_mesh_add_corner(mesh, polygon, (uint32_t)vertex);
+  for (size_t k = 0; k < count; k++)
+    loaded[k] = number_at(numbers, first + k);
   return true;
 }
 
-typedef bool cell_adder(vk_mesh *mesh, vk_numbers corners, size_t from, size_t to, vk_error *error);
+static bool add_points(vk_mesh *mesh, const vk_poly_data *piece, vk_error *error) {
+  double v[3];
+  for (size_t i = 0; load_point(piece->points, i, 3, v); i++) {
+    if (!vk_mesh_add_vertex(mesh, v, error))
+      return false;
+    if (load_point(piece->normals, i, 3, v))
+      vk_mesh_add_normal(mesh, v);
+    if (load_point(piece->colors, i, 3, v))
+      vk_mesh_add_color(mesh, v, 255);
+    if (load_point(piece->values, i, 1, v))
+      vk_text_add(&mesh->parts[VK_VALUES], &(float){(float)v[0]}, sizeof(float));
+  }
+  return true;
+}
 
-static bool add_polygon(vk_mesh *mesh, vk_numbers corners, size_t from, size_t to,
-                        vk_error *error) {
+// The cells of one piece, which count its points from 0.
+typedef struct {
+  vk_mesh *mesh;
+  vk_numbers corners;
+  size_t first_vertex;
+  vk_error *error;
+} reader;
+
+static bool add_corner(const reader *r, vk_polygon *polygon, size_t index) {
+  double point = number_at(r->corners, index);
+  if (!vk_mesh_check_index(point, vk_mesh_count(r->mesh, VK_VERTICES) - r->first_vertex, r->error))
+    return false;
+  vk_mesh_add_corner(r->mesh, polygon, (uint32_t)r->first_vertex + (uint32_t)point);
+  return true;
+}
+
+typedef bool cell_adder(const reader *r, size_t from, size_t to);
+
+static bool add_polygon(const reader *r, size_t from, size_t to) {
   vk_polygon polygon = {0};
   for (size_t i = from; i < to; i++)
-    if (!add_corner(mesh, &polygon, number_at(corners, i), error))
+    if (!add_corner(r, &polygon, i))
       return false;
-  return vk_mesh_end_face(mesh, &polygon, error);
+  return vk_mesh_end_face(r->mesh, &polygon, r->error);
 }
 
 // Every second triangle of a strip runs the other way round.
-static bool add_strip(vk_mesh *mesh, vk_numbers corners, size_t from, size_t to, vk_error *error) {
+static bool add_strip(const reader *r, size_t from, size_t to) {
   bool ok = true;
   for (size_t i = from; ok && i + 2 < to; i++) {
     size_t odd = (i - from) % 2;
     vk_polygon triangle = {0};
-    ok = add_corner(mesh, &triangle, number_at(corners, i + odd), error) &&
-         add_corner(mesh, &triangle, number_at(corners, i + 1 - odd), error) &&
-         add_corner(mesh, &triangle, number_at(corners, i + 2), error) &&
-         vk_mesh_end_face(mesh, &triangle, error);
+    ok = add_corner(r, &triangle, i + odd) && add_corner(r, &triangle, i + 1 - odd) &&
+         add_corner(r, &triangle, i + 2) && vk_mesh_end_face(r->mesh, &triangle, r->error);
   }
   return ok;
 }
 
-static bool add_cells(vk_mesh *mesh, vk_cells cells, cell_adder *add, vk_error *error) {
-  for (size_t cell = 0, from = 0; cell < count_of(cells.ends); cell++) {
-    double to = number_at(cells.ends, cell);
-    if (!(to >= (double)from && to <= (double)count_of(cells.corners)))
-      return vk_fail(error, "cell %zu ends at corner %.15g, but starts at %zu of %zu", cell, to,
-                     from, count_of(cells.corners));
-    if (!add(mesh, cells.corners, from, (size_t)to, error))
+static bool add_cells(const reader *r, vk_numbers ends, cell_adder *add) {
+  for (size_t cell = 0, from = 0; cell < count_of(ends); cell++) {
+    double to = number_at(ends, cell);
+    if (!(to >= (double)from && to <= (double)count_of(r->corners)))
+      return vk_fail(r->error, "cell %zu ends at corner %.15g, but starts at %zu of %zu", cell, to,
+                     from, count_of(r->corners));
+    if (!add(r, from, (size_t)to))
       return false;
     from = (size_t)to;
   }
   return true;
 }
 
-bool vk_mesh_from_cells(vk_numbers points, vk_cells polygons, vk_cells strips, vk_mesh *mesh,
-                        vk_error *error) {
-  for (size_t i = 0; i + 2 < count_of(points); i += 3) {
-    double position[] = {number_at(points, i), number_at(points, i + 1), number_at(points, i + 2)};
-    if (!vk_mesh_add_vertex(mesh, position, error))
-      return false;
-  }
-  return add_cells(mesh, polygons, add_polygon, error) &&
-         add_cells(mesh, strips, add_strip, error) && vk_mesh_finish(mesh, error);
+bool vk_mesh_add_poly_data(vk_mesh *mesh, const vk_poly_data *piece, vk_error *error) {
+  size_t first = vk_mesh_count(mesh, VK_VERTICES);
+  reader polygons = {mesh, piece->polygons.corners, first, error};
+  reader strips = {mesh, piece->strips.corners, first, error};
+  return add_points(mesh, piece, error) &&
+         add_cells(&polygons, piece->polygons.ends, add_polygon) &&
+         add_cells(&strips, piece->strips.ends, add_strip);
 }
 
 void vk_vertices_write(vk_sink *sink) {

@@ -48,12 +48,22 @@ void vk_mesh_free(vk_mesh *mesh);
 // After a failure the mesh must still be freed.
 typedef bool vk_mesh_reader(vk_span file, vk_mesh *mesh, vk_error *error);
 vk_mesh_reader vk_stl_read, vk_obj_read, vk_ply_read, vk_off_read;
-vk_mesh_reader vk_3mf_read; // of what lies between <mesh> and </mesh>
+
+// The text between a 3MF object's <mesh> and </mesh>, and where the copies of it go.
+typedef struct {
+  vk_span text;
+  const double *maps; // for each copy, three rows of four numbers
+  size_t copies;
+  const uint64_t *gaps; // the first and the last triangle of each run that is left out, in order
+  size_t gap_count;
+} vk_3mf_object;
 
 // Numbers of one type in host memory, which need not be aligned.
 typedef struct {
   vk_span bytes;
   vk_dtype dtype;
+  bool big_endian;
+  size_t components, component; // of each point, and the first that is wanted
 } vk_numbers;
 
 // As VTK has them: the corners of all cells, and where each cell ends among those.
@@ -61,8 +71,14 @@ typedef struct {
   vk_numbers corners, ends;
 } vk_cells;
 
-bool vk_mesh_from_cells(vk_numbers points, vk_cells polygons, vk_cells strips, vk_mesh *mesh,
-                        vk_error *error);
+typedef struct {
+  vk_numbers points, normals, values, colors; // the last three may be empty
+  vk_cells polygons, strips;
+} vk_poly_data;
+
+// These add to a mesh, which vk_mesh_finish then completes.
+bool vk_mesh_add_3mf(vk_mesh *mesh, vk_3mf_object object, vk_error *error);
+bool vk_mesh_add_poly_data(vk_mesh *mesh, const vk_poly_data *piece, vk_error *error);
 
 bool vk_stl_is_binary(vk_span file); // by its length, whatever its title
 double vk_mesh_mean_edge(const vk_mesh *mesh);
@@ -85,7 +101,8 @@ typedef struct vk_sink vk_sink;
 typedef void vk_mesh_writer(vk_sink *sink);
 vk_mesh_writer vk_stl_write, vk_stl_write_text, vk_obj_write, vk_ply_write, vk_ply_write_text,
     vk_off_write, vk_glb_write;
-vk_mesh_writer vk_3mf_write; // from <mesh> to </mesh>
+vk_mesh_writer vk_3mf_write;        // from <mesh> to </mesh>
+vk_mesh_writer vk_3mf_write_colors; // the resource 2, to which that refers if the mesh has colours
 
 // Bare arrays, for a format whose header is made elsewhere. The last is the i64s 3, 6, 9 and so on.
 vk_mesh_writer vk_vertices_write, vk_faces_write, vk_normals_write, vk_values_write,

@@ -8,6 +8,7 @@
 #define ARCHIVE "voxkiln.zip"
 
 enum { LEVEL = 1 }; // a model's text shrinks to a quarter, and higher levels add little to that
+enum { FIRST_DAY = 1 << 5 | 1 }; // 1 January 1980, so that one mesh always gives one file
 
 typedef struct {
   zip_t *zip;
@@ -67,14 +68,17 @@ static int read_entry(lua_State *L) {
 
 // That of the table at the top of the stack.
 static bool add_entry(lua_State *L, zip_t *zip) {
-  const char *file = vk_lua_string_field(L, -1, "file"), *text = vk_lua_string_field(L, -1, "text");
+  const char *text = vk_lua_string_field(L, -1, "text");
+  lua_getfield(L, -1, "draft");
+  const char *file = text ? NULL : vk_lua_check_output(L, -1)->temporary;
+  lua_pop(L, 1);
   zip_source_t *source =
       text ? zip_source_buffer(zip, text, strlen(text), 0) : zip_source_file(zip, file, 0, -1);
   zip_int64_t index =
       source ? zip_file_add(zip, vk_lua_string_field(L, -1, "name"), source, ZIP_FL_ENC_UTF_8) : -1;
   if (index < 0)
     zip_source_free(source);
-  return index >= 0 &&
+  return index >= 0 && zip_file_set_dostime(zip, (zip_uint64_t)index, 0, FIRST_DAY, 0) == 0 &&
          zip_set_file_compression(zip, (zip_uint64_t)index, ZIP_CM_DEFLATE, LEVEL) == 0;
 }
 

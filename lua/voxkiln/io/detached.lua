@@ -1,4 +1,4 @@
--- Voxels in other files than their header, as NRRD and MetaImage both allow.
+-- Voxels in other files than their header, as NRRD, MetaImage and scanners have them.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
@@ -6,6 +6,7 @@ local ledger = require("voxkiln.base.ledger")
 local packed = require("voxkiln.io.packed")
 local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
+local texts = require("voxkiln.io.text")
 
 local detached = {}
 
@@ -60,6 +61,46 @@ function detached.header(path, name, listed, axes, open)
     end
   end
   return slices.header(files, open_one)
+end
+
+---@param folder string
+---@param name string
+---@return string? # as it is spelled there, if it is there or is packed
+local function in_any_case(folder, name)
+  local path = paths.join(folder, name)
+  if core.file_info(path) == "file" or core.file_info(path .. ".gz") then
+    return name
+  end
+  for _, other in ipairs(not name:find("/") and core.list_folder(folder) or {}) do
+    if other:lower() == name:lower() then
+      return other
+    end
+  end
+end
+
+-- The name, from the header's folder, of a data file that was named on another machine, which most
+-- likely ran Windows. A file beside the header comes before one at an absolute path, since a copy
+-- of both still names the original.
+---@param path string
+---@param stated string
+---@param may_be_renamed boolean along with the header
+---@return string
+function detached.locate(path, stated, may_be_renamed)
+  path, stated = formats.origin(path), stated:gsub("\\", "/")
+  local folder, name = paths.folder(path), paths.name(stated)
+  local relative = stated:find("^/") and name or stated
+  for _, candidate in ipairs({ relative, name, stated }) do
+    local found = in_any_case(folder, candidate) or in_any_case(folder, texts.as_utf8(candidate))
+    if found then
+      return found
+    end
+  end
+  local own = paths.name((formats.inner(path))):gsub("%.%w*$", "") .. (name:match("%.%w+$") or "")
+  local found = may_be_renamed and in_any_case(folder, own)
+  if found then
+    formats.warn(path, "names the data file %s, which is missing, so %s is read", name, found)
+  end
+  return found or name
 end
 
 local LONGEST_HEADER = 1 << 20

@@ -85,6 +85,21 @@ function lengths.parse(text, count)
   return #numbers == count and numbers or nil
 end
 
+-- The same, for whole numbers that are small enough to be added.
+---@param text string?
+---@param count integer
+---@return integer[]?
+function lengths.parse_whole(text, count)
+  local numbers = lengths.parse(text, count)
+  for i, number in ipairs(numbers or {}) do
+    if not (math.tointeger(number) and math.abs(number + 0.0) < 2 ^ 53) then
+      return nil
+    end
+    assert(numbers)[i] = math.tointeger(number)
+  end
+  return numbers
+end
+
 -- Text that reads back as exactly these numbers.
 ---@param numbers number[]
 ---@param separator string

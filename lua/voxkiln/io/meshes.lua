@@ -1,4 +1,4 @@
--- What the mesh formats share. None of them but GLB has a unit.
+-- What the mesh formats share.
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
@@ -15,19 +15,50 @@ function files.scale(m, unit)
   return unit and m.unit and grid.metres[m.unit] / grid.metres[unit] or 1
 end
 
+-- A mesh of its own, whose vertices are in `unit` if that is given.
+---@param m Mesh
+---@param unit string?
+---@return Mesh
+function files.converted(m, unit)
+  local scale = files.scale(m, unit)
+  local scaled <close> = scale == 1 and m:copy() or m:transform({ scale = scale })
+  return scaled:with({ unit = unit })
+end
+
+---@param m Mesh
+---@param part "normals"|"values"|"colors"
+---@return boolean
+function files.has(m, part)
+  return not not (m.streamed and mesh.stored(m).pieces[1].files or mesh.parts(m))[part]
+end
+
 ---@param m Mesh
 ---@param path string
----@param name string of a writer in engine/bind/mesh.c
-function files.write(m, path, name)
+---@return Output
+function files.open(m, path)
   if m.streamed then
     core.sweep_folder(paths.folder(path)) -- what a killed run left there may be as large as this
   end
-  local output <close> = core.output_open(path)
+  return core.output_open(path)
+end
+
+---@param output Output
+---@param m Mesh
+---@param name string of a writer in engine/bind/mesh.c
+function files.append(output, m, name)
   if m.streamed then
     core.output_pieces(output, mesh.stored(m).pieces, name)
   else
     core.output_mesh(output, mesh.parts(m), name)
   end
+end
+
+---@param m Mesh
+---@param path string
+---@param name string of a writer
+function files.write(m, path, name)
+  local output <close> = files.open(m, path)
+  files.append(output, m, name)
   core.output_commit(output)
 end
 
@@ -54,11 +85,26 @@ local function report_losses(path, m, losses, shift)
 end
 
 ---@type Parameter
-local SHIFT = {
+files.shift = {
   type = "vector",
   optional = true,
   help = "is added to each vertex, before that is rounded to 32 bits",
 }
+
+---@param path string
+---@param reader fun(path: string, what: any, shift: number[]): MeshParts, MeshLosses one of core's
+---@param what any
+---@param unit string? the file's
+---@param o table the options of vox.read
+---@return Mesh
+function files.read(path, reader, what, unit, o)
+  local shift = o.shift and { o.shift[1], o.shift[2], o.shift[3] } or { 0, 0, 0 }
+  local parts, losses = reader(path, what, shift)
+  parts.unit = unit
+  local m <close> = mesh.wrap(parts)
+  report_losses(path, m, losses, shift)
+  return files.converted(m, o.unit)
+end
 
 ---@param extension string
 ---@param may_be_binary? boolean
@@ -69,19 +115,13 @@ function files.format(extension, may_be_binary)
     name = extension:upper(),
     extensions = { extension },
     write_options = { text = may_be_binary and text or nil },
-    read_options = { shift = SHIFT },
+    read_options = { shift = files.shift },
     read = function(path, o)
-      local shift = o.shift and { o.shift[1], o.shift[2], o.shift[3] } or { 0, 0, 0 }
-      local parts, losses = core.mesh_read(path, extension, shift)
-      parts.unit = o.unit
-      local m = mesh.wrap(parts)
-      report_losses(path, m, losses, shift)
-      return m
+      return files.read(path, core.mesh_read, extension, nil, o)
     end,
     write = {
       mesh = function(m, path, o)
-        local scale = files.scale(m, o.unit)
-        local scaled <close> = scale == 1 and m:copy() or m:transform({ scale = scale })
+        local scaled <close> = files.converted(m, o.unit)
         files.write(scaled, path, o.text and extension .. " text" or extension)
       end,
     },

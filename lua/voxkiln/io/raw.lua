@@ -23,7 +23,7 @@ local raw = {}
 ---@field path string
 ---@field offset integer where the data starts in the file
 ---@field is_at_end? boolean it ends where the file does, and starts at `offset` or later
----@field codec? "raw"|"deflate"|"bzip2"|"hex"|"text"|"runs"
+---@field codec? "raw"|"deflate"|"bzip2"|"hex"|"text"|"runs"|"base64"|"base64 deflate"
 ---@field skip? integer decoded bytes before the first voxel
 ---@field axes RawAxis[] fastest first, with x before y before z; one left out has length 1
 ---@field is_last? boolean nothing should follow it in the file
@@ -31,6 +31,7 @@ local raw = {}
 
 -- The most bytes that one byte of a file can stand for.
 raw.EXPANSION = { raw = 1, deflate = 1032, bzip2 = 2e6, hex = 0.5, text = 8, runs = 64 }
+raw.EXPANSION.base64, raw.EXPANSION["base64 deflate"] = 0.75, 0.75 * raw.EXPANSION.deflate
 
 local LINE_END = 2 -- bytes that an editor may add to a file
 
@@ -82,6 +83,30 @@ local function check_size(data, needed)
   return size
 end
 
+-- The axes of a volume whose channels vary fastest.
+---@param size integer[]
+---@param channels? integer
+---@return RawAxis[]
+function raw.axes(size, channels)
+  return {
+    { name = "channel", length = channels or 1 },
+    { name = "x", length = size[1] },
+    { name = "y", length = size[2] },
+    { name = "z", length = size[3] },
+  }
+end
+
+-- The first `size` decoded bytes, in the file's byte order.
+---@param data RawData
+---@param size number
+---@return string
+function raw.bytes(data, size)
+  local skip = data.skip or 0
+  check_size(data, size + 0.0 + skip)
+  local bytes = core.read_decoded(data, skip + math.floor(size), data.dtype)
+  return skip > 0 and bytes:sub(skip + 1) or bytes
+end
+
 -- The caller adds the geometry.
 ---@param data RawData
 ---@return Header
@@ -107,7 +132,7 @@ function raw.header(data)
     dtype = data.dtype,
     channels = lengths.channel,
     times = lengths.time,
-    encoded = (data.codec or "raw") ~= "raw" and data,
+    encoded = (data.codec or "raw") ~= "raw" and data.codec ~= "base64" and data,
     decoded_bytes = skip + bytes,
     queue = function(loader, planes)
       local start = planes.first * strides.z

@@ -29,6 +29,26 @@ function text.trimmed(word)
   return first and word:match(".*%S", first) or ""
 end
 
+-- What is not UTF-8 is taken for Latin-1.
+---@param word string
+---@return string
+function text.as_utf8(word)
+  return utf8.len(word) and word or (word:gsub("[\x80-\xff]", function(letter)
+    return utf8.char(letter:byte())
+  end))
+end
+
+local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
+
+-- For XML, in an element or between double quotes. Control characters become spaces: XML forbids
+-- most of them, and lib3mf refuses the numbered references that the others would need.
+---@param word string
+---@return string
+function text.escaped(word)
+  local allowed = text.as_utf8(word):gsub("[\0-\31]", " "):gsub("\xef\xbf[\xbe\xbf]", " ")
+  return (allowed:gsub('[&<>"]', ENTITIES))
+end
+
 -- The word with a point, if it is a number with a decimal comma.
 ---@param word string
 ---@return string?

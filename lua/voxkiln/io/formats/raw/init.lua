@@ -27,7 +27,7 @@ local function open(path, o)
   shape, name = o.shape or shape or o.size, o.dtype or name
   if not (shape and name) then
     formats.fail(path,
-      "it has no header, so give shape={x, y, z} and dtype=, or read its .mhd or .nhdr")
+      "it has no header, so give shape={x, y, z} and dtype=, or read its .mhd, .nhdr, .vgi or .pcr")
   end
   local _ <close>, size = raw.open(path)
   local needed = 1.0 * shape[1] * shape[2] * shape[3] * kit.dtype.info[name].size + o.offset

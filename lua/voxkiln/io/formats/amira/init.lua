@@ -1,0 +1,10 @@
+-- AmiraMesh, of Amira and Avizo: images and label fields on a uniform lattice.
+
+---@type Format
+return {
+  name = "Amira",
+  extensions = { "am", "amiramesh" },
+  open = function(path, o)
+    return require("voxkiln.io.formats.amira.lattice")(path, o)
+  end,
+}

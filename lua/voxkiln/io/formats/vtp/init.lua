@@ -1,0 +1,30 @@
+-- VTK's XML PolyData, for ParaView.
+local files = require("voxkiln.io.meshes")
+local writing = require("voxkiln.io.formats.vti.writing")
+
+---@type Format
+return {
+  name = "VTP",
+  extensions = { "vtp" },
+  read = function(path, o)
+    return require("voxkiln.io.formats.vtp.read")(path, o)
+  end,
+  write = {
+    mesh = function(m, path, o)
+      require("voxkiln.io.formats.vtp.write")(m, path, o)
+    end,
+  },
+  read_options = {
+    array = writing.array,
+    channel = { type = "integer", optional = true, range = { 0, math.huge } },
+    shift = files.shift,
+  },
+  write_options = {
+    name = writing.name,
+    values = {
+      type = "table",
+      optional = true,
+      help = "more values by name, each a volume to sample, or an array or a list of them",
+    },
+  },
+}
