@@ -47,6 +47,12 @@ __global__ void mean(T *out, int3 out_size, const T *__restrict__ in, int3 in_si
 __global__ void mode(T *out, int3 out_size, const T *__restrict__ in, int3 in_size, int3 factor) {
   shrink(out, out_size, in, in_size, factor, [](const T *values) {
     T best = values[0];
+    bool is_uniform = true;
+#pragma unroll
+    for (int k = 1; k < TAPS; k++)
+      is_uniform &= values[k] == best;
+    if (is_uniform) // as most blocks of labels are
+      return best;
     int most = 0;
 #pragma unroll
     for (int k = 0; k < TAPS; k++) {

@@ -115,10 +115,10 @@ static int add_text(const char *text, size_t size, void *buffer) {
 }
 
 // Jansson prints every number to the same digits, and with all 17, 0.829 is 0.82899999999999996.
-static int digits_for(const json_t *document) {
+static size_t digits_for(const json_t *document) {
   char *text = json_dumps(document, JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
   json_t *again = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
-  int digits = json_equal(document, again) ? 15 : 17;
+  size_t digits = json_equal(document, again) ? 15 : 17;
   json_decref(again);
   free(text);
   return digits;
@@ -129,7 +129,7 @@ static int encode_json(lua_State *L) {
   lua_pushvalue(L, 1);
   if (!(*document = pop_value(L, 0)))
     vk_lua_fail(L, "JSON holds only finite numbers, and text in UTF-8");
-  int digits = digits_for(*document);
+  size_t digits = digits_for(*document);
   luaL_Buffer text;
   luaL_buffinit(L, &text);
   json_dump_callback(*document, add_text, &text,
