@@ -228,8 +228,9 @@ end)
 
 t.once("a streamed store that is replaced says so", function()
   noise():write(t.path("a.zarr"))
+  t.shell("touch -d yesterday " .. t.quote(t.path("a.zarr/0"))) -- the clock may not tick in time
   local old = vox.read(t.path("a.zarr"), { stream = true })
-  t.shell("touch -d yesterday " .. t.quote(t.path("a.zarr/0")))
+  noise():write(t.path("a.zarr"))
   t.fails(function()
     old:load()
   end, "has changed since it was opened")
