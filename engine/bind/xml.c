@@ -14,24 +14,15 @@ typedef struct {
   lua_Integer count;
   bool in_leaf; // no element has ended since the last began
   vk_text text;
-  const char *skipped; // the name of the elements whose contents are left out, or NULL
-  int depth, skipped_depth;
+  int depth;
 } parser;
 
 static void on_start(void *data, const char *name, const char **attributes) {
   parser *p = data;
-  p->depth++;
-  if (p->skipped_depth)
-    return;
   const char *separator = strrchr(name, AFTER_NAMESPACE), *own = separator ? separator + 1 : name;
   lua_newtable(p->L);
   vk_lua_set_string(p->L, "name", own);
-  vk_lua_set_integer(p->L, "depth", p->depth);
-  if (p->skipped && strcmp(own, p->skipped) == 0) {
-    p->skipped_depth = p->depth;
-    vk_lua_set_integer(p->L, "from",
-                       XML_GetCurrentByteIndex(p->expat) + XML_GetCurrentByteCount(p->expat));
-  }
+  vk_lua_set_integer(p->L, "depth", ++p->depth);
   lua_newtable(p->L);
   for (; *attributes; attributes += 2)
     vk_lua_set_string(p->L, attributes[0], attributes[1]);
@@ -43,21 +34,17 @@ static void on_start(void *data, const char *name, const char **attributes) {
 
 static void on_text(void *data, const char *text, int size) {
   parser *p = data;
-  if (!p->skipped_depth)
-    vk_text_add(&p->text, text, (size_t)size);
+  vk_text_add(&p->text, text, (size_t)size);
 }
 
 static void on_end(void *data, const char *name) {
   parser *p = data;
   lua_rawgeti(p->L, -1, p->count);
-  if (p->depth-- == p->skipped_depth) {
-    p->skipped_depth = 0;
-    vk_lua_set_integer(p->L, "to", XML_GetCurrentByteIndex(p->expat));
-  } else if (p->in_leaf && p->text.size > 0) {
+  if (p->in_leaf && p->text.size > 0)
     vk_lua_set_string(p->L, "text", p->text.data);
-  }
   lua_pop(p->L, 1);
   p->in_leaf = false;
+  p->depth--;
 }
 
 static int parser_free(lua_State *L) {
@@ -71,11 +58,9 @@ static int parser_free(lua_State *L) {
 static int parse_xml(lua_State *L) {
   size_t size;
   const char *text = luaL_checklstring(L, 1, &size);
-  const char *skipped = luaL_optstring(L, 2, NULL);
   parser *p = vk_lua_push_object(L, PARSER, sizeof *p);
   lua_toclose(L, -1);
   p->L = L;
-  p->skipped = skipped;
   p->expat = XML_ParserCreateNS(NULL, AFTER_NAMESPACE);
   if (!p->expat)
     vk_lua_fail(L, "out of host memory");

@@ -33,8 +33,6 @@
 ---@field attributes table<string, string>
 ---@field depth integer 1 for the root
 ---@field text? string if it has no children
----@field from? integer if it was skipped: how many bytes come before its contents,
----@field to? integer and before its end tag
 
 ---@class NiftiFields: integer[] the lengths of its axes
 ---@field version integer 0 for Analyze
@@ -102,5 +100,4 @@
 ---@field output_unpacked fun(output: Output, data: {path: string, codec: string, offset: integer})
 ---@field read_decoded fun(data: RawData, size: integer, dtype: string): string from its start
 ---@field replace_folder fun(made: string, path: string) what was at `path` ends up at `made`
--- In the order of their start tags, without what is inside the elements named `skipped`.
----@field parse_xml fun(text: string, skipped?: string): XmlElement[]?, string?
+---@field parse_xml fun(text: string): XmlElement[]?, string? in the order of their start tags

@@ -17,13 +17,32 @@ local PAINTS = { basematerials = true, colorgroup = true, texture2dgroup = true 
 ---@class ModelObject
 ---@field attributes table<string, string>
 ---@field components Reference[]
----@field mesh? XmlElement
+---@field from? integer if it has a mesh: the bytes before that one's contents,
+---@field to? integer and before their end
 
 ---@class Model
 ---@field text string
 ---@field unit string?
 ---@field objects table<string, ModelObject>
 ---@field build Reference[]
+
+-- The text with each <mesh> emptied, so that the bulk of it is parsed only once, by the engine. The
+-- attributes `from` and `to` count the bytes before its contents, and before their end.
+---@param text string
+---@return string
+local function without_meshes(text)
+  local kept, at = {}, 1
+  while true do
+    local first, last, name = text:find("<([%w_.:-]*%f[%w_]mesh)%f[%s/>][^<>]*>", at)
+    local is_empty = last and text:sub(last - 1, last) == "/>"
+    local closing = last and (is_empty and last + 1 or text:find("</" .. name, last, true))
+    if not closing then
+      return table.concat(kept) .. text:sub(at)
+    end
+    local tag = ('<%s from="%d" to="%d"%s>'):format(name, last, closing - 1, is_empty and "/" or "")
+    kept[#kept + 1], at = text:sub(at, first - 1) .. tag, closing
+  end
+end
 
 ---@param path string
 ---@param part string
@@ -40,7 +59,7 @@ local function read_part(path, part)
   if not text then
     return nil, ""
   end
-  local elements, problem = core.parse_xml(text, "mesh")
+  local elements, problem = core.parse_xml(without_meshes(text))
   return elements or formats.fail(path, "its part %s is not XML: %s", name, problem), text
 end
 
@@ -94,7 +113,8 @@ function archive.model(path, part)
       object = { attributes = element.attributes, components = {} }
       model.objects[element.attributes.id or ""] = object
     elseif element.name == "mesh" then
-      object.mesh = element
+      object.from = math.tointeger(element.attributes.from)
+      object.to = math.tointeger(element.attributes.to)
     elseif element.name == "component" or element.name == "item" then
       table.insert(element.name == "item" and model.build or object.components,
         reference(element, part))

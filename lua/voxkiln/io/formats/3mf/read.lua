@@ -62,14 +62,14 @@ end
 local function add_copy(build, to, map)
   local object = find(build, to)
   if not build.copies_of[object] then
-    local from, gaps = assert(object.mesh.from), build.modifiers[to.id]
+    local gaps = build.modifiers[to.id]
     if gaps then
       formats.warn(build.path, "has a slicer's modifiers or negative volumes, which are left out")
     end
     build.copies_of[object] = {
       text = build.models[to.part].text,
-      from = from,
-      to = math.max(from, object.mesh.to),
+      from = object.from,
+      to = object.to,
       maps = {},
       gaps = gaps or {},
     }
@@ -93,7 +93,7 @@ local function place(build, to, outer, depth)
     formats.fail(build.path, "it places more objects than the limit of 2^18")
   elseif kind ~= "model" and kind ~= "surface" then
     return formats.warn(build.path, "has objects of the type %q, which are left out", kind)
-  elseif object.mesh then
+  elseif object.from then
     add_copy(build, to, map)
   end
   for _, component in ipairs(object.components) do

@@ -56,7 +56,7 @@ return {
   write = { volume = write },
   read_options = { array = writing.array },
   write_options = {
-    name = writing.name,
+    name = { type = "string", default = writing.NAME, help = "what the array is called" },
     compress = { type = "boolean", default = false, help = "true for zlib" },
   },
 }

@@ -4,6 +4,7 @@ local texts = require("voxkiln.io.text")
 local writing = {}
 
 writing.UNIT = "length_unit" -- the name of a field of the data set
+writing.NAME = "values" -- of an array, unless the user gives one
 
 writing.TYPE_NAMES = {
   u8 = "UInt8",
@@ -18,9 +19,6 @@ writing.TYPE_NAMES = {
   f64 = "Float64",
 }
 
--- The options that .vti and .vtp share.
----@type Parameter
-writing.name = { type = "string", default = "values", help = "what its values are called" }
 ---@type Parameter
 writing.array = { type = "string", optional = true, help = "the name of the array to read" }
 

@@ -20,7 +20,7 @@ return {
     shift = files.shift,
   },
   write_options = {
-    name = writing.name,
+    name = { type = "string", default = writing.NAME, help = "what the mesh's values are called" },
     values = {
       type = "table",
       optional = true,

@@ -119,7 +119,7 @@ local function point_data(m, o)
   local columns = {}
   if files.has(m, "values") then
     columns[1] = of_part(m, "values", o.name, "f32", 1)
-  elseif o.name ~= writing.name.default then
+  elseif o.name ~= writing.NAME then
     core.warn("name= is not used, since the mesh has no values; sample gives it some")
   end
   for _, name in ipairs(names_in(o.values or {})) do
