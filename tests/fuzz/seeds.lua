@@ -14,6 +14,10 @@ mask:write(folder .. "/binvox/plain.binvox")
 
 local DART = "4 0 0\n1 1 0\n0 4 0\n0 0 0\n2 -1 0\n"
 for name, text in pairs({
+  ["3mf/face.xml"] = DART:gsub("(%S+) (%S+) (%S+)", '<vertex x="%1" y="%2" z="%3"/>')
+    .. ('<triangle v1="0" v2="1" v3="2"/>'):rep(4),
+  ["vtp/cells.bin"] = ("xxs1"):rep(8)
+    :pack("\4\0\0\1\1\0\0\4\0\0\0\0", "", "\1\2\3\4", "", "\0\1\2\3", "\4", "\0\1\2\3", "\4"),
   ["obj/concave.obj"] = DART:gsub("[^\n]+", "v %0") .. "f 1/1/1 2//2 \\\n 3 -2 -1\n",
   ["off/concave.off"] = "OFF 5 1 0 # a dart\n" .. DART .. "5 0 1 2 3 4\n",
   ["ply/strips.ply"] = "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\n"

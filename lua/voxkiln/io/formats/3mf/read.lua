@@ -9,6 +9,7 @@ local lengths = require("voxkiln.io.lengths")
 local DEEPEST, MOST_PLACED = 64, 1 << 18
 
 -- Our unit for each, and how many of ours it is.
+---@type table<string, any[]>
 local UNITS = {
   micron = { "um", 1 },
   millimeter = { "mm", 1 },
@@ -113,7 +114,7 @@ local function choose_items(build, items, chosen)
   end
   local names = {}
   for i, item in ipairs(items) do
-    names[i] = find(build, item).attributes.name or "object " .. item.id
+    names[i] = find(build, item).attributes.name or ("object " .. item.id)
   end
   return { items[1 + header.choose(build.path, "series", chosen, #items, names)] }
 end

@@ -5,6 +5,7 @@ local raw = require("voxkiln.io.raw")
 
 local fields = {}
 
+local MAGIC = { AMIRAMESH = true, AVIZO = true, HYPERMESH = true }
 local LONGEST = 16 << 20
 local DECLARATION = "%f[%w_]([%w_]+)%s*{([^{}]*)}[%s=]*@(%d+)([^\n]*)" -- Lattice { byte Data } @1
 
@@ -34,7 +35,7 @@ local function form_of(path, start)
   if line:find("^#%s*HYPERSURFACE") then
     formats.fail(path, "it is a HyperSurface, which is not read; export it as STL or PLY")
   end
-  return (line:find("^#%s*AMIRAMESH") or line:find("^#%s*AVIZO"))
+  return MAGIC[line:match("^#%s*(%a+)")]
     and (line:match("BINARY%S*") or line:match("ASCII"))
     or formats.fail(path, "it does not start as an AmiraMesh file does")
 end
@@ -85,7 +86,7 @@ local function find_blocks(text)
       place = place,
       type = inside:match("%w+") or "",
       components = math.tointeger(inside:match("%[%s*(%d+)")) or 1,
-      name = inside:match("%w.-%f[%s]%s+([%a_][%w_-]*)") or "@" .. number,
+      name = inside:match("%w.-%f[%s]%s+([%a_][%w_-]*)") or ("@" .. number),
       number = number,
       encoding = encoding,
       length = math.tointeger(length),

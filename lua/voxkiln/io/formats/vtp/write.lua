@@ -9,7 +9,7 @@ local texts = require("voxkiln.io.text")
 local types = require("voxkiln.declare.types")
 local writing = require("voxkiln.io.formats.vti.writing")
 
----@class Column an array of the file
+---@class VtpColumn an array of the file
 ---@field name string
 ---@field dtype string
 ---@field components integer
@@ -33,7 +33,7 @@ local PIECE = [[
 ---@param type_name string
 ---@param components integer
 ---@param count? integer
----@return Column
+---@return VtpColumn
 local function of_part(m, part, name, type_name, components, count)
   return {
     name = name,
@@ -62,7 +62,7 @@ end
 ---@param m Mesh in its own unit
 ---@param name string
 ---@param given any
----@return Column
+---@return VtpColumn
 local function of_given(m, name, given)
   given = types.check(given, { type = "volume|array|list" }, "values." .. name)
   local column = { name = name, dtype = "f32", components = 1, count = m.vertex_count }
@@ -97,7 +97,7 @@ local function names_in(given)
   return errors.sorted_keys(given)
 end
 
----@param columns Column[]
+---@param columns VtpColumn[]
 local function check_names(columns)
   local seen = {}
   for _, column in ipairs(columns) do
@@ -113,7 +113,7 @@ end
 -- The arrays at the vertices, and the attributes that say which of them VTK is to show.
 ---@param m Mesh
 ---@param o {name: string, values: table?}
----@return Column[]
+---@return VtpColumn[]
 ---@return string
 local function point_data(m, o)
   local columns = {}
@@ -137,14 +137,14 @@ local function point_data(m, o)
   return columns, roles
 end
 
----@param column Column
+---@param column VtpColumn
 ---@return integer
 local function bytes_in(column)
   return column.count * dtype.info[column.dtype].size
 end
 
 ---@param m Mesh
----@param columns Column[]
+---@param columns VtpColumn[]
 ---@param roles string
 ---@return string
 local function opening(m, columns, roles)
