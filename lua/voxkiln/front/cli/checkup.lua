@@ -198,6 +198,7 @@ local MODULES = {
   { "HDF5", "reads and writes .h5 and NeXus files", "libhdf5-dev" },
   { "DICOM", "reads DICOM series", "libgdcm-dev" },
   { "Zarr", "reads and writes Zarr and OME-Zarr", "libblosc-dev, libzstd-dev and libjansson-dev" },
+  { "ZIP", "reads and writes 3MF", "libzip-dev" },
   { "MPI", "shares a job between processes under mpirun", "libopenmpi-dev" },
 }
 
