@@ -9,6 +9,8 @@
 #include <string.h>
 
 static bool is_quiet;
+static vk_listener listener;
+static void *listeners_context;
 
 void vk_error_set(vk_error *error, vk_cause cause, const char *format, ...) {
   va_list arguments;
@@ -29,11 +31,14 @@ void vk_error_prefix(vk_error *error, const char *format, ...) {
   snprintf(error->message + used, sizeof error->message - used, "%.*s", room, inner.message);
 }
 
-static void say(const char *kind, const char *format, va_list arguments) {
+static void say(bool is_warning, const char *format, va_list arguments) {
   char line[sizeof(vk_error)];
   vsnprintf(line, sizeof line, format, arguments);
   vk_progress_erase();
-  fprintf(stderr, "voxkiln: %s%s\n", kind, line);
+  if (listener)
+    listener(listeners_context, is_warning, line);
+  else
+    fprintf(stderr, "voxkiln: %s%s\n", is_warning ? "warning: " : "", line);
 }
 
 void vk_note(const char *format, ...) {
@@ -41,14 +46,14 @@ void vk_note(const char *format, ...) {
     return;
   va_list arguments;
   va_start(arguments, format);
-  say("", format, arguments);
+  say(false, format, arguments);
   va_end(arguments);
 }
 
 void vk_warn(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  say("warning: ", format, arguments);
+  say(true, format, arguments);
   va_end(arguments);
 }
 
@@ -71,4 +76,9 @@ void vk_set_quiet(bool quiet) {
 
 bool vk_is_quiet(void) {
   return is_quiet;
+}
+
+void vk_set_listener(vk_listener hear, void *context) {
+  listener = hear;
+  listeners_context = context;
 }

@@ -36,3 +36,7 @@ void vk_warn(const char *format, ...) VK_PRINTF(1);
 void vk_warn_once(const char *format, ...) VK_PRINTF(1); // for each text
 void vk_set_quiet(bool quiet);
 bool vk_is_quiet(void);
+
+// Takes the place of standard error for them, unless it is NULL.
+typedef void (*vk_listener)(void *context, bool is_warning, const char *text);
+void vk_set_listener(vk_listener hear, void *context);

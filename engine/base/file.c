@@ -2,6 +2,7 @@
 
 #include "base/claim.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -167,4 +168,13 @@ bool vk_file_write(const char *path, const void *bytes, size_t size, vk_error *e
             vk_output_commit(&output, error);
   vk_output_abandon(&output);
   return ok;
+}
+
+bool vk_own_folder(char folder[PATH_MAX]) {
+  static const char ours = 0;
+  Dl_info library;
+  if (!dladdr(&ours, &library) || !realpath(library.dli_fname, folder))
+    return false;
+  *strrchr(folder, '/') = '\0';
+  return true;
 }

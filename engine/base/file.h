@@ -33,3 +33,6 @@ bool vk_file_write(const char *path, const void *bytes, size_t size, vk_error *e
 
 // Writes until done. False leaves the reason in errno.
 bool vk_write_fully(int fd, const void *bytes, size_t size);
+
+// That of this library. Everything is found from there, so an installation can be moved.
+bool vk_own_folder(char folder[PATH_MAX]);

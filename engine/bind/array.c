@@ -7,16 +7,21 @@ enum { CHUNK_BYTES = 1 << 16 }; // lists travel through a buffer of this size
 
 static const char SURVIVORS_KEY; // registry: device bytes in use after the last collection
 
-static void collect(lua_State *L) {
+static size_t bytes_held(lua_State *L) {
+  const vk_device *device = vk_lua_engine(L)->device;
+  return device ? device->bytes_in_use + device->bytes_borrowed : 0;
+}
+
+void vk_lua_collect(lua_State *L) {
   lua_gc(L, LUA_GCCOLLECT);
-  lua_pushinteger(L, (lua_Integer)vk_lua_device(L)->bytes_in_use);
+  lua_pushinteger(L, (lua_Integer)bytes_held(L));
   lua_rawsetp(L, LUA_REGISTRYINDEX, &SURVIVORS_KEY);
 }
 
 // Collects when garbage could have grown to half of what is alive. A collection takes time in
 // proportion to Lua's own heap, so a large heap earns more slack.
 void vk_lua_expect_allocation(lua_State *L) {
-  size_t in_use = vk_lua_device(L)->bytes_in_use;
+  size_t in_use = bytes_held(L);
   lua_rawgetp(L, LUA_REGISTRYINDEX, &SURVIVORS_KEY);
   size_t survivors = (size_t)lua_tointeger(L, -1);
   lua_pop(L, 1);
@@ -27,12 +32,12 @@ void vk_lua_expect_allocation(lua_State *L) {
   }
   size_t slack = survivors / 2 + 8 * ((size_t)lua_gc(L, LUA_GCCOUNT) << 10);
   if (in_use > survivors + slack)
-    collect(L);
+    vk_lua_collect(L);
 }
 
 bool vk_lua_reclaim(lua_State *L, const vk_error *error) {
   if (error->cause == VK_OUT_OF_MEMORY)
-    collect(L);
+    vk_lua_collect(L);
   return error->cause == VK_OUT_OF_MEMORY;
 }
 
@@ -111,10 +116,15 @@ static int array_info(lua_State *L) {
 static int array_share(lua_State *L) {
   const vk_array *array = vk_lua_check_array(L, 1);
   vk_dtype dtype = lua_isnoneornil(L, 2) ? array->dtype : vk_lua_check_dtype(L, 2);
+  size_t bytes = array->memory->bytes, length = bytes / vk_dtypes[dtype].size;
+  if (vk_array_is_exposed(array)) {
+    vk_error error;
+    vk_array *copy = vk_lua_push_array(L, dtype, length);
+    vk_lua_check(L, vk_array_copy(copy, 0, array, 0, copy->memory->bytes, &error), &error);
+    return 1;
+  }
   vk_array *shared = vk_lua_push_object(L, VK_ARRAY, sizeof *shared);
-  *shared = vk_array_share(array);
-  shared->dtype = dtype;
-  shared->length = array->memory->bytes / vk_dtypes[dtype].size;
+  *shared = (vk_array){vk_array_share(array).memory, dtype, length};
   return 1;
 }
 

@@ -58,6 +58,7 @@ vk_array *vk_lua_push_array(lua_State *L, vk_dtype dtype, size_t length); // con
 // failure, the second collects, and says whether a second try is worth it.
 void vk_lua_expect_allocation(lua_State *L);
 bool vk_lua_reclaim(lua_State *L, const vk_error *error);
+void vk_lua_collect(lua_State *L);
 void vk_lua_own(lua_State *L, vk_array *array); // vk_array_own, with that second try
 
 // Each of these adds its functions to the module at the top of the stack.

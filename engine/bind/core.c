@@ -61,6 +61,7 @@ static int configure(lua_State *L) {
   if (lua_getfield(L, 1, "turn") != LUA_TNIL)
     engine->wanted.turn = (int)vk_lua_check_size(L, -1);
   take_flag(L, "check", &engine->wanted.check);
+  take_flag(L, "in_order", &engine->wanted.in_order);
   take_flag(L, "specialize", &engine->specialize);
   take_flag(L, "no_compile", &engine->no_compile);
   take_flag(L, "quiet", &quiet);
@@ -110,6 +111,19 @@ static int sync_device(lua_State *L) {
   vk_device *device = vk_lua_engine(L)->device;
   vk_error error;
   vk_lua_check(L, !device || device->ops->sync(device, &error), &error);
+  return 0;
+}
+
+static int has_device(lua_State *L) {
+  lua_pushboolean(L, vk_lua_engine(L)->device != NULL);
+  return 1;
+}
+
+static int release_memory(lua_State *L) {
+  vk_device *device = vk_lua_engine(L)->device;
+  vk_lua_collect(L);
+  if (device && device->sharing)
+    device->sharing->trim(device);
   return 0;
 }
 
@@ -243,6 +257,8 @@ int luaopen_voxkiln_core(lua_State *L) {
       {"card", card},
       {"plan_for", plan_for},
       {"sync", sync_device},
+      {"has_device", has_device},
+      {"release_memory", release_memory},
       {"seconds", seconds},
       {"stats", stats},
       {"can_compile", can_compile},

@@ -1,11 +1,11 @@
 #include "bind/session.h"
 
+#include "base/file.h"
 #include "base/interrupt.h"
 #include "bind/bind.h"
 #include "bind/fields.h"
 #include "device/cpu/block.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <lualib.h>
 #include <stdio.h>
@@ -71,15 +71,6 @@ void vk_session_interrupt(vk_session *session) {
   lua_sethook(vk_session_state(session), stop_script, LUA_MASKCOUNT, 1);
 }
 
-// Everything is found from where this library lies, so an installation can be moved.
-static void find_libraries(lua_State *L, char folder[PATH_MAX]) {
-  static const char ours = 0;
-  Dl_info library;
-  if (!dladdr(&ours, &library) || !realpath(library.dli_fname, folder))
-    vk_lua_fail(L, "cannot find its own folder: %s", strerror(errno));
-  *strrchr(folder, '/') = '\0';
-}
-
 // The folder that holds lua/ and templates/.
 static void find_root(lua_State *L, const char *libraries, char root[PATH_MAX]) {
   static const char *const places[] = {VK_LIBRARIES_TO_DATA, "../share/voxkiln"};
@@ -95,7 +86,8 @@ static void find_root(lua_State *L, const char *libraries, char root[PATH_MAX]) 
 
 void vk_session_attach(lua_State *L) {
   char libraries[PATH_MAX], root[PATH_MAX];
-  find_libraries(L, libraries);
+  if (!vk_own_folder(libraries))
+    vk_lua_fail(L, "cannot find its own folder: %s", strerror(errno));
   find_root(L, libraries, root);
   lua_pushfstring(L, "@%s/lua/", root);
   lua_setfield(L, LUA_REGISTRYINDEX, "voxkiln.own_source");

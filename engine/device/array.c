@@ -1,8 +1,9 @@
 #include "device/array.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 
-enum { ALIGNMENT = 256 }; // of what CUDA allocates
+enum { ALIGNMENT = 256, WIDEST_LOAD = 16 }; // of what CUDA allocates, and what kernels need
 
 bool vk_array_make(vk_array *array, vk_device *device, vk_dtype dtype, size_t length,
                    vk_error *error) {
@@ -36,7 +37,7 @@ bool vk_array_part(vk_array *part, const vk_array *whole, vk_dtype dtype, size_t
     bytes = SIZE_MAX;
   if (!vk_array_holds(whole, offset, bytes, error))
     return false;
-  if (offset % ALIGNMENT != 0 || all->device->has_margins)
+  if (offset % ALIGNMENT != 0 || all->device->has_margins || vk_array_is_exposed(whole))
     return vk_array_make(part, all->device, dtype, length, error) &&
            vk_array_copy(part, 0, whole, offset, bytes, error);
   vk_memory *memory = malloc(sizeof *memory);
@@ -49,19 +50,31 @@ bool vk_array_part(vk_array *part, const vk_array *whole, vk_dtype dtype, size_t
   return true;
 }
 
+static void dispose(vk_memory *memory) {
+  vk_device *device = memory->device;
+  if (memory->borrowed) {
+    memory->borrowed->next = device->unused;
+    device->unused = memory->borrowed;
+    device->bytes_borrowed -= memory->bytes;
+  } else if (!memory->whole) {
+    vk_device_release(device, memory->address, memory->bytes);
+  }
+  free(memory);
+}
+
 static void release(vk_memory *memory) {
-  while (memory && --memory->owners == 0) {
+  while (memory && --memory->owners == 0 && memory->loans == 0) {
     vk_memory *whole = memory->whole;
-    if (!whole)
-      vk_device_release(memory->device, memory->address, memory->bytes);
-    free(memory);
+    dispose(memory);
     memory = whole;
   }
 }
 
 bool vk_array_own(vk_array *array, vk_error *error) {
   vk_memory *shared = array->memory;
-  if (shared->owners == 1 && !shared->whole)
+  bool is_read_only = shared->borrowed && shared->borrowed->is_read_only;
+  // A reader or a writer of files may hold exposed memory too, which must stay where it is.
+  if (!is_read_only && ((shared->owners == 1 && !shared->whole) || vk_array_is_exposed(array)))
     return true;
   vk_device *device = shared->device;
   vk_array own;
@@ -79,6 +92,46 @@ bool vk_array_own(vk_array *array, vk_error *error) {
 void vk_array_free(vk_array *array) {
   release(array->memory);
   array->memory = NULL;
+}
+
+// A checked kernel on the CPU takes all memory but the device's own for a stray access.
+bool vk_array_can_borrow(const vk_device *device) {
+  return !device->has_margins || device->target.kind == VK_CUDA;
+}
+
+bool vk_array_borrow(vk_array *array, vk_device *device, vk_dtype dtype, size_t length,
+                     void *address, vk_borrowed borrowed, vk_error *error) {
+  if (!vk_array_can_borrow(device))
+    return vk_fail(error, "a device that checks its kernels cannot borrow memory; upload it");
+  if ((uintptr_t)address % WIDEST_LOAD != 0)
+    return vk_fail(error, "borrowed memory must start at a multiple of %d bytes", WIDEST_LOAD);
+  if (device->sharing && !device->sharing->holds(device, address, error))
+    return false;
+  vk_memory *memory = malloc(sizeof *memory);
+  vk_borrowed *kept = memory ? malloc(sizeof *kept) : NULL;
+  if (!kept) {
+    free(memory);
+    return vk_fail_host_memory(error);
+  }
+  *kept = borrowed;
+  *memory = (vk_memory){device, address, length * vk_dtypes[dtype].size, 1, .borrowed = kept};
+  device->bytes_borrowed += memory->bytes;
+  *array = (vk_array){memory, dtype, length};
+  return true;
+}
+
+vk_memory *vk_array_lend(vk_array *array) {
+  array->memory->loans++;
+  return array->memory;
+}
+
+void vk_memory_end_loan(vk_memory *memory) {
+  if (--memory->loans == 0 && memory->owners == 0)
+    dispose(memory);
+}
+
+bool vk_array_is_exposed(const vk_array *array) {
+  return array->memory->loans > 0 || array->memory->borrowed;
 }
 
 bool vk_array_holds(const vk_array *array, size_t offset, size_t bytes, vk_error *error) {

@@ -9,7 +9,7 @@
 static vk_device *open_any(const vk_device_request *request, vk_error *error) {
   if (request->check)
     return vk_cpu_open(VK_EMULATE, true, error);
-  vk_device *device = vk_gpu_open(request->turn, true, false, error);
+  vk_device *device = vk_gpu_open(request->turn, true, request, error);
   if (device && ((request->is_precompiled && request->is_precompiled(device, request->context)) ||
                  vk_compiler_available(device->target, error)))
     return device;
@@ -39,7 +39,7 @@ static vk_device *open_named(const vk_device_request *request, vk_error *error) 
                  name);
     return NULL;
   }
-  vk_device *device = vk_gpu_open((int)index.integer, !strcmp(name, "cuda"), request->check, error);
+  vk_device *device = vk_gpu_open((int)index.integer, !strcmp(name, "cuda"), request, error);
   if (!device)
     vk_error_prefix(error, "cannot use the device %s: ", name);
   return device;
@@ -62,9 +62,22 @@ void vk_device_plan_for(vk_device *device, size_t most_bytes) {
     device->memory_free = most_bytes;
 }
 
+void vk_device_return_borrowed(vk_device *device) {
+  vk_error error;
+  if (!device->unused || (!device->ops->sync(device, &error) && error.cause == VK_INTERRUPTED))
+    return;
+  for (vk_borrowed *first; (first = device->unused);) {
+    device->unused = first->next;
+    first->next = *device->returned;
+    *device->returned = first;
+  }
+}
+
 void vk_device_close(vk_device *device) {
-  if (device)
-    device->ops->close(device);
+  if (!device)
+    return;
+  vk_device_return_borrowed(device);
+  device->ops->close(device);
 }
 
 static bool out_of_memory(const vk_device *device, size_t bytes, vk_error *error) {

@@ -1,5 +1,5 @@
 // The one interface to a device. Work is done in the order asked; only download and sync wait.
-// A device belongs to the thread that opened it.
+// A device belongs to the thread that opened it, or that has entered it.
 #pragma once
 
 #include "base/dtype.h"
@@ -75,8 +75,32 @@ typedef struct {
   void (*close)(vk_device *);
 } vk_device_ops;
 
+// For a GPU that other code in the process uses too. The CPU needs none of this.
+typedef struct {
+  // Between these two the calling thread may use the device. After, its own GPU is current again.
+  void (*enter)(vk_device *);
+  void (*leave)(vk_device *);
+  // What is queued on the stream `then` from now on waits for what `first` has by now.
+  bool (*order)(vk_device *, void *first, void *then, vk_error *);
+  void (*wait_for_all)(vk_device *); // streams
+  bool (*holds)(vk_device *, const void *address, vk_error *);
+  void (*trim)(vk_device *); // gives the driver the memory that is not in use
+} vk_sharing_ops;
+
+// Memory that belongs to the host program.
+typedef struct vk_borrowed {
+  void (*give_back)(void *context);
+  void *context;
+  bool is_read_only;
+  struct vk_borrowed *next;
+} vk_borrowed;
+
 struct vk_device {
   const vk_device_ops *ops;
+  const vk_sharing_ops *sharing; // or NULL
+  void *stream;                  // a GPU's
+  vk_borrowed *unused;           // by any array, but perhaps not by the queued work
+  vk_borrowed **returned;        // a list of the lender's
   vk_target target;
   char name[128];
   char identity[16];   // a GPU's UUID, which unlike its index is the same in every process
@@ -86,10 +110,11 @@ struct vk_device {
   size_t memory_limit; // what the device has, or the user's cap
   size_t memory_free;  // how much of that other programs had left when it was opened
   size_t bytes_in_use, peak_bytes;
-  int driver;        // the CUDA version of a GPU's driver: 12080 for 12.8
-  bool has_watchdog; // a display's, which ends a launch that takes seconds
-  bool has_margins;  // around each allocation, for is_intact
-  vk_stray stray;    // of the launch that has just failed; its message ends before that one's name
+  size_t bytes_borrowed; // which do not count against the limit
+  int driver;            // the CUDA version of a GPU's driver: 12080 for 12.8
+  bool has_watchdog;     // a display's, which ends a launch that takes seconds
+  bool has_margins;      // around each allocation, for is_intact
+  vk_stray stray; // of the launch that has just failed; its message ends before that one's name
 };
 
 typedef struct {
@@ -97,6 +122,7 @@ typedef struct {
   int turn;            // where the name has no number, processes take the GPUs in turn, from 0
   size_t memory_limit; // 0 for all that the device has
   bool check;          // catch kernels that stray, at a cost
+  bool in_order;       // with the work on CUDA's default stream
   // For auto: whether there are kernels for this GPU without compiling.
   bool (*is_precompiled)(const vk_device *, void *context);
   void *context;
@@ -109,6 +135,9 @@ void vk_device_close(vk_device *device);
 // Allocation, counted against the device's limit.
 bool vk_device_allocate(vk_device *device, size_t bytes, void **address, vk_error *error);
 void vk_device_release(vk_device *device, void *address, size_t bytes);
+
+// Moves the borrowed memory that is `unused` to `returned`, once the queued work is done with it.
+void vk_device_return_borrowed(vk_device *device);
 
 // Fills in handle and storage from a copy of the voxels.
 bool vk_texture_make(vk_device *device, vk_texture *texture, const void *voxels, vk_error *error);

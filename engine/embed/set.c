@@ -46,14 +46,12 @@ bool voxkiln_set_string(voxkiln *session, const char *name, const char *value) {
   return vk_embed_protect(session, assign, &(assignment){name, push_string, value});
 }
 
-// Into the volume or array at the top of the stack. It waits, since a GPU reads pinned memory late.
-static void upload(lua_State *L, const void *elements) {
-  vk_array *array = vk_lua_check_array(L, -1);
-  vk_device *device = vk_lua_device(L);
-  size_t bytes = array->length * vk_dtypes[array->dtype].size;
-  vk_error error;
-  bool ok = bytes == 0 || vk_array_write(array, 0, elements, bytes, &error);
-  vk_lua_check(L, ok && device->ops->sync(device, &error), &error);
+static void push_value(lua_State *L, const assignment *a) {
+  vk_embed_push_value(L, a->data);
+}
+
+bool voxkiln_set_value(voxkiln *session, const char *name, voxkiln_value value) {
+  return vk_embed_protect(session, assign, &(assignment){name, push_value, &value});
 }
 
 static void push_triple(lua_State *L, const double numbers[3]) {
@@ -102,7 +100,7 @@ static void push_volume(lua_State *L, const assignment *a) {
   lua_pushstring(L, a->layout->dtype);
   push_grid_options(L, a->layout);
   lua_call(L, 2, 1);
-  upload(L, a->data);
+  vk_embed_upload(L, a->data);
 }
 
 bool voxkiln_set_volume(voxkiln *session, const char *name, const voxkiln_layout *layout,
@@ -111,13 +109,11 @@ bool voxkiln_set_volume(voxkiln *session, const char *name, const voxkiln_layout
 }
 
 static void push_array(lua_State *L, const assignment *a) {
-  if (a->count > 0)
-    vk_embed_need(L, a->data, "elements");
   vk_embed_push_function(L, "empty_array");
   lua_pushstring(L, a->dtype);
   lua_pushinteger(L, (lua_Integer)a->count);
   lua_call(L, 2, 1);
-  upload(L, a->data);
+  vk_embed_upload(L, a->data);
 }
 
 bool voxkiln_set_array(voxkiln *session, const char *name, const char *dtype, const void *elements,

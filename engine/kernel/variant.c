@@ -187,8 +187,10 @@ static bool check_conversions(const vk_variant *variant, int i, vk_error *error)
       continue;
     warn_of_division(variant->template, p->name, value, at);
     bool is_whole = strchr(WHOLE_CONVERSIONS, at.conversion);
+    vk_number number = value.number;
+    bool is_number = !value.string || vk_number_parse(value.string, &number);
     if (!strchr("sr", at.conversion) &&
-        (value.string || (is_whole && !vk_number_simplify(value.number).is_integer)))
+        (!is_number || (is_whole && !vk_number_simplify(number).is_integer)))
       return vk_fail(error, "fills %.*s, so it must be a %snumber", VK_SPAN(at.text),
                      is_whole ? "whole " : "");
   }
@@ -317,6 +319,9 @@ static void print_value(const vk_variant *variant, vk_filling filling, vk_placeh
     vk_text_puts(out, vk_dtypes[variant->dtypes[i]].c_name);
   else if (p->type == VK_CHOICE)
     vk_text_add(out, variant->choices[i].start, variant->choices[i].size);
+  else if (value.string && p->type == VK_UNDECLARED && !strchr("sr", at.conversion) &&
+           vk_number_parse(value.string, &value.number))
+    print_formatted(vk_number_simplify(value.number), at, out);
   else if (value.string)
     vk_text_puts(out, value.string);
   else if (p->type == VK_UNDECLARED || p->type == VK_CODE)

@@ -56,6 +56,8 @@
 ---@field card fun(): {identity: string, free: integer, has_cap: boolean}? opens the device
 ---@field plan_for fun(bytes: integer) lowers free_memory
 ---@field sync fun()
+---@field has_device fun(): boolean whether it has been opened
+---@field release_memory fun()
 ---@field seconds fun(): number
 ---@field stats fun(reset_peak?: boolean): Stats
 ---@field can_compile fun(target: string): boolean, string?

@@ -50,8 +50,8 @@ template <class F> __device__ void for_each_voxel(Size size, F f) {
   }
 }
 
-// N neighbouring elements, moved by one instruction.
-template <class T, int N> struct alignas(N * sizeof(T)) Pack { T at[N]; };
+// N neighbouring elements, moved 16 bytes at a time. A borrowed array is aligned to no more.
+template <class T, int N> struct alignas(N * sizeof(T) < 16 ? N * sizeof(T) : 16) Pack { T at[N]; };
 
 // How many elements fill 16 bytes in the widest of the types.
 template <class... T> __device__ constexpr int pack_length() {

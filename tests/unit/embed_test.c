@@ -1,18 +1,9 @@
 // voxkiln.h, as a host calls it. Nothing here compiles a kernel; tests/install runs operations.
-#include "unit.h"
-
-#include "embed/voxkiln.h"
+#include "embed.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define WORKS(call) ck_assert_msg(call, "%s", voxkiln_error())
-#define REFUSES(call, phrase)                                                                      \
-  do {                                                                                             \
-    ck_assert_msg(!(call), "no failure with '%s'", phrase);                                        \
-    CONTAINS(voxkiln_error(), phrase);                                                             \
-  } while (0)
 
 static voxkiln *open_session(void) {
   voxkiln *session = voxkiln_open("device=cpu memory=1M");

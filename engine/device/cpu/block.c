@@ -7,6 +7,7 @@
 #include "device/cpu/check.h"
 #include "device/cpu/fiber.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -58,14 +59,16 @@ typedef struct worker {
   vk_bounds bounds;
   sigjmp_buf on_crash;
   atomic_bool in_kernel;
-  timer_t nudges; // sends SIGURG to its thread
+  atomic_bool is_idle; // its thread has ended
+  timer_t nudges;      // sends SIGURG to its thread
+  bool has_timer;
   struct worker *next;
   char signal_stack[1 << 16];
 } worker;
 
-// Lasts as long as its thread, and with it the fibers' stacks and the start of `shared`.
+// It keeps the fibers' stacks and the start of `shared`. When its thread ends, another takes it.
 static _Thread_local worker *this_worker;
-static worker *_Atomic workers; // those that can be nudged
+static worker *_Atomic workers;
 static bool catches_crashes;
 
 // Turn to number, and number to turn.
@@ -318,7 +321,7 @@ void vk_preempt_kernels(void) {
   const struct sigaction action = {.sa_sigaction = on_nudge,
                                    .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
   for (const worker *w = workers; w; w = w->next) {
-    if (!w->in_kernel)
+    if (!w->in_kernel || !w->has_timer)
       continue;
     if (atomic_compare_exchange_strong(&urgent_signal, &(int){HOSTS}, CHANGING)) {
       sigaction(SIGURG, &action, &hosts_action);
@@ -343,18 +346,27 @@ void vk_catch_kernel_crashes(void) {
     sigaction(signals[i], &action, NULL);
 }
 
-static void enlist(worker *w) {
+static bool make_timer(worker *w) {
   struct sigevent event = {
       .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, .sigev_value.sival_ptr = w};
   event._sigev_un._tid = gettid(); // sigev_notify_thread_id, which older C libraries lack
-  if (!MAY_JUMP || timer_create(CLOCK_MONOTONIC, &event, &w->nudges) != 0)
-    return;
-  w->next = workers;
-  while (!atomic_compare_exchange_weak(&workers, &w->next, w)) {
-  }
+  return MAY_JUMP && timer_create(CLOCK_MONOTONIC, &event, &w->nudges) == 0;
 }
 
-static worker *hire(void) {
+static void dismiss(void *own) {
+  worker *w = own;
+  if (w->has_timer)
+    timer_delete(w->nudges);
+  w->is_idle = true;
+}
+
+static pthread_key_t dismissal;
+
+__attribute__((constructor)) static void plan_dismissal(void) {
+  pthread_key_create(&dismissal, dismiss);
+}
+
+static worker *make_worker(void) {
   worker *w = aligned_alloc(_Alignof(worker), sizeof *w);
   if (!w)
     return NULL;
@@ -368,9 +380,22 @@ static worker *hire(void) {
                             .collective = collective,
                             .fault = fault,
                             .touch = touch};
+  w->next = workers;
+  while (!atomic_compare_exchange_weak(&workers, &w->next, w)) {
+  }
+  return w;
+}
+
+static worker *hire(void) {
+  worker *w = workers;
+  while (w && !atomic_exchange(&w->is_idle, false))
+    w = w->next;
+  if (!w && !(w = make_worker()))
+    return NULL;
   if (catches_crashes)
     sigaltstack(&(stack_t){.ss_sp = w->signal_stack, .ss_size = sizeof w->signal_stack}, NULL);
-  enlist(w);
+  w->has_timer = make_timer(w);
+  pthread_setspecific(dismissal, w);
   return w;
 }
 

@@ -8,7 +8,7 @@ static bool absent(vk_error *error) {
   return vk_fail(error, "this voxkiln was built without the CUDA Toolkit");
 }
 
-vk_device *vk_gpu_open(int index, bool wraps, bool check, vk_error *error) {
+vk_device *vk_gpu_open(int index, bool wraps, const vk_device_request *request, vk_error *error) {
   absent(error);
   return NULL;
 }

@@ -9,6 +9,7 @@ typedef struct {
   vk_device base;
   CUdevice card;
   CUcontext context;
+  CUcontext displaced; // what was current on the thread before
   CUstream stream;
   CUmemoryPool pool; // or NULL
   // The array of the last texture that was freed. Arrays live outside the pool and are slow to get,
@@ -35,6 +36,9 @@ bool vk_gpu_can_destroy(vk_device *device);
 bool vk_gpu_allocate(vk_device *device, size_t bytes, void **address, vk_error *error);
 void vk_gpu_release(vk_device *device, void *address);
 bool vk_gpu_is_intact(vk_device *device, void *address, vk_error *error);
+
+// sharing.c
+extern const vk_sharing_ops vk_gpu_sharing;
 
 // textures.c
 bool vk_gpu_make_texture(vk_device *device, vk_texture *texture, const void *voxels,

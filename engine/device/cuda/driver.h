@@ -18,6 +18,13 @@
   X(DevicePrimaryCtxRetain, 7000)                                                                  \
   X(DevicePrimaryCtxRelease, 11000)                                                                \
   X(CtxSetCurrent, 4000)                                                                           \
+  X(CtxGetCurrent, 4000)                                                                           \
+  X(CtxSynchronize, 2000)                                                                          \
+  X(EventCreate, 2000)                                                                             \
+  X(EventRecord, 2000)                                                                             \
+  X(EventDestroy, 4000)                                                                            \
+  X(StreamWaitEvent, 3020)                                                                         \
+  X(PointerGetAttribute, 4000)                                                                     \
   X(StreamCreate, 2000)                                                                            \
   X(StreamDestroy, 4000)                                                                           \
   X(StreamQuery, 2000)                                                                             \

@@ -210,7 +210,7 @@ static bool make_pool(vk_card *self, vk_error *error) {
              "configure the memory pool", error);
 }
 
-static bool start(vk_card *self, bool wraps, vk_error *error) {
+static bool start(vk_card *self, bool wraps, unsigned stream_flags, vk_error *error) {
   vk_device *base = &self->base;
   int count = 0;
   if (!vk_driver_load(error) || !vk_driver_check(vk_cu.DeviceGetCount(&count), "list GPUs", error))
@@ -223,10 +223,12 @@ static bool start(vk_card *self, bool wraps, vk_error *error) {
   const char *doing = "open the GPU";
   if (!vk_driver_check(vk_cu.DeviceGet(&self->card, base->index), doing, error) ||
       !vk_driver_check(vk_cu.DevicePrimaryCtxRetain(&self->context, self->card), doing, error) ||
+      !vk_driver_check(vk_cu.CtxGetCurrent(&self->displaced), doing, error) ||
       !vk_driver_check(vk_cu.CtxSetCurrent(self->context), doing, error) ||
-      !vk_driver_check(vk_cu.StreamCreate(&self->stream, CU_STREAM_NON_BLOCKING), doing, error) ||
+      !vk_driver_check(vk_cu.StreamCreate(&self->stream, stream_flags), doing, error) ||
       !vk_driver_check(vk_cu.MemGetInfo(&base->memory_free, &base->memory_limit), doing, error))
     return false;
+  base->stream = self->stream;
   vk_cu.DeviceGetName(base->name, sizeof base->name, self->card);
   vk_cu.DeviceGetUuid((CUuuid *)base->identity, self->card);
   base->target.arch = 10 * attribute(self, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
@@ -245,15 +247,18 @@ static bool start(vk_card *self, bool wraps, vk_error *error) {
 
 const bool vk_has_cuda = true;
 
-vk_device *vk_gpu_open(int index, bool wraps, bool check, vk_error *error) {
+vk_device *vk_gpu_open(int index, bool wraps, const vk_device_request *request, vk_error *error) {
   vk_card *self = calloc(1, sizeof *self);
   if (!self) {
     (void)vk_fail_host_memory(error);
     return NULL;
   }
-  self->base =
-      (vk_device){.ops = &GPU_OPS, .target.kind = VK_CUDA, .index = index, .has_margins = check};
-  if (start(self, wraps, error))
+  self->base = (vk_device){.ops = &GPU_OPS,
+                           .sharing = &vk_gpu_sharing,
+                           .target.kind = VK_CUDA,
+                           .index = index,
+                           .has_margins = request->check};
+  if (start(self, wraps, request->in_order ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING, error))
     return &self->base;
   close_gpu(&self->base);
   return NULL;

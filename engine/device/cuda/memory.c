@@ -52,8 +52,10 @@ void vk_gpu_release(vk_device *device, void *address) {
 
 bool vk_gpu_is_intact(vk_device *device, void *address, vk_error *error) {
   vk_card *self = (vk_card *)device;
-  CUdeviceptr start = (CUdeviceptr)address;
-  CUdeviceptr end = start + vk_allocations_near(&self->with_margins, address)->bytes;
+  const vk_allocation *ours = vk_allocations_near(&self->with_margins, address);
+  if (!ours || ours->start != address) // borrowed memory has no margins
+    return true;
+  CUdeviceptr start = (CUdeviceptr)address, end = start + ours->bytes;
   char front[MARGIN], back[MARGIN];
   if (!device->ops->download(device, front, vk_gpu_pointer(start - MARGIN), MARGIN, error) ||
       !device->ops->download(device, back, vk_gpu_pointer(end), MARGIN, error))

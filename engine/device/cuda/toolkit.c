@@ -1,5 +1,6 @@
 #include "device/cuda/toolkit.h"
 
+#include "base/file.h"
 #include "device/cuda/nvrtc_compiler.h"
 
 #include <dlfcn.h>
@@ -69,16 +70,18 @@ static void add_under(const char *roots, const char *pattern, const char *soname
 #define IN_PREFIX "{lib64,lib,lib/python3*/{site,dist}-packages/" IN_WHEELS "}"
 
 // After the dynamic linker's own: neither the Toolkit's installer nor pip tells it of the library.
+static char own_folder[PATH_MAX];
 static const struct {
-  const char *variable, *pattern;
+  const char *variable, *pattern, *roots;
 } PLACES[] = {
     {0},
+    {NULL, "../../" IN_WHEELS, own_folder}, // beside our own wheel
     {"CUDA_HOME", IN_PREFIX},
     {"CUDA_PATH", IN_PREFIX},
     {"VIRTUAL_ENV", IN_PREFIX},
     {"CONDA_PREFIX", IN_PREFIX},
     {"PYTHONPATH", IN_WHEELS},
-    {NULL, "{cuda,cuda-*}/lib64"},
+    {NULL, "{cuda,cuda-*}/lib64", "/usr/local:/opt"},
     {"PATH", "../" IN_PREFIX},
     {"HOME", ".local/" IN_PREFIX},
 };
@@ -86,7 +89,7 @@ static const struct {
 static void search(int place, const char *soname) {
   const char *variable = PLACES[place].variable, *pattern = PLACES[place].pattern;
   if (pattern)
-    add_under(variable ? getenv(variable) : "/usr/local:/opt", pattern, soname);
+    add_under(variable ? getenv(variable) : PLACES[place].roots, pattern, soname);
   else
     add_candidate(soname, strlen(soname));
 }
@@ -100,6 +103,8 @@ static bool has_candidate(int index) {
     end = strchrnul(chosen, ':');
     add_candidate(chosen, (size_t)(end - chosen));
   }
+  if (searched == 0)
+    vk_own_folder(own_folder);
   for (; index >= candidate_count && searched < searches; searched++)
     search(searched % places, SONAMES[searched / places]);
   return index < candidate_count;

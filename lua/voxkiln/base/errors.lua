@@ -37,6 +37,7 @@ function errors.caller(skips_run)
 end
 
 ---@alias Cause "failed"|"out_of_memory"|"interrupted"|"not_compiled"|"missing_file"|"missing_input"
+---| "callback_failed"
 
 -- Scripts catch errors as strings, which have no fields, so the latest ones' causes are kept here.
 ---@type table<string, {cause: Cause, subject: string?}>, table<string, table>
@@ -117,6 +118,10 @@ function errors.warn_once(format, ...)
     warned[key] = true
     core.warn(errors.locate(format:format(...), true))
   end
+end
+
+function errors.forget_warnings()
+  warned = next(warned) and {} or warned
 end
 
 ---@param names table<string, any>

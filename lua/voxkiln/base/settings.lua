@@ -14,6 +14,7 @@ local DEFAULT_CACHE_SIZE = "1G"
 ---@field check? boolean
 ---@field no_compile? boolean
 ---@field quiet? boolean
+---@field in_order? boolean with the work on CUDA's default stream
 
 ---@param name string
 ---@return string?
@@ -96,6 +97,7 @@ function settings.apply(choices)
     specialize = chosen.specialize,
     no_compile = chosen.no_compile,
     quiet = chosen.quiet,
+    in_order = chosen.in_order,
   })
 end
 

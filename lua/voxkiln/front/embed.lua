@@ -1,14 +1,18 @@
 -- The Lua half of voxkiln.h: it runs the host's code, and checks what crosses in each direction.
 local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
 local kit = require("voxkiln.kit")
 local paths = require("voxkiln.base.paths")
+local registry = require("voxkiln.declare.registry")
 local settings = require("voxkiln.base.settings")
 local trouble = require("voxkiln.front.trouble")
 local types = require("voxkiln.declare.types")
 
-local embed = {}
+local embed = { cause = errors.cause, raise = errors.raise }
 
-local SETTINGS = { "device=", "memory=", "scratch=", "specialize", "no-compile", "quiet" }
+local SETTINGS = {
+  "device=", "memory=", "scratch=", "specialize", "no-compile", "quiet", "any-thread", "in-order",
+}
 
 local check_setting = types.checker({ type = "choice", choices = SETTINGS }, "a setting")
 local check_dtype = types.checker({ type = "dtype" }, "dtype")
@@ -35,6 +39,7 @@ local function explain(problem)
 end
 
 ---@param words string
+---@return boolean? is_for_any_thread
 function embed.start(words)
   local chosen = {}
   for word in words:gmatch("%S+") do
@@ -44,6 +49,7 @@ function embed.start(words)
   settings.apply(chosen)
   _G.vox, _G.arg = require("voxkiln"), {}
   rawset(os, "exit", exit)
+  return chosen.any_thread
 end
 
 ---@param chunk function?
@@ -83,6 +89,41 @@ function embed.run_file(path, arguments)
   run(chunk, table.unpack(arguments))
 end
 
+---@param name string
+---@param first any
+---@return function
+local function find(name, first)
+  local meta, declaration = getmetatable(first), registry.find(name)
+  local own = type(meta) == "table" and meta.methods and meta.methods[name]
+  return own
+    or declaration and declaration.call
+    or type(_G[name]) == "function" and _G[name]
+    or kit.fail("there is no operation %s; %s", name, errors.hint(name, registry.names()))
+end
+
+---@param ok boolean
+---@param ... any
+---@return any ...
+local function results(ok, ...)
+  if not ok and getmetatable((...)) ~= Exit then
+    error((...), 0)
+  elseif ok then
+    return ...
+  end
+end
+
+-- Each call of the host's counts as a line of its own, which gets its own warnings.
+---@param called function|string
+---@param ... any
+---@return any ...
+function embed.call(called, ...)
+  errors.forget_warnings()
+  if type(called) == "string" then
+    called = find(called, (...))
+  end
+  return results(xpcall(called, explain, ...))
+end
+
 -- Into Lua ---------------------------------------------------------------------------------------
 
 ---@param name string
@@ -108,6 +149,23 @@ function embed.empty_array(dtype, count)
   return kit.array.empty(check_dtype(dtype), check_count(count))
 end
 
+---@param dtype string?
+---@param shape any a length, or the options of vox.grid
+---@return Grid?
+---@return string dtype
+---@return integer length
+function embed.check_shape(dtype, shape)
+  local grid = type(shape) == "table" and require("voxkiln").grid(shape) or nil
+  return grid, check_dtype(dtype), grid and grid.voxels or check_count(shape)
+end
+
+---@param elements Array
+---@param grid Grid?
+---@return Volume|Array
+function embed.place(elements, grid)
+  return grid and kit.volume.wrap(elements, grid) or elements
+end
+
 -- Out of Lua -------------------------------------------------------------------------------------
 
 -- The host points at these strings, so they must not be collected.
@@ -118,6 +176,7 @@ local kept = { names = {} }
 local function evaluate(expression)
   return (run(compiled(load("return " .. expression, expression, "t"))))
 end
+embed.evaluate = evaluate
 
 ---@param expression string
 ---@param value any
