@@ -6,6 +6,9 @@ set(abi_version 0) # rises only when programs that use voxkiln.h must be rebuilt
 option(VOXKILN_CUDA "Use the CUDA Toolkit's headers if they are found" ON)
 option(VOXKILN_HDF5 "Build the HDF5 module if the library is found" ON)
 option(VOXKILN_DICOM "Build the DICOM module if GDCM is found" ON)
+option(VOXKILN_ZARR "Build the Zarr module if Blosc, zstd and Jansson are found" ON)
+option(VOXKILN_ZIP "Build the module that 3MF needs if libzip is found" ON)
+option(VOXKILN_PYTHON "Build the Python package if Python's headers are found" ON)
 option(VOXKILN_MPI "Build the MPI module if Open MPI is found" ON)
 option(VOXKILN_SANITIZE "Build the engine and its CPU kernels with AddressSanitizer and UBSan" OFF)
 option(VOXKILN_WERROR "Treat warnings as errors" OFF)
@@ -26,24 +29,10 @@ if(VOXKILN_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-find_package(BZip2 REQUIRED)
-find_package(OpenMP REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lua5.4 libxxhash zlib libdeflate libisal
-                  libtiff-4 libpng expat)
-pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
-find_path(NIFTI_HEADERS nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
-find_library(NIFTI nifti2 REQUIRED)
-# Only its context switch is used, which the static library gives without C++'s runtime.
-find_library(BOOST_CONTEXT libboost_context.a REQUIRED)
-
-# Headers only: the driver and NVRTC are loaded when first needed.
-if(VOXKILN_CUDA)
-  find_path(CUDA_HEADERS cudaTypedefs.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
-endif()
+include(engine/libraries.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.c)
-list(FILTER sources EXCLUDE REGEX "/engine/(cli|modules)/")
+list(FILTER sources EXCLUDE REGEX "/engine/(cli|modules|python)/")
 if(VOXKILN_CUDA AND CUDA_HEADERS)
   list(FILTER sources EXCLUDE REGEX "/engine/device/cuda/absent.c$")
 else()
@@ -77,7 +66,12 @@ target_link_libraries(internals INTERFACE PkgConfig::LIBRARIES ${CMAKE_DL_LIBS} 
 add_library(engine SHARED ${sources})
 set(exports ${PROJECT_SOURCE_DIR}/engine/embed/exports.map)
 set_target_properties(engine PROPERTIES OUTPUT_NAME voxkiln EXPORT_NAME voxkiln
-                      VERSION ${PROJECT_VERSION} SOVERSION ${abi_version} LINK_DEPENDS ${exports})
+                      SOVERSION ${abi_version} LINK_DEPENDS ${exports})
+if(SKBUILD) # a wheel cannot hold links
+  set(links NAMELINK_SKIP)
+else()
+  set_target_properties(engine PROPERTIES VERSION ${PROJECT_VERSION})
+endif()
 target_include_directories(engine SYSTEM PRIVATE ${NIFTI_HEADERS})
 if(VOXKILN_CUDA AND CUDA_HEADERS)
   target_include_directories(engine SYSTEM PRIVATE ${CUDA_HEADERS})
@@ -118,30 +112,19 @@ function(add_module name)
   install(TARGETS ${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()
 
-pkg_check_modules(HDF5 IMPORTED_TARGET hdf5>=1.10.7)
-if(VOXKILN_HDF5 AND HDF5_FOUND)
+if(VOXKILN_HDF5)
   add_module(hdf5 PkgConfig::HDF5)
-else()
-  message(STATUS "No HDF5: this build will not read or write it")
 endif()
 
-pkg_check_modules(ZARR IMPORTED_TARGET blosc>=1.16 libzstd jansson)
-if(ZARR_FOUND)
+if(VOXKILN_ZARR)
   add_module(zarr PkgConfig::ZARR BZip2::BZip2)
-else()
-  message(STATUS "No Blosc, zstd or Jansson: this build will not read or write Zarr")
 endif()
 
-pkg_check_modules(ZIP IMPORTED_TARGET libzip)
-if(ZIP_FOUND)
+if(VOXKILN_ZIP)
   add_module(zip PkgConfig::ZIP)
-else()
-  message(STATUS "No libzip: this build will not read or write 3MF")
 endif()
 
-# GDCM's own CMake files insist on programs and bindings that are packaged apart.
-find_path(GDCM_HEADERS gdcmImageReader.h PATH_SUFFIXES gdcm-3.2 gdcm-3.0)
-if(VOXKILN_DICOM AND GDCM_HEADERS)
+if(VOXKILN_DICOM)
   enable_language(CXX)
   add_module(dicom)
   file(GLOB gdcm_sources CONFIGURE_DEPENDS engine/modules/dicom/gdcm/*.cpp)
@@ -151,22 +134,24 @@ if(VOXKILN_DICOM AND GDCM_HEADERS)
   target_include_directories(voxkiln-gdcm SYSTEM PRIVATE ${GDCM_HEADERS})
   target_compile_features(voxkiln-gdcm PRIVATE cxx_std_17)
   install(TARGETS voxkiln-gdcm RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})
-else()
-  message(STATUS "No GDCM: this build will not read DICOM")
 endif()
 
-pkg_check_modules(MPI IMPORTED_TARGET ompi-c)
-file(GLOB mpi_sources CONFIGURE_DEPENDS engine/modules/mpi/*.c)
-if(VOXKILN_MPI AND MPI_FOUND AND mpi_sources)
+if(VOXKILN_MPI)
   add_module(mpi PkgConfig::MPI)
   # The library must be the one that goes with the launcher, wherever the job runs.
   set_target_properties(mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
-else()
-  message(STATUS "No Open MPI: this build will not share a job between processes")
+endif()
+
+# What a package bundles in the place of libjbig.
+add_library(no_jbig SHARED engine/modules/no_jbig/module.c)
+set_target_properties(no_jbig PROPERTIES OUTPUT_NAME jbig SOVERSION 0
+                      LIBRARY_OUTPUT_DIRECTORY stand-ins)
+
+if(VOXKILN_PYTHON AND NOT VOXKILN_SANITIZE)
+  add_subdirectory(engine/python)
 endif()
 
 if(VOXKILN_TESTS)
-  pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.c)
   add_program(voxkiln-unit-tests ${test_sources})
   target_link_libraries(voxkiln-unit-tests PRIVATE PkgConfig::CHECK OpenMP::OpenMP_C)
@@ -193,16 +178,22 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua ${PROJECT_BINARY_DIR}/share/voxkiln/l
 
 # The usual kernels for this machine's GPU, or else its CPU, so that a first run need not wait.
 set(shipped_kernels ${PROJECT_BINARY_DIR}/lib/voxkiln-kernels)
-add_custom_target(kernels VERBATIM USES_TERMINAL
+if(VOXKILN_KERNELS) # a cache to ship in their place
+  set(shipped_kernels ${VOXKILN_KERNELS})
+elseif(SKBUILD)
+  set(by_default ALL)
+endif()
+add_custom_target(kernels ${by_default} VERBATIM USES_TERMINAL
   COMMAND ${CMAKE_COMMAND} -E env VOXKILN_CACHE=${shipped_kernels} VOXKILN_CACHE_SIZE=64M
           $<TARGET_FILE:voxkiln> precompile --usual --arch here)
 
 # Installation ------------------------------------------------------------------------------------
 
 install(TARGETS voxkiln)
-install(TARGETS engine EXPORT voxkiln LIBRARY INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS engine EXPORT voxkiln LIBRARY ${links}
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS lua_module LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/lua/5.4)
-install(DIRECTORY ${shipped_kernels} DESTINATION ${CMAKE_INSTALL_LIBDIR} OPTIONAL)
+install(DIRECTORY ${shipped_kernels}/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/voxkiln-kernels OPTIONAL)
 install(FILES engine/embed/voxkiln.h TYPE INCLUDE)
 install(DIRECTORY lua templates examples docs/annotations DESTINATION ${data_folder})
 install(FILES docs/voxkiln.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -806,23 +806,30 @@ function vox.help(name) end
 function vox.histogram(input, options) end
 
 ---@class vox.options.info
+--- VTP, VTI: the name of the array to read: any value
+---@field array? any
 --- raw: their byte order: any value
 ---@field big_endian? any
---- which channel, from 0, if there are several: a whole number of at least 0
----@field channel? integer
---- HDF5: its path in the file: any value
+--- which channel, by name or from 0, if there are several: a whole number or a string
+---@field channel? integer|string
+--- HDF5: its path in the file; Zarr: its path in the store: any value
 ---@field dataset? any
 --- raw: the type of the voxels: any value
 ---@field dtype? any
 --- a region's corner: whole numbers, {x, y, z} of at least 0
 ---@field from? number[]|Vector
+--- Zarr: reads the image's labels of this name: any value
+---@field labels? any
+--- Zarr: which level of a pyramid; 0, the finest, by default: any value
+---@field level? any
 --- raw: bytes to skip: any value
 ---@field offset? any
 --- which of a file's or a folder's volumes, from 0: a whole number of at least 0
 ---@field series? integer
 --- raw: the file's voxels, {x, y, z}: any value
 ---@field shape? any
---- STL, PLY, OFF, OBJ: is added to each vertex, before that is rounded to 32 bits: any value
+--- VTP, STL, PLY, OFF, OBJ, 3MF: is added to each vertex, before that is rounded to 32 bits: any
+--- value
 ---@field shift? any
 --- a region's size: whole numbers, {x, y, z} above 0
 ---@field size? number[]|Vector
@@ -841,12 +848,13 @@ function vox.histogram(input, options) end
 ---
 --- It has the `format`, and what the file `holds`: a volume, a mesh or a data table. For a volume
 --- it has the `grid` that `read` would give with these options and that grid's fields, `dtype`,
---- `bytes`, any `channel_names`, and the numbers of `channels`, `times` and `series`. Of a file
---- with several series it describes the first, unless you choose. Other files are read whole. A
---- mesh gives `vertex_count`, `face_count` and `unit`, and a table `rows` and `columns`.
+--- `bytes`, any `channel_names`, `time_step` and names of `labels`, and the numbers of `channels`,
+--- `times`, `series` and a pyramid's `levels`. Of a file with several series it describes the
+--- first, unless you choose. Other files are read whole. A mesh gives `vertex_count`, `face_count`
+--- and `unit`, and a table `rows` and `columns`.
 ---
---- `vox.info(path, {big_endian=, channel=, dataset=, dtype=, from=, offset=, series=, shape=,
---- shift=, size=, spacing=, step=, stream=, time=, unit=})`
+--- `vox.info(path, {array=, big_endian=, channel=, dataset=, dtype=, from=, labels=, level=,
+--- offset=, series=, shape=, shift=, size=, spacing=, step=, stream=, time=, unit=})`
 ---@param path string|table
 ---@param options? vox.options.info
 ---@return table info
@@ -1478,23 +1486,30 @@ function vox.project(input, options) end
 function vox.rank() end
 
 ---@class vox.options.read
+--- VTP, VTI: the name of the array to read: any value
+---@field array? any
 --- raw: their byte order: any value
 ---@field big_endian? any
---- which channel, from 0, if there are several: a whole number of at least 0
----@field channel? integer
---- HDF5: its path in the file: any value
+--- which channel, by name or from 0, if there are several: a whole number or a string
+---@field channel? integer|string
+--- HDF5: its path in the file; Zarr: its path in the store: any value
 ---@field dataset? any
 --- raw: the type of the voxels: any value
 ---@field dtype? any
 --- a region's corner: whole numbers, {x, y, z} of at least 0
 ---@field from? number[]|Vector
+--- Zarr: reads the image's labels of this name: any value
+---@field labels? any
+--- Zarr: which level of a pyramid; 0, the finest, by default: any value
+---@field level? any
 --- raw: bytes to skip: any value
 ---@field offset? any
 --- which of a file's or a folder's volumes, from 0: a whole number of at least 0
 ---@field series? integer
 --- raw: the file's voxels, {x, y, z}: any value
 ---@field shape? any
---- STL, PLY, OFF, OBJ: is added to each vertex, before that is rounded to 32 bits: any value
+--- VTP, STL, PLY, OFF, OBJ, 3MF: is added to each vertex, before that is rounded to 32 bits: any
+--- value
 ---@field shift? any
 --- a region's size: whole numbers, {x, y, z} above 0
 ---@field size? number[]|Vector
@@ -1511,16 +1526,17 @@ function vox.rank() end
 
 --- Reads a file, or a volume from one file for each slice.
 ---
---- The extension tells the format: .binvox .csv .dcm .dicom .ima .h5 .hdf5 .hdf .nxs .nx .txt .tlt
---- .rawtlt .mha .mhd .mrc .mrcs .map .ccp4 .rec .st .ali .nii .nii.gz .hdr .hdr.gz .img .img.gz
---- .npy .nrrd .nhdr .obj .off .ply .png .raw .vol .bin .stl .tif .tiff .btf .tf8 .tsv. Any of them
---- may be packed by gzip or bzip2. Slices are given by a folder, a pattern such as scan/*.tif, or a
---- list of paths. A folder or a pattern may hold logs and previews too, and a gap in its numbers is
---- an error. A list is taken as it is, but DICOM files are always put in the order of their
---- positions. A region keeps its place in the world.
+--- The extension tells the format: .3mf .am .amiramesh .binvox .csv .dcm .dicom .ima .h5 .hdf5 .hdf
+--- .nxs .nx .txt .tlt .rawtlt .mha .mhd .mrc .mrcs .map .ccp4 .rec .st .ali .nii .nii.gz .hdr
+--- .hdr.gz .img .img.gz .npy .nrrd .nhdr .obj .off .pcr .ply .png .raw .vol .bin .stl .tif .tiff
+--- .btf .tf8 .tsv .vgi .vti .vtp .zarr. Any of them may be packed by gzip or bzip2. Slices are
+--- given by a folder, a pattern such as scan/*.tif, or a list of paths. A folder or a pattern may
+--- hold logs and previews too, and a gap in its numbers is an error. A list is taken as it is, but
+--- DICOM files are always put in the order of their positions. A region keeps its place in the
+--- world.
 ---
---- `vox.read(path, {big_endian=, channel=, dataset=, dtype=, from=, offset=, series=, shape=,
---- shift=, size=, spacing=, step=, stream=, time=, unit=})`
+--- `vox.read(path, {array=, big_endian=, channel=, dataset=, dtype=, from=, labels=, level=,
+--- offset=, series=, shape=, shift=, size=, spacing=, step=, stream=, time=, unit=})`
 ---@param path string|table
 ---@param options? vox.options.read
 ---@return Volume|Mesh|DataTable|any[] read
@@ -1575,6 +1591,13 @@ function vox.read_scan(path, options) end
 ---@param options vox.options.reconstruct
 ---@return Volume reconstruct
 function vox.reconstruct(input, options) end
+
+--- Gives back the device memory that no value uses, for other programs and libraries.
+---
+--- Otherwise a GPU's memory is kept once it has been used, which makes reuse fast.
+---
+--- `vox.release_memory()`
+function vox.release_memory() end
 
 ---@class vox.options.remove_rings
 --- the widest stripe to remove, in columns: a whole number from 1 to 50
@@ -2437,21 +2460,46 @@ function vox.where(input, test) end
 function vox.with(input, options) end
 
 ---@class vox.options.write
+--- Zarr, TIFF: what a list of volumes is; by default channels: any value
+---@field along? any
 --- HDF5: keeps what else the file holds: any value
 ---@field append? any
---- HDF5: true for gzip; NRRD: true for gzip; TIFF: true for deflate: any value
+--- Zarr, TIFF: one for each channel: any value
+---@field channel_names? any
+--- Zarr: voxels of a chunk: any value
+---@field chunk? any
+--- HDF5: true for gzip; NRRD: true for gzip; TIFF: true for deflate; VTI: true for zlib; Zarr:
+--- false for none: any value
 ---@field compress? any
 --- binvox: pad to a cube, as some readers need: any value
 ---@field cube? any
 --- HDF5: its path in the file: any value
 ---@field dataset? any
+--- Zarr: how the levels are made; by default mean, but mode for labels and masks: any value
+---@field downsample? any
 --- CSV: puts ' before text that a spreadsheet would take for a formula: any value
 ---@field guard? any
+--- Zarr: labels to keep with the image, or a table of them by name: any value
+---@field labels? any
+--- Zarr: of the pyramid; by default, until no side is above 256: any value
+---@field levels? any
+--- 3MF: the part's; by default the file's; VTI: what the array is called; VTP: what the mesh's
+--- values are called: any value
+---@field name? any
+--- Zarr: false writes a plain array: any value
+---@field ome? any
+--- Zarr: voxels of a file, or false for a file for each chunk: any value
+---@field shard? any
 --- PLY: write text instead of binary; STL: write text instead of binary: any value
 ---@field text? any
+--- Zarr, TIFF: seconds from one time point to the next: any value
+---@field time_step? any
 --- converts to this, or names a missing one: m, mm, um, nm or angstrom
 ---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
---- NIfTI: 1 unless a side is over 32767: any value
+--- VTP: more values by name, each a volume to sample, or an array or a list of them: any value
+---@field values? any
+--- NIfTI: 1 unless a side is over 32767; Zarr: OME-Zarr 0.5 in Zarr 3, the default, or 0.4 in Zarr
+--- 2: any value
 ---@field version? any
 
 --- Writes a file, in the format that its extension names.
@@ -2459,8 +2507,13 @@ function vox.with(input, options) end
 --- The file appears whole or not at all, and a failed write leaves the old one. A volume goes to
 --- one file for each slice if the name has a place for the number, as in out/slice_%04d.tif.
 ---
---- `data table:write(path, {append=, compress=, cube=, dataset=, guard=, text=, unit=, version=})`
----@param input DataTable|Mesh|Picture|Report|Volume
+--- OME-TIFF and Zarr take several volumes too: a list of channels, a table of channels by name, or
+--- a list with one of those for each time point.
+---
+--- `data table:write(path, {along=, append=, channel_names=, chunk=, compress=, cube=, dataset=,
+--- downsample=, guard=, labels=, levels=, name=, ome=, shard=, text=, time_step=, unit=, values=,
+--- version=})`
+---@param input DataTable|Mesh|Picture|Report|Volume|table
 ---@param path string
 ---@param options? vox.options.write
 function vox.write(input, path, options) end

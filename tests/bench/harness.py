@@ -7,7 +7,7 @@ import pathlib
 import statistics
 import subprocess
 import time
-from typing import Callable
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,7 +15,7 @@ MAKERS = {}
 
 
 def workload(make):
-    """Declares an input. `make(inputs)` returns an array, which is saved under the function's name."""
+    """Declares an input. `make(inputs)` returns an array, saved under the function's name."""
     MAKERS[make.__name__] = make
     return make
 
@@ -25,7 +25,7 @@ class MissingData(Exception):
 
 
 class Inputs:
-    """The workloads as attributes, each made on first use. `side` is 512 on a GPU, 256 on the CPU."""
+    """The workloads as attributes, each made on first use. `side` is 512, or 256 on the CPU."""
 
     def __init__(self, folder, side, on_gpu, command):
         self.folder, self.side, self.on_gpu, self.command = folder, side, on_gpu, command
@@ -95,7 +95,10 @@ class Peer:
     def measure(self, inputs):
         """The median milliseconds of up to nine runs, and the result."""
         work = self.prepare(inputs)
-        wait = lambda: None
+
+        def wait():
+            return None
+
         if self.on_gpu:
             import cupy
 

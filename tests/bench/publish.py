@@ -1,4 +1,4 @@
-"""Puts the output of run.py into the tables of docs/benchmarks.md, and draws the chart from them."""
+"""Puts the output of run.py into the tables of docs/benchmarks.md, and draws their chart."""
 
 import argparse
 import pathlib

@@ -1,4 +1,4 @@
-"""Times Voxkiln beside each peer that is installed, on the same inputs, and compares the results."""
+"""Times Voxkiln beside each installed peer, on the same inputs, and compares the results."""
 
 import argparse
 import importlib
@@ -24,7 +24,9 @@ def parse_arguments():
     parser.add_argument("--device", default="auto")
     parser.add_argument("--side", type=int, help="of the volumes: 512 on a GPU and 256 on the CPU")
     parser.add_argument(
-        "--sweep", action="store_true", help="look for cliffs in the operations that match a pattern"
+        "--sweep",
+        action="store_true",
+        help="look for cliffs in the operations that match a pattern",
     )
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--inputs", type=pathlib.Path, help="a folder that keeps the inputs")
@@ -132,7 +134,9 @@ def main():
         inputs = Inputs(folder, side, on_gpu, [arguments.program, "--device", arguments.device])
         if arguments.sweep:
             return sweep(arguments, inputs)
-        print("peak: device memory beyond the inputs; scratch: that less the result, in bytes a voxel")
+        print(
+            "peak: device memory beyond the inputs; scratch: that less the result, in bytes a voxel"
+        )
         print(LINE.format("row", "ms", "must", "goal", "peak MiB", "scratch", "peers and checks"))
         results = [run_family(arguments, inputs, family) for family in families]
     return 0 if all(results) else 1

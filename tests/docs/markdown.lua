@@ -1,7 +1,7 @@
 -- The code blocks, links and headings of a page of the manual.
 local markdown = {}
 
-local MARKS = { large = true, checkout = true, installed = true, printed = true }
+local MARKS = { large = true, checkout = true, installed = true, printed = true, gpu = true }
 
 local function open_block(info, line)
   local block = { language = info:match("^%S*"), line = line }

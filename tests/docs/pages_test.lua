@@ -36,6 +36,9 @@ local function run_page(page, is_large)
       install.need(tool)
     end
   end
+  if text:find("\n```python") then
+    install.with_python()
+  end
   if has("code", "precompile .*sm_%d") then
     t.need_nvrtc()
   end

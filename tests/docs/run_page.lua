@@ -65,8 +65,18 @@ function runners.cuda(block)
   vox.kernel({ source = block.code })
 end
 
+-- A page's Python blocks share their variables, so each runs after those before it, in silence.
+local earlier_python = ""
+
 function runners.python(block)
-  shell("python3 -c " .. t.quote(block.code))
+  if block.gpu and vox.device().kind ~= "cuda" then
+    return shell("python3 -c 'import ast, sys; ast.parse(sys.argv[1])' " .. t.quote(block.code))
+  end
+  local program = ("import contextlib\nwith contextlib.redirect_stdout(None):\n pass\n%s\n%s")
+    :format(earlier_python, block.code)
+  local command = install.with_python() .. "VOXKILN_DEVICE=%s python3 -W error -c %s"
+  shell(command:format(vox.device().kind, t.quote(program)))
+  earlier_python = earlier_python .. (" exec(%q)\n"):format(block.code):gsub("\\\n", "\\n")
 end
 
 function runners.json(block)

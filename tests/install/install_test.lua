@@ -126,10 +126,18 @@ if vox.device().kind == "cpu" then
     run("cd %s && cmake --install build --prefix %s", checkout, t.path("source"))
     t.equal(run("find %s/build -maxdepth 1 -name 'voxkiln?0*' -size +60000000c", checkout), "")
     run("cd %s && mv checkout/build/*.deb checkout/build/*$(uname -m).tar.gz .", t.path())
+    run("cd %s && mv checkout/build/*.whl .", t.path())
     run("cd %s && rm -rf checkout && mkdir archive", t.path())
     run("cd %s && tar -xf *.tar.gz -C archive --strip-components=1", t.path())
     check_demo(t.path("source"), "from source")
     check_demo(t.path("archive"), "from the archive")
+    run("cd %s && python3 -m venv env && env/bin/pip install -q *.whl", t.path())
+    local package = run("echo %s/env/lib/python3*/site-packages/voxkiln", t.path()):match("[^\n]*")
+    check_demo(package, "from the wheel")
+    run("cd / && %s/env/bin/python -c 'import voxkiln; voxkiln.device()'", t.path())
+    for _, jbig in ipairs({ t.path("archive/lib"), package .. ".libs" }) do
+      run("grep 'has no JBIG decoder' %s/libjbig*", jbig)
+    end
     assert(not run("ls %s", t.path("archive/lib")):find("libmpi"), "the archive bundles MPI")
     assert(not run("dpkg-deb -f %s/*.deb Depends", t.path()):find("mpi"), "the .deb needs MPI")
     run("apt-get install -y %s/*.deb", t.path())

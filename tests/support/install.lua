@@ -30,15 +30,27 @@ function install.need(...)
   end
 end
 
--- Runs a Python program that has NumPy and the other programs' libraries in tests/requirements.txt,
--- with each word as an argument. It must succeed. Returns its output.
-function install.python(script, ...)
+-- One that has the libraries in tests/requirements.txt.
+local function find_python()
   local python = os.getenv("VOXKILN_TEST_PYTHON")
   if not python then
     assert(not os.getenv("CI"), "VOXKILN_TEST_PYTHON is not set")
     t.skip("VOXKILN_TEST_PYTHON names no Python with the peers")
   end
-  return install.run(("%s "):rep(2 + select("#", ...)), python, script, ...)
+  return python
+end
+
+-- Runs a Python program, with each word as an argument. It must succeed. Returns its output.
+function install.python(script, ...)
+  return install.run(("%s "):rep(2 + select("#", ...)), find_python(), script, ...)
+end
+
+-- Shell commands that make it `python3`, with the package that was built beside the program. They
+-- are fit for a format. Beside an archive there is none, so the wheel must have been installed.
+function install.with_python()
+  local exports = 'export PATH=%s:"$PATH" PYTHONPATH=%s:"${PYTHONPATH-}"\n'
+  local package = paths.folder(t.program) .. "/python"
+  return (exports:format(t.quote(paths.folder(find_python())), t.quote(package)):gsub("%%", "%%%%"))
 end
 
 -- The prefix of an installation of the program under test.

@@ -1,10 +1,12 @@
 """Whole processes, as a user first runs them: each with an empty kernel cache."""
 
+import importlib.util
 import os
 import pathlib
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 
@@ -23,7 +25,9 @@ def median_ms(inputs, row, words, is_warm=False):
             with open(inputs.folder / f"{row}.txt", "w") as printed:
                 started = time.perf_counter()
                 command = [*inputs.command, *map(str, words)]
-                subprocess.run(command, cwd=inputs.folder, env=environment, stdout=printed, check=True)
+                subprocess.run(
+                    command, cwd=inputs.folder, env=environment, stdout=printed, check=True
+                )
                 times.append(time.perf_counter() - started)
     return 1e3 * statistics.median(times[is_warm:])
 
@@ -53,8 +57,35 @@ def marks_the_peaks(ours, _):
     return np.count_nonzero(ours) == 1327, f"{np.count_nonzero(ours)} of 1327 voxels"
 
 
+CALLS = """
+import time, voxkiln as vox
+v = vox.volume(size=(8, 8, 8), fill=1)
+loop = "local v = ... for _ = 1, 10000 do v:gaussian{sigma=1} end"
+
+def in_python():
+    for _ in range(10000):
+        v.gaussian(sigma=1)
+
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    vox.sync()
+    return time.perf_counter() - started
+
+extra = sorted(seconds(in_python) - seconds(lambda: vox.lua(loop, v)) for _ in range(7))
+print(1e3 * extra[3])
+"""
+
+
+def python_calls(inputs):
+    environment = {**os.environ, "VOXKILN_DEVICE": "cuda" if inputs.on_gpu else "cpu"}
+    return float(subprocess.check_output([sys.executable, "-c", CALLS], env=environment))
+
+
 ROWS = [
     demo_row("first_demo", False, must=4000, goal=2000),
     demo_row("later_demo", True),
     Row("first_h_maxima", [], [], 800, 400, marks_the_peaks, command=h_maxima, scan="bone"),
 ]
+if importlib.util.find_spec("voxkiln"):
+    ROWS.append(Row("python_calls", [], must=200, command=python_calls))

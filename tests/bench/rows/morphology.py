@@ -24,7 +24,7 @@ def peers(operation, name, *arguments, check=exactly):
 
 
 def same_peaks(ours, theirs):
-    """The peers lower f by a little more than h, so a peak within rounding of h can fall either way."""
+    """The peers lower f by just over h, so a peak within rounding of h can fall either way."""
     differing = np.count_nonzero(ours != theirs)
     return differing <= ours.sum() / 1000, f"{differing} of {ours.sum()} differ"
 

@@ -2,9 +2,8 @@ import sys
 
 import numpy as np
 from harness import Peer, Row, exactly, within, workload
-from workloads import ndimage
-
 from rows.filters import with_ndimage
+from workloads import ndimage
 
 
 def components(module, mask, connectivity=3):
@@ -117,8 +116,11 @@ def fills_the_reachable(ours, inputs):
 
 def around(at, reach, shape, arrays=np):
     """The box within `reach` of a voxel, and the squared distances to it there."""
-    box = tuple(slice(max(k - reach, 0), min(k + reach + 1, side)) for k, side in zip(at, shape))
-    steps = (arrays.asarray(axis - k, np.int32) for axis, k in zip(np.ogrid[box], at))
+    box = tuple(
+        slice(max(k - reach, 0), min(k + reach + 1, side))
+        for k, side in zip(at, shape, strict=True)
+    )
+    steps = (arrays.asarray(axis - k, np.int32) for axis, k in zip(np.ogrid[box], at, strict=True))
     return box, sum(axis**2 for axis in steps)
 
 

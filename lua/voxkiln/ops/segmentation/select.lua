@@ -7,7 +7,12 @@ vox.operation({
   summary = "Keeps some labels, with their numbers, and clears the rest.",
   options = {
     labels = { type = "list|data table", optional = true, help = "those to keep" },
-    where = { type = "function", optional = true, help = "tests each row of measure" },
+    where = {
+      type = "function",
+      of = "boolean",
+      optional = true,
+      help = "tests each row of measure",
+    },
     intensity = { type = "aligned", optional = true, help = "adds its columns for `where`" },
   },
   results = { { type = "volume", help = "labels of u32" } },

@@ -4,7 +4,10 @@ local vox = require("voxkiln")
 vox.operation({
   name = "where",
   summary = "The rows of a table that pass a test.",
-  inputs = { "data table", { name = "test", type = "function", help = "takes a row" } },
+  inputs = {
+    "data table",
+    { name = "test", type = "function", of = "boolean", help = "takes a row" },
+  },
   results = { "data table" },
   example = [[
     local t = vox.table({{n=4}, {n=9}}):where(function(row) return row.n > 5 end)

@@ -6,6 +6,7 @@ local core = require("voxkiln.core")
 local dtype = require("voxkiln.base.dtype")
 local errors = require("voxkiln.base.errors")
 local paths = require("voxkiln.base.paths")
+local registry = require("voxkiln.declare.registry")
 
 local fingerprint = {}
 
@@ -160,8 +161,11 @@ end
 function fingerprint.of(work, files, depends)
   local walk, hashes, plain = start_walk(files), {}, {}
   local is_users = errors.is_users(debug.getinfo(work, "S"))
-  local variables = depends ~= nil and { depends = depends } or is_users and variables_of(work) or {
-  }
+  if depends == nil and not is_users and not registry.of_function(work) then
+    errors.warn_once("cannot see into a function that is not Lua, so results are recalled even if "
+      .. "it has changed; say what they depend on with depends=")
+  end
+  local variables = is_users and depends == nil and variables_of(work) or { depends = depends }
   walk.known[work], walk.texts[work] = "itself", is_users and core.hash_text(text_of(work)) or ""
   for _, name in ipairs(errors.sorted_keys(variables)) do
     hashes[name] = core.hash_text(describe(variables[name], walk, 0))
