@@ -16,6 +16,11 @@ enum {
   PAGE = 4096,
   MOST_WORKERS = 128,
   PIECES_A_WORKER = 2, // one to fill while the other is copied
+  // Bytes for all the cores of jobs that state their needs, and as many again for their parts. A
+  // loader in the background reads a streamed volume, for which docs/streaming.md promises a bound.
+  ROOM = 1 << 29,
+  STREAMED_ROOM = 1 << 26,
+  STREAMED_ROOM_ON_CPU = 1 << 25,
 };
 
 typedef struct vk_queued {
@@ -40,6 +45,11 @@ static size_t part_end(const queued *job, vk_window w, size_t row) {
   return vk_least(vk_pieces_in(bottom - w.y, w.step_y), job->rows);
 }
 
+static void raise_to(size_t *most, size_t value) {
+  if (value > *most)
+    *most = value;
+}
+
 bool vk_loader_add(vk_loader *loader, vk_job job, vk_error *error) {
   size_t path_size = strlen(job.path) + 1, runs = job.band_height ? job.planes : 1;
   size_t rows = job.planes / runs * loader->window.height;
@@ -57,8 +67,12 @@ bool vk_loader_add(vk_loader *loader, vk_job job, vk_error *error) {
   *(loader->last ? &loader->last->next : &loader->first) = q;
   loader->last = q;
   loader->rows += rows * runs;
-  for (size_t row = 0; row < rows; row = part_end(q, loader->window, row))
-    loader->parts++;
+  for (size_t row = 0, end; row < rows; row = end, loader->parts++) {
+    end = part_end(q, loader->window, row);
+    if (job.core_bytes)
+      raise_to(&loader->part_bytes, (end - row) * runs * row_bytes(loader));
+  }
+  raise_to(&loader->core_bytes, job.core_bytes);
   return true;
 }
 
@@ -92,7 +106,7 @@ typedef struct vk_crew {
   size_t workers;
   int cores_each;
   char *in_place; // the array itself, if the host can write to it
-  size_t piece_bytes;
+  size_t piece_bytes, part_room;
   atomic_bool has_failed;
   vk_error error;       // the first
   pthread_mutex_t lock; // for all that follows
@@ -181,6 +195,21 @@ bool vk_sink_put(vk_sink *sink, vk_coding coding, const void *samples, size_t co
   return true;
 }
 
+char *vk_sink_place(const vk_sink *sink, size_t *plane_bytes) {
+  *plane_bytes = sink->plane_bytes;
+  return sink->crew->in_place ? sink->crew->in_place + sink->offset : NULL;
+}
+
+bool vk_sink_skip(vk_sink *sink, size_t count, vk_error *error) {
+  for (size_t done = 0, step; done < count; done += step) {
+    step = count - done;
+    vk_sink_room(sink, &step);
+    if (!vk_sink_advance(sink, step, error))
+      return false;
+  }
+  return true;
+}
+
 // Returns its decoder, or NULL when the worker is done.
 static vk_decoder *take_part(crew *c, vk_part *part, vk_sink *sink) {
   const vk_loader *loader = c->loader;
@@ -190,7 +219,8 @@ static vk_decoder *take_part(crew *c, vk_part *part, vk_sink *sink) {
     size_t rows = part_end(job, loader->window, c->row) - c->row;
     size_t start = c->offset + c->row * row_bytes(loader), bytes = rows * row_bytes(loader);
     size_t plane_bytes = job->rows * row_bytes(loader);
-    *part = (vk_part){job->path, job->source, loader->array->dtype, loader->window, c->row, rows};
+    *part = (vk_part){job->path, job->source, loader->array->dtype, loader->window,
+                      c->row,    rows,        c->part_room};
     *sink = (vk_sink){c, NULL, start, start + bytes, job->runs - 1, bytes, plane_bytes};
     c->row = (c->row + rows) % job->rows;
     if (c->row == 0) {
@@ -280,7 +310,20 @@ static void *run_crew(void *argument) {
   return NULL;
 }
 
-static crew *hire_crew(vk_loader *loader, vk_error *error) {
+static void share_cores(crew *c) {
+  const vk_loader *loader = c->loader;
+  size_t room = !c->is_background ? ROOM : c->in_place ? STREAMED_ROOM_ON_CPU : STREAMED_ROOM;
+  size_t cores = (size_t)omp_get_max_threads(), parts = vk_least(loader->parts, MOST_WORKERS);
+  if (loader->core_bytes)
+    cores = vk_least(cores, vk_rows_in(room, loader->core_bytes));
+  if (loader->part_bytes && !c->in_place)
+    parts = vk_least(parts, vk_rows_in(room, loader->part_bytes));
+  c->workers = vk_least(cores, parts);
+  c->cores_each = (int)(cores / c->workers);
+  c->part_room = room / c->workers;
+}
+
+static crew *hire_crew(vk_loader *loader, bool is_background, vk_error *error) {
   vk_device *device = loader->array->memory->device;
   bool is_full = loader->rows * row_bytes(loader) == loader->array->memory->bytes;
   bool is_ready = ((loader->parts > 0 && is_full) ||
@@ -292,18 +335,17 @@ static crew *hire_crew(vk_loader *loader, vk_error *error) {
     (void)(staging && vk_fail_host_memory(error));
     return NULL;
   }
-  size_t workers = vk_least(vk_least((size_t)omp_get_max_threads(), MOST_WORKERS), loader->parts);
-  size_t count = workers * PIECES_A_WORKER;
   *c = (crew){.loader = loader,
               .array = vk_array_share(loader->array),
-              .workers = workers,
-              .cores_each = omp_get_max_threads() / (int)workers,
+              .is_background = is_background,
               .in_place = device->target.kind == VK_CPU ? loader->array->memory->address : NULL,
-              .piece_bytes = vk_least(VK_STAGING_BYTES / count / PAGE * PAGE, LARGEST_PIECE),
               .lock = PTHREAD_MUTEX_INITIALIZER,
               .has_full = PTHREAD_COND_INITIALIZER,
               .has_empty = PTHREAD_COND_INITIALIZER,
               .job = loader->first};
+  share_cores(c);
+  size_t count = c->workers * PIECES_A_WORKER;
+  c->piece_bytes = vk_least(VK_STAGING_BYTES / count / PAGE * PAGE, LARGEST_PIECE);
   for (size_t i = 0; i < count; i++) {
     c->pieces[i].bytes = staging + i * c->piece_bytes;
     push(&c->empty, &c->pieces[i]);
@@ -320,7 +362,7 @@ static bool dismiss_crew(crew *c, vk_error *error) {
 }
 
 bool vk_loader_run(vk_loader *loader, vk_error *error) {
-  crew *c = hire_crew(loader, error);
+  crew *c = hire_crew(loader, false, error);
   if (!c)
     return false;
   run_crew(c);
@@ -328,10 +370,9 @@ bool vk_loader_run(vk_loader *loader, vk_error *error) {
 }
 
 bool vk_loader_start(vk_loader *loader, vk_error *error) {
-  crew *c = hire_crew(loader, error);
+  crew *c = hire_crew(loader, true, error);
   if (!c)
     return false;
-  c->is_background = true;
   if (pthread_create(&c->thread, NULL, run_crew, c) != 0) {
     dismiss_crew(c, error);
     return vk_fail(error, "cannot start a thread to read with");

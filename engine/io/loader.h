@@ -17,6 +17,7 @@ typedef struct {
   vk_dtype dtype;
   vk_window window;
   size_t first_row, rows; // of the window, counted on through the job's planes
+  size_t room; // bytes of its voxels that the decoder may hold, if the job has core_bytes
 } vk_part;
 
 typedef struct vk_sink vk_sink;
@@ -33,6 +34,9 @@ typedef struct {
   // For chunks that are several planes deep, their height in the file. A part is then the same
   // rows of every plane, one plane after another, and ends where a row of chunks does.
   size_t band_height;
+  // What each core holds while it decodes. If that is given, only so many cores work that the
+  // host's memory stays bounded.
+  size_t core_bytes;
 } vk_job;
 
 #define VK_WHOLE SIZE_MAX
@@ -41,8 +45,9 @@ typedef struct {
   vk_array *array;
   vk_window window;
   struct vk_queued *first, *last;
-  size_t rows, parts;   // queued so far
-  struct vk_crew *crew; // while it runs in the background
+  size_t rows, parts;            // queued so far
+  size_t core_bytes, part_bytes; // the most among the jobs that have core_bytes
+  struct vk_crew *crew;          // while it runs in the background
 } vk_loader;
 
 // Copies the job's path and source. Its planes follow those of the job before.
@@ -68,3 +73,8 @@ bool vk_sink_put(vk_sink *sink, vk_coding coding, const void *samples, size_t co
 // To append without a copy: write at most `*count` elements, which this may lower, then advance.
 void *vk_sink_room(vk_sink *sink, size_t *count);
 bool vk_sink_advance(vk_sink *sink, size_t count, vk_error *error);
+
+// For a decoder that does not go in order: where the part's first voxel lies, and how far apart its
+// planes do, or NULL if the host cannot write there. Having filled it all, skip its voxels.
+char *vk_sink_place(const vk_sink *sink, size_t *plane_bytes);
+bool vk_sink_skip(vk_sink *sink, size_t count, vk_error *error);

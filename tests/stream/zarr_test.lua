@@ -75,3 +75,33 @@ engine.plain("a rank that meets a damaged chunk ends the job, and the old store 
   t.equal(vox.read(t.path("out.zarr")), old)
   t.equal(stream.leftovers(), "")
 end)
+
+-- 4096 x 512 x 128 voxels in chunks of 128^3, whose files are links to one.
+local function write_wide_store(chunk)
+  chunk:write(t.path("wide.zarr"), { ome = false, version = 2, chunk = 128 })
+  local text = t.read(t.path("wide.zarr/.zarray"))
+  t.write("wide.zarr/.zarray", (text:gsub('"shape": %b[]', '"shape": [128, 512, 4096]')))
+  local link = "cd %s && for y in 0 1 2 3; do mkdir -p $y; for x in $(seq 0 31); do "
+    .. "[ -e $y/$x ] || ln 0/0 $y/$x; done; done"
+  t.equal(t.shell(link:format(t.quote(t.path("wide.zarr/0")))), 0)
+end
+
+-- Emulation has the buffers that a GPU needs, and its device memory counts as the host's.
+engine.plain("many cores read wide rows of large chunks within the host's bound", function()
+  local chunk = t.volume({ 128, 128, 128 }, "u16", function()
+    return math.random(0, 65535)
+  end)
+  write_wide_store(chunk)
+  local job = [[
+    local volume = require("voxkiln.kit").volume
+    local slab = volume.read_box(vox.read("wide.zarr", {stream=true}), {0, 0, 0}, {4096, 256, 128})
+    print(io.open("/proc/self/status"):read("a"):match("VmHWM:%s*(%d+)") // 1024)
+    slab:crop{from={3968, 128, 0}, size={128, 128, 128}}:write("last.npy")]]
+  for device, extra in pairs({ cpu = 64, emulate = 200 }) do
+    local command = "env OMP_NUM_THREADS=32 " .. t.command({ "--device", device, "-e", job })
+    local status, output = t.shell(stream.launch(1, command))
+    t.equal(status, 0, output)
+    assert(t.is_sanitized or tonumber(output) <= 256 + extra, output .. " MiB on " .. device)
+    assert(vox.read(t.path("last.npy")):equals(chunk), device)
+  end
+end)

@@ -1,5 +1,7 @@
 // A job is the wanted planes within one layer of chunks, and a part is some rows of those chunks.
 // Each file that a part crosses is a block of a pipeline, so a shard's index is read once for it.
+// A part is decoded into its place on the CPU. For a GPU it passes through a buffer, some planes at
+// a time if it is large, and its chunks are then decoded several times.
 #include "base/interrupt.h"
 #include "modules/zarr/zarr.h"
 
@@ -23,6 +25,7 @@ typedef struct {
   size_t first_file[2], files[2];  // along x and y
   size_t chunk_bytes, file_chunks; // decoded; and how many a file has room for
   char *elements;                  // all that is wanted
+  size_t plane_bytes;              // from one plane of those to the next
 } band;
 
 typedef struct {
@@ -32,7 +35,7 @@ typedef struct {
   int fd; // -1 if it is missing
   size_t size;
   vk_zarr_entry *index;
-  vk_text *stored;
+  vk_text stored;
   char *chunk;
 } file;
 
@@ -70,11 +73,11 @@ static bool bad_chunk(const file *f, vk_error *error) {
   return damaged(f, how, error);
 }
 
-static bool read_stretch(const file *f, vk_zarr_entry stretch, vk_error *error) {
+static bool read_stretch(file *f, vk_zarr_entry stretch, vk_error *error) {
   if (stretch.offset > f->size || stretch.size > f->size - stretch.offset)
     return damaged(f, "it is cut short", error);
-  f->stored->size = 0;
-  char *to = vk_text_extend(f->stored, stretch.size);
+  f->stored.size = 0;
+  char *to = vk_text_extend(&f->stored, stretch.size);
   if (!to)
     return vk_fail_host_memory(error);
   ssize_t got = pread(f->fd, to, stretch.size, (off_t)stretch.offset);
@@ -92,7 +95,7 @@ static bool read_index(file *f, vk_error *error) {
     return false;
   if (!(f->index = malloc(bytes)))
     return vk_fail_host_memory(error);
-  return vk_zarr_decode(codec, (vk_span){f->stored->data, stored}, f->index, bytes) ||
+  return vk_zarr_decode(codec, (vk_span){f->stored.data, stored}, f->index, bytes) ||
          damaged(f, "its index fails its checksum", error);
 }
 
@@ -115,7 +118,7 @@ static bool open_file(file *f, vk_error *error) {
   return !array->is_sharded || read_index(f, error);
 }
 
-static bool decode_chunk(const file *f, bool *is_there, vk_error *error) {
+static bool decode_chunk(file *f, bool *is_there, vk_error *error) {
   const vk_zarr_array *array = f->band->array;
   size_t number = 0;
   for (int d = 0; d < array->axis_count; d++)
@@ -125,7 +128,7 @@ static bool decode_chunk(const file *f, bool *is_there, vk_error *error) {
   if (!*is_there)
     return true;
   return read_stretch(f, entry, error) &&
-         (vk_zarr_decode(array->codec, (vk_span){f->stored->data, entry.size}, f->chunk,
+         (vk_zarr_decode(array->codec, (vk_span){f->stored.data, entry.size}, f->chunk,
                          f->band->chunk_bytes) ||
           bad_chunk(f, error));
 }
@@ -149,8 +152,8 @@ static bool load_chunk(file *f, const size_t from[2], const size_t to[2], vk_err
   const char *samples = is_there ? f->chunk + corner : array->fill;
   for (size_t z = 0; z < b->wanted[2].count; z++)
     for (size_t y = from[1]; y < to[1]; y++) {
-      size_t first = (z * b->wanted[1].count + y) * b->wanted[0].count + from[0];
-      vk_samples_convert(coding, b->elements + first * element,
+      size_t first = z * b->plane_bytes + (y * b->wanted[0].count + from[0]) * element;
+      vk_samples_convert(coding, b->elements + first,
                          samples + z * steps[2] + (y - from[1]) * steps[1], to[0] - from[0],
                          steps[0]);
     }
@@ -173,7 +176,7 @@ static bool load_chunks(file *f, const size_t start[2], const size_t end[2], vk_
 
 static bool load_file(void *context, vk_block *block, vk_error *error) {
   const band *b = context;
-  file f = {b, .fd = -1, .stored = &block->in};
+  file f = {b, .fd = -1};
   for (int d = 0; d < b->array->axis_count; d++)
     f.at[d] = b->array->axes[d].at;
   f.at[b->array->xyz[2]] = b->wanted[2].first;
@@ -188,9 +191,17 @@ static bool load_file(void *context, vk_block *block, vk_error *error) {
   bool ok = is_stepped_over || (open_file(&f, error) && load_chunks(&f, start, end, error));
   if (f.fd >= 0)
     close(f.fd);
+  vk_text_free(&f.stored);
   free(f.index);
   free(f.chunk);
   return ok;
+}
+
+static size_t chunk_bytes(const vk_zarr_array *array) {
+  size_t bytes = vk_sample_size(array->coding);
+  for (int d = 0; d < array->axis_count; d++)
+    bytes *= array->axes[d].chunk;
+  return bytes;
 }
 
 static band plan_band(const vk_part *part) {
@@ -201,12 +212,10 @@ static band plan_band(const vk_part *part) {
             {{w.x, w.width, w.step_x},
              {w.y + part->first_row * w.step_y, part->rows, w.step_y},
              l->planes},
-            .chunk_bytes = vk_sample_size(l->array.coding),
+            .chunk_bytes = chunk_bytes(&l->array),
             .file_chunks = 1};
-  for (int d = 0; d < l->array.axis_count; d++) {
-    b.chunk_bytes *= l->array.axes[d].chunk;
+  for (int d = 0; d < l->array.axis_count; d++)
     b.file_chunks *= l->array.axes[d].shard;
-  }
   for (int k = 0; k < 2; k++) {
     size_t length = axis_along(b.array, k).chunk * axis_along(b.array, k).shard;
     b.first_file[k] = b.wanted[k].first / length;
@@ -215,16 +224,34 @@ static band plan_band(const vk_part *part) {
   return b;
 }
 
-static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
-  band b = plan_band(part);
-  size_t count = b.wanted[0].count * b.wanted[1].count * b.wanted[2].count;
-  size_t size = vk_dtypes[part->dtype].size;
-  vk_pipeline files = {.work = load_file, .context = &b, .count = b.files[0] * b.files[1]};
-  bool ok = ((b.elements = malloc(count * size)) || vk_fail_host_memory(error)) &&
-            vk_pipeline_run(files, error) &&
-            vk_sink_put(sink, (vk_coding){part->dtype}, b.elements, count, size, error);
+static bool load_band(band *b, vk_error *error) {
+  vk_pipeline files = {.work = load_file, .context = b, .count = b->files[0] * b->files[1]};
+  return vk_pipeline_run(files, error);
+}
+
+static bool load_through_buffer(band b, const vk_part *part, vk_sink *sink, vk_error *error) {
+  vk_zarr_range planes = b.wanted[2];
+  size_t area = b.wanted[0].count * b.wanted[1].count, size = vk_dtypes[part->dtype].size;
+  b.plane_bytes = area * size;
+  size_t most = vk_least(vk_rows_in(part->room, b.plane_bytes), planes.count);
+  bool ok = (b.elements = malloc(most * b.plane_bytes)) || vk_fail_host_memory(error);
+  for (size_t z = 0; ok && z < planes.count; z += most) {
+    size_t count = vk_least(most, planes.count - z);
+    b.wanted[2] = (vk_zarr_range){position(planes, z), count, planes.step};
+    ok = load_band(&b, error) &&
+         vk_sink_put(sink, (vk_coding){part->dtype}, b.elements, area * count, size, error);
+  }
   free(b.elements);
   return ok;
+}
+
+static bool decode(const vk_part *part, vk_sink *sink, vk_error *error) {
+  band b = plan_band(part);
+  b.elements = vk_sink_place(sink, &b.plane_bytes);
+  if (!b.elements)
+    return load_through_buffer(b, part, sink, error);
+  size_t count = b.wanted[0].count * b.wanted[1].count * b.wanted[2].count;
+  return load_band(&b, error) && vk_sink_skip(sink, count, error);
 }
 
 bool vk_zarr_queue(vk_loader *loader, const char *path, const vk_zarr_array *array,
@@ -233,6 +260,7 @@ bool vk_zarr_queue(vk_loader *loader, const char *path, const vk_zarr_array *arr
     to = chunk_end(planes, from, axis_along(array, 2).chunk);
     layer l = {*array, {position(planes, from), to - from, planes.step}};
     vk_job job = {decode, path, &l, sizeof l, to - from, 1, axis_along(array, 1).chunk};
+    job.core_bytes = 2 * chunk_bytes(array); // as it is stored, and decoded
     if (!vk_loader_add(loader, job, error))
       return false;
   }
