@@ -127,6 +127,9 @@ end
 -- For a node that is an input, and is not only looked at before it is replaced.
 ---@param n ZarrNode
 function node.note_read(n)
+  if n.is_array then
+    ledger.note_read(n.path) -- which stands for its chunks
+  end
   for _, name in ipairs(node.FILES) do
     if core.file_info(paths.join(n.path, name)) then
       ledger.note_read(paths.join(n.path, name))

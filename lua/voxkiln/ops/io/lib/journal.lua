@@ -3,6 +3,7 @@
 -- Record. Those of release 0.1 have only its path, stamp and result.
 local core = require("voxkiln.core")
 local errors = require("voxkiln.base.errors")
+local formats = require("voxkiln.io.formats")
 local header = require("voxkiln.io.header")
 local paths = require("voxkiln.base.paths")
 local source = require("voxkiln.io.source")
@@ -13,6 +14,7 @@ local journal = {}
 
 local VERSION = 1
 local HEADER = "voxkiln each %d\n"
+local DEEPEST = 16 -- folders in a store; a link may lead in a circle
 local IS_DETACHED = { mhd = true, nhdr = true, hdr = true } -- headers whose voxels lie elsewhere
 
 ---@class Record
@@ -30,11 +32,33 @@ local function file_of(folder, path)
   return paths.join(folder, core.hash_text(path) .. ".done")
 end
 
+-- The files in a store, or in one of its arrays. The work may add labels to its own input, so those
+-- count only if they are read.
+---@param folder string
+---@param found string[]
+---@param depth integer
+---@return string[] found
+local function files_below(folder, found, depth)
+  for _, name in ipairs(depth < DEEPEST and core.list_folder(folder) or {}) do
+    local path = folder .. "/" .. name
+    if core.file_info(path) ~= "folder" then
+      table.insert(found, path)
+    elseif name ~= "labels" and not name:find("^%.") then
+      files_below(path, found, depth + 1)
+    end
+  end
+  return found
+end
+
 -- The files of a folder or a pattern, or those that a header points to.
 ---@param path string
 ---@return string[]
 local function parts_of(path)
-  if core.file_info(path) ~= "file" then
+  if core.file_info(path) == "folder" and formats.of_store(path) then
+    local files = files_below(path, {}, 0)
+    table.sort(files)
+    return files
+  elseif core.file_info(path) ~= "file" then
     return vox.files(path)
   elseif not IS_DETACHED[path:lower():match("%.(%a+)$")] then
     return {}
@@ -58,13 +82,20 @@ function journal.stamp(path)
   return core.hash_text(table.concat(lines, "\n"))
 end
 
+-- A folder that was read is an array in a store.
+---@param path string
+---@return string?
+local function stamp_read(path)
+  return core.file_info(path) == "folder" and journal.stamp(path) or core.file_stamp(path)
+end
+
 -- The stamps of the files that were read, unless they were written too, as temporary ones are.
 ---@param watch Watch
 ---@return table<string, string>
 function journal.stamp_reads(watch)
   local stamps = {}
   for identity, name in pairs(watch.read) do
-    stamps[name] = not watch.written[identity] and core.file_stamp(name) or nil
+    stamps[name] = not watch.written[identity] and stamp_read(name) or nil
   end
   return stamps
 end
@@ -96,7 +127,7 @@ function journal.find(folder, path)
   end
   local record = wire.unpack(rest, 33)
   for read, stamp in pairs(record.reads or {}) do
-    if core.file_stamp(read) ~= stamp then
+    if stamp_read(read) ~= stamp then
       return nil
     end
   end
