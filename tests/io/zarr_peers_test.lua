@@ -68,8 +68,24 @@ local function check_groups()
   refuses("group.zarr", { dataset = "dark" }, "no array or group dark")
 end
 
-engine.plain("we read what zarr-python writes", function()
+local function check_tiff(name)
+  local info, names = vox.info(t.path(name)), { "DAPI", "<\u{3b1}> & co", "488" }
+  t.equal({ info.channel_names, info.times, info.time_step, info.unit }, { names, 2, 90, "um" })
+  t.near(info.spacing, { 0.25, 0.5, 2 }, 1e-12)
+  for time = 0, 1 do
+    for c, channel in ipairs(names) do
+      local expected = t.volume({ 8, 6, 4 }, "u16", function(x, y, z)
+        return (time * 3 + c - 1) * 192 + z * 48 + y * 8 + x
+      end)
+      t.equal(vox.read(t.path(name), { channel = channel, time = time }), expected)
+    end
+  end
+end
+
+engine.plain("we read what zarr-python and tifffile write", function()
   peer("write_zarr.py")
+  check_tiff("TCZYX.ome.tif")
+  check_tiff("ZTCYX.ome.tif")
   check_arrays()
   check_image("image2.zarr")
   check_image("image3.zarr")
