@@ -276,3 +276,41 @@ engine.plain("the shell describes a store, and does not replace one that it read
   engine.run_line(0, "convert a.zarr b.zarr labels.kept=a.zarr/labels/more size=5,4,3")
   t.equal(vox.read(t.path("b.zarr"), { labels = "kept" }), v:crop({ size = { 5, 4, 3 } }))
 end)
+
+engine.plain("convert takes a store's labels along, or says that it cannot", function()
+  local v, early, late = noise(), noise(), noise()
+  local o = { levels = 2, labels = { cells = { early, late }, mask = late } }
+  vox.write({ { v, v }, { v, v } }, t.path("a.zarr"), o)
+  t.equal(engine.run_line(0, "convert a.zarr b.zarr"), "")
+  t.equal(vox.read(t.path("b.zarr"), { labels = "cells", time = 0 }), early)
+  t.equal(vox.read(t.path("b.zarr"), { labels = "mask" }), late)
+  t.equal(engine.run_line(0, "convert a.zarr c.zarr time=1 channel=1 size=5,4,3"), "")
+  for _, name in ipairs({ "cells", "mask" }) do
+    t.equal(vox.read(t.path("c.zarr"), { labels = name }), late:crop({ size = { 5, 4, 3 } }))
+  end
+  t.contains(engine.run_line(0, "convert a.zarr d.ome.tif"), "(cells, mask) are not converted")
+  t.contains(engine.run_line(0, "convert a.zarr d.zarr ome=false"), "no place for them")
+  os.remove(t.path("a.zarr/labels/mask/0/zarr.json"))
+  t.contains(engine.run_line(0, "convert a.zarr e.zarr"), "(mask) are not converted")
+  t.equal(vox.info(t.path("e.zarr")).labels, { "cells" })
+end)
+
+engine.plain("a batch is resumed only while the chunks of its stores are the same", function()
+  local job = t.write("job.lua", [[
+    local vox = require("voxkiln")
+    vox.each({"a.zarr"}, function(path)
+      print("working")
+      vox.read(path):write(path .. "/labels/made")
+      return vox.read("flat.zarr"):sum()
+    end, {resume="done"})]])
+  local function works()
+    return engine.run_line(0, "run " .. job):find("working") ~= nil
+  end
+  noise():write(t.path("a.zarr"))
+  noise():write(t.path("flat.zarr"), { version = 2 })
+  t.equal({ works(), works() }, { true, false })
+  for _, chunk in ipairs({ "a.zarr/0/c/0/0/0", "flat.zarr/0/0/0/0" }) do
+    t.shell("touch -d yesterday " .. t.quote(t.path(chunk)))
+    t.equal({ works(), works() }, { true, false }, chunk)
+  end
+end)

@@ -1,9 +1,12 @@
 -- convert takes all the channels and time points that were not chosen among, if the output can
--- hold them. They stay on disk until they are written.
+-- hold them, and an image's labels. They stay on disk until they are written.
 local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
 local formats = require("voxkiln.io.formats")
+local grid = require("voxkiln.values.grid")
 local header = require("voxkiln.io.header")
 local input = require("voxkiln.io.input")
+local slices = require("voxkiln.io.slices")
 local source = require("voxkiln.io.source")
 local values = require("voxkiln.front.cli.values")
 
@@ -33,6 +36,16 @@ local function pass_on(h, region, points, writing)
   writing.time_step = writing.time_step or #points > 1 and h.time_step or nil
 end
 
+---@param volumes Volume[]
+---@return Volume[][]
+local function each_alone(volumes)
+  local lists = {}
+  for i, v in ipairs(volumes) do
+    lists[i] = { v }
+  end
+  return lists
+end
+
 ---@param label string
 ---@param h Header
 ---@param o table the options of read
@@ -52,35 +65,73 @@ local function read_all(label, h, o, writing)
   end
   o.channel = channels[1]
   if #times == 1 and writing.along == "time" then -- the file's channels are really time points
-    return points[1]
+    return each_alone(points[1])
   end
   pass_on(h, header.region(label, h, o), points, writing)
   return points
 end
 
----@param label string
+---@param path string
+---@param names string
+---@param reason string
+local function warn_of_labels(path, names, reason)
+  core.warn(("the labels of %s (%s) are not converted with it: %s; convert each alone, with "
+    .. "labels=NAME"):format(path, names, reason))
+end
+
+-- A volume for each time point, if the labels can be read as the image is and then lie on its grid.
+---@param file Pending
+---@param name string
+---@param image Volume
+---@return Volume[]
+local function read_labels(file, name, image)
+  local o = source.check(values.load_all(file.options))
+  o.labels, o.channel, o.stream = name, nil, true
+  local h, list = assert(source.open(file.paths[1], o)), {}
+  for t, time in ipairs(choices((h.times or 1) > 1 and o.time or nil, h.times)) do
+    o.time = time
+    list[t] = input.read(file.paths[1], h, o)
+  end
+  grid.check_same(image.grid, list[1].grid, "the image and its labels")
+  return list
+end
+
+---@param file Pending
 ---@param names string[]
----@param output string
-local function warn_of_labels(label, names, output)
-  local remedy = assert(formats.of(output)).write_options.labels
-    and ("add labels.NAME=%s/labels/NAME"):format(label) or "convert each alone, with labels=NAME"
-  core.warn(("the labels of %s (%s) are not converted with it; %s"):format(label,
-    table.concat(names, ", "), remedy))
+---@param image Volume
+---@param writing table
+local function pass_on_labels(file, names, image, writing)
+  for _, name in ipairs(names) do
+    local is_read, outcome = pcall(read_labels, file, name, image)
+    if is_read then
+      writing.labels = writing.labels or {}
+      writing.labels[name] = outcome
+    else
+      warn_of_labels(file.paths[1], name, errors.bare(tostring(outcome)))
+    end
+  end
 end
 
 -- Changes how the call's input is read.
 ---@param call Call
 return function(call)
   local output, file = call.outputs[1], call.inputs[1]
-  if not (formats.holds_several(output) and file.options) then
+  if not (formats.holds_several(output) and file.options) or slices.namer(output) then
     return
   end
   call.inputs[1] = values.pending(function()
     local o = source.check(values.load_all(file.options))
     local h, _, label = source.open(file.paths[1], o)
-    if h and h.labels and h.labels[1] and not call.writing[output].labels then
-      warn_of_labels(label, h.labels, output)
+    if not h then
+      return file.load()
     end
-    return h and read_all(label, h, o, call.writing[output]) or file.load()
+    local writing = call.writing[output]
+    local points, names = read_all(label, h, o, writing), not writing.labels and h.labels or {}
+    if assert(formats.of(output)).write_options.labels and writing.ome ~= false then
+      pass_on_labels(file, names, points[1][1], writing)
+    elseif names[1] then
+      warn_of_labels(label, table.concat(names, ", "), output .. " has no place for them")
+    end
+    return points
   end, file.paths)
 end
