@@ -21,6 +21,9 @@
 --   companion      function(path, options), if writing makes a second file: its usual name, and the
 --                  one that it will have, or nil if it would replace a file that is not its own
 --   is_bare        true if its files, in a folder with others, are only the data of those
+--   is_described   function(path, options), of a bare file: whether it can be read with no header
+--   yields         true if its files count in a folder only when no others can be read. A new
+--                  format needs this, so that folders which have its files read as they did
 --   write_options  {NAME = parameter}, as in vox.operation: checked, with defaults filled in, and
 --   read_options   refused for a format that does not declare them
 --
@@ -58,6 +61,8 @@ local formats = {}
 ---@field recognises? fun(path: string): boolean
 ---@field companion? fun(path: string, options: table): string?, string?
 ---@field is_bare? boolean
+---@field is_described? fun(path: string, options: table): boolean
+---@field yields? boolean
 ---@field write_options? table<string, Parameter>
 ---@field read_options? table<string, Parameter>
 
@@ -184,7 +189,7 @@ end
 -- By the longest extension that is known. This is asked several times of each slice in a folder.
 ---@param path string
 ---@return Format?
-function formats.of(path)
+local function of_name(path)
   by_extension = by_extension or index_extensions()
   local dot = path:find(".", 1, true)
   while dot do
@@ -194,23 +199,64 @@ function formats.of(path)
     end
     dot = path:find(".", dot + 1, true)
   end
-  for extension in path:gmatch("%.(%w+)/") do
-    local format = by_extension[extension:lower()]
-    if format and format.is_store then
+end
+
+-- Whether a folder has files of volumes, such as slices, which no store has.
+---@param folder string
+---@return boolean
+local function has_volumes(folder)
+  for _, file in ipairs(paths.matching(folder)) do
+    if core.file_info(file) == "file" and (formats.of_file(file) or {}).open then
+      return true
+    end
+  end
+  return false
+end
+
+-- A folder of other files may be named like a store, so one that exists must have the metadata.
+---@param path string
+---@return Format?
+local function of_enclosing_store(path)
+  for extension, after in path:gmatch("(%.%w+)()/") do
+    local format, folder = of_name(extension) or {}, path:sub(1, after - 1)
+    local is_last = path:find("^/*$", after)
+    if format.is_store and (is_last or not core.file_info(folder) or format.is_store(folder)) then
       return format
     end
   end
 end
 
--- Of a folder that is a store, by what it holds or else by its own name.
+-- By the path's extension, or that of a store which it leads into.
+---@param path string
+---@return Format?
+function formats.of(path)
+  return of_name(path) or of_enclosing_store(path)
+end
+
+-- Of a folder that is a store. One sign of it, its name or its metadata, is not enough if the
+-- folder has files of volumes.
 ---@param path string
 ---@return Format?
 function formats.of_store(path)
   for _, format in ipairs(formats.all()) do
-    if format.is_store and (format.is_store(path) or formats.of(paths.name(path)) == format) then
+    local has_metadata = format.is_store and format.is_store(path)
+    if has_metadata and formats.of(path) == format then
       return format
+    elseif has_metadata or format.is_store and of_name(paths.name(path)) == format then
+      return not has_volumes(path) and format or nil
     end
   end
+end
+
+-- Of a path that is to be read, as far as that is known before a folder's files are chosen.
+---@param path string
+---@return Format?
+function formats.of_input(path)
+  local found = formats.of(path)
+  if found and found.is_store and core.file_info(path) == "folder" then
+    return formats.of_store(path)
+  end
+  return found
 end
 
 -- Whether a file of this name can take several channels or time points.
@@ -230,7 +276,7 @@ local PACKINGS = { gz = "deflate", bz2 = "bzip2" }
 ---@return "deflate"|"bzip2"|nil
 function formats.inner(path)
   local codec = PACKINGS[path:sub(-4):lower():match("%.(%w+)$")]
-  if not codec or formats.of(path) then
+  if not codec or of_name(path) then
     return path
   end
   return path:match("^(.*)%."), codec
@@ -240,7 +286,7 @@ end
 ---@param path string
 ---@return Format?
 function formats.of_file(path)
-  local found = formats.of((formats.inner(path)))
+  local found = of_name((formats.inner(path)))
   if found and not found.is_store then
     return found
   end

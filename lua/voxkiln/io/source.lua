@@ -61,7 +61,7 @@ local function format_of(path)
   local format = formats.of_file(path)
   if CAD_SOLIDS[path:lower():match("%.(%w+)$")] then
     formats.fail(path, "it is a CAD model and not a mesh; export it as STL")
-  elseif (formats.of((paths.name(path):gsub("%.zip$", ""))) or {}).is_store then
+  elseif not format and path:lower():gsub("%.zip$", ""):find("%.zarr$") then
     formats.fail(path, "a store must be a folder; if this is an archive of one, unpack it")
   elseif not source.is_read(format) then
     formats.fail(path, "its name must end in one of %s, with or without .gz or .bz2",
@@ -99,6 +99,26 @@ local function open_slices(files, o)
     return open_file(file, format, o)
   end
   return #files == 1 and open(files[1]) or slices.header(files, open)
+end
+
+-- Leaves out the files whose format yields, if others can be read.
+---@param files string[]
+---@param o table
+---@return string[]
+local function without_yielding(files, o)
+  local kept, yielding = {}, {}
+  for _, file in ipairs(files) do
+    local format = formats.of((formats.inner(file)))
+    table.insert(format and format.yields and yielding or kept, file)
+  end
+  for _, file in ipairs(yielding[1] and kept or {}) do
+    local format = formats.of_file(file) or {}
+    if format.open and (not format.is_described or format.is_described(file, o)) then
+      formats.note(yielding[1], "is left out, since there are other images; to read it, name it")
+      return kept
+    end
+  end
+  return files
 end
 
 -- Beside files of volumes that are not packed, those that are count as their backups.
@@ -163,7 +183,10 @@ function source.open(path, o)
     local format = format_of(label)
     return format.open and open_file(label, format, o), format, label
   end
-  local files = is_list and path or without_backups(paths.matching(label)) --[[@as string[] ]]
+  local files = path --[[@as string[] ]]
+  if not is_list then
+    files = without_backups(without_yielding(paths.matching(label), o))
+  end
   local format, own = self_ordered(files)
   if format and not (is_list and #own < #files) then
     local function open_all(plain)

@@ -65,7 +65,7 @@ end
 ---@param prefix string
 ---@return table<string, any>
 function files.prepare_options(verb, path, parts, prefix)
-  local format = formats.of(path)
+  local format = (verb == "read" and formats.of_input or formats.of)(path)
   local declared = files.options(verb, format)
   for name in pairs(parts) do
     if format and not declared[name] and files.options(verb)[name] then

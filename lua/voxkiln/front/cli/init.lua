@@ -13,6 +13,7 @@ local cli = {}
 ---@field usage string[][] a form and its meaning, for each form
 ---@field flags? table<string, Flag>
 ---@field takes_the_rest? boolean what follows its first word is not ours to parse
+---@field yields? boolean a user's operation of this name comes first; a new command needs this
 ---@field has_options? boolean it reads for itself any --NAME that is not a flag
 ---@field help? fun(): string its own --help
 ---@field complete? fun(words: string[], typed: string): Candidates? nil for file names
@@ -52,11 +53,14 @@ end
 function cli.find_command(name)
   if not name:find("^[%w_]+$") then
     return nil
-  elseif core.file_info(("%s/front/cli/commands/%s.lua"):format(paths.lua, name)) then
-    return (require("voxkiln.front.cli.commands." .. name))
+  end
+  local command = core.file_info(("%s/front/cli/commands/%s.lua"):format(paths.lua, name))
+    and require("voxkiln.front.cli.commands." .. name)
+  if command and not command.yields then
+    return command
   end
   local declaration = require("voxkiln.declare.registry").find(name)
-  return declaration and require("voxkiln.front.cli.operate")(declaration)
+  return declaration and require("voxkiln.front.cli.operate")(declaration) or command
 end
 
 ---@param name string

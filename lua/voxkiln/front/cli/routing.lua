@@ -59,28 +59,31 @@ end
 
 ---@param outputs string[]
 ---@param name string
----@return boolean
-local function is_outputs_own(outputs, name)
+---@return Parameter? # as the first output's format that has it declares it
+local function option_of(outputs, name)
   for _, path in ipairs(outputs) do
-    if ((formats.of(path) or {}).write_options or {})[name] then
-      return true
+    local own = ((formats.of(path) or {}).write_options or {})[name]
+    if own then
+      return own
     end
   end
-  return false
 end
 
+---@param outputs string[]
 ---@param name string an option of write
 ---@return boolean
-local function takes_volumes(name)
-  return (files.options("write")[name] or {}).of == "volume"
+local function takes_volumes(outputs, name)
+  return (option_of(outputs, name) or files.options("write")[name] or {}).of == "volume"
 end
 
 -- Volumes that are written with a result, such as its labels, must be read as the input is.
 ---@param writing table<string, Given>
 ---@param reading table<string, Given>
-local function align_written(writing, reading)
+---@param outputs string[]
+local function align_written(writing, reading, outputs)
   for name, given in pairs(writing) do
-    for _, file in pairs(takes_volumes(name) and (given.text and { given } or given.parts) or {}) do
+    local named = given.text and { given } or given.parts
+    for _, file in pairs(takes_volumes(outputs, name) and named or {}) do
       routing.with_reading(file, reading, KEEPS_ALIGNED)
     end
   end
@@ -96,12 +99,12 @@ end
 ---@param given Given
 ---@return boolean, boolean
 local function destinations(form, name, input, outputs, given)
-  if takes_volumes(name) and files.options("read")[name] then -- for read, its value is a name
+  local from, is_own = input and formats.of_input(input), option_of(outputs, name) ~= nil
+  if takes_volumes(outputs, name) and files.options("read")[name] then -- there it is a name
     local is_file = not given.text or formats.of(given.text) or given.text:find("/")
-    local is_written = is_file and is_outputs_own(outputs, name) or not given.text
+    local is_written = is_file and is_own or not given.text
     return not is_written, is_written
   end
-  local from, is_own = input and formats.of(input), is_outputs_own(outputs, name)
   local is_read = input and files.options("read", from)[name]
     and (not is_own or from and not form.collector)
   local is_written = is_own or not is_read and files.options("write")[name] ~= nil
@@ -143,7 +146,7 @@ function routing.take(form, named, input, outputs)
       named[name] = nil
     end
   end
-  align_written(writing, reading)
+  align_written(writing, reading, outputs)
   return reading, writing
 end
 

@@ -21,6 +21,7 @@ local declaration = {
 }
 
 local command = require("voxkiln.front.cli.operate")(declaration)
+command.yields = true
 command.usage = {
   { "merge IN... OUT [NAME=VALUE...]", "write volumes as the channels or times of one file" },
 }

@@ -4,6 +4,7 @@
 return {
   name = "Amira",
   extensions = { "am", "amiramesh" },
+  yields = true,
   open = function(path, o)
     return require("voxkiln.io.formats.amira.lattice")(path, o)
   end,

@@ -41,4 +41,4 @@ local function open(path)
 end
 
 ---@type Format
-return { name = "PCR", extensions = { "pcr" }, open = open }
+return { name = "PCR", extensions = { "pcr" }, yields = true, open = open }

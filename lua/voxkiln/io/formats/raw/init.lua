@@ -48,6 +48,15 @@ local function open(path, o)
   })
 end
 
+-- A shape without a type, or the reverse, is taken for a mistake, which `open` names.
+---@param path string
+---@param o table
+---@return boolean
+local function is_described(path, o)
+  local shape, name = from_name(paths.name(path):lower())
+  return (o.shape or o.dtype or name and (shape or o.size)) ~= nil
+end
+
 ---@param v Volume
 ---@param path string
 local function write(v, path)
@@ -59,6 +68,7 @@ return {
   name = "raw",
   extensions = { "raw", "vol", "bin" },
   is_bare = true,
+  is_described = is_described,
   open = open,
   write = { volume = write },
   read_options = {

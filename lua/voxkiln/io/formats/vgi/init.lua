@@ -4,6 +4,7 @@
 return {
   name = "VGI",
   extensions = { "vgi" },
+  yields = true,
   open = function(path, o)
     return require("voxkiln.io.formats.vgi.scene")(path, o)
   end,

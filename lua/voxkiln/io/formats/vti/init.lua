@@ -50,6 +50,7 @@ end
 return {
   name = "VTI",
   extensions = { "vti" },
+  yields = true,
   open = function(path, o)
     return require("voxkiln.io.formats.vti.image")(path, o)
   end,
