@@ -18,7 +18,7 @@ enum { ORIGINATOR = 253 }; // where an Analyze header has it
 // What a nifti_image does not keep.
 typedef struct {
   int version;
-  double pixdim[3];
+  double pixdim[4];
   bool has_originator;
 } extras;
 
@@ -42,7 +42,7 @@ static void take_spm_fields(const nifti_analyze75 *header, nifti_image *image, e
 static void take_pixdim(either_header header, nifti_image *image, extras *more) {
   if (image->byteorder != nifti_short_order())
     swap_nifti_header(&header, more->version == 2 ? 2 : 1);
-  for (int k = 0; k < 3; k++)
+  for (int k = 0; k < 4; k++)
     more->pixdim[k] = more->version == 2 ? header.two.pixdim[k + 1] : header.one.pixdim[k + 1];
   image->qto_xyz = nifti_quatern_to_dmat44(
       image->quatern_b, image->quatern_c, image->quatern_d, image->qoffset_x, image->qoffset_y,
@@ -102,6 +102,7 @@ static int nifti_read(lua_State *L) {
   vk_lua_set_string(L, "type", nifti_datatype_string(image.datatype));
   vk_lua_set_integer(L, "offset", image.iname_offset);
   vk_lua_set_integer(L, "unit", image.xyz_units);
+  vk_lua_set_integer(L, "time_unit", image.time_units);
   vk_lua_set_flag(L, "big_endian", image.byteorder != nifti_short_order());
   vk_lua_set_flag(L, "is_placed", image.sform_code > 0 || image.qform_code > 0);
   vk_lua_set_flag(L, "has_sform", image.sform_code > 0);
@@ -109,7 +110,7 @@ static int nifti_read(lua_State *L) {
                   image.sform_code > 0 && image.qform_code > 0 &&
                       is_mirrored(&image.sto_xyz) != is_mirrored(&image.qto_xyz));
   vk_lua_set_flag(L, "has_originator", more.has_originator);
-  vk_lua_push_numbers(L, more.pixdim, 3);
+  vk_lua_push_numbers(L, more.pixdim, 4);
   lua_setfield(L, -2, "pixdim");
   vk_lua_set_number(L, "slope", image.scl_slope);
   vk_lua_set_number(L, "intercept", image.scl_inter);

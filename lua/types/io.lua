@@ -43,7 +43,8 @@
 ---@field is_placed boolean it has an sform or a qform
 ---@field slope number
 ---@field intercept number
----@field pixdim number[] as stored, for x, y and z
+---@field pixdim number[] as stored, for x, y, z and time
+---@field time_unit integer
 ---@field has_sform boolean
 ---@field has_mirrored_qform boolean it is a mirror image of the sform
 ---@field has_originator boolean it is Analyze, with SPM's origin

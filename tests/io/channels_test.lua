@@ -85,3 +85,34 @@ engine.plain("the shell merges files, and converts the channels that are not cho
     t.contains(engine.run_line(1, "convert all.zarr plain.tif"), "choose one with channel=")
     t.contains(engine.run_line(2, "merge a.npy b.npy both.nrrd"), ".ome.tif")
   end)
+
+engine.plain("the shell takes names as they are typed, and exchanges channels and times", function()
+  volume(0):write(t.path("a.npy"))
+  volume(100):write(t.path("b.npy"))
+  local words = { "merge", t.path("a.npy"), t.path("b.npy"), t.path("a.npy"), t.path("a.zarr") }
+  table.insert(words, 'channel_names=Alexa 488, 007,1.50 "new"')
+  t.equal({ t.shell(t.command(words)) }, { 0, "" })
+  t.equal(vox.info(t.path("a.zarr")).channel_names, { "Alexa 488", "007", '1.50 "new"' })
+  engine.run_line(0, "convert a.zarr film.ome.tif along=time")
+  t.equal(vox.read(t.path("film.ome.tif"), { time = 1 }), volume(100))
+  engine.run_line(0, "convert film.ome.tif b.zarr along=channel")
+  t.equal(vox.read(t.path("b.zarr"), { channel = 1 }), volume(100))
+  t.contains(engine.run_line(1, "info b.zarr/zarr.json"), "read the folder b.zarr")
+  t.contains(engine.run_line(0, "merge --help"), "together, as .ome.tif .zarr")
+end)
+
+t.once("ImageJ and NIfTI give their steps in time", function()
+  local files = require("io.files")
+  local description = "ImageJ=1.54\nimages=2\nframes=2\nfinterval=1.5\ntunit=min\n"
+  local tiff = files.numbered_tiff(2, { description = description })
+  t.equal(vox.info(t.write("a.tif", tiff)).time_step, 90)
+  local nifti = files.patch(354, {
+    { 0, "i4", 348 },
+    { 40, "i2i2i2i2i2", 4, 1, 1, 1, 2 },
+    { 70, "i2i2xxfffff", 2, 8, 1, 1, 1, 1, 250 },
+    { 108, "f", 352 },
+    { 123, "B", 2 + 16 }, -- mm and ms
+    { 344, "z", "n+1" },
+  })
+  t.equal(vox.info(t.write("a.nii", nifti)).time_step, 0.25)
+end)

@@ -21,7 +21,9 @@ hyperstack.options = {
     optional = true,
     help = "what a list of volumes is; by default channels",
   },
-  channel_names = { type = "list", of = "string", optional = true, help = "one for each channel" },
+  channel_names = {
+    type = "list", of = "string", is_names = true, optional = true, help = "one for each channel",
+  },
   time_step = {
     type = "finite", optional = true, above = 0, help = "seconds from one time point to the next",
   },
@@ -32,9 +34,12 @@ local SECONDS = {
   ns = 1e-9,
   ["\u{b5}s"] = 1e-6,
   ms = 1e-3,
+  msec = 1e-3,
   s = 1,
+  sec = 1,
   min = 60,
   h = 3600,
+  hr = 3600,
   d = 86400,
   nanosecond = 1e-9,
   microsecond = 1e-6,

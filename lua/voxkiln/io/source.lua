@@ -63,6 +63,8 @@ local function format_of(path)
     formats.fail(path, "it is a CAD model and not a mesh; export it as STL")
   elseif not format and path:lower():gsub("%.zip$", ""):find("%.zarr$") then
     formats.fail(path, "a store must be a folder; if this is an archive of one, unpack it")
+  elseif not source.is_read(format) and formats.of_store(paths.folder(path)) then
+    formats.fail(path, "it is a part of a store; read the folder %s", paths.folder(path))
   elseif not source.is_read(format) then
     formats.fail(path, "its name must end in one of %s, with or without .gz or .bz2",
       formats.list(source.is_read))

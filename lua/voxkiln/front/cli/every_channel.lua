@@ -36,12 +36,16 @@ local function pass_on(h, region, points, writing)
   writing.time_step = writing.time_step or #points > 1 and h.time_step or nil
 end
 
----@param volumes Volume[]
+-- The channels as time points, and the time points as channels.
+---@param points Volume[][]
 ---@return Volume[][]
-local function each_alone(volumes)
+local function exchanged(points)
   local lists = {}
-  for i, v in ipairs(volumes) do
-    lists[i] = { v }
+  for t, channels in ipairs(points) do
+    for c, v in ipairs(channels) do
+      lists[c] = lists[c] or {}
+      lists[c][t] = v
+    end
   end
   return lists
 end
@@ -64,8 +68,9 @@ local function read_all(label, h, o, writing)
     end
   end
   o.channel = channels[1]
-  if #times == 1 and writing.along == "time" then -- the file's channels are really time points
-    return each_alone(points[1])
+  if #times == 1 and writing.along == "time" or #channels == 1 and writing.along == "channel" then
+    writing.along = nil -- the file has taken one for the other
+    return exchanged(points)
   end
   pass_on(h, header.region(label, h, o), points, writing)
   return points

@@ -39,6 +39,7 @@ end
 -- A command that is not an operation may declare these too.
 ---@class Declaration
 ---@field prepare? fun(call: Call) changes the call before anything is read
+---@field extensions? string those of its output, for the help, if not every format will do
 ---@field is_one_file? boolean a list of volumes that it gives goes to one file, not to one each
 
 ---@param declaration Declaration

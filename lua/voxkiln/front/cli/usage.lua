@@ -101,7 +101,8 @@ local function as_script(form)
       local phrase = form.results[index].help
       phrases[#phrases + 1] = phrase ~= phrases[#phrases] and phrase or nil
     end
-    local text = ("%s, as %s%s%s"):format(table.concat(phrases, ", and "), results.extensions(slot),
+    local text = ("%s, as %s%s%s"):format(table.concat(phrases, ", and "),
+      declaration.extensions or results.extensions(slot),
       slot.kind == "parts" and "; each volume or mesh goes to NAME_KEY.EXT" or "",
       slot.required and "" or "; printed if left out")
     local option = form.results[slot.results[1]].chosen_by

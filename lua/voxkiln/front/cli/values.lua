@@ -280,15 +280,35 @@ function values.warn_of_parts(label, given)
 end
 
 -- NAME.KEY=FILE gives a table of volumes by name, where a parameter takes one.
+---@param parameter Parameter
 ---@param label string
 ---@param given Given
 ---@return Pending
-local function named_volumes(label, given)
+local function named_volumes(parameter, label, given)
+  if given.text and parameter.type:find("volume") then
+    return values.prepare({ type = "volume" }, label, given)
+  elseif given.text then
+    arguments.misuse("each of %s needs a name, as in %s.NAME=%s", label, label, given.text)
+  end
   local prepared = {}
   for name, part in pairs(given.parts) do
     prepared[name] = values.prepare({ type = "volume" }, label .. "." .. name, part)
   end
   return values.pending_table(prepared)
+end
+
+-- A name such as Alexa 488 or 007 stays as it is typed.
+---@param text string
+---@return string[]? # nil if they are in braces, in quotes or in a file
+local function plain_names(text)
+  if text:find("^[{[\"']") or is_text_file(text) then
+    return nil
+  end
+  local names = {}
+  for name in (text .. ","):gmatch("%s*(.-)%s*,") do
+    table.insert(names, name)
+  end
+  return names
 end
 
 -- The value, or a Pending one. A mistake is a misuse.
@@ -298,8 +318,9 @@ end
 ---@return any
 function values.prepare(parameter, label, given)
   if parameter.of == "volume" and parameter.type:find("table") then
-    return given.text and values.prepare({ type = "volume" }, label, given)
-      or named_volumes(label, given)
+    return named_volumes(parameter, label, given)
+  elseif parameter.is_names and given.text and plain_names(given.text) then
+    return plain_names(given.text)
   end
   local plain, classes, text = {}, {}, given.text or ""
   for kind in parameter.type:gmatch("[^|]+") do

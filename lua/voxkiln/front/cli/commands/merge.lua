@@ -9,6 +9,7 @@ local declaration = {
   method_of = {},
   results = { { type = "volume", help = "the volumes together" } },
   is_one_file = true,
+  extensions = ".ome.tif .zarr",
   prepare = function(call)
     if not require("voxkiln.io.formats").holds_several(call.outputs[1]) then
       require("voxkiln.front.cli.arguments").misuse(

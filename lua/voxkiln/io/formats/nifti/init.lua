@@ -3,6 +3,7 @@ local core = require("voxkiln.core")
 local detached = require("voxkiln.io.detached")
 local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
+local hyperstack = require("voxkiln.io.hyperstack")
 local kit = require("voxkiln.kit")
 local ledger = require("voxkiln.base.ledger")
 local lengths = require("voxkiln.io.lengths")
@@ -10,6 +11,7 @@ local raw = require("voxkiln.io.raw")
 
 local SIGNS = { -1, -1, 1 }
 local UNITS, UNIT_CODES = { "m", "mm", "um" }, { m = 1, mm = 2, um = 3 }
+local TIME_UNITS = { [8] = "s", [16] = "ms", [24] = "microsecond" }
 local AXES = { "x", "y", "z", "time", "channel" }
 local COLOURS = { RGB24 = { "red", "green", "blue" }, RGBA32 = { "red", "green", "blue", "alpha" } }
 local KINDS = { u = "UINT", i = "INT", f = "FLOAT" }
@@ -118,6 +120,9 @@ local function open(path)
   data.offset, data.skip = is_gzip and 0 or n.offset, is_gzip and n.offset or 0
   local h = raw.header(data)
   h.channel_names = COLOURS[n.type]
+  h.time_step = (n[4] or 1) > 1
+    and hyperstack.seconds(lengths.tidy(n.pixdim[4], lengths.FLOAT_DIGITS), TIME_UNITS[n.time_unit])
+    or nil
   check_place(path, n)
   place(h, n)
   return h

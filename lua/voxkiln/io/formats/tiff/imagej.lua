@@ -1,6 +1,7 @@
 -- ImageJ's TIFFs, whose first page is described in lines of key=value.
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
+local hyperstack = require("voxkiln.io.hyperstack")
 local lengths = require("voxkiln.io.lengths")
 local stack = require("voxkiln.io.formats.tiff.stack")
 
@@ -77,6 +78,7 @@ function imagej.open(path, all)
   if (fields.c1 or fields.cf) and shift ~= 0 and not is_biased then
     formats.note(path, "has a calibration of its values, which is not applied")
   end
+  h.time_step = hyperstack.seconds(tonumber(fields.finterval), fields.tunit or "s")
   calibrate(h, first, fields)
   stack.take_grid_line(h, path, description)
   return h

@@ -23,6 +23,7 @@ return {
     name = { type = "string", default = writing.NAME, help = "what the mesh's values are called" },
     values = {
       type = "table",
+      of = "volume",
       optional = true,
       help = "more values by name, each a volume to sample, or an array or a list of them",
     },
