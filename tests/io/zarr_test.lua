@@ -290,6 +290,8 @@ engine.plain("convert takes a store's labels along, or says that it cannot", fun
   end
   t.contains(engine.run_line(0, "convert a.zarr d.ome.tif"), "(cells, mask) are not converted")
   t.contains(engine.run_line(0, "convert a.zarr d.zarr ome=false"), "no place for them")
+  v:write(t.path("named.zarr"), { channel_names = { "DAPI" }, labels = v })
+  t.equal(engine.run_line(0, "convert named.zarr b.zarr/labels/joined"), "")
   os.remove(t.path("a.zarr/labels/mask/0/zarr.json"))
   t.contains(engine.run_line(0, "convert a.zarr e.zarr"), "(mask) are not converted")
   t.equal(vox.info(t.path("e.zarr")).labels, { "cells" })

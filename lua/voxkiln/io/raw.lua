@@ -83,6 +83,23 @@ local function check_size(data, needed)
   return size
 end
 
+-- Where a character next comes, or else where the file ends.
+---@param file file*
+---@param from integer
+---@param character string
+---@return integer
+function raw.find(file, from, character)
+  file:seek("set", from)
+  for piece in file:lines(1 << 12) do -- small, as it is often near
+    local at = piece:find(character, 1, true)
+    if at then
+      return from + at - 1
+    end
+    from = from + #piece
+  end
+  return from
+end
+
 -- The axes of a volume whose channels vary fastest.
 ---@param size integer[]
 ---@param channels? integer

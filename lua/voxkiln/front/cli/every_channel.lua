@@ -6,6 +6,7 @@ local formats = require("voxkiln.io.formats")
 local grid = require("voxkiln.values.grid")
 local header = require("voxkiln.io.header")
 local input = require("voxkiln.io.input")
+local paths = require("voxkiln.base.paths")
 local slices = require("voxkiln.io.slices")
 local source = require("voxkiln.io.source")
 local values = require("voxkiln.front.cli.values")
@@ -131,6 +132,9 @@ return function(call)
       return file.load()
     end
     local writing = call.writing[output]
+    if not formats.of(paths.name(output)) then -- labels that join an image, which has the rest
+      return read_all(label, h, o, { along = writing.along })
+    end
     local points, names = read_all(label, h, o, writing), not writing.labels and h.labels or {}
     if assert(formats.of(output)).write_options.labels and writing.ome ~= false then
       pass_on_labels(file, names, points[1][1], writing)

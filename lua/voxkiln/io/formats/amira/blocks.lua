@@ -18,7 +18,6 @@ local TYPES = {
   double = "f64",
 }
 local CODECS = { HxZip = "deflate", HxByteRLE = "runs" }
-local PIECE = 1 << 16
 
 ---@param f AmiraFields
 ---@param block AmiraBlock
@@ -60,22 +59,6 @@ local function next_block(f, file, at)
   return formats.fail(f.path, "it is cut short or damaged: no block starts at byte %d", at), at
 end
 
--- In a text file, where the next block's line starts, or else where the file ends.
----@param file file*
----@param at integer
----@return integer
-local function end_of_text(file, at)
-  file:seek("set", at)
-  for piece in file:lines(PIECE) do
-    local mark = piece:find("@", 1, true)
-    if mark then
-      return at + mark - 1
-    end
-    at = at + #piece
-  end
-  return at
-end
-
 ---@param f AmiraFields
 ---@param wanted AmiraBlock
 ---@return integer offset
@@ -84,7 +67,7 @@ local function find(f, wanted)
   local file <close>, size = raw.open(f.path)
   local block, at = next_block(f, file, f.data_at)
   while block ~= wanted do
-    local after = f.form == "ASCII" and end_of_text(file, at) or at + 0.0 + stored_size(f, block)
+    local after = f.form == "ASCII" and raw.find(file, at, "@") or at + 0.0 + stored_size(f, block)
     block, at = next_block(f, file, after < size and math.floor(after) or size)
   end
   return at, size - at

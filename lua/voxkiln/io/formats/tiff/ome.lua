@@ -7,6 +7,7 @@ local hyperstack = require("voxkiln.io.hyperstack")
 local paths = require("voxkiln.base.paths")
 local raw = require("voxkiln.io.raw")
 local stack = require("voxkiln.io.formats.tiff.stack")
+local texts = require("voxkiln.io.text")
 
 local ome = {}
 
@@ -203,13 +204,12 @@ local XML = [[
 %s<TiffData IFD="0" PlaneCount="%d"/>
 </Pixels></Image></OME>]]
 
----@param text string in UTF-8
+-- A TIFF's description must be ASCII.
+---@param text string
 ---@return string # for an attribute
 local function escaped(text)
-  return (text:gsub(utf8.charpattern, function(character)
-    if #character > 1 or character:find("[<>&\"']") then
-      return ("&#%d;"):format(utf8.codepoint(character))
-    end
+  return (texts.escaped(text):gsub("[\xc2-\xf4][\x80-\xbf]*", function(character)
+    return ("&#%d;"):format(utf8.codepoint(character))
   end))
 end
 

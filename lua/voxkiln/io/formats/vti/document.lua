@@ -6,7 +6,7 @@ local raw = require("voxkiln.io.raw")
 
 local document = {}
 
-local PIECE, LONGEST_TAG, MOST_TAGS, LONGEST_XML = 1 << 12, 1 << 16, 1 << 18, 1 << 25
+local LONGEST_TAG, MOST_TAGS, LONGEST_XML = 1 << 16, 1 << 18, 1 << 25
 local HOLDS_DATA = { DataArray = true, Array = true, AppendedData = true }
 
 ---@class VtkElement: XmlElement
@@ -17,22 +17,6 @@ local HOLDS_DATA = { DataArray = true, Array = true, AppendedData = true }
 ---@field root VtkElement
 ---@field data_set VtkElement
 ---@field appended? VtkElement
-
--- Where the next tag starts, or else where the file ends.
----@param file file*
----@param from integer
----@return integer
-local function next_tag(file, from)
-  file:seek("set", from)
-  for piece in file:lines(PIECE) do
-    local at = piece:find("<", 1, true)
-    if at then
-      return from + at - 1
-    end
-    from = from + #piece
-  end
-  return from
-end
 
 -- The start tag that `text` begins with. An attribute may hold a ">".
 ---@param text string
@@ -63,7 +47,7 @@ local function outline(path)
   local file <close>, size = raw.open(path)
   local parts, at, length = {}, 0, 0
   while at < size do
-    local after = next_tag(file, at + 1)
+    local after = raw.find(file, at + 1, "<")
     file:seek("set", at)
     local text = file:read(math.min(after - at, LONGEST_TAG)) or ""
     local name = text:match("^<(%a+)[%s>]")
