@@ -16,7 +16,7 @@ t.once("a folder's volume is read whichever newer files lie beside it", function
   t.write("dicom/IM1", files.dicom({ values = { 7, 8 } }))
   t.write("raw/scan.vol", "\1\2")
   t.write("named/scan_2x1x1_uint8.raw", "\1\2")
-  for _, extension in ipairs({ "vgi", "pcr", "am", "vti", "vti.gz", "vtp", "3mf", "zarr/.zgroup" }) do
+  for extension in ("vgi pcr am vti vti.gz vtp 3mf zarr/.zgroup"):gmatch("%S+") do
     for _, folder in ipairs({ "tiff", "packed", "dicom", "raw", "named" }) do
       t.write(("%s/scan1.%s"):format(folder, extension), "")
       t.write(("%s/scan2.%s"):format(folder, extension), "")
