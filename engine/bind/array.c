@@ -128,6 +128,12 @@ static int array_share(lua_State *L) {
   return 1;
 }
 
+static int array_is_same(lua_State *L) {
+  lua_pushboolean(L, vk_lua_check_array(L, 1)->memory->address ==
+                         vk_lua_check_array(L, 2)->memory->address);
+  return 1;
+}
+
 static int array_part(lua_State *L) {
   const vk_array *whole = vk_lua_check_array(L, 1);
   vk_dtype dtype = vk_lua_check_dtype(L, 2);
@@ -248,6 +254,7 @@ void vk_bind_array(lua_State *L) {
       {"array_free", array_free},
       {"array_info", array_info},
       {"array_share", array_share},
+      {"array_is_same", array_is_same},
       {"array_part", array_part},
       {"array_zero", array_zero},
       {"array_copy", array_copy},

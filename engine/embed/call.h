@@ -9,6 +9,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+// A collection takes about as long as a GPU takes to work through this much.
+enum { VK_WORTH_COLLECTING = 64 << 20 };
+
 // Each Lua value has at most one, so that a value which is still held is never taken for garbage.
 struct voxkiln_handle {
   voxkiln *session;

@@ -155,6 +155,7 @@ static int make_function(lua_State *L) {
   callback *c = vk_lua_push_object(L, CALLBACK, sizeof *c);
   lua_pushcclosure(L, call_back, 1);
   vk_embed_take_value(L, -1, &r->made);
+  r->made.as.handle->bytes = VK_WORTH_COLLECTING; // for all that we know, its context holds more
   *c = (callback){r->call, malloc(sizeof *c->context)};
   if (!c->context)
     vk_lua_fail(L, "out of host memory");

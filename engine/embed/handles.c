@@ -5,9 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// A collection takes about as long as a GPU takes to work through this much.
-static const size_t WORTH_COLLECTING = (size_t)64 << 20;
-
 // In the registry: a table from each handle to its value, and one from each value to its handle.
 static const char VALUES_KEY, HANDLES_KEY;
 
@@ -18,17 +15,22 @@ void vk_embed_start_handles(lua_State *L) {
   lua_rawsetp(L, LUA_REGISTRYINDEX, &HANDLES_KEY);
 }
 
-static size_t bytes_of(lua_State *L, int index) {
+// A volume has its array in a field, and a mesh has its arrays in a table there. What is streamed
+// holds files instead.
+// NOLINTNEXTLINE(misc-no-recursion)
+static size_t bytes_of(lua_State *L, int index, int depth) {
   const vk_array *array = vk_lua_to_object(L, index, VK_ARRAY);
-  bool is_streamed = false;
-  if (lua_istable(L, index)) {
-    lua_pushliteral(L, "_array");
-    lua_rawget(L, index);
-    array = vk_lua_to_object(L, -1, VK_ARRAY);
-    lua_pushliteral(L, "_store");
-    is_streamed = lua_rawget(L, index) != LUA_TNIL;
+  if (array || !lua_istable(L, index) || depth == 0)
+    return array && array->memory ? array->memory->bytes : 0;
+  size_t bytes = 0;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+    const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
+    if (!strcmp(key, "_store") || !strcmp(key, "_stored"))
+      bytes += VK_WORTH_COLLECTING;
+    else
+      bytes += bytes_of(L, lua_gettop(L), strcmp(key, "_parts") ? 0 : depth - 1);
   }
-  return is_streamed ? WORTH_COLLECTING : array && array->memory ? array->memory->bytes : 0;
+  return bytes;
 }
 
 // Pops the value that it stands for.
@@ -54,7 +56,7 @@ static void take_up(voxkiln_handle *handle) {
 voxkiln_handle *vk_embed_hold(lua_State *L, int index) {
   int top = lua_gettop(L), handles = top + 1;
   index = lua_absindex(L, index);
-  luaL_checkstack(L, 8, NULL);
+  luaL_checkstack(L, 12, NULL);
   lua_rawgetp(L, LUA_REGISTRYINDEX, &HANDLES_KEY);
   lua_pushvalue(L, index);
   lua_rawget(L, handles);
@@ -64,7 +66,7 @@ voxkiln_handle *vk_embed_hold(lua_State *L, int index) {
   } else {
     bool has_class = luaL_getmetafield(L, index, "class") == LUA_TSTRING;
     const char *class_name = has_class ? lua_tostring(L, -1) : luaL_typename(L, index);
-    size_t bytes = bytes_of(L, index);
+    size_t bytes = bytes_of(L, index, 2);
     lua_pushvalue(L, index);
     handle = make_handle(L, class_name, bytes);
     lua_pushvalue(L, index);
@@ -114,7 +116,7 @@ bool vk_embed_let_go(voxkiln_handle *handle) {
     session->released = handle;
     session->released_bytes += handle->bytes;
   }
-  bool is_much = session->released_bytes >= WORTH_COLLECTING;
+  bool is_much = session->released_bytes >= VK_WORTH_COLLECTING;
   pthread_mutex_unlock(&session->handles_lock);
   return is_much;
 }
@@ -172,7 +174,7 @@ void vk_embed_free_released(lua_State *L) {
     next = handle->next_released;
     free_handle(L, handle);
   }
-  if (garbage >= WORTH_COLLECTING)
+  if (garbage >= VK_WORTH_COLLECTING)
     vk_lua_collect(L);
 }
 

@@ -80,7 +80,7 @@ static bool give_results(PyObject *tuple) {
 
 static bool call_back(voxkiln *caller, voxkiln_value arguments, void *function) {
   PyGILState_STATE state = PyGILState_Ensure();
-  PyObject *tuple = items_to_tuple(arguments);
+  PyObject *tuple = tell_before_callback() ? items_to_tuple(arguments) : NULL;
   PyObject *results = tuple ? PyObject_CallObject(function, tuple) : NULL;
   bool ok = results ? give_results(results) : fail_with_exception();
   Py_XDECREF(tuple);

@@ -32,6 +32,8 @@ bool end_turn(turn *t, bool ok); // false with an exception set
 void tidy_if_idle(void);
 // Keeps the exception that is set, for end_turn to raise again. Returns false.
 bool fail_with_exception(void);
+// Or the callback's own calls would get the warnings so far. One that is an error ends the call.
+bool tell_before_callback(void);
 void drop_reference(void *object); // from any thread
 
 // values.c

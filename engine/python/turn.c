@@ -180,15 +180,24 @@ bool fail_with_exception(void) {
   PyObject *text = PyUnicode_FromFormat("%R", exception);
   const char *bytes = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
   PyErr_Clear();
-  Py_XDECREF(raised);
-  raised = exception;
   // An operation that goes on after a failure, as `each` does, must not after SystemExit.
   if (!PyErr_GivenExceptionMatches(type, PyExc_Exception))
     voxkiln_interrupt(session);
-  voxkiln_fail(bytes);
-  Py_XDECREF(text);
+  PyObject *earlier = raised;
+  raised = NULL; // since a finaliser may call, and end a turn of its own
+  Py_XDECREF(earlier);
   Py_XDECREF(type);
   Py_XDECREF(traceback);
+  raised = exception;
+  voxkiln_fail(bytes);
+  Py_XDECREF(text);
+  return false;
+}
+
+bool tell_before_callback(void) {
+  if (tell(take_messages()))
+    return true;
+  voxkiln_interrupt(session);
   return false;
 }
 

@@ -80,6 +80,7 @@
 ---@field array_info fun(array: Array): string, integer, boolean
 ---@field array_part fun(array: Elements, dtype: string, offset: integer, length: integer): Array
 ---@field array_share fun(array: Elements, dtype?: string): Array
+---@field array_is_same fun(a: Elements, b: Elements): boolean whether they start at one address
 ---@field array_zero fun(array: Elements)
 ---@field array_copy fun(to: Elements, at: integer, from: Elements, from_at: integer, size: integer)
 ---@field array_write fun(array: Elements, offset: integer, bytes: string)

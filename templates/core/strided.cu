@@ -61,9 +61,12 @@ __global__ void gather(void *packed, i64 count, const u8 *view, Layout layout, b
   });
 }
 
-// Only for the plain form.
-__global__ void scatter(const void *packed, i64 count, u8 *view, Layout layout, bool is_swapped) {
+// Only for the plain form. What has not changed stays, as another view may have written it.
+__global__ void scatter(const void *packed, i64 count, u8 *view, Layout layout, bool is_swapped,
+                        const void *before) {
   for_each_index(count, [&](i64 i) {
+    if (((const Packed *)packed)[i] == ((const Packed *)before)[i])
+      return;
     i64 place = place_of(i, layout);
     for (int byte = 0; byte < int(sizeof(Element)); byte++)
       view[place + byte] = u8(((const Packed *)packed)[i] >> shift_of(byte, is_swapped));

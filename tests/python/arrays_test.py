@@ -1,6 +1,8 @@
 """NumPy's arrays in and out: values, sharing and lifetimes."""
 
+import ctypes
 import gc
+import sys
 import weakref
 
 import numpy as np
@@ -148,6 +150,9 @@ def test_a_kernel_writes_to_any_array(noise):
     add.launch({"over": 105}, wide[:, ::-2], np.ones(105, np.float32), 105)
     assert np.array_equal(wide[:, 1::2], noise[:, 1::2] + 1)
     assert np.array_equal(wide[:, ::2], noise[:, ::2])
+    square = np.ones((2, 2), np.float32)
+    add.launch({"over": 4}, square, square.T, 4)
+    assert square.tolist() == [[2, 2], [2, 2]]
     fixed = np.frombuffer(bytes(4), np.float32)
     with pytest.warns(vox.Warning, match="read-only"):
         add.launch({"over": 1}, fixed, np.ones(1, np.float32), 1)
@@ -163,31 +168,31 @@ def test_a_kernel_takes_structs_halves_and_complex_numbers():
     assert structs[1]["x"] == 3.5
 
 
-def resident_bytes():
-    vox.release_memory()
+class MallocInfo(ctypes.Structure):
+    _fields_ = [("counts", ctypes.c_size_t * 10)]
+
+
+def allocated_bytes():
+    """By malloc, which Lua uses too, and roughly by Python's own allocator."""
     gc.collect()
-    with open("/proc/self/statm") as counts:
-        return 4096 * int(counts.read().split()[1])
+    vox.release_memory()
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = MallocInfo
+    counts = mallinfo().counts
+    return counts[4] + counts[7] + 64 * sys.getallocatedblocks()  # hblkhd and uordblks
 
 
 def test_a_hundred_thousand_calls_leak_nothing(noise):
     table = vox.table([{"n": 1}])
 
     def work(rounds):
-        for _ in range(rounds):
+        for number in range(rounds):
             v = vox.asvolume(noise, spacing=(1, 2, 3), unit="mm").copy()
-            assert (
-                v.spacing
-                and v.__dlpack__(max_version=(1, 0))
-                and table.where(lambda row, v=v: v.unit)
-            )
+            assert v.spacing and v.__dlpack__(max_version=(1, 0))
+            assert number % 50 or table.where(lambda row: vox.clock())
             with pytest.raises(vox.Error):
                 v.crop(sise=[1, "two"])
-        return (
-            resident_bytes(),
-            vox.stats()["bytes_in_use"],
-            vox.lua("return collectgarbage'count'"),
-        )
+        return allocated_bytes(), vox.stats()["bytes_in_use"]
 
-    before, after = work(3000), work(15_000)  # each round makes more than 7 calls
-    assert after[0] - before[0] < 500_000 and after[1] == before[1] and after[2] - before[2] < 300
+    before, after = work(3000), work(15_000)  # each round makes at least 7 calls
+    assert after[0] - before[0] < 150_000 and after[1] == before[1]

@@ -1,11 +1,16 @@
 """Operations as functions and methods: arguments, results, errors, warnings and callbacks."""
 
 import inspect
+import operator
 import pathlib
+import pickle
 import subprocess
 import sys
+import warnings
+import weakref
 
 import numpy as np
+import pandas
 import pytest
 import voxkiln as vox
 
@@ -88,6 +93,21 @@ def test_operators(noise):
     assert np.array_equal((v > 0.25) & (v <= 0.5), (noise > 0.25) & (noise <= 0.5))
     assert np.array_equal((v > 0.25) ^ (v > 0.5), (noise > 0.25) ^ (noise > 0.5))
     assert (v == noise[0, 0, 0]).count() == 1 and v not in (None, "a")
+    whole = np.array([40000, 0], "u2")
+    for number in (39999.999, 40000, 40000.001):
+        for compare in (
+            operator.lt,
+            operator.le,
+            operator.eq,
+            operator.ne,
+            operator.ge,
+            operator.gt,
+        ):
+            assert list(compare(vox.asvolume(whole), number).totable()) == list(
+                compare(whole, number)
+            )
+    assert (vox.asvolume(np.array([-1, -2], "i1")) | np.array([[0, 1]], "u1")).totable() == [-1, -1]
+    assert np.array_equal(~(v > 0.5), ~(noise > 0.5))
     with pytest.raises(vox.Error, match="neither true nor false"):
         bool(v)
 
@@ -98,8 +118,13 @@ def test_operators(noise):
         (lambda v: vox.read("absent.tif"), FileNotFoundError, "absent.tif"),
         (lambda v: v.h_maxima(), TypeError, "h_maxima: needs h"),
         (lambda v: v.gaussian(1), TypeError, "options go by keyword: sigma="),
-        (lambda v: v.gaussian(sigam=1), vox.Error, "did you mean sigma"),
+        (lambda v: v.gaussian(sigam=1), TypeError, "did you mean sigma"),
         (lambda v: v.gaussian(sigma=object()), TypeError, "cannot pass"),
+        (lambda v: v.astype(dtype=bool), TypeError, "no booleans"),
+        (lambda v: v.paint(values=np.arange(3)), TypeError, "begins at label 0"),
+        (lambda v: vox.mesh(vertices=np.eye(3), faces=np.eye(3, 4)), TypeError, "rows of three"),
+        (lambda v: vox.astable({"a": 1}), TypeError, "lists of one length"),
+        (lambda v: vox.asvolume(np.eye(2), like=np.eye(2)), TypeError, "like must be"),
         (lambda v: v.gausian, AttributeError, "did you mean gaussian"),
         (lambda v: vox.gausian, AttributeError, "did you mean gaussian"),
         (lambda v: setattr(v, "spacing", 2), AttributeError, "with_"),
@@ -229,3 +254,59 @@ def test_values_show_themselves(noise):
     page = vox.astable({"<b>": ["<script>", *range(1, 50)]})._repr_html_()
     assert "<th>&lt;b&gt;</th>" in page and "<td>&lt;script&gt;</td>" in page
     assert "<td>49</td>" in page and "<td>25</td>" not in page
+
+
+def test_numpys_functions_keep_their_meaning(noise):
+    v = vox.asvolume(noise)
+    assert np.array_equal(np.argwhere(v > 0.5), np.argwhere(noise > 0.5)) and np.size(v) == 210
+    assert np.array_equal(np.max(v, axis=0), noise.max(0)) and np.stack([v, v]).shape == (
+        2,
+        5,
+        6,
+        7,
+    )
+
+
+def test_dataframes():
+    frame = pandas.DataFrame({"label": [2, 1], "x": pandas.array([20, None], "Int64")})
+    assert vox.astable(frame.set_index("label")).to_dict() == {"label": [2, 1], "x": [20, None]}
+    labels = vox.asvolume(np.array([[0, 1, 2]], "u4"))
+    assert labels.paint(values=pandas.Series({2: 20, 1: 10})).totable() == [0, 10, 20]
+    vox.report(title="t", content=[frame]).write("r.html")
+    assert ">20</td>" in pathlib.Path("r.html").read_text()
+
+
+def test_values_can_be_pickled(noise):
+    v = vox.asvolume(noise, spacing=(1, 2, 3), unit="um")
+    values = v, v.isosurface(level=0.5), vox.astable({"b": [1, None], "a": ["x", "y"]})
+    volume, mesh, table = pickle.loads(pickle.dumps(values))
+    assert volume.equals(v) and (mesh.area(), mesh.unit) == (values[1].area(), "um")
+    assert list(table) == list(values[2])
+
+
+def test_each_hands_back_what_the_function_returned():
+    results = vox.each(["a", "b"], lambda path, sigma=3.0: (path, sigma, {}, {1: None}))[0]
+    assert results == [("a", 3.0, {}, {1: None}), ("b", 3.0, {}, {1: None})]
+
+
+def test_a_warning_comes_before_the_next_callback():
+    def work(path):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return vox.clock() / (len(path) - 1)
+
+    with pytest.warns(vox.Warning) as caught:
+        vox.each(["a", "bb"], work)
+    assert "a failed" in str(caught[0].message)
+    with pytest.raises(vox.Warning, match="^a failed"):  # by the suite's filter
+        vox.each(["a", "bb"], work)
+
+
+def test_a_callback_is_let_go_after_its_call():
+    def keeps_all(row):
+        return True
+
+    alive = weakref.ref(keeps_all)
+    vox.table([{"n": 1}]).where(keeps_all)
+    del keeps_all
+    assert alive() is None

@@ -9,8 +9,9 @@ t.case("a reversed, unaligned, big-endian view is gathered and scattered", funct
   { bytes = bytes, first = 5, axes = { { 2, 6 }, { 2, -4 } }, element = "u16", is_swapped = true }
   local packed = strided.gather(view, "u16", { size = { 2, 2 } })
   t.equal(packed:totable(), { 300, 600, 1, 4 })
-  strided.scatter(view, kit.array.from_list("u16", { 7, 8, 900, 10 }))
-  t.equal(kit.array.read(bytes), "-" .. (">I2I2I2I2I2I2"):pack(900, 2, 7, 10, 5, 8))
+  strided.scatter(view, kit.array.from_list("u16", { 7, 8, 900, 10 }),
+    kit.array.from_list("u16", { 0, 8, 0, 0 }))
+  t.equal(kit.array.read(bytes), "-" .. (">I2I2I2I2I2I2"):pack(900, 2, 7, 10, 5, 600))
 end)
 
 t.case("halves and bfloats keep their values", function()

@@ -36,6 +36,8 @@ def asvolume(
         like = array.grid if like is None else like
     source = find(array)
     if like is not None:
+        if not isinstance(like, Volume | Grid):
+            raise ArgumentError(f"like must be a volume or a grid, not a {type(like).__name__}")
         if like.size != (*reversed(source.shape), 1, 1)[:3]:
             raise ArgumentError(f"the shape is {source.shape}, but like has {like.size[::-1]}")
         place["like"] = like

@@ -1,7 +1,6 @@
 """Arguments that are not plain: arrays, paths, NumPy's scalars, functions and so on."""
 
 import inspect
-import math
 import numbers
 import os
 from collections.abc import Callable, Iterable, Mapping, Set
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._errors import ArgumentError
+from ._errors import ArgumentError, warn
 from ._exports import DType
 from ._imports import OnGpu, OnHost, find, is_array, size_of
 from ._session import call, classes, front
@@ -24,22 +23,31 @@ VOLUMES = {"volume", "aligned"}
 
 
 def _count_parameters(function: Callable[..., object]) -> int | None:
-    """None if there is no limit, or no telling."""
+    """Those with defaults keep them, but for a first one. None if there is no limit or telling."""
     try:
-        kinds = [p.kind for p in inspect.signature(function).parameters.values()]
+        parameters = list(inspect.signature(function).parameters.values())
     except ValueError:
         return None
-    if inspect.Parameter.VAR_POSITIONAL in kinds:
+    if any(p.kind is p.VAR_POSITIONAL for p in parameters):
         return None
-    return sum(kind < inspect.Parameter.VAR_POSITIONAL for kind in kinds)
+    return sum(
+        p.kind < p.VAR_POSITIONAL and (i == 0 or p.default is p.empty)
+        for i, p in enumerate(parameters)
+    )
+
+
+def with_its_arguments(function: Callable[..., object]) -> Callable[..., object]:
+    """As in Lua, a function gets no more arguments than it takes."""
+    count = _count_parameters(function)
+    return lambda *arguments: function(*arguments[:count])
 
 
 def _callback(function: Callable[..., object], is_test: bool) -> object:
-    """As in Lua, a function gets no more arguments than it takes, and may give several results."""
-    count = _count_parameters(function)
+    """A tuple stands for several results."""
+    function = with_its_arguments(function)
 
     def run(*arguments: object) -> tuple[object, ...]:
-        result = function(*arguments[:count])
+        result = function(*arguments)
         if is_test:  # to Lua, 0 and "" would be true
             return (bool(result),)
         converter = Converter(arguments)
@@ -50,19 +58,35 @@ def _callback(function: Callable[..., object], is_test: bool) -> object:
     return _native.make_function(run)
 
 
+def _name_of_type(name: str) -> str:
+    if name == "bool":  # which Lua takes for u8, and would round to
+        raise ArgumentError("a volume holds no booleans; `v != 0` makes a mask, of u8")
+    return name
+
+
+def _is_frame(thing: object) -> bool:
+    return hasattr(thing, "columns") and hasattr(thing, "reset_index")
+
+
 def to_table(columns: Any) -> Any:
-    """From a dict of columns, or a pandas DataFrame."""
-    names = list(columns.keys())
-    cells = [list(columns[name]) for name in names]
-    if len(set(map(len, cells))) > 1:
-        raise ArgumentError("the columns of a table must be equally long")
-    length = len(cells[0]) if cells else 0
-    return front("table", list(map(str, names)), Converter(()).convert(cells), length)
+    """From a dict of columns, or a pandas DataFrame, whose index counts if it has a name."""
+    if _is_frame(columns) and any(columns.index.names):
+        columns = columns.reset_index()
+    names = list(map(str, columns.keys()))
+    if len(set(names)) < len(names):
+        raise ArgumentError("two columns of the table have the same name")
+    cells = [Converter(()).convert(columns[name], {"type": "list"}) for name in columns.keys()]
+    lengths = {len(column) if isinstance(column, list) else -1 for column in cells}
+    if len(lengths) > 1 or -1 in lengths:
+        raise ArgumentError("the columns of a table must be lists of one length")
+    return front("table", names, cells, max(lengths, default=0))
 
 
 def _first_volume(arguments: Iterable[object]) -> Any:
+    """Among the arguments, and among the items of those that are dicts or begin with a volume."""
     for argument in arguments:
-        for item in argument.values() if isinstance(argument, dict) else (argument,):
+        items = argument[:1] if isinstance(argument, list | tuple) else [argument]
+        for item in argument.values() if isinstance(argument, dict) else items:
             if isinstance(item, classes["volume"]):
                 return item
     return None
@@ -73,7 +97,7 @@ class Converter:
 
     def __init__(self, arguments: Iterable[object]) -> None:
         self._like = _first_volume(arguments)
-        self._copies: dict[int, tuple[OnHost | OnGpu, object]] = {}
+        self._copies: dict[int, tuple[OnHost | OnGpu, object, object]] = {}
         self._has_borrowed = False
 
     def _to_volume(self, source: OnHost | OnGpu) -> object:
@@ -84,14 +108,15 @@ class Converter:
         return value
 
     def _to_pointer(self, thing: Any) -> object:
-        """A kernel may write to it, so a copy is written back afterwards."""
+        """A kernel may write to it, so what it changes in a copy is written back afterwards."""
         if id(thing) in self._copies:
             return self._copies[id(thing)][1]
         source = find(thing).as_bits()
         value, is_shared = source.bring(None, None, False)
         self._has_borrowed = True
         if not is_shared or source.is_read_only:
-            self._copies[id(thing)] = source, value
+            before = source.bring(None, None, True)[0] if is_shared else call("copy", value)[0]
+            self._copies[id(thing)] = source, value, before
         return value
 
     def _from_array(self, thing: Any, kinds: Set[str], items: Parameter) -> object:
@@ -102,6 +127,10 @@ class Converter:
         if "pointer" in kinds:
             return self._to_pointer(thing)
         if "array" in kinds and (axes == 1 or not kinds & VOLUMES):
+            if axes > 1 and tuple(thing.shape[1:]) != (3,):
+                raise ArgumentError(
+                    f"the array must be flat or in rows of three, not {tuple(thing.shape)}"
+                )
             self._has_borrowed = True
             return find(thing).bring(None, None, True)[0]
         if kinds & VOLUMES and "list" not in kinds or "any" in kinds and axes > 1:
@@ -110,11 +139,13 @@ class Converter:
             return call("grid", {"size": size_of(tuple(thing.shape))})[0]
         if items["type"] in VOLUMES:
             return [self.convert(item, items) for item in thing]
-        return thing.tolist() if hasattr(thing, "tolist") else np.asarray(thing).tolist()
+        return self.convert((thing if hasattr(thing, "tolist") else np.asarray(thing)).tolist())
 
     def _from_scalar(self, thing: object, is_for_kernel: bool) -> object:
         if isinstance(thing, np.void) or is_for_kernel and isinstance(thing, np.complexfloating):
             return thing.tobytes()
+        if type(thing).__name__ == "NAType":  # pandas' missing cell
+            return None
         if isinstance(thing, np.bool_):
             return bool(thing)
         if isinstance(thing, numbers.Real):
@@ -129,10 +160,10 @@ class Converter:
         if isinstance(thing, os.PathLike):
             return os.fspath(thing)
         if isinstance(thing, DType | np.dtype) or "dtype" in kinds and isinstance(thing, type):
-            return np.dtype(thing).name
+            return _name_of_type(np.dtype(thing).name)
         if "dtype" in kinds and not isinstance(thing, Iterable):  # torch.float32
-            return str(thing).rpartition(".")[2]
-        if "data table" in kinds and hasattr(thing, "columns"):
+            return _name_of_type(str(thing).rpartition(".")[2])
+        if kinds & {"data table", "any"} and _is_frame(thing):
             return to_table(thing)
         if isinstance(thing, np.generic | numbers.Number):
             return self._from_scalar(thing, "pointer" in kinds)
@@ -148,10 +179,25 @@ class Converter:
 
     def finish(self) -> None:
         """After this the caller's arrays are its own again, on whatever stream it uses them."""
-        for source, value in self._copies.values():
-            source.write_back(value)
+        for source, value, before in self._copies.values():
+            if front("is_same_memory", value, before):
+                continue
+            if not source.is_read_only:
+                source.write_back(value, before)
+            elif not front("has_same_elements", value, before):
+                warn("the kernel wrote to a copy, as the array is read-only or on another device")
         if self._has_borrowed:
             call("sync")
+
+    def call(self, function: _native.Handle, *arguments: object) -> tuple[Any, ...]:
+        """With the arguments that this has converted."""
+        try:
+            return call(function, *arguments)
+        except KeyboardInterrupt:
+            self._copies, self._has_borrowed = {}, False  # or it would wait after all
+            raise
+        finally:
+            self.finish()
 
 
 def call_with(
@@ -161,28 +207,5 @@ def call_with(
     results = _native.call(function, *arguments)
     if results is None:
         converter = Converter(arguments)
-        results = call(function, *[converter.convert(item, parameter) for item in arguments])
-        converter.finish()
+        results = converter.call(function, *[converter.convert(a, parameter) for a in arguments])
     return results
-
-
-def fill_as_python(options: dict[str, Any]) -> None:
-    """Changes a template's `params` so that they fill it as the % operator would.
-
-    That writes 2.0 where Lua would write 2, and passes over the names that it has no use for.
-    """
-    given = options.get("params")
-    if not isinstance(given, Mapping):
-        return
-    where = {key: options.get(key) for key in ("file", "source", "include", "defines", "options")}
-    types = dict(front("parameter_types", Converter(()).convert(where)))
-    is_plain = all(kind == "undeclared" for kind in types.values())
-    options["params"] = {}
-    for name, value in given.items():
-        is_float = isinstance(value, float | np.floating) and math.isfinite(value)
-        if types.get(name) == "dtype":
-            value = Converter(()).convert(value, {"type": "dtype"})
-        elif is_float and types.get(name) == "undeclared":
-            value = str(value)
-        if name in types or not is_plain:
-            options["params"][name] = value

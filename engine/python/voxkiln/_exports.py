@@ -1,5 +1,6 @@
 """Our elements as other libraries' arrays: NumPy's, DLPack's and the CUDA array interface."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,12 @@ class _Loan:
         }
 
 
+def _for_numpy(thing: Any) -> Any:
+    if type(thing) in (list, tuple):
+        return type(thing)(map(_for_numpy, thing))
+    return np.asarray(thing) if isinstance(thing, Elements) else thing
+
+
 class Elements(_native.Handle):
     """What volumes, arrays and pictures have in common."""
 
@@ -92,6 +99,12 @@ class Elements(_native.Handle):
         if dtype is not None and copy is False and result.dtype != dtype:
             raise ExchangeError(f"it holds {result.dtype}, so {np.dtype(dtype)} needs a copy")
         return np.asarray(result, dtype)
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: object, inputs: Any, options: dict[str, Any]
+    ) -> Any:
+        """Else NumPy would take our methods for its own, which have the same names."""
+        return function(*_for_numpy(inputs), **{k: _for_numpy(v) for k, v in options.items()})
 
     @property
     def __array_interface__(self) -> dict[str, Any]:

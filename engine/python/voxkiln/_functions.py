@@ -1,13 +1,14 @@
 """An operation's declaration as a Python function."""
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import _native
-from ._arguments import ANYTHING, Converter, Parameter, fill_as_python
-from ._errors import ArgumentError
-from ._session import call
+from ._adapters import ADAPTERS
+from ._arguments import ANYTHING, Converter, Parameter
+from ._errors import ArgumentError, Error
 
 # As lua/voxkiln/front/python/declarations.lua gives it.
 Declaration = Mapping[str, Any]
@@ -69,41 +70,39 @@ def _bind(declaration: Declaration, given: tuple[Any, ...], keywords: dict[str, 
     return [*given, *rest, {names_in_lua.get(key, key): value for key, value in keywords.items()}]
 
 
-def _convert_and_call(declaration: Declaration, arguments: list[Any]) -> tuple[Any, ...]:
-    converter, (*inputs, options) = Converter(arguments), arguments
+def _run(declaration: Declaration, arguments: list[Any]) -> tuple[Any, ...]:
+    results = _native.call(declaration["call"], *arguments)
+    if results is not None:
+        return results
+    converter, (*inputs, given) = Converter(arguments), arguments
     declared = {option["name"]: option for option in declaration["options"]}
-    results = call(
-        declaration["call"],
-        *map(converter.convert, inputs, declaration["inputs"]),
-        {
-            key: converter.convert(item, declared.get(key, ANYTHING))
-            for key, item in options.items()
-        },
-    )
-    converter.finish()
-    return results
+    inputs = list(map(converter.convert, inputs, declaration["inputs"]))
+    options = {key: converter.convert(given[key], declared.get(key, ANYTHING)) for key in given}
+    return converter.call(declaration["call"], *inputs, options)
 
 
 def make_function(declaration: Declaration) -> Callable[..., Any]:
-    handle, count = declaration["call"], len(declaration["inputs"])
-    declared = declaration.get("results")
+    count, declared = len(declaration["inputs"]), declaration.get("results")
     names = {option["name"] for option in declaration["options"]}
-    takes_template = {"source", "params"} <= names
     renamed = {option["keyword"] for option in declaration["options"]} - names
     has_optional = "full_output" in names
     only = declared[0] if declared and len(declared) == 1 else {"type": "table"}
     is_simple = only["type"] not in ("table", "list") and not only.keys() & {"each", "optional"}
+    run = functools.partial(_run, declaration)
+    if declaration["is_built_in"] and declaration["name"] in ADAPTERS:
+        run = functools.partial(ADAPTERS[declaration["name"]], run)
 
     def function(*inputs: Any, **options: Any) -> Any:
         full = has_optional and options.pop("full_output", False)
-        if takes_template:
-            fill_as_python(options)
         arguments = [*inputs, options]
         if len(inputs) != count or renamed and not renamed.isdisjoint(options):
             arguments = _bind(declaration, inputs, options)
-        results = _native.call(handle, *arguments)
-        if results is None:
-            results = _convert_and_call(declaration, arguments)
+        try:
+            results = run(arguments)
+        except Error as error:
+            if arguments[-1].keys() <= names:
+                raise
+            raise ArgumentError(*error.args) from None  # as for any unknown keyword in Python
         return results[0] if is_simple and results else _shape_results(results, declared, full)
 
     function.__name__ = function.__qualname__ = declaration["keyword"]

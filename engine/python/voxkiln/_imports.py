@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._errors import Error, ExchangeError, warn
+from ._errors import Error, ExchangeError
 from ._exports import CUDA, HOST, KINDS
 from ._session import device, front
 
@@ -17,7 +17,6 @@ PINNED, MANAGED = 3, 13  # two more of DLPack's types of device
 CODES = {**dict(enumerate(KINDS)), 4: "bf", 5: "c", 6: "b"}  # DLPack's, as kinds of element
 OUR_TYPES = {"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64"}
 STAND_INS = {"b8": "u8", "f16": "f32", "bf16": "f32"}  # which hold each of their values
-LOST_WRITE = "the kernel wrote to a copy, as the array is read-only or on another device"
 
 # The options of vox.grid for a volume, without the size. None is for a flat array.
 Place = dict[str, Any] | None
@@ -78,7 +77,7 @@ class OnHost:
             return "this device checks its kernels, in memory of its own"
         if not array.flags.c_contiguous or array.size == 0:
             return "the array is empty, or not contiguous"
-        if not array.dtype.isnative or array.dtype == np.float16:
+        if not array.dtype.isnative or array.dtype.name.endswith("float16"):
             return f"the array's type is {array.dtype}"
         if array.ctypes.data % ALIGNMENT:
             return f"the array does not start at a multiple of {ALIGNMENT} bytes"
@@ -87,18 +86,19 @@ class OnHost:
     def as_bits(self) -> "OnHost":
         """For a kernel's pointer: halves as u16, complex numbers as pairs, and structs as bytes."""
         dtype, array = self.array.dtype, self.array
-        if dtype.kind == "V":
+        if dtype.name.endswith("float16"):
+            array = array.view(f"{dtype.byteorder}u2")
+        elif dtype.kind == "V":
             array = array[..., np.newaxis].view(np.uint8)
         elif dtype.kind == "c":
             array = array[..., np.newaxis].view(array.real.dtype)
-        elif (dtype.kind, dtype.itemsize) == ("f", 2):
-            array = array.view(dtype.str.replace("f", "u"))
         return OnHost(array, self.is_copy)
 
     def bring(self, place: Place, copy: bool | None, is_read_only: bool) -> tuple[Any, bool]:
         """The value, and whether it shares the array's memory."""
         array, obstacle = self.array, self._obstacle()
-        name, shape = _our_type(array.dtype.kind, array.itemsize), _shape_for(array.shape, place)
+        kind = "bf" if array.dtype.name == "bfloat16" else array.dtype.kind
+        name, shape = _our_type(kind, array.itemsize), _shape_for(array.shape, place)
         if obstacle and copy is False:
             raise _must_not_copy(obstacle)
         if not (obstacle or copy):
@@ -107,12 +107,11 @@ class OnHost:
         packed = np.ascontiguousarray(array, f"{name[0]}{int(name[1:]) // 8}")
         return _native.make(name, shape, packed.ctypes.data), False
 
-    def write_back(self, value: Any) -> None:
-        written = np.asarray(value).reshape(self.array.shape)
-        if not self.is_read_only:
-            self.array[...] = written
-        elif written.tobytes() != self.array.astype(written.dtype).tobytes():
-            warn(LOST_WRITE)
+    def write_back(self, value: Any, before: Any) -> None:
+        """Only what has changed, since another argument may be a view of the same memory."""
+        new, old = (np.asarray(each).reshape(self.shape) for each in (value, before))
+        bits = f"u{new.itemsize}"
+        np.copyto(self.array, new, "unsafe", where=new.view(bits) != old.view(bits))
 
 
 @dataclasses.dataclass
@@ -183,11 +182,8 @@ class OnGpu:
         is_read_only |= self.is_read_only
         return _native.make(name, shape, self.address, self.keeper, is_read_only), True
 
-    def write_back(self, value: Any) -> None:
-        if not self.is_read_only:
-            front("scatter", self._strided(), value)
-        elif not front("same_elements", value, self.bring(None, None, True)[0]):
-            warn(LOST_WRITE)
+    def write_back(self, value: Any, before: Any) -> None:
+        front("scatter", self._strided(), value, before)
 
 
 def _from_dlpack(thing: Any) -> OnGpu:

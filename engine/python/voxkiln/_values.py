@@ -4,16 +4,17 @@ import functools
 import keyword
 import operator
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _operations
-from ._arguments import POINTER, call_with
+from ._arguments import POINTER, call_with, to_table
 from ._errors import ArgumentError, Error, MissingNameError, MissingRowError
 from ._exports import Elements
 from ._functions import as_list, unpack
+from ._imports import find
 from ._session import call, classes, front, functions
 
 Self = TypeVar("Self", bound="Value")
@@ -94,6 +95,18 @@ class Grid(_OnGrid, _operations.GridMethods, kind="grid"):
     def __hash__(self) -> int:
         return hash(self.size)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = ("size", "spacing", "origin", "direction", "unit")
+        return _restore, ("grid", {name: getattr(self, name) for name in fields})
+
+
+def _restore(operation: str, options: dict[str, Any]) -> Any:
+    return getattr(_operations, operation)(**options)
+
+
+def _restore_volume(voxels: NDArray[Any], grid: Grid) -> Any:
+    return find(voxels).bring({"like": grid}, None, False)[0]
+
 
 def _operator(symbol: str, is_reflected: bool = False) -> Callable[["Volume", object], "Volume"]:
     def method(self: "Volume", other: object) -> "Volume":
@@ -137,6 +150,14 @@ class Volume(Elements, _OnGrid, _operations.VolumeMethods, kind="volume"):
     def __neg__(self) -> "Volume":
         return self * -1
 
+    def __invert__(self) -> "Volume":
+        if self.dtype != "u8":
+            raise ArgumentError(f"~ is for masks, and not for a volume of {self.dtype}")
+        return _operator("==")(self, 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore_volume, (np.array(self), self.grid)
+
     def __bool__(self) -> bool:
         raise Error("a volume is neither true nor false; use count(), equals() or `is None`")
 
@@ -148,6 +169,9 @@ class Array(Elements, Value, _operations.ArrayMethods, kind="array"):
 
     def __len__(self) -> int:
         return self.length
+
+    def __iter__(self) -> Iterator[float]:
+        yield from np.asarray(self).tolist()
 
 
 class Picture(Elements, Value, _operations.PictureMethods, kind="picture"):
@@ -182,6 +206,9 @@ class Mesh(Value, _operations.MeshMethods, kind="mesh"):
     totable: Callable[[], dict[str, Any]]
     free: Callable[[], None]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, ("mesh", {**self.to_dict(), "unit": self.unit})
+
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """The parts that it has, as NumPy arrays with a row for each vertex or face."""
         shapes = {name: (-1, 3) for name in ("vertices", "faces", "normals", "colors")}
@@ -202,7 +229,7 @@ class Table(Value, _operations.TableMethods, kind="data table"):
     def __len__(self) -> int:
         return int(front("length", self))
 
-    def __getitem__(self, key: int | str) -> Any:
+    def __getitem__(self, key: SupportsIndex | str) -> Any:
         if isinstance(key, str):
             return as_list(call("column", self, key)[0], len(self))
         if not hasattr(key, "__index__"):
@@ -218,6 +245,12 @@ class Table(Value, _operations.TableMethods, kind="data table"):
     def __iter__(self) -> Iterator[dict[str, Any]]:
         columns = self.to_dict()
         return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.columns
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return to_table, (self.to_dict(),)
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Each column as a list, with None for a missing cell. pandas.DataFrame takes this."""

@@ -40,6 +40,7 @@ local FULL_OUTPUT = {
 ---@field name string
 ---@field keyword string
 ---@field call function
+---@field is_built_in boolean
 ---@field doc string
 ---@field inputs PythonParameter[]
 ---@field options PythonParameter[] those that must be given first
@@ -108,6 +109,7 @@ function declarations.describe(declaration)
     name = declaration.name,
     keyword = keyword(declaration.name),
     call = declaration.call,
+    is_built_in = declaration.family ~= "yours",
     inputs = describe_inputs(declaration),
     options = {},
     results = declaration.results,

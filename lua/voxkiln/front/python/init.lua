@@ -8,13 +8,13 @@ local kit = require("voxkiln.kit")
 local registry = require("voxkiln.declare.registry")
 local settings = require("voxkiln.base.settings")
 local trouble = require("voxkiln.front.trouble")
-local volume = require("voxkiln.values.volume")
 local vox = require("voxkiln")
 
-local python = { text = tostring, launch = core.kernel_launch }
+local python = { text = tostring, launch = core.kernel_launch, is_same_memory = core.array_is_same }
 
 for name, module in pairs({
   gather = "strided", scatter = "strided", html = "notebook", png = "notebook", stub = "stub",
+  operate = "operators",
 }) do
   python[name] = function(...)
     return require("voxkiln.front.python." .. module)[name](...)
@@ -175,9 +175,9 @@ end
 ---@param a Array
 ---@param b Array
 ---@return boolean
-function python.same_elements(a, b)
+function python.has_same_elements(a, b)
   local line = vox.grid({ size = { #a, 1, 1 } })
-  return volume.wrap(a, line):equals(volume.wrap(b, line))
+  return kit.volume.wrap(a, line):equals(kit.volume.wrap(b, line))
 end
 
 function python.copy(value)
@@ -198,27 +198,6 @@ function python.table(names, cells, length)
     end
   end
   return datatable.from_rows(rows, names)
-end
-
-local IS_ARITHMETIC = { ["+"] = true, ["-"] = true, ["*"] = true, ["/"] = true }
-local IS_BITWISE = { ["&"] = true, ["|"] = true, ["^"] = true }
-
--- A comparison gives a mask, and a bitwise operator the type of its volume.
----@param symbol string
----@param a Volume|number
----@param b Volume|number
----@return Volume
-function python.operate(symbol, a, b)
-  if IS_ARITHMETIC[symbol] then
-    return volume.arithmetic(symbol, a, b)
-  end
-  local dtype = "u8"
-  for _, side in ipairs(IS_BITWISE[symbol] and { a, b } or {}) do
-    local own = kit.class.of(side) == "volume" and side.dtype or dtype
-    dtype = kit.dtype.info[own].size >= kit.dtype.info[dtype].size and own or dtype
-  end
-  local expression = symbol == "^" and "(a | b) - (a & b)" or ("a %s b"):format(symbol)
-  return vox.map(expression, { a = a, b = b }, { dtype = dtype })
 end
 
 return python

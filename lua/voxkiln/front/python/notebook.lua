@@ -75,7 +75,8 @@ end
 ---@return string? markup nil for what has only its text
 function notebook.html(value)
   local show = SHOWN[kit.class.of(value)]
-  return show and show(value)
+  local is_shown, markup = pcall(show, value)
+  return is_shown and markup or nil -- one that was freed, say, has its text
 end
 
 return notebook

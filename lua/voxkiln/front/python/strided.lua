@@ -18,7 +18,8 @@ local FORMS = { f16 = "half", bf16 = "bfloat" }
 ---@param view Strided
 ---@param entry string
 ---@param packed Volume|Array
-local function launch(view, entry, packed)
+---@param ... Array
+local function launch(view, entry, packed, ...)
   if #view.axes > MOST_AXES then
     kit.fail("an array that is not contiguous may have %d axes, not %d", MOST_AXES, #view.axes)
   end
@@ -29,7 +30,7 @@ local function launch(view, entry, packed)
   local bytes, count = view.element:match("%d+") // 8, kit.array.length(packed)
   local kernels = kit.kernels("core/strided", { BYTES = bytes, FORM = FORMS[view.element] })
   kernels[entry]:launch(kit.launch.elements(count), packed, count, view.bytes, layout,
-    view.is_swapped)
+    view.is_swapped, ...)
 end
 
 ---@param view Strided
@@ -43,10 +44,12 @@ function strided.gather(view, dtype, shape)
   return packed
 end
 
+-- Writes the elements that differ from those of `before`.
 ---@param view Strided
----@param packed Volume|Array
-function strided.scatter(view, packed)
-  launch(view, "scatter", packed)
+---@param packed Array
+---@param before Array
+function strided.scatter(view, packed, before)
+  launch(view, "scatter", packed, before)
 end
 
 return strided
