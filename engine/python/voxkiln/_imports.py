@@ -1,5 +1,6 @@
 """Other libraries' arrays as our volumes and arrays."""
 
+import ctypes
 import dataclasses
 import math
 from typing import Any
@@ -193,7 +194,8 @@ def _from_dlpack(thing: Any) -> OnGpu:
         capsule = thing.__dlpack__(stream=device().stream)
     keeper, address, (code, bits, lanes), shape, strides, read_only = _native.from_capsule(capsule)
     kind, size = CODES.get(code, "?") if lanes == 1 else "?", bits // 8
-    in_bytes = strides and tuple(stride * size for stride in strides)
+    # They wrap round as addresses do, since CuPy divides a negative stride as if it were unsigned.
+    in_bytes = strides and tuple(ctypes.c_int64(stride * size).value for stride in strides)
     return OnGpu(keeper, address, kind, size, shape, in_bytes, read_only)
 
 
