@@ -318,7 +318,7 @@ static void share_cores(crew *c) {
     cores = vk_least(cores, vk_rows_in(room, loader->core_bytes));
   if (loader->part_bytes && !c->in_place)
     parts = vk_least(parts, vk_rows_in(room, loader->part_bytes));
-  c->workers = vk_least(cores, parts);
+  c->workers = cores > 1 && parts > 1 ? vk_least(cores, parts) : 1;
   c->cores_each = (int)(cores / c->workers);
   c->part_room = room / c->workers;
 }

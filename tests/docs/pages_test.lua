@@ -78,6 +78,14 @@ for _, page in ipairs(pages) do
   end)
   local but = large > 0 and (", but for %d that need --large"):format(large) or ""
   engine.plain(("the blocks of %s run%s"):format(name, but), check_page(page, false))
+  if vox.device().kind == "cuda" and t.read(page):find("\n```python gpu\n") then
+    t.case(("the blocks of %s run on the GPU"):format(name), function()
+      if t.shell(install.with_python():format() .. "python3 -c 'import torch'") ~= 0 then
+        t.skip("that Python has no PyTorch")
+      end
+      check_page(page, false)()
+    end)
+  end
   if large > 0 and vox.device().kind == "cpu" then
     -- These build on every core, install the .deb, or precompile what other cases have by then.
     t.alone(("all the blocks of %s run"):format(name), check_page(page, true))
