@@ -3,9 +3,9 @@
 // A session is a Lua state with `vox` loaded. Either call operations by name, on handles to its
 // values, or set its global variables, run Lua, and get the values of Lua expressions.
 //
-// Each function that returns bool returns false on failure. Then voxkiln_error says why, and the
-// session can go on. Nothing was written through the function's pointers, except that a buffer of
-// elements may be partly filled. Nothing here ends the process.
+// Each function that takes a session and returns bool returns false on failure. Then voxkiln_error
+// says why, and the session can go on. Nothing was written through the function's pointers, except
+// that a buffer of elements may be partly filled. Nothing here ends the process.
 //
 // A session belongs to the thread that opened it, unless it was opened with `any-thread`. Only
 // voxkiln_interrupt, voxkiln_keep and voxkiln_release may come from another.

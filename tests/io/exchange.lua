@@ -1,5 +1,6 @@
 -- What the tests of other programs' formats share: their peers, and files made from the formats'
 -- specifications.
+local files = require("io.files")
 local install = require("support.install")
 local t = require("support.testing")
 
@@ -38,23 +39,13 @@ function exchange.zlib(data)
   return "\x78\1\1" .. ("<I2I2"):pack(#data, #data ~ 0xffff) .. data .. (">I2I2"):pack(b, a)
 end
 
-local function crc32(data)
-  local crc = 0xffffffff
-  for i = 1, #data do
-    crc = crc ~ data:byte(i)
-    for _ = 1, 8 do
-      crc = crc >> 1 ~ (crc & 1) * 0xedb88320
-    end
-  end
-  return crc ~ 0xffffffff
-end
-
 -- Each entry is a name and its bytes, which are stored as they are.
 function exchange.zip(entries)
   local body, directory = "", ""
   for _, entry in ipairs(entries) do
     local name, data = entry[1], entry[2]
-    local shared = ("<I2I2I2I4I4I4I4I2I2"):pack(20, 0, 0, 0, crc32(data), #data, #data, #name, 0)
+    local crc = files.crc32(data)
+    local shared = ("<I2I2I2I4I4I4I4I2I2"):pack(20, 0, 0, 0, crc, #data, #data, #name, 0)
     directory = directory .. "PK\1\2\20\0" .. shared .. ("<c10I4"):pack("", #body) .. name
     body = body .. "PK\3\4" .. shared .. name .. data
   end

@@ -145,15 +145,19 @@ function files.numbered_tiff(count, first)
   return files.tiff(pages)
 end
 
-local function png_chunk(body)
+function files.crc32(data)
   local crc = 0xffffffff
-  for i = 1, #body do
-    crc = crc ~ body:byte(i)
+  for i = 1, #data do
+    crc = crc ~ data:byte(i)
     for _ = 1, 8 do
       crc = crc >> 1 ~ (crc & 1) * 0xedb88320
     end
   end
-  return (">I4"):pack(#body - 4) .. body .. (">I4"):pack(crc ~ 0xffffffff)
+  return crc ~ 0xffffffff
+end
+
+local function png_chunk(body)
+  return (">I4"):pack(#body - 4) .. body .. (">I4"):pack(files.crc32(body))
 end
 
 -- `p.rows` are the rows in the file's order, unfiltered. `p.chunk` goes before them.

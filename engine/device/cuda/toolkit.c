@@ -69,8 +69,9 @@ static void add_under(const char *roots, const char *pattern, const char *soname
 #define IN_WHEELS "nvidia/{cu[0-9]*,cuda_nvrtc}/lib"
 #define IN_PREFIX "{lib64,lib,lib/python3*/{site,dist}-packages/" IN_WHEELS "}"
 
-// After the dynamic linker's own: neither the Toolkit's installer nor pip tells it of the library.
 static char own_folder[PATH_MAX];
+
+// After the dynamic linker's own: neither the Toolkit's installer nor pip tells it of the library.
 static const struct {
   const char *variable, *pattern, *roots;
 } PLACES[] = {

@@ -6,7 +6,7 @@ from typing import Any
 from ._arguments import Converter, call_with, to_table
 from ._errors import ArgumentError
 from ._functions import unpack
-from ._imports import find
+from ._imports import find, size_of
 from ._session import front, functions
 from ._values import Array, Grid, Table, Volume
 
@@ -38,7 +38,7 @@ def asvolume(
     if like is not None:
         if not isinstance(like, Volume | Grid):
             raise ArgumentError(f"like must be a volume or a grid, not a {type(like).__name__}")
-        if like.size != (*reversed(source.shape), 1, 1)[:3]:
+        if like.size != size_of(source.shape):
             raise ArgumentError(f"the shape is {source.shape}, but like has {like.size[::-1]}")
         place["like"] = like
     volume: Volume = source.bring(place, copy, False)[0]
