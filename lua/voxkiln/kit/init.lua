@@ -57,6 +57,7 @@ local kit = {
   dtype = require("voxkiln.base.dtype"),
   vector = require("voxkiln.base.vector"),
   affine = affine,
+  linear = require("voxkiln.kit.linear"),
   class = { of = class.of, describe = class.describe, define = class.define },
   picture = { empty = require("voxkiln.values.picture").empty },
   memory = {
