@@ -35,6 +35,43 @@ t.once("tilts turn the detector about its centre", function()
   t.near(steps({ 0, 0, 30 }), { 0, 45, 0, c, s, 0, 0, 0, 1 }, 1e-12)
 end)
 
+t.once("with replaces the offset or the tilt, and keeps the other", function()
+  local moved = { offset = { 2.5, -1 }, tilt = { 3, -4, 5 } }
+  local g = cone({ offset = 7, tilt = 1, unit = "mm" })
+  t.equal(g:with(moved).vectors, cone({ offset = moved.offset, tilt = moved.tilt }).vectors)
+  t.equal(vox.with(g, { tilt = 2 }).vectors, cone({ offset = 7, tilt = 2 }).vectors)
+  local kept = g:with({ offset = 0 })
+  t.equal({ kept.offset, kept.tilt, kept.angles, kept.unit, g.offset },
+    { { 0, 0 }, { 1, 0, 0 }, g.angles, "mm", { 7, 0 } })
+  for bad, cause in pairs({
+    [{ ofset = 1 }] = "did you mean offset?",
+    [{ tilt = { 1, 2 } }] = "tilt must be one number or 3",
+    [{ offset = 0 / 0 }] = "offset must be one number or 2",
+    [{ tilt = { 0, 90, 0 } }] = "in the plane of the detector",
+  }) do
+    t.fails(function()
+      g:with(bad)
+    end, cause)
+  end
+end)
+
+t.once("with moves a detector of vectors from where they have it", function()
+  local view = { 0, -9, 0, 1, 9, 0, 2, 0, 0, 0.5, 0, -3 } -- skewed, and its rows run down
+  local g = vox.geometry({ detector = { 4, 4 }, vectors = { view } })
+  local moved = g:with({ offset = 5 }):with({ offset = { 1, 2 }, tilt = 90 })
+  t.near(moved.vectors[1], { 0, -9, 0, -5, 9, -3, 0, 0, -2, -3, 0, -0.5 }, 1e-12)
+  t.near(g:with({ tilt = { 0, 0, 30 } }).vectors[1][8], 1, 1e-12, "u moves away from the source")
+  t.near(moved:with({ offset = 0, tilt = 0 }).vectors[1], view, 0)
+end)
+
+t.once("in laminography the beam rises toward the detector, which faces it", function()
+  local s, c = 0.5, math.sqrt(0.75)
+  t.near(cone({ laminography = 30, pixel = 1 }).vectors[1],
+    { 0, -90 * c, -90 * s, 0, 45 * c, 45 * s, 1, 0, 0, 0, -s, c }, 1e-12)
+  t.near(vox.parallel({ views = 2, detector = { 4, 4 }, laminography = 30 }).vectors[2],
+    { c, 0, -s, 0, 0, 0, 0, 1, 0, s, 0, c }, 1e-12)
+end)
+
 t.once("a helix rises by its pitch in a turn, about the isocenter", function()
   local rows = cone({ views = 9, step = 90, pitch = 10 }).vectors
   t.near({ rows[1][3], rows[5][3], rows[9][3], rows[9][6] }, { -10, 0, 10, 10 }, 1e-12)

@@ -25,7 +25,8 @@ vox.operation({
     They are the source (for a parallel beam, the direction of the rays), the detector's centre,
     the step from one column to the next and the step from one row to the next, each as x, y, z from
     the isocenter. Every geometry has the fields beam, views, detector, pixel, vectors, unit and
-    isocenter; those of vox.cone and vox.parallel also have angles and offset.
+    isocenter; those of vox.cone and vox.parallel also have angles, offset and tilt.
+    g:with{offset=, tilt=} gives any geometry with its detector moved, as vox.cone describes.
   ]],
   inputs = {},
   options = options.scan({

@@ -2,6 +2,7 @@
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
+local pose = require("lib.pose")
 local class, vector = kit.class, kit.vector
 
 local circle = {}
@@ -39,21 +40,13 @@ function circle.options(arc, others)
     default = 0,
     help = "degrees that the detector turns in its plane, or {in its plane, about u, about v}",
   }
+  others.laminography = {
+    type = "finite",
+    default = 0,
+    range = { -89, 89 },
+    help = "degrees by which the beam rises toward the detector, from square to the axis",
+  }
   return options.scan(others)
-end
-
--- An option that is a list of numbers, or one number that stands for `spread`.
----@param o table
----@param name string
----@param spread number[]
----@return number[]
-local function numbers(o, name, spread)
-  if type(o[name]) == "number" then
-    return spread
-  elseif not options.is_numbers(o[name], #spread) then
-    kit.fail("%s must be one number or %d, not %s", name, #spread, class.describe(o[name]))
-  end
-  return table.move(o[name], 1, #spread, 1, {})
 end
 
 ---@param o table
@@ -120,21 +113,6 @@ local function check_degrees(angles)
   end
 end
 
--- Turns `a` toward `b`, which is at right angles to it, and `b` along with it.
----@param a Vector
----@param b Vector
----@param degrees number
----@return Vector a
----@return Vector b
-local function turn(a, b, degrees)
-  local quarters = degrees / 90
-  local cosine, sine = math.cos(math.rad(degrees)), math.sin(math.rad(degrees))
-  if quarters % 1 == 0 then -- exactly, so that rays along an axis stay on the voxels
-    cosine, sine = math.floor(cosine + 0.5), math.floor(sine + 0.5)
-  end
-  return vector.add(vector.scale(a, cosine), b, sine), vector.add(vector.scale(b, cosine), a, -sine)
-end
-
 local X, Y, Z = vector.new(1, 0, 0), vector.new(0, 1, 0), vector.new(0, 0, 1)
 
 -- `o` has the options, and for a cone beam both distances.
@@ -147,39 +125,34 @@ function circle.new(beam, o, arc)
   if not o.degrees then
     check_degrees(angles)
   end
-  local pixel = numbers(o, "pixel", { o.pixel, o.pixel })
-  local offset, tilt = numbers(o, "offset", { o.offset, 0 }), numbers(o, "tilt", { o.tilt, 0, 0 })
+  local pixel = options.numbers(o, "pixel", { o.pixel, o.pixel })
   if math.min(pixel[1], pixel[2]) <= 0 then
     kit.fail("pixel must be above 0, not %s", class.describe(o.pixel))
   end
   local low, high = bounds(angles)
   local views = {}
   for i, angle in ipairs(angles) do
-    local u, ahead = turn(X, Y, angle)
-    local level = vector.scale(Z, (o.pitch or 0) * (angle - (low + high) / 2) / 360)
-    local v, normal
-    u, normal = turn(u, ahead, tilt[3])
-    v = turn(Z, normal, tilt[2])
-    u, v = turn(u, v, tilt[1])
-    u, v = vector.scale(u, pixel[1]), vector.scale(v, pixel[2])
-    local centre = vector.add(level, ahead, o.axis_to_detector or 0)
+    local u, level = pose.turn(X, Y, angle)
+    local ahead, v = pose.turn(level, Z, o.laminography)
+    local rise = vector.scale(Z, (o.pitch or 0) * (angle - (low + high) / 2) / 360)
     views[i] = {
-      source = vector.add(level, ahead, -(o.source_to_axis or 1)),
-      centre = vector.add(vector.add(centre, u, offset[1]), v, offset[2]),
-      u = u,
-      v = v,
+      source = vector.add(rise, ahead, -(o.source_to_axis or 1)),
+      centre = vector.add(rise, ahead, o.axis_to_detector or 0),
+      u = vector.scale(u, pixel[1]),
+      v = vector.scale(v, pixel[2]),
     }
   end
-  return geometry.new({
+  return geometry.new(pose.apply({
     beam = beam,
     detector = options.detector(o.detector),
     views = views,
     unit = o.unit,
     isocenter = o.isocenter,
     angles = angles,
-    offset = offset,
     is_helical = (o.pitch or 0) ~= 0,
-  })
+    is_curved = o.curved,
+    lean = math.rad(o.laminography),
+  }, pose.read(o)))
 end
 
 return circle

@@ -1,5 +1,6 @@
 -- A scan's geometry: for each view, where the rays come from and where the detector is.
 local kit = require("voxkiln.kit")
+local pose = require("lib.pose")
 local grid, vector = kit.grid, kit.vector
 
 local geometry = {}
@@ -20,9 +21,13 @@ geometry.FRAME = "scan" -- of the field of view, and of the grids that are made 
 ---@field views ScanView[]
 ---@field unit string?
 ---@field isocenter Vector?
----@field angles number[]? these two only where it was made from a circle or a helix
----@field offset number[]?
+---@field angles number[]? these three only where it was made from a circle or a helix
 ---@field is_helical boolean?
+---@field lean number? radians of laminography
+---@field is_curved boolean? the rows are arcs about the source, and u is their tangent at the centre
+---@field nominal ScanView[]? the views with no offset or tilt, where those are known
+---@field offset number[]?
+---@field tilt number[]?
 
 ---@class Geometry
 ---@field _scan Scan
@@ -34,12 +39,14 @@ geometry.FRAME = "scan" -- of the field of view, and of the grids that are made 
 ---@field vectors number[][]
 ---@field angles number[]?
 ---@field offset number[]?
+---@field tilt number[]?
 ---@field unit string?
 ---@field isocenter Vector?
+---@field with fun(self: Geometry, o: {offset: any, tilt: any}): Geometry
 
 local Geometry = kit.class.define({
   class = "geometry",
-  advice = "make another with vox.cone, vox.parallel or vox.geometry",
+  advice = "make another with g:with{offset=, tilt=}, vox.cone, vox.parallel or vox.geometry",
   encode = function(self)
     return self._scan
   end,
@@ -49,7 +56,7 @@ local Geometry = kit.class.define({
 })
 
 -- Each reading gives a copy, which the script may change.
-for _, name in ipairs({ "beam", "detector", "angles", "offset", "unit", "isocenter" }) do
+for _, name in ipairs({ "beam", "detector", "angles", "offset", "tilt", "unit", "isocenter" }) do
   Geometry.fields[name] = function(self)
     local value = self._scan[name]
     if type(value) ~= "table" then
@@ -79,6 +86,23 @@ function Geometry.fields.vectors(self)
     end
   end
   return rows
+end
+
+-- The same scan with another offset or tilt. Vectors that were given as such count as having none.
+---@param self Geometry
+---@param o table
+---@return Geometry
+function Geometry.methods.with(self, o)
+  if kit.class.of(self) ~= "geometry" or kit.class.of(o) ~= "table" then
+    kit.fail("a geometry's with takes options by name, as in g:with{offset=, tilt=}")
+  end
+  for name in pairs(o) do
+    if name ~= "offset" and name ~= "tilt" then
+      kit.fail("a geometry's with has no option %s; %s", tostring(name),
+        kit.hint(name, { "offset", "tilt" }))
+    end
+  end
+  return geometry.new(pose.apply(self._scan, pose.read(o, self._scan)))
 end
 
 function Geometry.__tostring(self)
@@ -151,12 +175,8 @@ end
 ---@param columns number
 ---@return Geometry
 function geometry.shifted(g, columns)
-  local views, offset = {}, g.offset
-  for i, view in ipairs(g._scan.views) do
-    local centre = vector.add(view.centre, view.u, columns)
-    views[i] = { source = view.source, centre = centre, u = view.u, v = view.v }
-  end
-  return changed(g, { views = views, offset = offset and { offset[1] + columns, offset[2] } })
+  local offset = g.offset or { 0, 0 }
+  return g:with({ offset = { offset[1] + columns, offset[2] } })
 end
 
 ---@param g Geometry
@@ -173,7 +193,9 @@ function geometry.part(g, views)
   local function cut(list)
     return list and table.move(list, views.first + 1, views.first + views.count, 1, {})
   end
-  return changed(g, { views = cut(g._scan.views), angles = cut(g._scan.angles) })
+  local scan = g._scan
+  return changed(g,
+    { views = cut(scan.views), nominal = cut(scan.nominal), angles = cut(scan.angles) })
 end
 
 -- make(g), which is worked out once. With a grid, it is make(g, grid), and only the answer for the

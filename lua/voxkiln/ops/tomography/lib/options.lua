@@ -83,6 +83,20 @@ function options.is_numbers(value, count)
   return true
 end
 
+-- An option that is a list of numbers, or one number that stands for `spread`.
+---@param o table
+---@param name string
+---@param spread number[]
+---@return number[]
+function options.numbers(o, name, spread)
+  if type(o[name]) == "number" and options.is_numbers(spread, #spread) then
+    return spread
+  elseif not options.is_numbers(o[name], #spread) then
+    kit.fail("%s must be one number or %d, not %s", name, #spread, kit.class.describe(o[name]))
+  end
+  return table.move(o[name], 1, #spread, 1, {})
+end
+
 ---@param size Vector
 ---@return integer[]
 function options.detector(size)
