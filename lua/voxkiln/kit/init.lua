@@ -34,6 +34,7 @@ local kit = {
   dot = statistics.dot,
   norm = statistics.norm,
   summarize = statistics.summarize,
+  fft = require("voxkiln.kit.fft"),
 
   converge = require("voxkiln.kit.worklist"),
   solve = progress.solve,

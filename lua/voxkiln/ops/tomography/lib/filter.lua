@@ -164,7 +164,7 @@ end
 function filter.bytes(filtering, rows)
   local length = transform_length(filtering)
   local scratch = length > LONGEST_SHARED and math.min(rows * length, SCRATCH_VALUES) or 0
-  return 4 * filtering.geometry.detector[1] * rows + 21 * length + 9 * scratch
+  return 4 * filtering.geometry.detector[1] * rows + 40 * length + 9 * scratch
 end
 
 -- The rows to filter so as to have `wanted` of one view, and the real detector's that go into them.
@@ -198,22 +198,22 @@ function filter.apply(projections, filtering, o, scale, batch)
   while filter.NAMES[kind + 1] ~= o.filter do
     kind = kind + 1
   end
-  local room, jobs = length + length // 16, launch.divide_up(out.size.y, 2) * out.size.z
+  local plan <close> = kit.fft.plan(length)
+  local room, jobs = plan.room, launch.divide_up(out.size.y, 2) * out.size.z
   local is_shared = length <= LONGEST_SHARED
   local shape = {
     grid = math.min(jobs, is_shared and 1 << 20 or launch.divide_up(SCRATCH_VALUES, length)),
-    block = math.min(math.max(length // 8, 32), launch.THREADS),
+    block = math.min(math.max(length // 16, 32), launch.THREADS),
     shared = is_shared and 8 * room or 0,
   }
-  local kernels = kit.kernels("tomography/filter")
-  local twiddles <close> = array.empty("f32", 2 * length)
+  local kernels = kit.kernels("tomography/filter", { SHARED = is_shared })
   local response <close> = array.empty("f32", length)
   local scratch <close> = array.empty("f32", 2 * room * (is_shared and 1 or shape.grid))
   local structs <close> = upload(kernels.filter, "views", filtering.views, views)
   local one = { grid = 1, block = shape.block }
-  kernels.prepare:launch(one, twiddles, response, scratch, length, kind, o.cutoff, scale)
+  kernels.prepare:launch(one, response, scratch, plan.fields, kind, o.cutoff, scale)
   kernels.filter:launch(shape, out, rows, projections, filtering.detector, held, views.count,
-    structs, filtering.scan, twiddles, response, length, not is_shared and scratch)
+    structs, filtering.scan, plan.fields, response, scratch)
   return out
 end
 
