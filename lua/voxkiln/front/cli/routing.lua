@@ -165,8 +165,12 @@ function routing.spread_reading(form, named, reading, input)
       named.like and ("; write like.%s= for that one"):format(name) or ""))
   end
   for key, given in pairs(named) do
-    if form.declaration.options[key].type:find("aligned") and core.file_info(given.text or "") then
-      routing.with_reading(given, reading, KEEPS_ALIGNED)
+    local option = form.declaration.options[key]
+    local each = option.of == "volume" and not given.text and given.parts or { given }
+    for _, file in pairs(option.type:find("aligned") and each or {}) do
+      if core.file_info(file.text or "") then
+        routing.with_reading(file, reading, KEEPS_ALIGNED)
+      end
     end
   end
 end

@@ -285,7 +285,7 @@ end
 ---@param given Given
 ---@return Pending
 local function named_volumes(parameter, label, given)
-  if given.text and parameter.type:find("volume") then
+  if given.text and (parameter.type:find("volume") or parameter.type:find("aligned")) then
     return values.prepare({ type = "volume" }, label, given)
   elseif given.text then
     arguments.misuse("each of %s needs a name, as in %s.NAME=%s", label, label, given.text)

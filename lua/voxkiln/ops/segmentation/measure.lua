@@ -1,3 +1,4 @@
+local intensities = require("lib.intensities")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -11,13 +12,12 @@ vox.operation({
 
     A 2D image also gets area, perimeter and circularity. Its equivalent_diameter is a disc's, and
     axis_major and axis_minor are an ellipse's.
+
+    With several intensities by name, such as {dapi=v, gfp=w}, the columns are dapi_mean and so on.
+    In the shell, write intensity.dapi=FILE.
   ]],
   options = {
-    intensity = {
-      type = "aligned",
-      optional = true,
-      help = "adds its mean, std, min, max and sum, leaving out NaN",
-    },
+    intensity = intensities.option("adds its mean, std, min, max and sum, leaving out NaN"),
   },
   results = { "data table" },
   stream = true,

@@ -1,8 +1,6 @@
 local kit = require("voxkiln.kit")
+local levels = require("lib.levels")
 local vox = require("voxkiln")
-
-local FLOAT_BINS, INTEGER_BINS = 256, 1 << 16
-local EXACT = 1 << 51 -- a double holds the edges between integers up to here
 
 -- The last bin of the lower class, for the split with the most variance between the classes.
 ---@param counts integer[]
@@ -36,7 +34,7 @@ vox.operation({
   ]],
   options = {
     mask = kit.options.mask,
-    bins = { type = "integer", range = { 2, 1 << 20 }, optional = true, help = "how many" },
+    bins = levels.bins,
   },
   results = { "number" },
   stream = true,
@@ -46,24 +44,11 @@ vox.operation({
   ]],
   ---@param o {mask: Volume?, bins: integer?}
   run = function(v, o)
-    local summary = kit.summarize(v, o.mask)
-    local low, high = summary.min, summary.max
-    if summary.valid == 0 then
-      kit.fail("there is nothing to part: the mask is empty, or every voxel in it is NaN")
-    elseif low == high then
+    local low, high = levels.range(v, o.mask)
+    if low == high then
       return low
-    elseif low == -math.huge or high == math.huge then
-      kit.fail("the volume has infinite values; leave them out with mask=")
-    elseif kit.dtype.info[v.dtype].is_float or low < -EXACT or high > EXACT then
-      local counts, edges =
-        v:histogram({ bins = o.bins or FLOAT_BINS, range = { low, high }, mask = o.mask })
-      local bin = best_split(counts)
-      return edges[bin] / 2 + edges[bin + 1] / 2
     end
-    local values = high + 1.0 - low
-    local width = math.ceil(values / (o.bins or INTEGER_BINS))
-    local bins = math.ceil(values / width)
-    local range = { low - 0.5, low - 0.5 + 1.0 * bins * width }
-    return low + best_split(v:histogram({ bins = bins, range = range, mask = o.mask })) * width - 1
+    local counts, level_of = levels.histogram(v, low, high, o)
+    return level_of(best_split(counts))
   end,
 })

@@ -1,3 +1,4 @@
+local intensities = require("lib.intensities")
 local kit = require("voxkiln.kit")
 local regions = require("lib.regions")
 local vox = require("voxkiln")
@@ -13,7 +14,7 @@ vox.operation({
       optional = true,
       help = "tests each row of measure",
     },
-    intensity = { type = "aligned", optional = true, help = "adds its columns for `where`" },
+    intensity = intensities.option("adds its columns for `where`, as in measure"),
   },
   results = { { type = "volume", help = "labels of u32" } },
   stream = true,
@@ -22,12 +23,13 @@ vox.operation({
     local large = labels:select{where=function(row) return row.voxels > 1 end}
     assert(large:equals(labels:select{labels={5}}) and large:count() == 2)
   ]],
-  ---@param o {labels: any, where: function?, intensity: Volume?}
+  ---@param o {labels: any, where: function?, intensity: any}
   run = function(v, o)
     if (o.labels == nil) == (o.where == nil) then
       kit.fail("needs either labels={...} or where=function(row), and not both")
     end
     regions.check_labels(v, "labels")
+    local _, unit = intensities.list(v, o.intensity)
     local chosen = o.labels or v:measure({ intensity = o.intensity }):where(o.where)
     local list = kit.class.of(chosen) == "data table" and kit.table.column(chosen, "label")
       or chosen
@@ -36,6 +38,7 @@ vox.operation({
       local label = regions.check_label(list[i])
       kept[label] = label
     end
-    return regions.paint(v, kept, "u32")
+    local selected <close> = regions.paint(v, kept, "u32")
+    return selected:with({ unit = unit })
   end,
 })

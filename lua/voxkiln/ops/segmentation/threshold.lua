@@ -1,18 +1,6 @@
 local kit = require("voxkiln.kit")
+local levels = require("lib.levels")
 local vox = require("voxkiln")
-
--- The value of the type that parts its values as `level` does. For floats it is the nearest, as in
--- NumPy, so that a voxel set to 0.1 is not above 0.1.
----@param level number?
----@param name string
----@return number? bound nil if there is no level, or it lies beyond an integer type's range
-local function in_type(level, name)
-  local info = kit.dtype.info[name]
-  if level and info.is_float then
-    return (string.unpack(info.pack, string.pack(info.pack, level)))
-  end
-  return level and kit.dtype.spans(name, level) and math.floor(level) or nil
-end
 
 vox.operation({
   name = "threshold",
@@ -36,7 +24,7 @@ vox.operation({
     elseif o.above and o.at_most and o.above > o.at_most then
       kit.fail("no value is above %s and at most %s; swap them", o.above, o.at_most)
     end
-    local floor, ceiling = in_type(o.above, v.dtype), in_type(o.at_most, v.dtype)
+    local floor, ceiling = levels.in_type(o.above, v.dtype), levels.in_type(o.at_most, v.dtype)
     if (not floor and (o.above or 0) > 0) or (not ceiling and (o.at_most or 0) < 0) then
       return kit.volume.zeros(v.grid, "u8")
     end

@@ -1,6 +1,7 @@
 -- The table of `measure`. The device works out every column, and a cell becomes a Lua value only
 -- when it is read.
 local crofton = require("lib.crofton")
+local intensities = require("lib.intensities")
 local kit = require("voxkiln.kit")
 local regions = require("lib.regions")
 local array, launch, vector = kit.array, kit.launch, kit.vector
@@ -120,7 +121,7 @@ end
 ---@param found Regions
 ---@param intensity Volume
 ---@return Batch
-local function intensities(found, intensity)
+local function brightness(found, intensity)
   local kernels = kit.kernels("segmentation/intensity", { T = intensity.dtype })
   local function sum(sums)
     found:sum(kernels, "ranges", sums, intensity)
@@ -178,20 +179,36 @@ local function plane_columns(read, pixel)
   }
 end
 
+---@param names string[]
+---@param columns table<string, Column>
+---@param intensity Intensity
+---@param batches Batch[]
+local function add_intensity(names, columns, intensity, batches)
+  local is_whole, read = not kit.dtype.info[intensity.volume.dtype].is_float, reader(batches)
+  for column, statistic in ipairs(INTENSITY_COLUMNS) do
+    local name = intensity.prefix .. statistic
+    names[#names + 1] = name
+    columns[name] = intensity_column(read, column, is_whole and column >= FIRST_EXACT)
+  end
+end
+
 ---@param v Volume
----@param o {intensity: Volume?}
+---@param o {intensity: Volume|table<string, Volume>|nil}
 ---@return DataTable
 return function(v, o)
-  local found <close> = regions.find(v, o.intensity)
+  local channels, unit = intensities.list(v, o.intensity)
+  local found <close> = regions.find(v, intensities.streamed(channels))
   local edges, is_2d = own_edges(v.grid), v.size.z == 1
-  local of_shape, of_outline, of_intensity = {}, {}, {}
+  local of_shape, of_outline, of_channel = {}, {}, {}
   found:in_batches(ROW_BYTES, function(batch)
     table.insert(of_shape, shapes(batch, edges, crofton.surface(edges)))
     of_outline[#of_shape] = is_2d and shapes(batch, edges, crofton.perimeter(edges))
-    of_intensity[#of_shape] = o.intensity and intensities(batch, o.intensity)
+    for i, channel in ipairs(channels) do
+      of_channel[i] = of_channel[i] or {}
+      table.insert(of_channel[i], brightness(batch, channel.volume))
+    end
   end)
   local names = table.move(SHAPE_COLUMNS, 1, #SHAPE_COLUMNS, 1, {})
-  local unit = v.unit or o.intensity and o.intensity.unit
   local columns = is_2d and plane_columns(reader(of_outline), edges[1].x * edges[2].y) or {}
   local read = reader(of_shape)
   for column, name in ipairs(SHAPE_COLUMNS) do
@@ -201,13 +218,8 @@ return function(v, o)
   columns.unit = kit.table.computed(function()
     return unit or ""
   end)
-  if o.intensity then
-    local is_whole = not kit.dtype.info[o.intensity.dtype].is_float
-    read = reader(of_intensity)
-    for column, name in ipairs(INTENSITY_COLUMNS) do
-      names[#names + 1] = name
-      columns[name] = intensity_column(read, column, is_whole and column >= FIRST_EXACT)
-    end
+  for i, channel in ipairs(channels) do
+    add_intensity(names, columns, channel, of_channel[i])
   end
   if is_2d then
     table.move(PLANE_COLUMNS, 1, #PLANE_COLUMNS, #names + 1, names)
