@@ -8,6 +8,7 @@ option(VOXKILN_HDF5 "Build the HDF5 module if the library is found" ON)
 option(VOXKILN_DICOM "Build the DICOM module if GDCM is found" ON)
 option(VOXKILN_ZARR "Build the Zarr module if Blosc, zstd and Jansson are found" ON)
 option(VOXKILN_ZIP "Build the module that 3MF needs if libzip is found" ON)
+option(VOXKILN_OLE "Build the module that Zeiss's files need if libolecf is found" ON)
 option(VOXKILN_PYTHON "Build the Python package if Python's headers are found" ON)
 option(VOXKILN_MPI "Build the MPI module if Open MPI is found" ON)
 option(VOXKILN_SANITIZE "Build the engine and its CPU kernels with AddressSanitizer and UBSan" OFF)
@@ -122,6 +123,10 @@ endif()
 
 if(VOXKILN_ZIP)
   add_module(zip PkgConfig::ZIP)
+endif()
+
+if(VOXKILN_OLE)
+  add_module(ole PkgConfig::OLE)
 endif()
 
 if(VOXKILN_DICOM)

@@ -73,6 +73,15 @@
 ---@field read fun(path: string, name: string): string? nil if it has none, in any case of letters
 ---@field output fun(output: Output, entries: {name: string, text?: string, draft?: Output}[])
 
+---@class OleFile it closes when it is collected
+
+-- The names of a path are parted by backslashes, and their case counts.
+---@class OleModule
+---@field open fun(path: string): OleFile? nil if it is damaged
+---@field list fun(file: OleFile, folder: string): table<string, integer> the bytes of each item
+---@field read fun(file: OleFile, name: string, size: integer): string? nil if it is damaged
+---@field queue fun(loader: Loader, file: OleFile, path: string, name: string, width: integer)
+
 ---@class DicomModule
 ---@field elements fun(path: string): string as engine/modules/dicom/protocol.h says
 ---@field queue fun(loader: Loader, path: string, frames: Frame[], sample: integer)

@@ -199,6 +199,7 @@ local MODULES = {
   { "DICOM", "reads DICOM series", "libgdcm-dev" },
   { "Zarr", "reads and writes Zarr and OME-Zarr", "libblosc-dev, libzstd-dev and libjansson-dev" },
   { "ZIP", "reads and writes 3MF", "libzip-dev" },
+  { "OLE", "reads Zeiss's .txrm and .txm", "libolecf-dev and libbfio-dev" },
   { "MPI", "shares a job between processes under mpirun", "libopenmpi-dev" },
 }
 

@@ -179,7 +179,7 @@ end
 function files.geometry_reader(path, parts, label)
   local o = values.prepare_all(assert(registry.find("read_scan")).options, parts, label .. ".")
   return values.pending(function()
-    return vox.read_scan(path, o).geometry
+    return vox.read_scan(path, values.load_all(o)).geometry
   end, { path })
 end
 

@@ -1,73 +1,33 @@
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
-local header = require("voxkiln.io.header")
 local input = require("voxkiln.io.input")
 local paths = require("voxkiln.base.paths")
 local vox = require("voxkiln")
 
--- What a module in lib/ says of a scan, before any image is read.
----@class ScanPlan
----@field projections Header
----@field flat? Header|number
----@field dark? Header
----@field geometry Geometry
----@field angles? number[] if the geometry does not have them
----@field flips? string[] the axes along which the images are stored backward
----@field hardening? number[]
-
-local WANTED = "a Nikon .xtekct, a Bruker .log, or an HDF5 file"
-
----@param path string
----@return string?
-local function kind_of(path)
-  local name, format = path:lower(), formats.of(path)
-  return name:find("%.xtekct$") and "nikon"
-    or name:find("%.log$") and "bruker"
-    or format and format.name == "HDF5" and "synchrotron"
-    or nil
+---@param kind string
+---@param help string
+---@return Parameter
+local function optional(kind, help)
+  return { type = kind, optional = true, help = help }
 end
 
--- Other logs are about: among them that of a reconstruction, which repeats the scan's.
----@param file string
----@return boolean
-local function is_scan_log(file)
-  local ini = require("lib.ini")
-  local is_text, settings = pcall(ini.read, file)
-  return is_text
-    and not file:lower():find("_rec%.log$")
-    and ini.text(settings, "Object to Source (mm)") ~= nil
+---@param help string
+---@return Parameter
+local function choice(help)
+  return { type = "integer", optional = true, range = { 0, math.huge }, help = help }
 end
 
----@param folder string
----@return string[]
-local function scans_in(folder)
-  local found = { nikon = {}, bruker = {}, synchrotron = {} }
-  for _, file in ipairs(vox.files(folder)) do
-    local kind = kind_of(file)
-    if kind and (kind ~= "bruker" or is_scan_log(file)) then
-      table.insert(found[kind], file)
-    end
+-- The images, turned as the detector was. The given volume stays as it is.
+---@param stored Volume
+---@param flips string[]?
+---@return Volume
+local function unflipped(stored, flips)
+  local images = stored
+  for _, axis in ipairs(flips or {}) do
+    local backward <close> = not rawequal(images, stored) and images or nil
+    images = (backward or stored):flip({ axis = axis })
   end
-  return found.nikon[1] and found.nikon or found.bruker[1] and found.bruker or found.synchrotron
-end
-
----@param path string
----@param series integer?
----@return ScanPlan
-local function plan(path, series)
-  local function choose(names)
-    local chosen = names[1 + header.choose(path, "series", series, #names, names)]
-    series = nil
-    return chosen
-  end
-  if formats.kind_of(path) == "folder" then
-    local files = scans_in(path)
-    path = files[1] and choose(files) or formats.fail(path, "it does not hold %s", WANTED)
-  end
-  local kind = kind_of(path) or formats.fail(path, "a scan is %s, or its folder", WANTED)
-  local found = require("lib." .. kind)(path, choose)
-  header.choose(path, "series", series, 1)
-  return found
+  return images
 end
 
 ---@param path string
@@ -84,35 +44,48 @@ local function read_images(path, h, found, stream)
     times = h.times,
     channels = h.channels,
     swapped = h.swapped,
+    encoded = h.encoded,
+    decoded_bytes = h.decoded_bytes,
     spacing = { g.pixel[1], g.pixel[2], 1 },
     unit = g.unit,
   }, { stream = stream })
-  for _, axis in ipairs(found.flips or {}) do
-    local backward <close> = images
-    images = backward:flip({ axis = axis })
-  end
-  return images
+  return unflipped(images, found.flips)
 end
 
 vox.operation({
   name = "read_scan",
   summary = "Reads a CT scan: its projections, flats, darks and geometry.",
   description = [[
-    It takes a Data Exchange or NXtomo file, a Nikon .xtekct, a Bruker .log, or the folder that
-    holds one. The projections are counts, ready for normalize{flat=s.flat, dark=s.dark}. A flat or
-    a dark is a stack of images, or one number; they are 1 and 0 if the scan has none.
-    `hardening` is the scanner's correction of beam hardening, which is not applied: {c1, c2, ...}
-    for c1 p + c2 p^2 + ... of the line integrals p, and {1} if it has none.
+    It takes a Data Exchange or NeXus file, a Zeiss .txrm, a Nikon .xtekct, a Waygate .pca, a
+    Bruker .log, or the folder that holds one. With angles, arc or step it also takes plain images,
+    in any format of volumes; one image is a sinogram.
+    The projections are counts, ready for normalize{flat=s.flat, dark=s.dark}. A flat or a dark is
+    a stack of images, or one number; they are 1 and 0 if the scan has none.
+    `hardening` is the scanner's correction of beam hardening, for linearize: {c1, c2, ...} for
+    c1 p + c2 p^2 + ... of the line integrals p, and {1} if it has none. A tall object may have been
+    scanned in several `parts`, and `position` is then the stage's height for this one.
   ]],
   inputs = { { name = "path", type = "path" } },
   options = {
-    series = {
-      type = "integer",
-      optional = true,
-      range = { 0, math.huge },
-      help = "which scan, from 0, if there are several",
-    },
-    stream = { type = "boolean", optional = true, help = "leaves the images on disk" },
+    series = choice("which scan, from 0, if there are several"),
+    part = choice("which part, from 0, of a Bruker scan in several"),
+    stream = optional("boolean", "leaves the images on disk"),
+    flat = optional("volume|finite", "counts with no object, in place of the scan's"),
+    dark = optional("volume|finite", "counts with the beam off, in place of the scan's"),
+    sinograms = optional("boolean", "each image is the sinogram of one detector row"),
+    angles = optional("list|volume", "of each view, in degrees"),
+    arc = optional("finite", "view k is at k * arc / views degrees"),
+    inclusive = optional("boolean", "the last view is at the end of the arc"),
+    step = optional("finite", "degrees from one view to the next"),
+    pixel = optional("finite|list", "the detector's pixel size, or its width and height"),
+    unit = optional("unit", "of every length"),
+    source_to_axis = optional("finite", "for a cone beam"),
+    source_to_detector = optional("finite", "for a cone beam"),
+    data_path = optional("string", "HDF5: the dataset of the images"),
+    keys_path = optional("string", "HDF5: the list that marks flats with 1 and darks with 2"),
+    angles_path = optional("string", "HDF5: the dataset of the angles"),
+    flat_path = optional("string", "HDF5: the dataset of the flats"),
+    dark_path = optional("string", "HDF5: the dataset of the darks"),
   },
   results = {
     {
@@ -124,6 +97,9 @@ vox.operation({
         geometry = "geometry",
         angles = "list",
         hardening = "list",
+        scanner = "string",
+        parts = "integer",
+        position = "number",
       },
     },
   },
@@ -137,24 +113,30 @@ vox.operation({
     assert(s.geometry.views == 90 and s.flat == 1000 and s.projections.size.x == 8)
   ]],
   ---@param path string
-  ---@param o {series: integer?, stream: boolean?}
+  ---@param o ScanOptions
   run = function(path, o)
     formats.begin_read({ spacing = true }) -- the geometry gives the images theirs
-    local found = plan(path, o.series)
+    local found = require("lib.scanners.plan")(path, o)
     local g = found.geometry
-    local function load(h)
+    local function load(h, given)
+      if given then
+        return type(given) == "number" and given or unflipped(given, found.flips)
+      end
       return type(h) == "table" and read_images(path, h, found, o.stream) or h
     end
-    if not found.flat then
+    if not (found.flat or o.flat) then
       core.note(("%s has no flat images, so the flat is 1"):format(paths.name(path)))
     end
     return {
       projections = load(found.projections),
-      flat = load(found.flat or 1),
-      dark = load(found.dark or 0),
+      flat = load(found.flat or 1, o.flat),
+      dark = load(found.dark or 0, o.dark),
       geometry = g,
       angles = found.angles or g.angles,
       hardening = found.hardening or { 1 },
+      scanner = found.scanner,
+      parts = found.parts or 1,
+      position = found.position or 0,
     }
   end,
 })

@@ -1,7 +1,7 @@
 -- The angles of a Nikon scan. Its AngularStep is only nominal where the scanner has left a list.
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
-local ini = require("lib.ini")
+local ini = require("lib.scanners.ini")
 local paths = require("voxkiln.base.paths")
 local text = require("voxkiln.io.text")
 

@@ -1,9 +1,9 @@
 -- Nikon's .xtekct. z runs down the images.
 local core = require("voxkiln.core")
 local formats = require("voxkiln.io.formats")
-local ini = require("lib.ini")
+local ini = require("lib.scanners.ini")
 local lengths = require("voxkiln.io.lengths")
-local nikon_angles = require("lib.nikon_angles")
+local nikon_angles = require("lib.scanners.nikon_angles")
 local paths = require("voxkiln.base.paths")
 local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
@@ -65,8 +65,9 @@ local function find_hardening(settings)
     coefficients[#coefficients] = nil
   end
   if #coefficients > 1 or (coefficients[1] or 1) ~= 1 then
-    formats.note(settings.path, "corrects beam hardening by the coefficients %s, which are not "
-      .. "applied; they are the scan's `hardening`", lengths.join(coefficients, ", "))
+    formats.note(settings.path, "corrects beam hardening by the coefficients %s, which are the "
+      .. "scan's `hardening`; linearize and reconstruct_scan apply them",
+      lengths.join(coefficients, ", "))
     return coefficients
   end
 end
@@ -80,11 +81,7 @@ local function check_unapplied(settings)
     local problem = "the DetectorOffset of %s is not applied; find_center finds that in X"
     core.warn(problem:format(settings.path))
   end
-  for _, key in ipairs({ "Scattering", "CoefX0" }) do
-    if ini.number(settings, key, 0) ~= 0 then
-      formats.warn(settings.path, "has %s=%s, which is not applied", key, ini.text(settings, key))
-    end
-  end
+  ini.check_unapplied(settings, { "Scattering", "CoefX0" })
 end
 
 ---@param path string
@@ -108,6 +105,7 @@ return function(path)
     end
   end
   return {
+    scanner = "Nikon",
     projections = h,
     flat = ini.positive(settings, "WhiteLevel"),
     angles = angles,

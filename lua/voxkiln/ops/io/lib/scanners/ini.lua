@@ -12,7 +12,7 @@ local LONGEST = 16 << 20
 
 ---@class Ini
 ---@field path string
----@field values table<string, string> the first of each key, whatever its section
+---@field values table<string, string> the first of each key, and each after its section's name
 
 -- Versions of one program differ in their keys' case, spaces and slashes.
 ---@param key string
@@ -24,16 +24,18 @@ end
 ---@param path string
 ---@return Ini
 function ini.read(path)
-  local values = {}
+  local values, section = {}, ""
   for line in text.read(path, LONGEST):gmatch("[^\r\n]+") do
     local key, value = line:match("^([^=]*)=%s*(.*)")
-    if key then
-      values[plain(key)] = values[plain(key)] or value:match('^"(.*)"%s*$') or value:match("^.*%S")
+    section = not key and line:match("^%s*%[([^]]*)") or section
+    for _, name in ipairs(key and { plain(key), plain(section:sub(1, 40) .. key) } or {}) do
+      values[name] = values[name] or value:match('^"(.*)"%s*$') or value:match("^.*%S")
     end
   end
   return { path = path, values = values }
 end
 
+-- A key may name its section, as in "[CT] Type".
 ---@param settings Ini
 ---@param key string
 ---@return string?
@@ -78,6 +80,16 @@ function ini.distances(settings, near_key, far_key)
     formats.fail(settings.path, "its %s is less than its %s", far_key, near_key)
   end
   return near, far
+end
+
+---@param settings Ini
+---@param keys string[] of corrections that do nothing when they are 0
+function ini.check_unapplied(settings, keys)
+  for _, key in ipairs(keys) do
+    if ini.number(settings, key, 0) ~= 0 then
+      formats.warn(settings.path, "has %s=%s, which is not applied", key, ini.text(settings, key))
+    end
+  end
 end
 
 -- The TIFFs that are named by the prefix and a number. A scan that has been renamed is still found.

@@ -1,6 +1,7 @@
--- The .log of a Bruker SkyScan. z runs down the images. The log does not say where the axis is.
+-- The .log of a Bruker SkyScan. z runs down the images.
+local bruker_logs = require("lib.scanners.bruker_logs")
 local formats = require("voxkiln.io.formats")
-local ini = require("lib.ini")
+local ini = require("lib.scanners.ini")
 local paths = require("voxkiln.base.paths")
 local vox = require("voxkiln")
 
@@ -29,10 +30,20 @@ local function count_scouts(folder)
   return 0
 end
 
+-- The stage's height in mm.
+---@param settings Ini
+---@return number
+local function stage_position(settings)
+  local word = (ini.text(settings, "Scanning position") or ""):match("^[-+%d.,]*")
+  return tonumber((word:gsub(",", ".")))
+    or formats.fail(settings.path, "it is one of several parts, but has no Scanning position")
+end
+
 ---@param path string
+---@param o ScanOptions
 ---@return ScanPlan
-return function(path)
-  local settings = ini.read(path)
+return function(path, o)
+  local settings, parts = bruker_logs.of_part(path, o)
   local near, far = ini.distances(settings, "Object to Source (mm)", "Camera to Source (mm)")
   check_path(settings)
   local folder, prefix = paths.folder(path), ini.text(settings, "Filename Prefix") or ""
@@ -46,14 +57,20 @@ return function(path)
     step = ini.number(settings, "Rotation Step (deg)") * (is_clockwise and -1 or 1),
     degrees = true,
     detector = { h.size[1], h.size[2] },
-    pixel = { width, width / ini.positive(settings, "Camera X/Y Ratio", 1) },
-    offset = { 0, ini.number(settings, "Optical Axis (line)", middle) - middle }, -- from the bottom
+    pixel = { width, width * ini.positive(settings, "Camera X/Y Ratio", 1) },
+    offset = {
+      bruker_logs.postalignment(settings),
+      ini.number(settings, "Optical Axis (line)", middle) - middle, -- from the bottom
+    },
     source_to_axis = near,
     source_to_detector = far,
     unit = "mm",
   })
   local brightest = 2 ^ ini.positive(settings, "Depth (bits)", 16) - 1
   return {
+    scanner = "Bruker",
+    parts = parts,
+    position = parts > 1 and stage_position(settings) or nil,
     projections = h,
     flat = ini.positive(settings, "Reference Intensity", brightest),
     geometry = geometry,
