@@ -9,7 +9,17 @@ local parameters = {}
 ---@field check fun(value: any): any
 
 parameters.FIELDS = {
-  "name", "type", "default", "optional", "range", "above", "choices", "help", "of", "named_by",
+  "name",
+  "type",
+  "default",
+  "optional",
+  "range",
+  "above",
+  "choices",
+  "help",
+  "of",
+  "named_by",
+  "whole",
 }
 
 -- These would otherwise be taken for classes that no value has.

@@ -109,6 +109,7 @@ local kit = {
     new = grid.new,
     bare = grid.bare,
     box = grid.box,
+    convert = grid.convert,
     slice = grid.slice,
     to_world = grid.to_world,
     to_voxel = grid.to_voxel,

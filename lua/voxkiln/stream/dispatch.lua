@@ -26,11 +26,27 @@ local function memory_of(declaration, arguments)
   return bytes
 end
 
+-- Replaces each option that is declared `whole` by a volume of its own, in memory.
+---@param declaration Declaration
+---@param o table
+---@return table<Volume, boolean>
+local function load_whole(declaration, o)
+  local loaded = {}
+  for name, value in pairs(o) do
+    if class.of(value) == "volume" and (declaration.options[name] or {}).whole then
+      o[name] = value.streamed and boxes.load(value) or volume.share(value)
+      loaded[o[name]] = true
+    end
+  end
+  return loaded
+end
+
 -- The volumes among the arguments, and in tables of named ones such as the options.
 ---@param arguments table
+---@param seen table<Volume, boolean> those to leave out
 ---@return Volume[]
-local function volumes_in(arguments)
-  local found, seen = {}, {}
+local function volumes_in(arguments, seen)
+  local found = {}
   local function add(value)
     if class.of(value) == "volume" and not seen[value] then
       found[#found + 1], seen[value] = value, true
@@ -178,7 +194,8 @@ end
 ---@param like any
 ---@return any ...
 return function(declaration, arguments, like)
-  local volumes, o = volumes_in(arguments), arguments[arguments.n]
+  local o = arguments[arguments.n]
+  local volumes = volumes_in(arguments, load_whole(declaration, o))
   local has_streamed = false
   for _, v in ipairs(volumes) do
     has_streamed = has_streamed or v.streamed
