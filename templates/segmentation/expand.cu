@@ -33,13 +33,15 @@ struct Lines {
   }
 };
 
-// Each voxel's nearest label so far. Where there is none, it is 0 and the square is FAR.
+// Each voxel's nearest label so far. Where there is none, the square is FAR, and only the last pass
+// writes a label.
 struct Nearest {
   u32 *labels, *squares;
 
   __device__ void store(i64 i, Candidate best, const Lines &lines, bool is_last = false) const {
     const bool counts = best >> 32 <= lines.limit;
-    labels[i] = counts ? u32(best) : 0;
+    if (counts || is_last)
+      labels[i] = counts ? u32(best) : 0;
     if (!is_last)
       squares[i] = counts ? best >> 32 : FAR;
   }
@@ -82,28 +84,44 @@ struct Run {
   int first; // its place along the line
   Candidate best[RUN];
 
-  // Takes in the run that starts `offset` voxels from this one.
-  __device__ void look(int offset) {
-    u32 squares[RUN], nearest = FAR;
+  // Takes in the voxels of one label, from the run that starts `offset` voxels from this one. Few
+  // runs have two labels, and within one the squares alone decide.
+  __device__ void offer(const u32 (&squares)[RUN], u32 label, int offset) {
 #pragma unroll
-    for (int k = 0; k < RUN; k++) {
-      const bool counts = first + offset + k < lines.length && offset + k >= -lines.reach &&
-                          offset + k < RUN + lines.reach;
-      squares[k] = counts ? __ldg(&from.squares[start + (offset + k) * lines.inner]) : FAR;
-      nearest = min(nearest, squares[k]);
+    for (int i = 0; i < RUN; i++) {
+      u32 least = FAR;
+#pragma unroll
+      for (int k = 0; k < RUN; k++)
+        least = min(least, squares[k] + lines.cost(offset + k - i));
+      best[i] = min(best[i], candidate(least, label));
     }
-    if (nearest == FAR)
-      return;
-    u32 labels[RUN];
+  }
+
+  // Takes in all of that run.
+  __device__ void look(int offset) {
+    const int from_k = -lines.reach - offset;
+    const int to_k = min(lines.length - first, RUN + lines.reach) - offset;
+    const i64 at = start + offset * lines.inner;
+    u32 squares[RUN], labels[RUN], label = 0;
 #pragma unroll
     for (int k = 0; k < RUN; k++)
-      labels[k] = squares[k] < FAR ? __ldg(&from.labels[start + (offset + k) * lines.inner]) : 0;
+      squares[k] = k >= from_k && k < to_k ? __ldg(&from.squares[at + k * lines.inner]) : FAR;
 #pragma unroll
     for (int k = 0; k < RUN; k++)
-      if (squares[k] < FAR)
+      labels[k] = squares[k] < FAR ? __ldg(&from.labels[at + k * lines.inner]) : 0;
 #pragma unroll
-        for (int i = 0; i < RUN; i++)
-          best[i] = min(best[i], candidate(squares[k] + lines.cost(offset + k - i), labels[k]));
+    for (int k = 0; k < RUN; k++)
+      label = max(label, labels[k]);
+    while (label) {
+      u32 own[RUN], next = 0;
+#pragma unroll
+      for (int k = 0; k < RUN; k++) {
+        own[k] = labels[k] == label ? squares[k] : FAR;
+        next = labels[k] < label ? max(next, labels[k]) : next;
+      }
+      offer(own, label, offset);
+      label = next;
+    }
   }
 
   // Whether that run, or any beyond it, can be as near to some voxel.
@@ -189,17 +207,17 @@ struct Envelope {
     to.labels[index(depth)] = top.at, to.squares[index(depth)] = top.since;
     depth++;
   }
-  __device__ void fill() {
+  __device__ void fill(bool is_last) {
     for (int x = lines.length - 1; x >= 0; x--) {
       if (depth > 0 && top.since > x)
         pop();
       const u32 square = depth > 0 ? top.square + lines.cost(x - top.at) : FAR;
-      to.store(index(x), candidate(square, top.label), lines);
+      to.store(index(x), candidate(square, top.label), lines, is_last);
     }
   }
 };
 
-__global__ void envelope(Nearest to, Nearest from, Lines lines) {
+__global__ void envelope(Nearest to, Nearest from, Lines lines, bool is_last) {
   const i64 first = i64(blockIdx.x) * LINES;
   block_stride(min(i64(LINES), lines.count - first), [&](int thread) {
     const i64 line = first + thread;
@@ -208,6 +226,6 @@ __global__ void envelope(Nearest to, Nearest from, Lines lines) {
     for (int at = 0; at < lines.length; at++)
       if (Parabola next = lowest.read(at, 0); next.square < FAR)
         lowest.offer(next);
-    lowest.fill();
+    lowest.fill(is_last);
   });
 }

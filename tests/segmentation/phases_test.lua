@@ -84,7 +84,7 @@ t.case("classify counts the levels below each voxel", function()
   t.contains(t.warnings(function()
     row:classify({ levels = 1 })
   end)[1], "NaN", "first=1")
-  for reason, levels in pairs({ rise = { 2, 1 }, ["at least one"] = {}, ["each level"] = { NAN } }) do
+  for reason, levels in pairs({ rise = { 2, 1 }, least = {}, ["each level"] = { NAN } }) do
     t.fails(function()
       row:classify({ levels = levels })
     end, reason)
@@ -184,7 +184,7 @@ t.once("local_threshold takes a constant, and refuses what makes no sense", func
   t.equal(v:local_threshold({ radius = 2, method = "sauvola" }):count(), 0)
   for reason, o in pairs({
     alone = { radius = 0 },
-    ["2^32"] = { radius = 9000 },
+    ["2^30"] = { radius = 9000 },
     ["k is for"] = { radius = 1, k = 0.1 },
     ["black to white"] = { radius = 1, method = "sauvola", range = { 1, 1 } },
   }) do
@@ -251,14 +251,9 @@ end)
 
 t.case("relabel closes the gaps, in order or by size", function()
   local v = t.row({ 70000, 0, 9, 33, 33, 70000, 33, 8 }, "u32")
-  local labels, count, changes = v:relabel()
-  t.equal({ labels, count, changes:column("former") },
-    { { 4, 0, 2, 3, 3, 4, 3, 1 }, 4, { 8, 9, 33, 70000 } })
-  labels, count, changes = v:relabel({ by = "size" })
-  t.equal({ labels, count, changes:column("former") },
-    { { 2, 0, 4, 1, 1, 2, 1, 3 }, 4, { 33, 70000, 8, 9 } })
-  labels, count, changes = t.row({ 0, 0 }, "u32"):relabel({ by = "size" })
-  t.equal({ labels, count, #changes }, { { 0, 0 }, 0, 0 })
+  t.equal({ v:relabel() }, { { 4, 0, 2, 3, 3, 4, 3, 1 }, 4 })
+  t.equal({ v:relabel({ by = "size" }) }, { { 2, 0, 4, 1, 1, 2, 1, 3 }, 4 })
+  t.equal({ t.row({ 0, 0 }, "u32"):relabel({ by = "size" }) }, { { 0, 0 }, 0 })
 end)
 
 -- Several intensities -----------------------------------------------------------------------------

@@ -6,18 +6,19 @@ t.slow("levels, phases and grown labels are the same in slabs", function()
   local labels = field:threshold({ above = 1.6 }):label() * 3
   stream.compare({
     inputs = { v = field, labels = labels:astype({ dtype = "u32" }) },
-    memory = 40000,
+    memory = 60000,
     code = [[
       local inside = v:threshold{above=-1}
       local levels = v:multi_otsu{mask=inside}
-      local renumbered, count, changes = labels:relabel{by="size"}
+      local renumbered, count = labels:relabel{by="size"}
       return {
         levels = levels,
         phases = v:classify{levels=levels, mask=inside, first=1},
         sauvola = v:local_threshold{radius=3, method="sauvola", levels=true},
         mean = v:local_threshold{radius={1, 2, 4}, mask=inside},
         grown = labels:expand_labels{distance=1.5},
-        renumbered = renumbered, count = count, changes = changes,
+        cells = labels:expand_labels{distance=math.huge},
+        renumbered = renumbered, count = count,
         measured = labels:measure{intensity={a=v, b=-v}},
       }]],
   })

@@ -1,3 +1,5 @@
+local expansion = require("lib.expansion")
+local regions = require("lib.regions")
 local vox = require("voxkiln")
 
 vox.operation({
@@ -16,5 +18,10 @@ vox.operation({
     local labels = vox.volume{size={7, 1, 1}, dtype="u32", spacing=2, data={0, 0, 0, 9, 0, 4, 0}}
     assert(table.concat(labels:expand_labels{distance=4}:totable(), " ") == "0 9 9 9 4 4 4")
   ]],
-  run = require("lib.expansion"),
+  ---@param o {distance: number}
+  run = function(v, o)
+    regions.check_labels(v, "labels")
+    local expand = v.streamed and require("streamed.expansion") or expansion.of
+    return expand(v, expansion.ruler(v, o.distance))
+  end,
 })

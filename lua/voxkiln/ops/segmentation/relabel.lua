@@ -35,27 +35,12 @@ local function renumber(found, former)
   function job.run(_, part)
     local labels <close> = part:astype({ dtype = "u32" })
     local out = kit.volume.empty(part.grid, "u32")
-    kernels().renumber:launch(launch.elements(out.voxels), out, labels, out.voxels, numbers, present,
-      before)
+    local shape = launch.elements(out.voxels)
+    kernels().renumber:launch(shape, out, labels, out.voxels, numbers, present, before)
     return out
   end
 
   return (kit.map_slabs(job))
-end
-
----@param former Array
----@param count integer
----@return DataTable
-local function changes(former, count)
-  local bytes = array.read(former)
-  return kit.table.new({ "label", "former" }, {
-    label = kit.table.computed(function(row)
-      return row
-    end),
-    former = kit.table.computed(function(row)
-      return (string.unpack("<I4", bytes, 4 * row - 3))
-    end),
-  }, count)
 end
 
 vox.operation({
@@ -72,22 +57,16 @@ vox.operation({
   results = {
     { name = "labels", type = "volume", help = "labels of u32" },
     { name = "count", type = "integer", help = "their count" },
-    {
-      name = "changes",
-      type = "data table",
-      optional = true,
-      help = "a table of each label and its former one",
-    },
   },
   stream = true,
   example = [[
-    local labels, n, changes = vox.volume{size={4, 1, 1}, dtype="u32", data={70, 0, 9, 70}}:relabel{}
-    assert(table.concat(labels:totable(), " ") == "2 0 1 2" and n == 2 and changes[2].former == 70)
+    local labels, n = vox.volume{size={4, 1, 1}, dtype="u32", data={70, 0, 9, 70}}:relabel{}
+    assert(table.concat(labels:totable(), " ") == "2 0 1 2" and n == 2)
   ]],
   ---@param o {by: string}
   run = function(v, o)
     local found <close> = regions.find(v)
     local former <close> = in_order(found, o.by)
-    return renumber(found, former), found.count, changes(former, found.count)
+    return renumber(found, former), found.count
   end,
 })

@@ -2,15 +2,15 @@
 local distance = require("lib.distance")
 local kit = require("voxkiln.kit")
 local packed = require("lib.packed")
-local regions = require("lib.regions")
-local array, launch = kit.array, kit.launch
+local launch = kit.launch
+
+local expansion = {}
 
 local MOST_SQUARE = (1 << 31) - (1 << 16) -- so that the sum of two fits a u32
 local SLACK = 1 + 1e-7 -- 0.3 reaches three voxels of 0.1, even if a file kept that as f32
 local UNITS_TRIED, WORST_ROUNDING = 1024, 1e-4
-local RUN, MOST_SEARCHED = 8, 64 -- voxels of a thread; the reach beyond which an envelope is faster
-local LINES = 64 -- in a block of envelopes
-local BYTES = 20 -- a voxel: the labels as u32, and two sets of labels and squares
+local MOST_SEARCHED = 64 -- the reach beyond which an envelope is faster
+local TILE, LINES = { 32, 64, 1 }, 64 -- of a block that searches, and of one that envelops
 
 -- Squared distances as whole numbers, so that ties are exact.
 ---@class Ruler
@@ -43,7 +43,7 @@ end
 ---@param v Volume
 ---@param length number in world units
 ---@return Ruler
-local function ruler_for(v, length)
+function expansion.ruler(v, length)
   local side, weights = distance.metric(v)
   local diagonal, reach, used = 0.0, {}, {}
   for axis = 1, 3 do
@@ -88,69 +88,73 @@ end
 
 ---@class Nearest
 ---@field labels Volume
----@field squares Array
-
--- Along y or z. The last pass need not keep its squares.
----@param to Nearest
----@param from Nearest
----@param lines table
----@param is_last boolean
-local function spread(to, from, lines, is_last)
-  local kernels = kit.kernels("segmentation/expand")
-  if lines.reach > MOST_SEARCHED then
-    kernels.envelope:launch({ over = lines.count, block = LINES }, to, from, lines)
-  else
-    local runs = { lines.inner, lines.length, lines.count // lines.inner }
-    kernels.search:launch(launch.tiles(runs, { 32, RUN * 8, 1 }), to, from, lines, is_last)
-  end
-end
+---@field squares Volume
 
 ---@param like Volume
----@param held any[] gets what is to be freed
 ---@return Nearest
-local function room_for(like, held)
+local function room_for(like)
   local labels = kit.volume.empty(like.grid, "u32")
-  table.insert(held, labels)
-  table.insert(held, array.empty("u32", like.voxels))
-  return { labels = labels, squares = held[#held] }
+  return { labels = labels, squares = kit.volume.empty(like.grid, "u32") }
 end
 
----@param to Nearest
 ---@param v Volume
 ---@param ruler Ruler
-local function along_x(to, v, ruler)
+---@return Nearest
+local function along_x(v, ruler)
   local labels <close> = v:astype({ dtype = "u32" })
   local sites <close> = packed.bits(labels, false)
-  local k, lines = kit.kernels("segmentation/expand").along_x, lines_along(v.size, ruler, 1)
-  k:launch(launch.elements(v.voxels), to, labels, sites, v.size, lines)
+  local k, to = kit.kernels("segmentation/expand").along_x, room_for(v)
+  k:launch(launch.elements(v.voxels), to, labels, sites, v.size, lines_along(v.size, ruler, 1))
+  return to
+end
+
+-- Along y or z. It frees `from`.
+---@param from Nearest
+---@param ruler Ruler
+---@param axis integer
+---@param is_last boolean
+---@return Nearest
+local function spread(from, ruler, axis, is_last)
+  local _ <close> = kit.memory.holding({ from.labels, from.squares })
+  local kernels, to = kit.kernels("segmentation/expand"), room_for(from.labels)
+  local lines = lines_along(from.labels.size, ruler, axis)
+  if lines.reach > MOST_SEARCHED then
+    kernels.envelope:launch({ over = lines.count, block = LINES }, to, from, lines, is_last)
+  else
+    local runs = { lines.inner, lines.length, lines.count // lines.inner }
+    kernels.search:launch(launch.tiles(runs, TILE), to, from, lines, is_last)
+  end
+  return to
 end
 
 ---@param v Volume in memory
 ---@param ruler Ruler
----@return Volume
-local function expand(v, ruler)
-  local held <close> = kit.memory.holding({})
-  local first = room_for(v, held)
-  along_x(first, v, ruler)
-  local second = room_for(v, held)
-  local is_planar = ruler.reach[3] == 0
-  spread(second, first, lines_along(v.size, ruler, 2), is_planar)
-  if not is_planar then
-    spread(first, second, lines_along(v.size, ruler, 3), true)
-  end
-  return kit.volume.share((is_planar and second or first).labels)
+---@return Nearest
+function expansion.within_planes(v, ruler)
+  return spread(along_x(v, ruler), ruler, 2, ruler.reach[3] == 0)
 end
 
----@param v Volume
----@param o {distance: number}
+-- Finishes those, and frees them.
+---@param nearest Nearest
+---@param ruler Ruler
 ---@return Volume
-return function(v, o)
-  regions.check_labels(v, "labels")
-  local ruler = ruler_for(v, o.distance)
-  local job = { label = "expand_labels", inputs = { v }, halo = ruler.reach[3], memory = BYTES }
+function expansion.across_planes(nearest, ruler)
+  local last = ruler.reach[3] > 0 and spread(nearest, ruler, 3, true) or nearest
+  last.squares:free()
+  return last.labels
+end
+
+-- Slabs overlap by the reach.
+---@param v Volume
+---@param ruler Ruler
+---@return Volume
+function expansion.of(v, ruler)
+  local job = { label = "expand_labels", inputs = { v }, halo = ruler.reach[3] }
   function job.run(_, part)
-    return expand(part, ruler)
+    return expansion.across_planes(expansion.within_planes(part, ruler), ruler)
   end
 
   return (kit.map_slabs(job))
 end
+
+return expansion

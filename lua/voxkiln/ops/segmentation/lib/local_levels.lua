@@ -3,7 +3,7 @@ local kit = require("voxkiln.kit")
 local levels = require("lib.levels")
 local array, dtype, launch = kit.array, kit.dtype, kit.launch
 
-local LARGEST_BOX = 1 << 32 -- its sums still hold 16-bit values exactly
+local LARGEST_BOX = 1 << 30 -- its sums still hold 16-bit values exactly
 local SCRATCH_BYTES = 8 -- a voxel, which sets how many planes are summed at a time
 local BUSY_THREADS, SHORTEST_PIECE = 1 << 16, 32 -- with fewer lines, they are cut into pieces
 local ROWS = 8 -- in a block along x
@@ -41,7 +41,7 @@ local function box_of(v, o)
   end)
   local voxels = (2 * radius.x + 1) * (2 * radius.y + 1) * (2 * radius.z + 1)
   if voxels > LARGEST_BOX then
-    kit.fail("a box may have 2^32 voxels, but radius %s gives %d", radius, voxels)
+    kit.fail("a box may have 2^30 voxels, but radius %s gives %d", radius, voxels)
   elseif voxels == 1 and v.voxels > 1 then
     kit.fail("radius %s leaves each voxel alone in its box; it must exceed the objects'", o.radius)
   end
@@ -89,12 +89,13 @@ local function plan_for(v, o)
     return (value - fixed.centre) * fixed.scale
   end
   local black, white = table.unpack(o.range or { low, high })
+  local border = o.border or is_sauvola and "mirror" or "reflect" -- as in scikit-image
   local params = { T = v.dtype, SQUARES = is_sauvola, GAPS = has_gaps }
   return {
     kernels = kit.kernels("segmentation/local_threshold", params),
     words = 1 + (is_sauvola and 1 or 0) + (has_gaps and 1 or 0),
     radius = radius,
-    border = kit.border.arguments({ border = o.border or is_sauvola and "mirror" or "reflect" }, ""),
+    border = kit.border.arguments({ border = border }, v.dtype),
     fixed = fixed,
     is_exact = not dtype.info[v.dtype].is_float and fixed.scale >= 2,
     rule = {

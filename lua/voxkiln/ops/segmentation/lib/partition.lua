@@ -64,7 +64,8 @@ end
 local function best_ends(sums, classes)
   local scores, cuts, ends = { [0] = 0.0 }, {}, { [classes] = #sums.bins }
   for class = 1, classes do
-    scores, cuts[class] = add_class(sums, scores, class - 1, class < classes and class or #sums.bins)
+    local first = class < classes and class or #sums.bins -- the last class takes all that is left
+    scores, cuts[class] = add_class(sums, scores, class - 1, first)
   end
   for class = classes, 1, -1 do
     ends[class - 1] = cuts[class][ends[class]]
