@@ -1,7 +1,7 @@
-// Removes the stripes of a sinogram, which reconstruct as rings. `profile` and `find_extremes` sum
-// up each detector pixel over the views. The next four kernels compare that with its neighbours in
-// the row, and `correct` applies the verdict. The projections are read three times and written
-// once; the rest is per pixel.
+// Removes the stripes of a sinogram, which reconstruct as rings. `profile` sums up each detector
+// pixel over the views, the kernels that follow compare it with its neighbours in the row, and
+// `correct` applies the verdict. The projections are read three times and written once; the rest
+// is per pixel.
 //
 // %block 256
 // %option one_thread
@@ -21,14 +21,23 @@ constexpr float ROUNDING = 1e-5f; // of a value: less activity than this is none
 // HIDDEN times its height. The peak of a wall one pixel thick is about twice its edge.
 constexpr float STANDS_OUT = 15, HIDDEN = 4;
 
+constexpr float ECHO = 0.1f; // at most this much of a symptom shows in the pixels nearby
+
+// A fault is told by what lasts in a pixel, against the most that shows in its neighbours. A thin
+// part of the object may linger in one column, but it must pass through the next ones.
+struct Symptom {
+  float lasting, most;
+};
+
 // What is known of one pixel. lib/stripes.lua has its size.
 struct Pixel {
-  float activity;          // the mean change from one view to the next
-  float jitter;            // the typical second difference over the views
-  float spikes, any_spike; // the range of its spikes in three views or more, and in any view
-  float drift, any_drift;  // how far its offset strays in three groups running, and in any group
-  float offset;            // from its neighbours
-  float bend;              // the lasting second difference along the row, without the stripes
+  float activity;             // the mean change from one view to the next
+  Symptom jitter;             // the typical second difference over the views
+  Symptom spikes;             // their range: in three views or more, and in any view
+  Symptom drift, sharp_drift; // of its offset: in three groups running, and in any group
+  float offset;               // from its neighbours
+  float bend;                 // the lasting second difference along the row, without the stripes
+  float hidden;               // the greatest offset that a round part may cause here
 };
 
 // A thread for each: a detector has too few pixels to fill the card otherwise.
@@ -44,10 +53,15 @@ struct Window {
   __device__ Window(i64 at, int columns, int radius)
       : first(max(-radius, -int(at % columns))),
         last(min(radius, columns - 1 - int(at % columns))) {}
+
+  // At an end of the row, one side stands for both.
+  __device__ int left() const { return first ? first : last; }
+  __device__ int right() const { return last ? last : first; }
 };
 
-__device__ float middle_of(float a, float b, float c) {
-  return fmaxf(fminf(a, b), fminf(fmaxf(a, b), c));
+// How far a value lies outside those to its left and right, which is 0 on an edge.
+__device__ float spike(float left, float own, float right) {
+  return own - fmaxf(fminf(left, right), fminf(fmaxf(left, right), own));
 }
 
 // Hoare's selection: afterwards nothing before `rank` is greater, and nothing after it is less.
@@ -115,36 +129,8 @@ __global__ void profile(float *means, Pixel *found, const float *projections, i6
       jitters[group] = jitter / max(count, 1);
     }
     found[pixel].activity = change / views;
-    found[pixel].jitter = median(0, groups - 1, [&](int group) { return jitters[group]; });
-  });
-}
-
-struct HighestThree {
-  float first = -INFINITY, second = -INFINITY, third = -INFINITY;
-
-  __device__ void add(float value) {
-    third = fmaxf(third, fminf(second, value));
-    second = fmaxf(second, fminf(first, value));
-    first = fmaxf(first, value);
-  }
-};
-
-// A spike is how far a value lies outside those to its left and right, so an edge makes none.
-__global__ void find_extremes(Pixel *found, const float *projections, int3 size) {
-  const i64 pixels = i64(size.x) * size.y;
-  for_each_pixel(pixels, [&](i64 at) {
-    const Window w(at, size.x, APART);
-    const int left = w.first ? w.first : w.last, right = w.last ? w.last : w.first;
-    HighestThree up, down;
-#pragma unroll 4
-    for (int view = 0; view < size.z; view++) {
-      const float *p = projections + view * pixels + at;
-      const float spike = p[0] - middle_of(p[left], p[0], p[right]);
-      if (isfinite(spike))
-        up.add(spike), down.add(-spike);
-    }
-    found[at].spikes = fmaxf(up.third + down.third, 0);
-    found[at].any_spike = fmaxf(up.first + down.first, 0);
+    const float jitter = median(0, groups - 1, [&](int group) { return jitters[group]; });
+    found[pixel].jitter = {jitter, jitter};
   });
 }
 
@@ -159,22 +145,14 @@ __global__ void find_prominences(float *out, const float *means, i64 count, int 
 
 // A pixel's offset is the median of its prominence over the groups: a stripe shows in all of them,
 // but a part of the object only in those in which it passes by.
-__global__ void summarize(Pixel *found, const float *means, const float *prominences, int3 size,
-                          int radius) {
+__global__ void find_offsets(Pixel *found, const float *means, const float *prominences, int3 size,
+                             int radius) {
   const i64 pixels = i64(size.x) * size.y;
   for_each_pixel(pixels, [&](i64 at) {
-    Pixel &own = found[at];
-    own.offset = median(0, size.z - 1, [&](int g) { return prominences[g * pixels + at]; });
-    float drift = 0, any_drift = 0, last = 0, last_but_one = 0;
-    for (int g = 0; g < size.z; g++) {
-      const float strayed = fabsf(prominences[g * pixels + at] - own.offset);
-      drift = fmaxf(drift, fminf(strayed, fminf(last, last_but_one)));
-      any_drift = fmaxf(any_drift, strayed), last_but_one = last, last = strayed;
-    }
-    own.drift = drift, own.any_drift = any_drift;
     const Window w(at, size.x, radius);
     const int step = min(-w.first, w.last);
-    own.bend = median(0, size.z - 1, [&](int g) {
+    found[at].offset = median(0, size.z - 1, [&](int g) { return prominences[g * pixels + at]; });
+    found[at].bend = median(0, size.z - 1, [&](int g) {
       const i64 i = g * pixels + at;
       auto smooth = [&](int k) { return means[i + k] - prominences[i + k]; };
       return smooth(-step) - 2 * smooth(0) + smooth(step);
@@ -182,28 +160,101 @@ __global__ void summarize(Pixel *found, const float *means, const float *promine
   });
 }
 
-// About the height of an edge that stays near the pixel through the scan. A round part about the
-// axis makes one, since more of it lies on the rays inside than outside. A stripe makes none.
-__device__ float lasting_edge(const Pixel *p, Window w) {
-  float low = INFINITY, high = -INFINITY;
+template <class F> __device__ Symptom drift_of(int groups, F strayed) {
+  Symptom drift = {};
+  float last = 0, last_but_one = 0;
+  for (int g = 0; g < groups; g++) {
+    const float now = fabsf(strayed(g));
+    drift = {fmaxf(drift.lasting, fminf(now, fminf(last, last_but_one))), fmaxf(drift.most, now)};
+    last_but_one = last, last = now;
+  }
+  return drift;
+}
+
+// The sharp drift is that of a single pixel, which the object's finest detail hardly imitates.
+__global__ void find_drifts(Pixel *found, const float *prominences, int3 size) {
+  const i64 pixels = i64(size.x) * size.y;
+  for_each_pixel(pixels, [&](i64 at) {
+    const Window w(at, size.x, 1);
+    auto strayed = [&](int g, int k) {
+      return prominences[g * pixels + at + k] - found[at + k].offset;
+    };
+    found[at].drift = drift_of(size.z, [&](int g) { return strayed(g, 0); });
+    found[at].sharp_drift = drift_of(size.z, [&](int g) {
+      return spike(strayed(g, w.first), strayed(g, 0), strayed(g, w.last));
+    });
+  });
+}
+
+struct HighestThree {
+  float first = -INFINITY, second = -INFINITY, third = -INFINITY;
+
+  __device__ void add(float value) {
+    third = fmaxf(third, fminf(second, value));
+    second = fmaxf(second, fminf(first, value));
+    first = fmaxf(first, value);
+  }
+};
+
+// The object's own peaks and valleys may miss the neighbours, so their greatest step counts too.
+__global__ void find_spikes(Pixel *found, const float *projections, int3 size) {
+  const i64 pixels = i64(size.x) * size.y;
+  for_each_pixel(pixels, [&](i64 at) {
+    const Window w(at, size.x, APART);
+    const int left = w.left(), right = w.right();
+    const float offsets[] = {found[at + left].offset, found[at].offset, found[at + right].offset};
+    HighestThree up, down;
+    float previous = NAN, step = 0;
+#pragma unroll 4
+    for (int view = 0; view < size.z; view++) {
+      const float *p = projections + view * pixels + at;
+      const float height = spike(p[left] - offsets[0], p[0] - offsets[1], p[right] - offsets[2]);
+      if (isfinite(height))
+        up.add(height), down.add(-height), step = fmaxf(step, fabsf(p[0] - previous));
+      previous = isfinite(height) ? p[0] : previous;
+    }
+    found[at].spikes = {fmaxf(up.third + down.third, 0), fmaxf(up.first + down.first, step)};
+  });
+}
+
+// A round part about the axis leaves an edge in the same columns through the scan, since the rays
+// inside it cross it too. A stripe leaves none. The range of the bends is twice such an edge.
+__global__ void find_round_parts(Pixel *found, int2 detector, int radius) {
+  for_each_pixel(i64(detector.x) * detector.y, [&](i64 at) {
+    const Window near(at, detector.x, radius), far(at, detector.x, MOST_RADIUS);
+    float low = INFINITY, high = -INFINITY;
+    for (int k = near.first; k <= near.last; k++)
+      low = fminf(low, found[at + k].bend), high = fmaxf(high, found[at + k].bend);
+    const float edge = (high - low) / 2;
+    int lesser = 0; // over half, if the edge stands out from the median offset
+    for (int k = far.first; k <= far.last; k++)
+      lesser += STANDS_OUT * fabsf(found[at + k].offset) < edge;
+    found[at].hidden = 2 * lesser > far.last - far.first ? HIDDEN * edge : 0;
+  });
+}
+
+// Whether a symptom exceeds `factor` times that of the busier side: at the rim of an object, the
+// air beyond it is no measure. `slack` is what the object itself may cause.
+__device__ bool shows(const Pixel *p, Window w, Symptom Pixel::*symptom, float factor,
+                      float slack) {
+  auto most = [&](int k) { return (p[k].*symptom).most; };
+  float worst = 0, least = INFINITY;
   for (int k = w.first; k <= w.last; k++)
-    low = fminf(low, p[k].bend), high = fmaxf(high, p[k].bend);
-  return (high - low) / 2;
+    worst = fmaxf(worst, (p[k].*symptom).lasting), least = fminf(least, most(k));
+  const float own = (p->*symptom).lasting - slack;
+  return own > fmaxf(ECHO * worst, factor * least) &&
+         (w.first == 0 || own > factor * median(w.first, -1, most)) &&
+         (w.last == 0 || own > factor * median(1, w.last, most));
 }
 
-// The median of the busier side: at the rim of an object, the air beyond it is no measure.
-__device__ float beside(const Pixel *p, Window w, float Pixel::*field) {
-  auto of = [&](int k) { return p[k].*field; };
-  return fmaxf(w.first < 0 ? median(w.first, -1, of) : 0, w.last > 0 ? median(1, w.last, of) : 0);
-}
-
-// Whether its difference from its neighbours changes, so that no offset can correct it. `slack` is
-// what the object itself may cause.
-__device__ bool is_erratic(const Pixel *p, Window w, int views, float slack) {
-  const float chance = 6 / sqrtf(views); // by which noise alone makes jitters differ
-  return p->jitter > (JITTERY + chance) * beside(p, w, &Pixel::jitter) + slack ||
-         p->spikes > (SPIKY + chance) * beside(p, w, &Pixel::any_spike) + slack ||
-         p->drift > DRIFTING * beside(p, w, &Pixel::any_drift) + slack;
+// Whether its difference from its neighbours changes, so that no offset can correct it.
+__device__ bool is_erratic(const Pixel *p, Window w, int views, float rounding) {
+  const float chance = 6 / sqrtf(views); // by which noise alone makes pixels differ
+  const float slack = p->hidden / 2 + rounding;
+  return shows(p, w, &Pixel::jitter, JITTERY + chance, slack / 2) ||
+         shows(p, w, &Pixel::spikes, SPIKY + chance, slack) ||
+         shows(p, w, &Pixel::drift, DRIFTING, slack) ||
+         shows(p, w, &Pixel::sharp_drift, DRIFTING, slack);
 }
 
 __device__ bool is_stuck(const Pixel *p, Window w, float rounding) {
@@ -211,34 +262,28 @@ __device__ bool is_stuck(const Pixel *p, Window w, float rounding) {
   return usual > rounding && p->activity < STUCK * usual;
 }
 
-// A pixel's excess is NaN if it is stuck, infinite if it is erratic, and else its offset.
+// A pixel's excess is NaN if it is bad, and else its offset.
 __global__ void diagnose(float *excess, const Pixel *found, const float *means, int3 size,
                          int radius) {
   for_each_pixel(i64(size.x) * size.y, [&](i64 at) {
-    const Pixel *p = found + at;
     const Window near(at, size.x, radius), sides(at, size.x, max(radius, LEAST_SIDE));
     const float level = median(near.first, near.last, [&](int k) { return fabsf(means[at + k]); });
-    const float rounding = ROUNDING * level, slack = lasting_edge(p, sides) + rounding;
-    const bool has_peers = size.x > LEAST_SIDE;
-    excess[at] = is_stuck(p, near, rounding)                        ? NAN
-                 : has_peers && is_erratic(p, sides, size.z, slack) ? INFINITY
-                                                                    : p->offset;
+    const float rounding = ROUNDING * (level + fabsf(means[at]));
+    const bool is_bad = is_stuck(found + at, near, ROUNDING * level) ||
+                        (size.x > LEAST_SIDE && is_erratic(found + at, sides, size.z, rounding));
+    excess[at] = is_bad ? NAN : found[at].offset;
   });
 }
 
 // Where the projections curve, every pixel stands out alike. That is no stripe, so it is taken
-// back. Nor is the peak beside a lasting edge, which is the wall of a round part.
+// back. Nor is the peak at the wall of a round part.
 __global__ void refine(float *out, const float *excess, const Pixel *found, int2 detector,
                        int radius) {
   for_each_pixel(i64(detector.x) * detector.y, [&](i64 at) {
-    const Window near(at, detector.x, radius), far(at, detector.x, MOST_RADIUS);
-    auto sound = [&](int k) { return isfinite(excess[at + k]) ? excess[at + k] : 0; };
-    const float offset = excess[at] - median(near.first, near.last, sound);
-    const float edge = lasting_edge(found + at, near);
-    auto usual = [&] {
-      return median(far.first, far.last, [&](int k) { return fabsf(sound(k)); });
-    };
-    out[at] = fabsf(offset) < HIDDEN * edge && edge > STANDS_OUT * usual() ? 0 : offset;
+    const Window w(at, detector.x, radius);
+    auto sound = [&](int k) { return is_nan(excess[at + k]) ? 0 : excess[at + k]; };
+    const float offset = excess[at] - median(w.first, w.last, sound);
+    out[at] = fabsf(offset) < found[at].hidden ? 0 : offset;
   });
 }
 

@@ -67,6 +67,79 @@ t.case("remove_rings keeps the edge of a centred object", function()
   t.equal(step:remove_rings(), step)
 end)
 
+-- The projections of a tube whose centre is `away` pixels from the axis.
+local function tube(views, outer, inner, away)
+  local g = vox.parallel({ views = views, detector = { 100, 1 } })
+  local centre = { away, 0, 0 }
+  return reference.balls(g, { { centre, outer, 0.05 }, { centre, inner, -0.05 } })
+end
+
+local function with_noise(p)
+  return p:add_noise({ photons = 40000, seed = 3 })
+end
+
+-- `p` with spoil(value, view) in some columns.
+local function spoil(p, columns, change)
+  local values, is_bad = p:totable(), {}
+  for _, column in ipairs(columns) do
+    is_bad[column] = true
+  end
+  return t.volume(p.size, "f32", function(x, _, view)
+    local value = values[view * p.size.x + x + 1]
+    return is_bad[x] and change(value, view) or value
+  end):with({ like = p })
+end
+
+t.case("remove_rings leaves the wall of a round part alone, but not a stripe inside it", function()
+  for _, wall in ipairs({ { 40, 36, 0 }, { 40.3, 39.3, 0 }, { 12, 10, 0 }, { 40, 38, 1 } }) do
+    local clean = tube(60, table.unpack(wall))
+    t.near(clean:remove_rings(), clean, 0.01, table.concat(wall, " "))
+    local striped = spoil(with_noise(clean), { 24 }, function(value)
+      return value + 0.2
+    end)
+    local repaired, found = striped:remove_rings({ report = true })
+    t.near(repaired, clean, 0.06, table.concat(wall, " "))
+    t.equal(found.interpolated, 0)
+  end
+end)
+
+---@format disable-next
+local FAULTS = {
+  ["dead for three views"] = function(value, view) return view // 3 == 7 and 13.8 or value end,
+  ["dead for most views"] = function(value, view) return view > 20 and 13.8 or value end,
+  ["dead now and then"] = function(value, view) return view % 17 == 0 and 5 or value end,
+  ["open for half of the scan"] = function(value, view) return view > 48 and 0 or value end,
+  ["flickering"] = function(value, view) return value + 0.1 * (view % 2) end,
+  ["jumping once"] = function(value, view) return view > 60 and value + 0.15 or value end,
+}
+
+t.case("remove_rings interpolates over pixels that flicker or fail in part of the scan", function()
+  local g = vox.parallel({ views = 96, detector = { 100, 1 } })
+  local clean = reference.balls(g, { { { 4, -3, 0 }, 40, 0.01 }, { { -9, 8, 0 }, 14, 0.01 } })
+  for name, fault in pairs(FAULTS) do
+    local spoilt = spoil(with_noise(clean), { 25, 50, 51, 80 }, fault)
+    local repaired, found = spoilt:remove_rings({ report = true })
+    t.equal(found.interpolated, 4, name)
+    t.near(repaired, clean, 0.07, name)
+  end
+end)
+
+t.case("remove_rings has a second result only if it is asked for one", function()
+  t.equal(select("#", t.row({ 1, 2, 3 }):remove_rings()), 1)
+  t.fails(function()
+    t.row({ 1, 2, 3 }):remove_rings({ snr = 2 })
+  end, 'snr applies only to method="sorting"')
+end)
+
+t.scan("remove_rings mends a neutron scan, and keeps a centred tube", function()
+  local counts = vox.read(t.data("ct/neutron_sinogram.tif")):permute({ axes = "xzy" })
+  local p, found = counts:normalize({ flat = 46904 }):remove_rings({ report = true })
+  t.equal(found.interpolated, 3) -- 314 and 346, and 139, which reads too high behind the metal
+  assert(p:max() < 3.1)
+  local round = vox.read(t.data("cases/centred_tube.npy"))
+  t.near(round:remove_rings(), round, 1e-3)
+end)
+
 local function check_center(make, fields, offset, tolerance)
   fields.detector, fields.pixel = fields.detector or { 100, 1 }, 0.65
   local nominal = make(fields)

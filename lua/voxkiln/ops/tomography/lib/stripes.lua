@@ -8,9 +8,9 @@ local stripes = {}
 
 stripes.MOST_RADIUS = 50
 local GROUPS = 24 -- of consecutive views, each averaged
-local PIXEL_FLOATS = 8 -- in the template's Pixel
+local PIXEL_FLOATS = 12 -- in the template's Pixel
 
--- A frame with each pixel's excess, which is NaN if it is stuck and infinite if it is erratic.
+-- A frame with each pixel's excess, which is NaN for one that is bad.
 ---@param projections Volume
 ---@param radius integer
 ---@return Volume
@@ -23,11 +23,13 @@ local function find(projections, radius)
   local found <close> = array.empty("f32", pixels * PIXEL_FLOATS)
   local excess <close> = array.empty("f32", pixels)
   local frame = volume.empty(kit.grid.bare(size.x, size.y, 1), "f32")
-  local shape = launch.threads(pixels)
+  local shape, grouped = launch.threads(pixels), { size.x, size.y, groups }
   k.profile:launch(shape, means, found, values, pixels, size.z, groups)
-  k.find_extremes:launch(shape, found, values, size)
   k.find_prominences:launch(launch.threads(#means), prominences, means, #means, size.x, radius)
-  k.summarize:launch(shape, found, means, prominences, { size.x, size.y, groups }, radius)
+  k.find_offsets:launch(shape, found, means, prominences, grouped, radius)
+  k.find_drifts:launch(shape, found, prominences, grouped)
+  k.find_spikes:launch(shape, found, values, size)
+  k.find_round_parts:launch(shape, found, { size.x, size.y }, radius)
   k.diagnose:launch(shape, excess, found, means, size, radius)
   k.refine:launch(shape, frame, excess, found, { size.x, size.y }, radius)
   return frame
@@ -46,17 +48,10 @@ function stripes.correct(views, frame, radius)
   return out
 end
 
----@param frame Volume
----@return {interpolated: integer, replaced: integer}
-local function tally(frame)
-  local bad <close> = vox.map("!isfinite(e)", { e = frame }, { dtype = "u8" })
-  return { interpolated = bad:count(), replaced = 0 }
-end
-
 ---@param projections Volume
 ---@param o {radius: integer, report: boolean}
 ---@return Volume
----@return table? found
+---@return table|false found
 function stripes.remove(projections, o)
   local converted = projections.dtype == "f32" and 0 or projections.size.z
   local memory = 4 * (2 * GROUPS + PIXEL_FLOATS + 2 + converted)
@@ -66,7 +61,7 @@ function stripes.remove(projections, o)
   local out = frames.by_views("remove_rings", projections, function(views)
     return stripes.correct(views, frame, o.radius)
   end)
-  return out, o.report and tally(frame) or nil
+  return out, o.report and { interpolated = frame.voxels - kit.summarize(frame).valid, replaced = 0 }
 end
 
 return stripes
