@@ -1,4 +1,5 @@
 local kit = require("voxkiln.kit")
+local matrix = require("lib.matrix")
 local resampling = require("lib.resampling")
 local upright = require("lib.upright")
 local vox = require("voxkiln")
@@ -33,8 +34,8 @@ local function target(v, o)
   local ways = (o.like and 1 or 0) + (o.spacing and 1 or 0) + (o.size and 1 or 0)
   if o.like and o.upright then
     kit.fail("takes like= or upright=, not both")
-  elseif ways > 1 or (ways == 0 and not o.upright) then
-    kit.fail("needs exactly one of like=, spacing= and size=, or else upright=true")
+  elseif ways > 1 or (ways == 0 and not o.upright and not o.matrix) then
+    kit.fail("needs exactly one of like=, spacing= and size=, or else upright=true or matrix=")
   elseif o.like then
     return o.like.unit and o.like or grid.new({ unit = v.unit }, o.like)
   end
@@ -64,8 +65,15 @@ vox.operation({
     shear, such as a gantry's tilt, alone or with spacing or size: the slices keep their planes, and
     the grid grows to hold them.
 
-    Nothing is smoothed first, so blur before shrinking a lot. `linear` gives f32, or f64 from f64
-    and from 32- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
+    `matrix` first moves the volume in the world, as by a fit from `register`. Given alone, it keeps
+    the grid.
+
+    Nothing is smoothed first, so blur before shrinking a lot. `linear` and `cubic` give f32, or f64
+    from f64 and from 32- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
+
+    `cubic` is the B-spline through the voxels, as SciPy's order 3 with the mode mirror. It blurs
+    least, but overshoots at sharp edges. Within 14 voxels of NaN or infinity (26 in f64) it is
+    linear, so that those do not spread. It needs room for two copies of the volume in floats.
   ]],
   options = {
     like = { type = "grid", optional = true, help = "the new grid, anywhere in the world" },
@@ -77,8 +85,13 @@ vox.operation({
       default = false,
       help = "true puts the axes at right angles, and world along the world's x, y and z",
     },
+    matrix = {
+      type = "list|data table",
+      optional = true,
+      help = "rows of an affine map from the volume's world to the new grid's, or a fit's file",
+    },
     method = {
-      choices = { "linear", "nearest" },
+      choices = { "linear", "nearest", "cubic" },
       optional = true,
       help = "by default linear, but nearest for labels (u32) and masks (u8 of 0 and 1)",
     },
@@ -99,7 +112,10 @@ vox.operation({
   run = function(v, o)
     local g = target(v, o)
     local method = o.method or default_method(v)
-    local outside = o.outside or ((o.like or o.upright) and v:min() or 0) -- only they reach it
-    return (o.stream and resampling.streamed or resampling.whole)(v, g, method, outside)
+    local reaches_out = o.like or o.upright or o.matrix
+    local outside = o.outside or (reaches_out and v:min() or 0)
+    local moved <close> = o.matrix
+      and kit.volume.share(v, matrix.move_grid(matrix.read(o.matrix, "matrix"), v.grid))
+    return (o.stream and resampling.streamed or resampling.whole)(moved or v, g, method, outside)
   end,
 })

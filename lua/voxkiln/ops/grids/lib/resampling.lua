@@ -1,5 +1,6 @@
 -- Samples a volume on another grid: at once, or tile by tile into slabs on disk.
 local kit = require("voxkiln.kit")
+local spline = require("lib.spline")
 local dtype, grid, vector, volume = kit.dtype, kit.grid, kit.vector, kit.volume
 
 local resampling = {}
@@ -7,6 +8,9 @@ local resampling = {}
 local SLACK = 1e-3 -- voxels; more than the template's, and than any rounding
 local SHORT_ROWS = 1.5 -- how much more they cost, since each is a read of its own
 local LEAST_PIECE = 512 -- voxels; with less room, a thinner slab is better than yet more reads
+local LEAST_SIDE = 12 -- voxels between the margins of a spline's piece, for the same reason
+
+---@alias Interpolation "linear"|"nearest"|"cubic"
 
 ---@class Block
 ---@field from integer[]
@@ -19,9 +23,10 @@ local LEAST_PIECE = 512 -- voxels; with less room, a thinner slab is better than
 ---@class Sampler
 ---@field source Volume
 ---@field rows number[][] the template's Mapping
----@field method "linear"|"nearest"
+---@field method Interpolation
 ---@field dtype string of the result
 ---@field outside number
+---@field margin integer the voxels that it reads beyond those about a point
 
 -- Steps are found from the origin 0, where they lose no digits.
 ---@param to Grid
@@ -42,12 +47,19 @@ end
 
 ---@param v Volume
 ---@param g Grid
----@param method "linear"|"nearest"
+---@param method Interpolation
 ---@param outside number
 ---@return Sampler
 local function sampler(v, g, method, outside)
-  local name = method == "linear" and dtype.real(v.dtype) or v.dtype
-  return { source = v, rows = mapping(g, v.grid), method = method, dtype = name, outside = outside }
+  local name = method == "nearest" and v.dtype or dtype.real(v.dtype)
+  return {
+    source = v,
+    rows = mapping(g, v.grid),
+    method = method,
+    dtype = name,
+    outside = outside,
+    margin = method == "cubic" and spline.reach(name) or 0,
+  }
 end
 
 -- `out` has the result's planes from `z`, and `voxels` the source's block `held`.
@@ -65,21 +77,12 @@ local function sample(s, out, z, voxels, held)
     held = { from = held.from, size = held.size },
     whole = s.source.size,
   }
+  if s.method == "cubic" then
+    return spline.sample(out, voxels, work, s.outside)
+  end
   local shape = kit.launch.elements(made.size[1] * made.size[2] * made.size[3])
   local k = kit.kernels("core/resample", { T = voxels.dtype })[s.method]
   k:launch(shape, out, voxels, work, s.outside)
-end
-
----@param v Volume
----@param g Grid
----@param method "linear"|"nearest"
----@param outside number
----@return Volume
-function resampling.whole(v, g, method, outside)
-  local s, zero = sampler(v, g, method, outside), { 0, 0, 0 }
-  local out = volume.empty(g, s.dtype)
-  sample(s, out, 0, v, { from = zero, size = v.size, made = { from = zero, size = g.size } })
-  return out
 end
 
 -- It has at least one voxel, even if `made` lies outside the source.
@@ -95,8 +98,10 @@ local function source_block(s, made)
       local reach = row[k] * (made.size[k] - 1)
       low, high = low + math.min(reach, 0), high + math.max(reach, 0)
     end
-    held.from[axis] = math.floor(math.min(math.max(low - SLACK, 0), last))
-    held.size[axis] = math.ceil(math.min(math.max(high + SLACK, 0), last)) - held.from[axis] + 1
+    low = math.floor(math.min(math.max(low - SLACK, 0), last)) - s.margin
+    high = math.ceil(math.min(math.max(high + SLACK, 0), last)) + s.margin
+    held.from[axis] = math.max(low, 0)
+    held.size[axis] = math.min(high, last) - held.from[axis] + 1
   end
   return held
 end
@@ -107,7 +112,26 @@ local function voxels_in(block)
   return 1.0 * block.size[1] * block.size[2] * block.size[3]
 end
 
--- The halves of a block, cut across the axis that leaves the least of the source to read.
+---@param v Volume
+---@param g Grid
+---@param method Interpolation
+---@param outside number
+---@return Volume
+function resampling.whole(v, g, method, outside)
+  local s, zero = sampler(v, g, method, outside), { 0, 0, 0 }
+  local out, made = volume.empty(g, s.dtype), { from = zero, size = g.size }
+  local needed = method == "cubic" and source_block(s, made)
+  if needed and 2 * voxels_in(needed) < v.voxels then -- which spares the rest the prefilter
+    local part <close> = volume.read_box(v, needed.from, needed.size)
+    sample(s, out, 0, part, needed)
+  else
+    sample(s, out, 0, v, { from = zero, size = v.size, made = made })
+  end
+  return out
+end
+
+-- The halves of a block, cut across the axis that leaves the least of the source to read. Margins
+-- swamp that measure, and would have it cut where nothing is gained, so then the longest is cut.
 ---@param s Sampler
 ---@param held SourceBlock
 ---@return SourceBlock[]
@@ -121,6 +145,9 @@ local function halves(s, held)
     second.from[axis] = made.from[axis] + half
     local a, b = source_block(s, first), source_block(s, second)
     local cost = (voxels_in(a) + voxels_in(b)) * (a.size[1] < held.size[1] and SHORT_ROWS or 1)
+    if s.margin > 0 then
+      cost = -made.size[axis] * vector.length({ s.rows[1][axis], s.rows[2][axis], s.rows[3][axis] })
+    end
     if half > 0 and cost < least then
       best, least = { a, b }, cost
     end
@@ -146,9 +173,23 @@ local function add_pieces(s, held, most, list)
   return list
 end
 
+-- The voxels of the source that there is room for at a time. A spline needs two more copies.
+---@param s Sampler
+---@return number
+local function piece_voxels(s)
+  local bytes, least = 3 * dtype.info[s.source.dtype].size, LEAST_PIECE
+  if s.method == "cubic" then
+    bytes, least = bytes + 2 * dtype.info[s.dtype].size, 1
+    for _, length in ipairs(s.source.size) do
+      least = least * math.min(length, 2 * s.margin + LEAST_SIDE)
+    end
+  end
+  return math.max(kit.memory.room() / bytes, least)
+end
+
 ---@param v Volume
 ---@param g Grid
----@param method "linear"|"nearest"
+---@param method Interpolation
 ---@param outside number
 ---@return Volume
 function resampling.streamed(v, g, method, outside)
@@ -156,8 +197,7 @@ function resampling.streamed(v, g, method, outside)
   local function run(slab)
     local out <close> = volume.empty(slab.grid, s.dtype)
     local all = source_block(s, { from = { 0, 0, slab.z }, size = out.size })
-    local most = math.max(kit.memory.room() / (3 * dtype.info[v.dtype].size), LEAST_PIECE)
-    for held, voxels in volume.each_box(v, add_pieces(s, all, most, {})) do
+    for held, voxels in volume.each_box(v, add_pieces(s, all, piece_voxels(s), {})) do
       sample(s, out, slab.z, voxels, held)
     end
     return volume.share(out)
