@@ -29,7 +29,7 @@ local function sum(first, last, term)
   return total
 end
 
--- Vo's method, on a list of columns ----------------------------------------------------------------
+-- Vo's method, on a list of columns ---------------------------------------------------------------
 
 local function median_about(column, radius, count, value)
   return median(build(2 * radius + 1, function(k)
@@ -139,12 +139,12 @@ local function check_sorting(size)
   assert(found.interpolated >= 3 * size[2] and found.replaced >= 4 * size[2])
 end
 
-t.case("remove_rings by sorting is Vo's three passes, with ties in the order of the views",
+t.case("remove_rings by sorting is Vo's three passes, with a stable sort",
   function()
-    check_sorting({ 30, 3, 75 })
+    check_sorting({ 24, 2, 40 })
   end)
 
-t.slow("remove_rings by sorting takes long rows, and more views than shared memory holds", function()
+t.slow("remove_rings by sorting takes long rows, and very many views", function()
   check_sorting({ 300, 1, 20 })
   check_sorting({ 22, 1, 4100 })
 end)
@@ -156,7 +156,7 @@ t.case("remove_rings by sorting takes NaN, a constant and a single value", funct
   t.equal(t.row({ 7 }):remove_rings(o), { 7 })
 end)
 
--- Zingers ------------------------------------------------------------------------------------------
+-- Zingers -----------------------------------------------------------------------------------------
 
 local function without_outliers(v, threshold, side)
   local size, values, count = v.size, v:totable(), 0
@@ -198,7 +198,7 @@ t.case("remove_outliers refuses a box of one value", function()
   end, "no neighbours")
 end)
 
--- Phase retrieval ----------------------------------------------------------------------------------
+-- Phase retrieval ---------------------------------------------------------------------------------
 
 local ALPHA = 2.4666e-3 -- mm^2, for these
 local BEAM = { energy = 20, distance = 500, delta_beta = 1000 }

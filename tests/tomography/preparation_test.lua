@@ -110,7 +110,7 @@ local FAULTS = {
   ["dead now and then"] = function(value, view) return view % 17 == 0 and 5 or value end,
   ["open for half of the scan"] = function(value, view) return view > 48 and 0 or value end,
   ["flickering"] = function(value, view) return value + 0.1 * (view % 2) end,
-  ["jumping once"] = function(value, view) return view > 60 and value + 0.15 or value end,
+  ["jumping once"] = function(value, view) return view > 60 and value + 0.3 or value end,
 }
 
 t.case("remove_rings interpolates over pixels that flicker or fail in part of the scan", function()

@@ -117,8 +117,8 @@ local function smooth(views, filter, damp)
     local from = { (size.x - width) // 2, (size.y - height) // 2, first }
     local box = { from = from, size = { width, height, count }, border = "nearest" }
     local spectrum <close> = kit.fft.real(views, "xy", box)
-    damp:launch(launch.elements(#spectrum // 2), spectrum, { width // 2 + 1, height, count }, across,
-      down)
+    local bins = { width // 2 + 1, height, count }
+    damp:launch(launch.elements(#spectrum // 2), spectrum, bins, across, down)
     kit.fft.real_inverse(spectrum, views, "xy", box)
   end)
 end

@@ -1,7 +1,6 @@
 -- The default method of remove_rings: an offset for each sound pixel, and a verdict on the others.
 local frames = require("lib.frames")
 local kit = require("voxkiln.kit")
-local vox = require("voxkiln")
 local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local stripes = {}
@@ -61,7 +60,8 @@ function stripes.remove(projections, o)
   local out = frames.by_views("remove_rings", projections, function(views)
     return stripes.correct(views, frame, o.radius)
   end)
-  return out, o.report and { interpolated = frame.voxels - kit.summarize(frame).valid, replaced = 0 }
+  local bad = o.report and frame.voxels - kit.summarize(frame).valid
+  return out, bad and { interpolated = bad, replaced = 0 }
 end
 
 return stripes
