@@ -3,17 +3,20 @@
 // being real and even, keeps apart.
 //
 // %param SHARED integer 0..1 = 1 -- whether a row fits in shared memory; else it is in `scratch`
+// %param EXTEND integer 0..1 = 0 -- whether rows go on beyond their ends, as tails.cuh has it
 // %block 256
 // %block 128
 // %block 64
 // %block 32
 // %option one_thread
 // %option fmad
-// %precompile SHARED=1,0
+// %precompile SHARED=1,0 EXTEND=0,1
 #include "fft.cuh"
 #include "loops.cuh"
+#include "tails.cuh"
 #include "upright.cuh"
 
+constexpr bool EXTEND = %(EXTEND)s;
 constexpr float PI = M_PI;
 
 struct View {
@@ -85,17 +88,49 @@ __device__ float redundancy(Scan scan, float angle, float across) {
   return across * scan.overlap > 0 ? 1 + rise : 1 - rise;
 }
 
-__device__ void load_rows(const Line &x, Image image, const View &view, Scan scan, int row) {
+__device__ float upright_pixel(Image image, const View &view, Scan scan, int column, int row) {
+  if (!scan.is_warped)
+    return image.at(column, row);
+  return EXTEND ? view.warp.sample_to_end(image, column, row)
+                : view.warp.sample(image, column, row);
+}
+
+// Two tails for each row, with the same arguments as `filter`. Rows count in whole pairs.
+__global__ void fit_tails(Tail *tails, Span rows, const float *projections, int2 detector,
+                          Span held, int count, const View *views, Scan scan) {
+  const Size work = {2, divide_up(rows.count, 2) * 2, count};
+  for_each_voxel(work, [&](int side, int row, int index, i64 i) {
+    const View &view = views[index];
+    auto value_at = [&](float across) {
+      float column = (across - view.across.constant) / view.across.per_column;
+      int left = clamp(int(column), 0, max(scan.columns - 2, 0));
+      Image image = view_of(projections, detector, held, index);
+      float first = upright_pixel(image, view, scan, left, rows.first + row);
+      float second = upright_pixel(image, view, scan, left + 1, rows.first + row);
+      return first + (column - left) * (second - first);
+    };
+    tails[i] = fit_tail(value_at, view.across(side * (scan.columns - 1), 0), scan.is_cone);
+  });
+}
+
+// The line is a circle, so the tail before the first column lies at its far end.
+__device__ void load_rows(const Line &x, Image image, const View &view, Scan scan, int row,
+                          const Tail *tails) {
   block_stride(x.plan.length, [&](int i) {
     int column = i - scan.margin;
-    if (u32(column) >= u32(scan.columns)) {
+    if (EXTEND && 2 * column > x.plan.length + scan.columns)
+      column -= x.plan.length;
+    const bool is_beyond = u32(column) >= u32(scan.columns);
+    if (!EXTEND && is_beyond) {
       x.sample(i) = {0, 0};
       return;
     }
     float across = view.across(column, 0),
           weight = view.gain * redundancy(scan, view.angle, across);
     auto weighted = [&](int j) {
-      float value = scan.is_warped ? view.warp.sample(image, column, j) : image.at(column, j);
+      float value = is_beyond
+                        ? tails[2 * (j - row) + (column > 0)].at(miss_squared(across, scan.is_cone))
+                        : upright_pixel(image, view, scan, column, j);
       float up = view.up(0, j);
       return value * weight * (scan.is_cone ? rsqrtf(1 + across * across + up * up) : 1);
     };
@@ -107,14 +142,16 @@ __device__ void load_rows(const Line &x, Image image, const View &view, Scan sca
 // one, for `count` views. `scratch` has room for a line for each block.
 __global__ void __launch_bounds__(THREADS)
     filter(float *out, Span rows, const float *projections, int2 detector, Span held, int count,
-           const View *views, Scan scan, FftPlan plan, const float *response, Value *scratch) {
+           const View *views, Scan scan, FftPlan plan, const float *response, Value *scratch,
+           const Tail *tails) {
   extern __shared__ Value nearby[];
   const Line x = {plan, %(SHARED)s ? nearby : scratch + i64(blockIdx.x) * plan.room,
                   int(threadIdx.x), int(blockDim.x)};
   const int pairs = divide_up(rows.count, 2);
   for (i64 job = blockIdx.x; job < i64(pairs) * count; job += gridDim.x) {
     int view = job / pairs, row = 2 * (job - i64(view) * pairs);
-    load_rows(x, view_of(projections, detector, held, view), views[view], scan, rows.first + row);
+    load_rows(x, view_of(projections, detector, held, view), views[view], scan, rows.first + row,
+              EXTEND ? tails + 4 * job : nullptr);
     x.filter([&](int k, Value z) { return z.scaled(response[k]); });
     float *first = out + (i64(view) * rows.count + row) * scan.width;
     block_stride(scan.width, [&](int i) {

@@ -45,6 +45,11 @@ struct Image {
     float lower = along_row(min(row + 1, held.count - 1), row + 1 < held.count);
     return is_inside ? fmaf(v - top, lower - upper, upper) : 0;
   }
+
+  // The same, but beyond the outermost centres the value is held.
+  __device__ float sample_held(float u, float v) const {
+    return sample(clamp(u, 0.f, width - 1.f), clamp(v, 0.f, height - 1.f));
+  }
 };
 
 // `projections` has the rows `held` of each view.

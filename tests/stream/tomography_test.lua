@@ -97,6 +97,26 @@ t.scan("fbp streams every scan that it takes", function()
   })
 end)
 
+t.scan("fbp streams wide objects, masks, laminography, curved detectors and helices", function()
+  stream.compare({
+    inputs = { p = noise({ 26, 50, 24 }), v = noise(SIZE), long = noise({ 26, 9, 300 }) },
+    memory = ROOM_FOR_32_PLANES,
+    ranks = { 1, stream.rank_counts()[2] },
+    code = SCANS .. [[
+      local curved = cone{curved=true, offset=0.25, pixel={4, 8}}
+      results.wide = p:fbp{geometry=cone{tilt=3, pixel={1.5, 8}}, like=v, extend=true, mask=true}
+      results.leaning = p:fbp{geometry=cone{laminography=20}, like=v, extend=false}
+      results.fbp = p:fbp{geometry=curved, like=v, extend=false}
+      both_ways("curved", curved, v)
+      p = long
+      local helix = cone{arc=3600, pitch=19, curved=true, pixel={1.5, 4}}
+      results.helix = p:fbp{geometry=helix, like=v, extend=true, mask=true}
+      return results
+    ]],
+    tolerances = ROUNDING,
+  })
+end)
+
 t.scan("the projectors stream any path and any grid", function()
   stream.compare({
     inputs = inputs(10, { 26, 40 }),
@@ -207,7 +227,8 @@ t.case("read_scan leaves a scanner's images on disk", function()
     .. "WhiteLevel=1000\nDetectorPixelSizeX=0.2\nDetectorPixelSizeY=0.2\n"
   )
   local function reconstruct(s)
-    return s.projections:normalize({ flat = s.flat, dark = s.dark }):fbp({ geometry = s.geometry })
+    return s.projections:normalize({ flat = s.flat, dark = s.dark })
+      :fbp({ geometry = s.geometry, extend = false })
   end
   local result = reconstruct(vox.read_scan(folder, { stream = true }))
   assert(result.streamed)

@@ -191,9 +191,11 @@ t.once("what it cannot do is refused, with a pointer to sirt and cgls", function
       vox.volume({ size = { g.detector[1], g.detector[2], g.views } }):fbp({ geometry = g })
     end, cause, "sirt and cgls")
   end
-  local helix = fan({ pitch = 20, arc = 720 })
-  refused(helix, "helix")
-  refused(vox.geometry({ detector = helix.detector, vectors = helix.vectors }), "leaves the circle")
+  local saddle = fan({}).vectors
+  for k, view in ipairs(saddle) do
+    view[3] = 9 * math.cos(math.rad(6 * k))
+  end
+  refused(vox.geometry({ detector = { 135, 1 }, vectors = saddle }), "leaves the circle")
   refused(fan({ arc = 190 }), "180 and the fan, 207.9")
   refused(parallel({ views = 60, arc = 120 }), "cover 120.0 degrees")
   refused(fan({ arc = 250, offset = 45 }), "this far to one side")

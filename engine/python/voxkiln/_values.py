@@ -299,8 +299,11 @@ class Geometry(Value, _operations.GeometryMethods, kind="geometry"):
     vectors: list[list[float]]
     angles: list[float] | None
     offset: list[float] | None
+    tilt: list[float] | None
+    curved: bool
     unit: str | None
     isocenter: Vector | None
+    with_: Callable[..., "Geometry"]
 
 
 class Report(Value, _operations.ReportMethods, kind="report"):

@@ -1,3 +1,4 @@
+local curve = require("lib.curve")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
 local projector = require("lib.projector")
@@ -34,6 +35,8 @@ vox.operation({
     local on, g = region.target(projections, o)
     local way = o.stream and require("streamed.projector") or projector
     local sum = o.matched and way.transpose or way.backproject
-    return sum(projections, g, on, o.supersample)
+    local values <close>, flat =
+      curve.flatten(projections, g, o.matched and "transpose" or "backproject")
+    return sum(values, flat, on, o.supersample)
   end,
 })

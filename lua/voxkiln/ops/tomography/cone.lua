@@ -23,6 +23,11 @@ vox.operation({
       help = "instead of axis_to_detector",
     },
     pitch = { type = "finite", default = 0, help = "how far source and detector rise in a turn" },
+    curved = {
+      type = "boolean",
+      default = false,
+      help = "the detector's rows are arcs about the source, along which pixel is measured",
+    },
   }),
   results = { "geometry" },
   example = [[

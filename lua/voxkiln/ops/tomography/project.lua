@@ -1,6 +1,18 @@
+local curve = require("lib.curve")
 local options = require("lib.options")
 local projector = require("lib.projector")
+local region = require("lib.region")
 local vox = require("voxkiln")
+
+---@param way {project: fun(v: Volume, g: Geometry, o: table): Volume}
+---@param v Volume
+---@param o {geometry: Geometry}
+---@return Volume
+local function project(way, v, o)
+  return curve.project(region.place(o.geometry, v.grid), function(flat)
+    return way.project(v, flat, o)
+  end)
+end
 
 vox.operation({
   name = "project",
@@ -27,12 +39,14 @@ vox.operation({
     },
   },
   stream = function(v, o)
-    return require("streamed.projector").project(v, o)
+    return project(require("streamed.projector"), v, o)
   end,
   example = [[
     local cube = vox.volume{size={8, 8, 8}, spacing=0.5, fill=2}
     local p = cube:project{geometry=vox.parallel{views=4, detector={16, 8}, pixel=0.5}}
     assert(math.abs(p:get(8, 4, 0) - 8) < 1e-5)
   ]],
-  run = projector.project,
+  run = function(v, o)
+    return project(projector, v, o)
+  end,
 })

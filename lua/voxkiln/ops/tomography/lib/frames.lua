@@ -16,6 +16,28 @@ function frames.by_views(label, stack, run)
   return (kit.map_slabs(job))
 end
 
+-- An f32 stack on the grid `to`, with frames of another size. `fill` gets some of them to write,
+-- and the same views of `stack` in f32.
+---@param label string
+---@param stack Volume
+---@param to Grid
+---@param fill fun(out: Volume, views: Volume)
+---@return Volume
+function frames.resized(label, stack, to, fill)
+  local job = { label = label, inputs = { stack }, grid = to }
+  function job.memory(depth)
+    local results = 1.0 * depth * kit.volume.plane_bytes(to, "f32")
+    return results + depth * kit.volume.plane_bytes(stack, "f32"), results
+  end
+  function job.run(slab, views)
+    local values <close> = views:astype({ dtype = "f32" })
+    local out = kit.volume.empty(slab.grid, "f32")
+    fill(out, values)
+    return out
+  end
+  return (kit.map_slabs(job))
+end
+
 -- An f32 image in memory, with a row for each plane of the job's grid. `job.run` gives its rows.
 ---@param job Job
 ---@return Volume

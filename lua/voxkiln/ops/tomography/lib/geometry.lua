@@ -24,7 +24,7 @@ geometry.FRAME = "scan" -- of the field of view, and of the grids that are made 
 ---@field angles number[]? these three only where it was made from a circle or a helix
 ---@field is_helical boolean?
 ---@field lean number? radians of laminography
----@field is_curved boolean? the rows are arcs about the source, and u is their tangent at the centre
+---@field is_curved boolean? rows are arcs about the source; u is their tangent at the centre
 ---@field nominal ScanView[]? the views with no offset or tilt, where those are known
 ---@field offset number[]?
 ---@field tilt number[]?
@@ -40,6 +40,7 @@ geometry.FRAME = "scan" -- of the field of view, and of the grids that are made 
 ---@field angles number[]?
 ---@field offset number[]?
 ---@field tilt number[]?
+---@field curved boolean
 ---@field unit string?
 ---@field isocenter Vector?
 ---@field with fun(self: Geometry, o: {offset: any, tilt: any}): Geometry
@@ -69,6 +70,11 @@ end
 ---@param self Geometry
 function Geometry.fields.views(self)
   return #self._scan.views
+end
+
+---@param self Geometry
+function Geometry.fields.curved(self)
+  return self._scan.is_curved == true
 end
 
 ---@param self Geometry
@@ -106,9 +112,9 @@ function Geometry.methods.with(self, o)
 end
 
 function Geometry.__tostring(self)
-  return ("geometry of a %s beam, %d views of %d x %d pixels of %s%s"):format(self._scan.beam,
+  return ("geometry of a %s beam, %d views of %d x %d pixels of %s%s%s"):format(self._scan.beam,
     self.views, self._scan.detector[1], self._scan.detector[2], vector.join(self.pixel, " x "),
-    self._scan.unit and " " .. self._scan.unit or "")
+    self._scan.unit and " " .. self._scan.unit or "", self.curved and " on an arc" or "")
 end
 
 -- The direction of the ray to the middle of the detector.
@@ -163,9 +169,11 @@ end
 ---@param g Geometry
 ---@param changes table
 ---@return Geometry
-local function changed(g, changes)
+function geometry.changed(g, changes)
   for key, value in pairs(g._scan) do
-    changes[key] = changes[key] or value
+    if changes[key] == nil then
+      changes[key] = value
+    end
   end
   return setmetatable({ _scan = changes, _known = {} }, Geometry)
 end
@@ -182,7 +190,7 @@ end
 ---@param g Geometry
 ---@return Geometry
 function geometry.about_zero(g)
-  return changed(g, { isocenter = vector.new(0, 0, 0) })
+  return geometry.changed(g, { isocenter = vector.new(0, 0, 0) })
 end
 
 -- Some of the scan's views.
@@ -194,7 +202,7 @@ function geometry.part(g, views)
     return list and table.move(list, views.first + 1, views.first + views.count, 1, {})
   end
   local scan = g._scan
-  return changed(g,
+  return geometry.changed(g,
     { views = cut(scan.views), nominal = cut(scan.nominal), angles = cut(scan.angles) })
 end
 

@@ -1,15 +1,16 @@
--- A geometry read as a turn about one axis, which is what fbp and find_center need. It works from
--- the vectors alone, so it serves calibrated scans and any axis. Each view gets an upright
--- detector: through the real one's centre, facing the source, with its columns along the axis.
+-- A geometry read as a turn about one axis, which is what fbp and find_center need. Each view gets
+-- an upright detector: through the real one's centre, facing the source, with its rows square to
+-- the axis. In laminography it leans with the beam. A curved detector counts as the plane that
+-- touches it.
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
+local path = require("lib.path")
 local plan = require("lib.plan")
 local span = require("lib.span")
 local vector = kit.vector
 
 local orbit = {}
 
-local WOBBLE = 0.02 -- how far sources may stray from the circle, as a share of its radius
 local add, cross, dot, length, scale =
   vector.add, vector.cross, vector.dot, vector.length, vector.scale
 
@@ -21,80 +22,23 @@ local add, cross, dot, length, scale =
 ---@field across number[] the place of column 0, and the step to the next
 ---@field up number[] the same for the rows
 ---@field slack number by how much a tilt leaves the ends of some rows empty
----@field radius number from the source to the axis; 1 for a parallel beam
+---@field row_slack number the same for the ends of the columns
+---@field radius number from the source to the axis; for a parallel beam, the cosine of the lean
 ---@field distance number from the source to the detector; 1 for a parallel beam
 ---@field warp Warp
 
----@class Orbit
+---@class Orbit: Path
 ---@field detector integer[] the upright one's columns and rows
 ---@field views Upright[]
----@field angles number[] radians
 ---@field is_warped boolean whether any real detector differs from its upright one
 ---@field is_turned boolean whether the real detector's rows run along the axis
 
----@param format string
----@param ... any
-function orbit.refuse(format, ...)
-  kit.fail("%s; sirt and cgls take any geometry", format:format(...))
-end
+orbit.refuse = path.refuse
 
 ---@param v Vector
 ---@return Vector
 local function unit(v)
   return scale(v, 1 / length(v))
-end
-
--- The view with the highest score.
----@param g Geometry
----@param score fun(source: Vector): number
----@return Vector source
----@return number score
-local function best_source(g, score)
-  local best, highest = geometry.scan(g).views[1].source, -1
-  for _, view in ipairs(geometry.scan(g).views) do
-    local own = score(view.source)
-    if own > highest then
-      best, highest = view.source, own
-    end
-  end
-  return best, highest
-end
-
--- The circle through three sources that lie far apart.
----@param g Geometry
----@return Vector axis
----@return Vector centre
-local function cone_axis(g)
-  local first = geometry.scan(g).views[1].source
-  local farthest = best_source(g, function(source)
-    return length(add(source, first, -1))
-  end)
-  local a = add(farthest, first, -1)
-  local widest, area = best_source(g, function(source)
-    return length(cross(a, add(source, first, -1)))
-  end)
-  if area <= 1e-6 * dot(a, a) then
-    orbit.refuse("the source does not go round an axis")
-  end
-  local b = add(widest, first, -1)
-  local normal = cross(a, b)
-  local to_centre = cross(add(scale(b, dot(a, a)), a, -dot(b, b)), normal)
-  return unit(normal), add(first, to_centre, 0.5 / dot(normal, normal))
-end
-
--- A parallel beam turns about the isocenter.
----@param g Geometry
----@return Vector axis
----@return Vector centre
-local function parallel_axis(g)
-  local first = unit(geometry.scan(g).views[1].source)
-  local other, sine = best_source(g, function(ray)
-    return length(cross(first, unit(ray)))
-  end)
-  if sine <= 1e-6 then
-    orbit.refuse("the rays do not go round an axis")
-  end
-  return unit(cross(first, other)), vector.new(0, 0, 0)
 end
 
 ---@param g Geometry
@@ -123,18 +67,28 @@ local function aligned(step, along)
   return scale(along, dot(step, along) < 0 and -length(step) or length(step))
 end
 
--- `out` is the unit vector from the axis toward the source.
+-- The directions of an upright detector's rows, of its columns, and from it toward the source.
+---@param p Path
+---@param angle number
+---@return Vector onward
+---@return Vector upward
+---@return Vector facing
+local function axes_at(p, angle)
+  local out = add(scale(p.zero, math.cos(angle)), cross(p.axis, p.zero), math.sin(angle))
+  local cosine, sine = math.cos(p.lean), math.sin(p.lean)
+  return cross(p.axis, out), add(scale(p.axis, cosine), out, sine),
+    add(scale(out, cosine), p.axis, -sine)
+end
+
 ---@param g Geometry
 ---@param real ScanView
 ---@param result Orbit
----@param axis Vector
----@param out Vector
----@param radius number
+---@param angle number
 ---@return Upright
-local function upright_view(g, real, result, axis, out, radius)
-  local onward, is_cone = cross(axis, out), g.beam == "cone"
+local function upright_view(g, real, result, angle)
+  local is_cone, onward, upward, facing = g.beam == "cone", axes_at(result, angle)
   local to_centre = is_cone and add(real.centre, real.source, -1) or real.centre
-  local distance = is_cone and -dot(to_centre, out) or 1
+  local distance = is_cone and -dot(to_centre, facing) or 1
   if distance <= 0 then
     orbit.refuse("the detector is not across the axis from the source")
   end
@@ -143,12 +97,14 @@ local function upright_view(g, real, result, axis, out, radius)
     u, v = v, u
   end
   local view = {
-    source = is_cone and real.source or out,
+    source = is_cone and real.source or facing,
     centre = real.centre,
     u = aligned(u, onward),
-    v = aligned(v, axis),
+    v = aligned(v, upward),
     slack = math.abs(dot(v, onward)) * result.detector[2] / 2 / distance,
-    radius = radius,
+    row_slack = math.abs(dot(u, upward)) * result.detector[1] / 2 / distance,
+    radius = is_cone and length(cross(add(real.source, result.centre, -1), result.axis))
+      or result.radius,
     distance = distance,
   }
   local function places(step, along, count)
@@ -156,7 +112,7 @@ local function upright_view(g, real, result, axis, out, radius)
     return { dot(to_centre, along) / distance - each * (count - 1) / 2, each }
   end
   view.across = places(view.u, onward, result.detector[1])
-  view.up = places(view.v, axis, result.detector[2])
+  view.up = places(view.v, upward, result.detector[2])
   view.warp = warp_of(g, real, view, result.detector)
   result.is_warped = result.is_warped
     or length(add(view.u, real.u, -1)) > 1e-6 * length(real.u)
@@ -167,30 +123,13 @@ end
 ---@param g Geometry
 ---@return Orbit
 local function find_orbit(g)
-  if geometry.scan(g).is_helical then
-    orbit.refuse("the scan is a helix, not a circle")
-  end
-  local is_cone, first = g.beam == "cone", geometry.scan(g).views[1]
-  local axis, centre = (is_cone and cone_axis or parallel_axis)(g)
-  local is_turned = math.abs(dot(unit(first.u), axis)) > math.abs(dot(unit(first.v), axis))
-  local detector = is_turned and { g.detector[2], g.detector[1] } or g.detector
-  local result = {
-    detector = detector, views = {}, angles = {}, is_warped = false, is_turned = is_turned,
-  }
-  local zero = is_cone and add(first.source, centre, -1) or unit(first.source)
+  local result, first = path.of(g) --[[@as Orbit]], geometry.scan(g).views[1]
+  local _, upward = axes_at(result, result.angles[1])
+  result.is_turned = math.abs(dot(unit(first.u), upward)) > math.abs(dot(unit(first.v), upward))
+  result.detector = result.is_turned and { g.detector[2], g.detector[1] } or g.detector
+  result.views, result.is_warped = {}, false
   for i, real in ipairs(geometry.scan(g).views) do
-    local spoke = is_cone and add(real.source, centre, -1) or unit(real.source)
-    local height = dot(spoke, axis)
-    local out = unit(add(spoke, axis, -height))
-    local view = upright_view(g, real, result, axis, out, is_cone and dot(spoke, out) or 1)
-    -- The source must also stay level to a few rows, or to a small share of a tall detector.
-    local rows = is_cone and math.abs(view.up[2]) * math.max(4, detector[2] / 20) or WOBBLE
-    local is_level = math.abs(height) <= math.min(WOBBLE, rows) * view.radius
-    if not (is_level and math.abs(length(spoke) / length(zero) - 1) <= WOBBLE) then
-      orbit.refuse("the %s of view %d leaves the circle", is_cone and "source" or "ray", i)
-    end
-    result.views[i] = view
-    result.angles[i] = math.atan(dot(cross(zero, out), axis), dot(zero, out))
+    result.views[i] = upright_view(g, real, result, result.angles[i])
   end
   return result
 end

@@ -64,6 +64,7 @@ end
 ---@param on Grid
 ---@return Placed[]
 local function place_views(g, on)
+  assert(not g.curved, "lib/curve.lua flattens a curved detector first")
   grid.check_units(g.unit, on.unit)
   local size, to_voxel = on.size, duals(table.unpack(grid.edges(on)))
   local function direction(d)

@@ -7,6 +7,8 @@ local add, cross, dot, length, scale =
 
 local pose = {}
 
+local WIDEST_ARC = 60 -- degrees, where the flat detector of lib/curve.lua is 1.7 times as wide
+
 ---@class Pose
 ---@field offset number[] columns and rows
 ---@field tilt number[] degrees in the detector's plane, about u and about v
@@ -90,13 +92,27 @@ local function place(scan, view, to)
   return placed
 end
 
+---@param scan Scan
+---@param to Pose
+local function check_curved(scan, to)
+  local view = (scan.nominal or scan.views)[1]
+  local step = length(view.u) / length(add(view.centre, view.source, -1))
+  local reach = math.deg(step * (scan.detector[1] / 2 + math.abs(to.offset[1])))
+  if to.tilt[2] ~= 0 or to.tilt[3] ~= 0 then
+    kit.fail("a curved detector faces the source, so its tilt must be one number")
+  elseif reach > WIDEST_ARC then
+    kit.fail("a curved detector may reach %d degrees to either side of the axis, not %.1f; pixel "
+      .. "is a length along the arc", WIDEST_ARC, reach)
+  end
+end
+
 -- The scan with its detector in that pose, whichever it had before.
 ---@param scan Scan
 ---@param to Pose
 ---@return Scan
 function pose.apply(scan, to)
-  if scan.is_curved and (to.tilt[2] ~= 0 or to.tilt[3] ~= 0) then
-    kit.fail("a curved detector faces the source, so its tilt must be one number")
+  if scan.is_curved then
+    check_curved(scan, to)
   end
   local posed = { views = {}, nominal = scan.nominal or scan.views }
   posed.offset, posed.tilt = to.offset, to.tilt

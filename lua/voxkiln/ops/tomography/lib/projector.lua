@@ -3,7 +3,6 @@ local gaps = require("lib.gaps")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local plan = require("lib.plan")
-local region = require("lib.region")
 local span = require("lib.span")
 local upload = require("lib.upload")
 local array, launch, volume = kit.array, kit.launch, kit.volume
@@ -82,11 +81,13 @@ local function project_texture(out, texture, size, march, rays)
   k:launch(shape, out, out.size, texture, in_order(size, march), fans, count, march.metric)
 end
 
+-- `g` has a flat detector, and is the geometry that holds for `v`.
 ---@param v Volume
----@param o {geometry: Geometry, supersample: integer, matched: boolean}
+---@param g Geometry
+---@param o {supersample: integer, matched: boolean}
 ---@return Volume
-function projector.project(v, o)
-  local g, rays = region.place(o.geometry, v.grid), o.supersample
+function projector.project(v, g, o)
+  local rays = o.supersample
   local marches = geometry.remember(g, "marches", plan.marches, v.grid)
   local voxels <close> = v:astype({ dtype = "f32" })
   local out, apart = volume.zeros(geometry.detector_grid(g, v.unit), "f32"), {}

@@ -5,7 +5,6 @@ local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local plan = require("lib.plan")
 local projector = require("lib.projector")
-local region = require("lib.region")
 local span = require("lib.span")
 local volume = kit.volume
 
@@ -47,6 +46,7 @@ end
 ---@field sources? fun(view: integer, wanted: Span): Span, Span as filter.sources
 ---@field scratch? fun(rows: integer): integer bytes that `add` takes for so many rows in all
 ---@field add fun(out: Volume, values: Volume, batch: ViewBatch, part: ScanPart)
+---@field finish? fun(out: Volume, first: integer) changes a slab that has all its sums
 
 ---@param work Backprojecting
 ---@param views integer
@@ -135,6 +135,9 @@ local function backproject(work)
       local values <close> = read:astype({ dtype = "f32" })
       work.add(out, values, batch, { on = on, planes = planes, rows = batch.rows })
     end
+    if work.finish then
+      work.finish(out, slab.z)
+    end
     return volume.share(out)
   end
   return (kit.map_slabs(job))
@@ -181,20 +184,22 @@ end
 ---@param projections Volume
 ---@param filtering Filtering
 ---@param on Grid
----@param o {filter: string, cutoff: number}
+---@param o FilterOptions
+---@param finish fun(out: Volume, first: integer)
 ---@return Volume
-function streamed.fbp(projections, filtering, on, o)
+function streamed.fbp(projections, filtering, on, o, finish)
   local scale = 1 / plan.voxel_volume(on)
   return backproject({
     label = "fbp",
     projections = projections,
     geometry = filtering.geometry,
     on = on,
+    finish = finish,
     sources = function(view, wanted)
       return filter.sources(filtering, view, wanted)
     end,
     scratch = function(rows)
-      return filter.bytes(filtering, rows)
+      return filter.bytes(filtering, rows, o)
     end,
     add = function(out, values, batch, part)
       local filtered <close> = filter.apply(values, filtering, o, scale, batch)
@@ -227,10 +232,11 @@ end
 
 -- A slab of the result is a run of views, so the volume is read once for each.
 ---@param v Volume
----@param o {geometry: Geometry, supersample: integer}
+---@param g Geometry
+---@param o {supersample: integer}
 ---@return Volume
-function streamed.project(v, o)
-  local g, rays = region.place(o.geometry, v.grid), o.supersample
+function streamed.project(v, g, o)
+  local rays = o.supersample
   geometry.remember(g, "cameras", plan.cameras, v.grid) -- a refusal comes from every rank
   local detector, area = geometry.detector_grid(g, v.unit), v.size.x * v.size.y
   -- The copy that has x and y exchanged is a second one only after a change of type.
