@@ -98,7 +98,7 @@ local CYLINDER, BALL = { 4, -3, 0, 22, 0 }, { 9, -6, 3, 12, 1 }
 
 t.case("extend leaves a cylinder half as wide again as the view no bright rim", function()
   for _, case in ipairs({
-    { "parallel", { arc = 180, pixel = { 1, 1 } }, 31.5 },
+    { "parallel", { arc = 180, detector = { 211, 1 }, pixel = { 0.3, 1 } }, 31.5 },
     { "cone", {}, 29.7 },
     { "cone", { arc = -225, tilt = 2 }, 29.4 },
     { "cone", { offset = { 16.3, 0 }, views = 180 }, 42.2 },

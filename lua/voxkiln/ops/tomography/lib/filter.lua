@@ -39,6 +39,17 @@ local function transform_length(filtering, o)
   return length
 end
 
+-- One of the template's blocks, with about 16 samples for each thread.
+---@param length integer
+---@return integer
+local function threads_for(length)
+  local threads = 32
+  while 16 * threads < length and threads < launch.THREADS do
+    threads = 2 * threads
+  end
+  return threads
+end
+
 -- The most that `apply` allocates for so many rows in all, its result included.
 ---@param filtering Filtering
 ---@param rows integer
@@ -86,7 +97,7 @@ function filter.apply(projections, filtering, o, scale, batch)
   local is_shared = length <= LONGEST_SHARED
   local shape = {
     grid = math.min(jobs, is_shared and 1 << 20 or launch.divide_up(SCRATCH_VALUES, length)),
-    block = math.min(math.max(length // 16, 32), launch.THREADS),
+    block = threads_for(length),
     shared = is_shared and 8 * room or 0,
   }
   local kernels = kit.kernels("tomography/filter", { SHARED = is_shared, EXTEND = o.extend })
