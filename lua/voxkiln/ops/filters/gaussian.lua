@@ -4,13 +4,23 @@ local vox = require("voxkiln")
 
 vox.operation({
   name = "gaussian",
-  summary = "Gaussian blur.",
+  summary = "Gaussian blur, or its derivatives.",
   description = [[
     It is SciPy's gaussian_filter. Devices agree to about 1e-6 of the largest value in f32. A NaN
     spreads as far as the filter reaches.
+
+    With `order` it is a derivative along the volume's own axes, per unit length: SciPy's, divided
+    by the spacing to that power. As in SciPy, a constant has a second derivative of about 0.001 of
+    its value over sigma squared, unless `truncate` is raised to 6.
   ]],
   options = kit.options.border({
     sigma = { type = "numbers", range = { 0, 1e5 }, help = "in voxels; 0 leaves an axis alone" },
+    order = {
+      type = "integers",
+      range = { 0, 8 },
+      default = 0,
+      help = "of the derivative along each axis",
+    },
     truncate = { type = "finite", range = { 1, 10 }, default = 4, help = "its reach, in sigmas" },
   }),
   results = {

@@ -9,11 +9,13 @@ local TILE = 32
 -- The radii, times the bytes of a value, that fit a thread's registers when all axes go together,
 -- and shared memory when one goes alone.
 local FUSED_BYTES, SINGLE_BYTES = 32, 160
+local WORST_GAIN = 0.05 -- the relative error of a derivative that passes without a warning
 
 ---@class SeparableFilter: Border
 ---@field op Combination
 ---@field radius integer[]
 ---@field weights? number[][] for each axis, from -radius to radius
+---@field gains? table<integer, number> the sum of an axis's weights, where that is not 1
 
 -- Planes for each block: enough that its first few, which give no result, matter little.
 ---@param size integer[]
@@ -162,6 +164,9 @@ local function run(v, f)
       advance(chain, window.apply, f.op,
         window.along(axis, folded(f.weights[axis], size[axis], f.border)), f)
     end
+    if f.value and f.gains then -- the constant beyond the faces has been filtered too
+      f.value = f.value * (f.gains[axis] or 1)
+    end
   end
   return chain.volume
 end
@@ -174,21 +179,80 @@ function separable.gaussian_radius(sigma, truncate)
   return math.floor(truncate * sigma + 0.5)
 end
 
+-- The weights of a Gaussian's derivative, from -radius on. They are the bell times a Hermite
+-- polynomial.
+---@param sigma number
+---@param radius integer
+---@param order integer
+---@return number[]
+local function gaussian_weights(sigma, radius, order)
+  local weights, sum = {}, 0
+  for step = -radius, radius do
+    weights[#weights + 1] = step == 0 and 1 or math.exp(-0.5 * (step / sigma) ^ 2)
+    sum = sum + weights[#weights]
+  end
+  for k, weight in ipairs(weights) do
+    local before, factor = 0, 1
+    for n = 0, order - 1 do
+      before, factor = factor, ((k - 1 - radius) * factor - n * before) / sigma ^ 2
+    end
+    weights[k] = weight / sum * factor
+  end
+  return weights
+end
+
+-- A bell that is sampled too coarsely, or cut off too soon, gets the derivative of x^order wrong.
+---@param weights number[]
+---@param order integer
+---@param axis integer
+local function check_derivative(weights, order, axis)
+  local name, gain = ("xyz"):sub(axis, axis), 0
+  if #weights == 1 then
+    kit.fail("a derivative along %s needs a sigma of 0.7 or so along it; or use gradient", name)
+  end
+  for k, weight in ipairs(weights) do
+    for n = 1, order do
+      weight = weight * (k - 1 - #weights // 2) / n
+    end
+    gain = gain + weight
+  end
+  if math.abs(gain - 1) > WORST_GAIN then
+    kit.warn_once("the derivative along %s is off by %.0f%%; raise sigma or truncate", name,
+      100 * math.abs(gain - 1))
+  end
+end
+
+-- Divides the weights in place, and returns their sum.
+---@param weights number[]
+---@param length number
+---@return number
+local function per_length(weights, length)
+  local sum = 0
+  for k, weight in ipairs(weights) do
+    weights[k], sum = weight / length, sum + weight / length
+  end
+  return sum
+end
+
 ---@param v Volume
----@param o {sigma: Vector, truncate: number, border: string, value: number?}
+---@param o {sigma: Vector, order: Vector, truncate: number, border: string, value: number?}
 ---@return Volume
 function separable.gaussian(v, o)
   local f = { op = "SUM", radius = {}, weights = {}, border = o.border, value = o.value }
+  if v.size.z == 1 and o.order[3] > 0 then
+    kit.fail("a 2D image has no derivative along z; give order as {x, y, 0}")
+  end
   for axis, sigma in ipairs(window.within(v, o.sigma)) do
-    local radius, weights, sum = separable.gaussian_radius(sigma, o.truncate), {}, 0
-    for step = -radius, radius do
-      weights[#weights + 1] = step == 0 and 1 or math.exp(-0.5 * (step / sigma) ^ 2)
-      sum = sum + weights[#weights]
+    local radius, order = separable.gaussian_radius(sigma, o.truncate), o.order[axis]
+    f.radius[axis], f.weights[axis] = radius, gaussian_weights(sigma, radius, order)
+    if order > 0 then
+      check_derivative(f.weights[axis], order, axis)
+      f.gains = f.gains or {}
+      f.gains[axis] = per_length(f.weights[axis], v.spacing[axis] ^ order)
     end
-    for k, weight in ipairs(weights) do
-      weights[k] = weight / sum
-    end
-    f.radius[axis], f.weights[axis] = radius, weights
+  end
+  if f.gains then
+    kit.check_limits({ shear = "warn" }, { v })
   end
   return run(v, f)
 end
