@@ -3,20 +3,18 @@
 // being real and even, keeps apart.
 //
 // %param SHARED integer 0..1 = 1 -- whether a row fits in shared memory; else it is in `scratch`
-// %param EXTEND integer 0..1 = 0 -- whether rows go on beyond their ends, as tails.cuh has it
 // %block 256
 // %block 128
 // %block 64
 // %block 32
 // %option one_thread
 // %option fmad
-// %precompile SHARED=1,0 EXTEND=0,1
+// %precompile SHARED=1,0
 #include "fft.cuh"
 #include "loops.cuh"
 #include "tails.cuh"
 #include "upright.cuh"
 
-constexpr bool EXTEND = %(EXTEND)s;
 constexpr float PI = M_PI;
 
 struct View {
@@ -88,11 +86,12 @@ __device__ float redundancy(Scan scan, float angle, float across) {
   return across * scan.overlap > 0 ? 1 + rise : 1 - rise;
 }
 
-__device__ float upright_pixel(Image image, const View &view, Scan scan, int column, int row) {
+__device__ float upright_pixel(Image image, const View &view, Scan scan, int column, int row,
+                               bool is_extended) {
   if (!scan.is_warped)
     return image.at(column, row);
-  return EXTEND ? view.warp.sample_to_end(image, column, row)
-                : view.warp.sample(image, column, row);
+  return is_extended ? view.warp.sample_to_end(image, column, row)
+                     : view.warp.sample(image, column, row);
 }
 
 // Two tails for each row, with the same arguments as `filter`. Rows count in whole pairs.
@@ -105,8 +104,8 @@ __global__ void fit_tails(Tail *tails, Span rows, const float *projections, int2
       float column = (across - view.across.constant) / view.across.per_column;
       int left = clamp(int(column), 0, max(scan.columns - 2, 0));
       Image image = view_of(projections, detector, held, index);
-      float first = upright_pixel(image, view, scan, left, rows.first + row);
-      float second = upright_pixel(image, view, scan, left + 1, rows.first + row);
+      float first = upright_pixel(image, view, scan, left, rows.first + row, true);
+      float second = upright_pixel(image, view, scan, left + 1, rows.first + row, true);
       return first + (column - left) * (second - first);
     };
     tails[i] = fit_tail(value_at, view.across(side * (scan.columns - 1), 0), scan.is_cone);
@@ -118,10 +117,10 @@ __device__ void load_rows(const Line &x, Image image, const View &view, Scan sca
                           const Tail *tails) {
   block_stride(x.plan.length, [&](int i) {
     int column = i - scan.margin;
-    if (EXTEND && 2 * column > x.plan.length + scan.columns)
+    if (tails && 2 * column > x.plan.length + scan.columns)
       column -= x.plan.length;
     const bool is_beyond = u32(column) >= u32(scan.columns);
-    if (!EXTEND && is_beyond) {
+    if (!tails && is_beyond) {
       x.sample(i) = {0, 0};
       return;
     }
@@ -130,7 +129,7 @@ __device__ void load_rows(const Line &x, Image image, const View &view, Scan sca
     auto weighted = [&](int j) {
       float value = is_beyond
                         ? tails[2 * (j - row) + (column > 0)].at(miss_squared(across, scan.is_cone))
-                        : upright_pixel(image, view, scan, column, j);
+                        : upright_pixel(image, view, scan, column, j, tails);
       float up = view.up(0, j);
       return value * weight * (scan.is_cone ? rsqrtf(1 + across * across + up * up) : 1);
     };
@@ -139,7 +138,8 @@ __device__ void load_rows(const Line &x, Image image, const View &view, Scan sca
 }
 
 // `out` has `rows` of the upright detector, and `projections` those that are `held` of the real
-// one, for `count` views. `scratch` has room for a line for each block.
+// one, for `count` views. `scratch` has room for a line for each block. Without `tails`, rows end
+// at their last column.
 __global__ void __launch_bounds__(THREADS)
     filter(float *out, Span rows, const float *projections, int2 detector, Span held, int count,
            const View *views, Scan scan, FftPlan plan, const float *response, Value *scratch,
@@ -151,7 +151,7 @@ __global__ void __launch_bounds__(THREADS)
   for (i64 job = blockIdx.x; job < i64(pairs) * count; job += gridDim.x) {
     int view = job / pairs, row = 2 * (job - i64(view) * pairs);
     load_rows(x, view_of(projections, detector, held, view), views[view], scan, rows.first + row,
-              EXTEND ? tails + 4 * job : nullptr);
+              tails ? tails + 4 * job : nullptr);
     x.filter([&](int k, Value z) { return z.scaled(response[k]); });
     float *first = out + (i64(view) * rows.count + row) * scan.width;
     block_stride(scan.width, [&](int i) {

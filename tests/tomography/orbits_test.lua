@@ -191,7 +191,7 @@ t.case("a helix gives a cylinder's value all along z", function()
   end
 end)
 
-t.case("a helix puts a ball where it is, also from vectors and on a turned grid", function()
+t.slow("a helix puts a ball where it is, also from vectors and on a turned grid", function()
   local g, p = scan("cone", helix({}), { BALL })
   local on = grid(16, 15, 3)
   local v = p:fbp({ geometry = g, like = on })
@@ -261,7 +261,7 @@ end)
 
 local CURVED = { curved = true, detector = { 72, 44 }, offset = { 3.25, -2 }, views = 12 }
 
-t.case("project gives a curved detector a ball's chords", function()
+t.slow("project gives a curved detector a ball's chords", function()
   local g, p = scan("cone", CURVED, { { 16, -12, 3, 12, 1, soft = true } })
   local ball = vox.map("m * max(1 - pow(hypot(hypot(x - 45.5, y - 17.5), z - 18.5) / 12, 2), 0)",
     { m = MU }, { like = grid(60, 32, 1) })
@@ -269,7 +269,7 @@ t.case("project gives a curved detector a ball's chords", function()
   assert(g.curved and g:with({ offset = 1 }).curved and tostring(g):find("on an arc"))
 end)
 
-t.case("a curved detector's backprojections are the transpose, exactly or nearly", function()
+t.slow("a curved detector's backprojections are the transpose, exactly or nearly", function()
   local g, smooth = scan("cone", CURVED, { { 0, 0, 0, 60, 1 } })
   local x, y = reference.random({ 14, 14, 8 }, { spacing = 4 }), reference.random({ 72, 44, 12 })
   local ax = x:project({ geometry = g, matched = true })

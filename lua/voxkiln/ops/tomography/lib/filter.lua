@@ -100,7 +100,7 @@ function filter.apply(projections, filtering, o, scale, batch)
     block = threads_for(length),
     shared = is_shared and 8 * room or 0,
   }
-  local kernels = kit.kernels("tomography/filter", { SHARED = is_shared, EXTEND = o.extend })
+  local kernels = kit.kernels("tomography/filter", { SHARED = is_shared })
   local response <close> = array.empty("f32", length)
   local scratch <close> = array.empty("f32", 2 * room * (is_shared and 1 or shape.grid))
   local structs <close> = upload(kernels.filter, "views", filtering.views, views)
