@@ -100,7 +100,9 @@ __global__ void along_z(real *out, const real *__restrict__ in, Size size, Respo
   const i64 area = i64(size.x) * size.y, first = i64(blockIdx.x / runs) * THREADS;
   const int z0 = blockIdx.x % runs * RUN;
   list_offsets(planes, RUN, z0, size.z, area);
-  block_stride(min(i64(THREADS), area - first), [&](int column) {
+  block_stride(THREADS, [&](int column) {
+    if (first + column >= area)
+      return;
     real results[RUN];
     filter(results, response, [&](int at) { return in[first + column + planes[at]]; });
 #pragma unroll

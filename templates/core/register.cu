@@ -33,7 +33,14 @@ struct Image {
   f32 mean, scale;
 };
 
+// The fixed value is about gain * moving + offset. A sample that is 1 / `strictness` off that has
+// half the weight, as in Cauchy's loss; with a strictness of 0 all count alike.
+struct Expected {
+  f32 gain, offset, strictness;
+};
+
 struct Job {
+  Expected expected;
   Image fixed, moving;
   Affine to_moving, to_frame; // from the fixed voxels; parameters act in the frame
   Vec<f32> frame_axes[3];     // in moving voxels
@@ -105,6 +112,9 @@ __device__ void add_sample(Sums &sums, const Job &job, Vec<int> voxel) {
                   job.to_frame(voxel.as<f64>()).as<f32>());
   row[PARAMETERS] = value, row[PARAMETERS + 1] = 1;
   row[PARAMETERS + 2] = (target - fixed.mean) * fixed.scale;
+  const Expected &e = job.expected;
+  const f32 surprise = (row[PARAMETERS + 2] - fmaf(e.gain, value, e.offset)) * e.strictness;
+  weight /= fmaf(surprise, surprise, 1);
 #pragma unroll
   for (int i = 0; i < COLUMNS; i++)
 #pragma unroll

@@ -126,16 +126,19 @@ t.case("matrix moves a volume in the world, and is checked", function()
   local quarter = { { 0, -1, 0, 6 }, { 1, 0, 0, 0 }, { 0, 0, 1, 0 }, { 0, 0, 0, 1 } }
   local turned = v:resample({ matrix = quarter })
   assert(turned.grid == v.grid)
+  t.equal(v:resample({ fit = { matrix = quarter } }), turned, "a fit")
   t.equal({ turned:get(3, 0, 0), turned:get(2, 3, 0) }, { v:get(0, 0, 0), v:get(3, 1, 0) })
   for phrase, matrix in pairs({
     ["rows of numbers"] = { { 1, 0 }, { 0, 1 } },
     ["flatten"] = { { 1, 0, 0 }, { 2, 0, 0 }, { 0, 0, 1 } },
-    ["a fit that register wrote"] = vox.table({ { a = 1 } }),
   }) do
     t.fails(function()
       v:resample({ matrix = matrix })
     end, phrase)
   end
+  t.fails(function()
+    v:resample({ fit = vox.table({ { a = 1 } }) })
+  end, "fit must come from register")
 end)
 
 t.slow("streamed cubic resampling gives the same voxels", function()

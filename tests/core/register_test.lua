@@ -111,6 +111,12 @@ t.slow("the grids may differ, be turned, and have long voxels", function()
   assert(moved.grid == fixed.grid)
 end)
 
+t.slow("a turn does not skew the fit of long pixels", function()
+  local long = centred({ 130, 30, 1 }, { 0.7, 2.8, 1 })
+  local _, fit = scan(long, TURN):register({ to = scan(long) })
+  check(fit, TURN, HALF_IMAGE)
+end)
+
 t.slow("a translation is found from far off, with no bias toward whole or half voxels", function()
   local fixed = noisy(scan(CUBE), 0.03)
   for _, shift in ipairs({ { 0.25, -0.1, 0.4 }, { 17.3, -9.75, 6.5 } }) do
@@ -127,6 +133,17 @@ t.slow("an affine fit finds stretch and shear", function()
   local truth = affine.compose(TILT, strain)
   local _, fit = scan(CUBE, truth):register({ to = scan(CUBE), model = "affine" })
   check(fit, truth, HALF)
+end)
+
+t.slow("a small part is found in a large image, and the large one moved onto it", function()
+  local large, small = scan(centred({ 400, 300, 1 })), centred({ 50, 50, 1 })
+  small.origin[1] = 100
+  local truth = motion(5, { 0, 0, 1 }, { 12, -20, 0 })
+  local _, fit = scan(small, truth):register({ to = large })
+  check(fit, truth, { 150, 25, 0 })
+  assert(fit.overlap > 0.7)
+  check(select(2, scan({ like = large }, truth):register({ to = scan(small) })), truth,
+    { 150, 25, 0 })
 end)
 
 t.slow("any turn about z is found, unless the search is off", function()
@@ -150,6 +167,16 @@ t.slow("a mask chooses between two parts that move differently", function()
       moving:register({ to = fixed, mask = mask })
     end, phrase)
   end
+end)
+
+t.slow("a hot voxel and a crack do not pull the fit", function()
+  local moving = scan(IMAGE, TURN):set(55, 30, 0, 25)
+  for y = 50, 70 do
+    moving:set(20 + y // 8, y, 0, -1)
+  end
+  local _, fit = moving:register({ to = scan(IMAGE) })
+  check(fit, TURN, HALF_IMAGE)
+  assert(fit.correlation < 0.95)
 end)
 
 t.slow("NaN and infinity are left out", function()
@@ -215,7 +242,7 @@ t.once("the shell saves a fit, and applies it to another volume", function()
     names.moving,
     names.again,
     "like=" .. names.fixed,
-    "matrix=" .. names.fit,
+    "fit=" .. names.fit,
     "method=cubic",
   }), 0)
   t.equal(vox.read(names.again), vox.read(names.moved))

@@ -65,8 +65,8 @@ vox.operation({
     shear, such as a gantry's tilt, alone or with spacing or size: the slices keep their planes, and
     the grid grows to hold them.
 
-    `matrix` first moves the volume in the world, as by a fit from `register`. Given alone, it keeps
-    the grid.
+    `matrix` first moves the volume in the world, and alone it keeps the grid. `fit` is the second
+    result of `register`, or the .csv file that the shell wrote it to.
 
     Nothing is smoothed first, so blur before shrinking a lot. `linear` and `cubic` give f32, or f64
     from f64 and from 32- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
@@ -85,11 +85,8 @@ vox.operation({
       default = false,
       help = "true puts the axes at right angles, and world along the world's x, y and z",
     },
-    matrix = {
-      type = "list|data table",
-      optional = true,
-      help = "rows of an affine map from the volume's world to the new grid's, or a fit's file",
-    },
+    matrix = { type = "list", optional = true, help = "rows of an affine map of its world" },
+    fit = { type = "table|data table", optional = true, help = "from register, for its matrix" },
     method = {
       choices = { "linear", "nearest", "cubic" },
       optional = true,
@@ -110,6 +107,10 @@ vox.operation({
     assert(thick:resample{spacing=1}.size.z == 8)
   ]],
   run = function(v, o)
+    if o.fit and o.matrix then
+      kit.fail("takes matrix= or fit=, not both")
+    end
+    o.matrix = o.matrix or o.fit and matrix.of_fit(o.fit)
     local g = target(v, o)
     local method = o.method or default_method(v)
     local reaches_out = o.like or o.upright or o.matrix

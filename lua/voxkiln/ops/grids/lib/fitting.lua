@@ -13,6 +13,8 @@ local DAMPING = 1e-6 -- of the stiffest parameter, so that one with no effect st
 local SLACKEST = 3e-5 -- of the same: the least stiffness of one that the volumes determine
 local SAMPLES_EACH = 4 -- the fewest for each unknown
 local FLAT = 1e-6 -- a variance that is only rounding, over the mean square
+local OUTLYING = 5 -- root mean square residuals at which a voxel has half its weight
+local LEAST_RESIDUAL = 0.05 -- of the fixed deviation; the blurs alone may differ by that much
 local INVERTED = -0.15 -- a correlation below which one volume is taken as the other's negative
 
 ---@class Fitting
@@ -28,6 +30,7 @@ local INVERTED = -0.15 -- a correlation below which one volume is taken as the o
 ---@field correlation number
 ---@field gain number between the values as the kernel scales them
 ---@field offset number
+---@field residual number their root mean square difference then, or a little more
 ---@field overlap number the share of the fixed samples that the moving volume covers
 ---@field step number the last one, in voxels
 ---@field stiffness number[][] the normal matrix of the parameters, in voxels
@@ -56,17 +59,20 @@ local function new_job(level, o)
   }
 end
 
--- A function that gives the template's Sums for a map.
+-- A function that gives the template's Sums for a map. Voxels that a `known` pose would not
+-- predict count less.
 ---@param level Level
 ---@param o Fitting
----@return fun(map: Affine): number[]
+---@return fun(map: Affine, known: Pose?): number[]
 local function summing(level, o)
   local kernels, job = kit.kernels("core/register", { MODEL = o.model:upper() }), new_job(level, o)
   local columns, shape = PARAMETERS[o.model] + 3, kit.launch.elements(job.runs * RUN)
   local count = columns * (columns + 1) // 2 + 1
   local to_world = affine.to_world(level.fixed.voxels.grid)
   local to_voxels = affine.to_voxels(level.moving.voxels.grid)
-  return function(map)
+  return function(map, known)
+    job.expected = known and { known.gain, known.offset, 1 / (OUTLYING * known.residual) }
+      or { 0, 0, 0 }
     local from_world = affine.compose(to_voxels, map)
     local axes = affine.compose(from_world, o.frame.to_world)
     job.to_moving, job.frame_axes = affine.fields(affine.compose(from_world, to_world)), {}
@@ -128,12 +134,14 @@ local function judge(m, map, all, unknowns)
     return { map = map, problem = "flat" }
   end
   local shared, own = m.covariance(m.moving, m.fixed), m.covariance(m.moving, m.moving)
-  local correlation = shared / math.sqrt(own * m.covariance(m.fixed, m.fixed))
+  local deviation = math.sqrt(m.covariance(m.fixed, m.fixed))
+  local correlation = shared / (math.sqrt(own) * deviation)
   return {
     map = map,
     correlation = math.min(math.max(correlation, -1), 1),
     gain = shared / own,
     offset = m.mean(m.fixed) - shared / own * m.mean(m.moving),
+    residual = deviation * math.sqrt(math.max(1 - correlation ^ 2, LEAST_RESIDUAL ^ 2)),
     overlap = m.weight / all,
   }
 end
@@ -217,12 +225,13 @@ end
 ---@param level Level
 ---@param map Affine where to start
 ---@param o Fitting
+---@param near? Pose a fit on this level, with which outliers can be told
 ---@return Pose
-function fitting.refine(level, map, o)
-  local sum, pose, sign, last = summing(level, o), nil, nil, nil
+function fitting.refine(level, map, o, near)
+  local sum, pose, sign, last = summing(level, o), near, nil, nil
   local freedoms = frame.freedoms(o.frame, o.model, level.fixed.voxels.spacing)
   for _ = 1, o.iterations do
-    local sums = sum(map)
+    local sums = sum(map, near and pose)
     local m = moments_of(sums, o.model)
     pose = judge(m, map, sums[#sums], #freedoms + 2)
     if pose.problem then

@@ -6,26 +6,33 @@ local matrix = {}
 
 matrix.IDENTITY = affine.scaling({ 1, 1, 1 })
 
--- The shell saves a fit as a table of one row, which has the matrix as text.
----@param t DataTable
----@param name string
+---@param text string
 ---@return any[]
-local function rows_of_table(t, name)
+local function parse(text)
   local rows = {}
-  for _, column in ipairs(t.columns) do
-    local text = column == "matrix" and #t == 1 and tostring(t:column(column)[1]) or ""
-    for row in text:gmatch("{([^{}]*)}") do
-      rows[#rows + 1] = {}
-      for word in row:gmatch("[^,%s]+") do
-        table.insert(rows[#rows], tonumber(word) or false)
-      end
+  for row in text:gmatch("{([^{}]*)}") do
+    rows[#rows + 1] = {}
+    for word in row:gmatch("[^,%s]+") do
+      table.insert(rows[#rows], tonumber(word) or false)
     end
   end
-  if not rows[1] then
-    kit.fail("a table for %s must be a fit that register wrote, with one row and a column matrix",
-      name)
-  end
   return rows
+end
+
+-- The shell saves a fit as a data table of one row, which has the matrix as text.
+---@param fit any
+---@return any[]
+function matrix.of_fit(fit)
+  if kit.class.of(fit) == "data table" then
+    for _, name in ipairs(fit.columns) do
+      if name == "matrix" and #fit == 1 then
+        return parse(tostring(fit:column(name)[1]))
+      end
+    end
+  elseif type(fit.matrix) == "table" then
+    return fit.matrix
+  end
+  return kit.fail("fit must come from register, and have a matrix; give rows as matrix=")
 end
 
 ---@param rows any[]
@@ -43,11 +50,10 @@ local function is_affine(rows)
   return fits
 end
 
----@param given any rows, or the table of a fit
+---@param rows any[]
 ---@param name string the option's
 ---@return Affine
-function matrix.read(given, name)
-  local rows = kit.class.of(given) == "data table" and rows_of_table(given, name) or given
+function matrix.read(rows, name)
   if not is_affine(rows) then
     kit.fail("%s must be rows of numbers: 3 x 3, 3 x 4, or 4 x 4 ending in {0, 0, 0, 1}", name)
   end

@@ -9,12 +9,15 @@ local pyramid = {}
 local FEWEST = 12 -- voxels along an axis, below which it is made no coarser
 local SPLINE_VARIANCE = 1 / 3 -- voxels squared: the blur that sampling the moving volume adds
 local BEFORE_HALVING = 0.8 -- the least blur, in voxels, that keeps aliasing small
+local SKEWED = 0.02 -- the difference of two blurs, in voxels squared, that costs 0.01 voxel
 local COVERED = 0.75 -- how much of a blurred voxel must come from voxels that count
 
 -- Its `voxels` are f32, with NaN where they do not count.
 ---@class Image
 ---@field voxels Volume
 ---@field mean number
+---@field grid Grid
+---@field blur number[] the sigma along each axis, in the world
 ---@field scale number 1 over the range
 ---@field original {mean: number, scale: number} the same of the volume that it was made from
 
@@ -169,7 +172,14 @@ local function images_of(v, mask, name, scales, left)
   local images, original = {}, { mean = mean, scale = scale }
   local own = finite and { mean = 0, scale = 1 } or original
   for i, voxels in ipairs(list) do
-    images[i] = { voxels = voxels, mean = own.mean, scale = own.scale, original = original }
+    images[i] = {
+      voxels = voxels,
+      grid = voxels.grid,
+      blur = scales[i],
+      mean = own.mean,
+      scale = own.scale,
+      original = original,
+    }
   end
   return images
 end
@@ -196,23 +206,34 @@ local function extent(g)
   end)
 end
 
--- Each level's blur along the fixed axes, from the coarser volume's voxel on. It doubles along the
--- finest axes first, and stops where the smaller volume has few voxels left.
+-- Along the fixed axes: the coarser volume's voxel, and the most blur that leaves the smaller
+-- volume enough voxels.
+---@param fixed Grid
+---@param moving Grid
+---@return Vector least
+---@return Vector most
+local function scale_limits(fixed, moving)
+  local voxel, span = seen_from(moving.spacing, moving, fixed),
+    seen_from(extent(moving), moving, fixed)
+  local own = extent(fixed)
+  return vector.build(function(axis)
+    return math.max(fixed.spacing[axis], voxel[axis])
+  end), vector.build(function(axis)
+    return 1.01 * math.min(own[axis], span[axis]) / FEWEST
+  end)
+end
+
+-- Each level's blur along the fixed axes. It doubles along the finest axes first.
 ---@param fixed Grid
 ---@param moving Grid
 ---@return Vector[]
-local function plan_scales(fixed, moving)
-  local voxel, span = seen_from(moving.spacing, moving, fixed),
-    seen_from(extent(moving), moving, fixed)
-  local scale = vector.build(function(axis)
-    return math.max(fixed.spacing[axis], voxel[axis])
-  end)
-  local scales, own = {}, extent(fixed)
+function pyramid.doubling(fixed, moving)
+  local scales, scale, most = {}, scale_limits(fixed, moving)
   repeat
     table.insert(scales, vector.copy(scale))
     local finest, has_room = math.huge, {}
     for axis = 1, 3 do
-      has_room[axis] = 2 * scale[axis] * FEWEST <= 1.01 * math.min(own[axis], span[axis])
+      has_room[axis] = 2 * scale[axis] <= most[axis]
       finest = has_room[axis] and math.min(finest, scale[axis]) or finest
     end
     for axis = 1, 3 do
@@ -222,10 +243,44 @@ local function plan_scales(fixed, moving)
   return scales
 end
 
-local Pyramid = {}
+-- One level, whose blur is as nearly the same in all directions as the sizes allow.
+---@param fixed Grid
+---@param moving Grid
+---@return Vector[]
+function pyramid.round(fixed, moving)
+  local widest, least, most = 0, scale_limits(fixed, moving)
+  for axis, length in ipairs(fixed.size) do
+    widest = math.max(widest, length > 1 and least[axis] or 0)
+  end
+  return {
+    vector.build(function(axis)
+      return math.max(least[axis], math.min(widest, most[axis]))
+    end),
+  }
+end
+
+-- Whether the two blurs point different ways once `map` has turned the moving volume, as those of
+-- long voxels do. That skews a fit, by half a voxel for a confocal stack tilted by 10 degrees.
+---@param level Level
+---@param map Affine from the moving world to the fixed one
+---@return boolean
+function pyramid.is_skewed(level, map)
+  local fixed, moving = level.fixed, level.moving
+  local axes, size = fixed.voxels.direction, fixed.voxels.size
+  local placed, skew = matrix.move_grid(map, moving.voxels.grid), 0
+  for k, turned in ipairs(placed.direction) do
+    for axis = 1, 3 do
+      if size[axis] > 1 and placed.size[k] > 1 then
+        local ratio = moving.blur[k] / fixed.blur[axis]
+        skew = math.max(skew, math.abs((ratio - 1 / ratio) * vector.dot(turned, axes[axis])))
+      end
+    end
+  end
+  return skew > SKEWED
+end
 
 ---@param levels Level[]
-function Pyramid.__close(levels)
+function pyramid.free(levels)
   for _, level in ipairs(levels) do
     level.fixed.voxels:free()
     level.moving.voxels:free()
@@ -237,10 +292,11 @@ end
 ---@param fixed Volume
 ---@param mask Volume? of 0 and 1, on the fixed grid
 ---@param start Affine roughly, from the moving world to the fixed one
+---@param plan fun(fixed: Grid, moving: Grid): Vector[] pyramid.doubling or pyramid.round
 ---@return Level[]
-function pyramid.build(moving, fixed, mask, start)
+function pyramid.build(moving, fixed, mask, start, plan)
   local placed = matrix.move_grid(start, moving.grid)
-  local scales, moving_scales = plan_scales(fixed.grid, placed), {}
+  local scales, moving_scales = plan(fixed.grid, placed), {}
   for i, scale in ipairs(scales) do
     local seen = seen_from(scale, fixed.grid, placed)
     moving_scales[i] = vector.build(function(axis)
@@ -253,7 +309,7 @@ function pyramid.build(moving, fixed, mask, start)
   for i = 1, #scales do
     levels[i] = { fixed = fixed_images[i], moving = moving_images[i] }
   end
-  return setmetatable(levels, Pyramid)
+  return setmetatable(levels, { __close = pyramid.free })
 end
 
 return pyramid

@@ -124,6 +124,21 @@ local function roughly(o, model)
   }
 end
 
+-- The last steps discount outliers, such as hot voxels or a crack that one scan has. That would
+-- flatter the correlation, so the rough fit's is kept.
+---@param level Level
+---@param rough Pose
+---@param o Fitting
+---@return Pose
+local function polished(level, rough, o)
+  if rough.problem then
+    return fitting.refine(level, rough.map, o)
+  end
+  local pose = fitting.refine(level, rough.map, o, rough)
+  pose.correlation, pose.overlap = rough.correlation, rough.overlap
+  return pose
+end
+
 ---@param levels Level[]
 ---@param start Affine from the fixed world to the moving one
 ---@param o Fitting
@@ -133,13 +148,13 @@ function search.best(levels, start, o, looks_round)
   local small, dimensions = first_within(levels, SMALL), o.frame.dimensions
   local turned = o.model ~= "translation" and TURNED[dimensions]
     and math.max(first_within(levels, 2 ^ dimensions * TURNED[dimensions]), small)
-  local bar <close>, map = kit.progress("register", #levels + 1), start
+  local bar <close>, map, best = kit.progress("register", #levels + 1), start, nil
   for i = #levels, 1, -1 do
     local level, rough = levels[i], roughly(o, o.model)
     if o.model == "affine" and i == #levels then -- far from the match, it would only distort
       map = fitting.refine(level, map, roughly(o, "rigid")).map
     end
-    local best = fitting.refine(level, map, rough)
+    best = fitting.refine(level, map, rough)
     if looks_round and i >= small then
       best = try_shifts(level, best, start, rough)
       best = i == turned and try_turns(level, best, start, rough) or best
@@ -150,7 +165,18 @@ function search.best(levels, start, o, looks_round)
     map = best.problem and map or best.map
     bar:update(#levels + 1 - i)
   end
-  return fitting.refine(levels[1], map, o)
+  return polished(levels[1], best, o)
+end
+
+-- The map of a pose, fitted again on another level, unless that blurs away what there is to match.
+---@param level Level
+---@param pose Pose
+---@param o Fitting
+---@return Affine
+function search.corrected(level, pose, o)
+  local again = polished(level, fitting.refine(level, pose.map, roughly(o, o.model)), o)
+  local holds = not again.problem and again.step <= o.tolerance and fitting.is_determined(again)
+  return holds and again.map or pose.map
 end
 
 return search
