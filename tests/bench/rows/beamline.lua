@@ -19,7 +19,7 @@ for row, method in pairs({ fbp_beamline = "fourier", fbp_beamline_direct = "dire
       return projections:fbp({ geometry = g, method = method })
     end
     return work, function(v)
-      return v:slice({ axis = "z", index = v.size.z - 1 })
+      return v:slice({ z = v.size.z - 1 })
     end
   end
 end
