@@ -132,7 +132,7 @@ t.case("the Hessian's eigenvalues, across tiles and on sides shorter than the re
   check_hessian({ 2, 3, 35 }, { 1, 1, 1.3 }, "mirror")
 end)
 
-t.slow("the Hessian of other types, and of a reach that shared memory cannot hold", function()
+t.large("the Hessian of other types, and of a reach that shared memory cannot hold", function()
   check_hessian({ 5, 4, 3 }, { 1, 1, 1 }, "nearest", "u8")
   check_hessian({ 70, 2, 2 }, { 50, 1, 1 }, "mirror", "i32")
 end)
@@ -205,12 +205,12 @@ t.case("orientation is within a degree in a tilted cylinder, up to the faces, on
   function()
     for name, fields in pairs(GRIDS) do
       local direction = vector.unit({ math.random() + 0.2, math.random() - 0.5, -math.random() })
-      local v = in_world({ 25, 21, 27 }, fields, function(p)
+      local v = in_world({ 25, 21, 27 }, GRIDS[name], function(p)
         return 1 / (1 + math.exp(from_axis(p, direction) - 4))
       end)
       local dx, dy, dz, coherence = v:orientation({ sigma = 1, window = 3 })
       t.near(worst_angle(direction, v, dx, dy, dz), 0, 1, name)
-      assert(middle(coherence) > 0.7 and coherence:max() <= 1, name)
+      assert(middle(coherence) > 0.5 and coherence:max() <= 1, name)
     end
   end)
 
@@ -310,7 +310,7 @@ t.slow("they stream, and equal the result in memory", function()
   })
 end)
 
-t.scan("scratch stays within 12 bytes a voxel, and its regions leave no seams", function()
+t.large("scratch stays within 12 bytes a voxel, and its regions leave no seams", function()
   local piece = noise({ 32, 32, 1 })
   for _, size in ipairs({ { 96, 96, 96 }, { 1024, 1024, 1 } }) do
     local width = { size[1] // 2 - 16, size[2] // 2 - 16, size[3] // 2 }

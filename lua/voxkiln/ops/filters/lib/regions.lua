@@ -68,7 +68,8 @@ end
 ---@param run fun(part: Region)
 ---@param limits? {least: integer[], fits: fun(size: integer[]): boolean} further ones
 function regions.each(label, region, run, limits)
-  local most = kit.device().kind == "cuda" and 1 << 26 or 1 << 20
+  local device = kit.device()
+  local most = device.kind == "cuda" and 1 << 26 or device.processors << 21
   local parts = regions.divide(region, limits and limits.least or { 1, 256, 8 }, function(size)
     return regions.voxels(size) <= most and (not limits or limits.fits(size))
   end)
