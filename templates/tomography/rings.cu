@@ -17,9 +17,10 @@ constexpr int APART = 3;      // a spike is measured against the pixels this far
 constexpr float STUCK = 0.05f, JITTERY = 1.5f, SPIKY = 2.5f, DRIFTING = 4;
 constexpr float ROUNDING = 1e-5f; // of a value: less activity than this is none
 
-// A lasting edge counts if it is this many times the usual offset, and then hides offsets up to
-// HIDDEN times its height. The peak of a wall one pixel thick is about twice its edge.
-constexpr float STANDS_OUT = 15, HIDDEN = 4;
+// A lasting edge counts if it is STANDS_OUT times the usual offset. Beside it, what lies between
+// ORDINARY times the usual offset and HIDDEN times the edge is taken for a wall. The peak of a wall
+// one pixel thick is about twice its edge.
+constexpr float STANDS_OUT = 15, ORDINARY = 6, HIDDEN = 4;
 
 constexpr float ECHO = 0.1f; // at most this much of a symptom shows in the pixels nearby
 
@@ -59,9 +60,21 @@ struct Window {
   __device__ int right() const { return last ? last : first; }
 };
 
+// These give `b` if either is NaN. Unlike fminf and fmaxf, each is one instruction on a CPU.
+__device__ float lesser(float a, float b) {
+  return a < b ? a : b;
+}
+__device__ float greater(float a, float b) {
+  return a > b ? a : b;
+}
+
+__device__ float middle_of(float a, float b, float c) {
+  return greater(lesser(a, b), lesser(greater(a, b), c));
+}
+
 // How far a value lies outside those to its left and right, which is 0 on an edge.
 __device__ float spike(float left, float own, float right) {
-  return own - fmaxf(fminf(left, right), fminf(fmaxf(left, right), own));
+  return own - middle_of(left, right, own);
 }
 
 // Hoare's selection: afterwards nothing before `rank` is greater, and nothing after it is less.
@@ -190,46 +203,65 @@ struct HighestThree {
   float first = -INFINITY, second = -INFINITY, third = -INFINITY;
 
   __device__ void add(float value) {
-    third = fmaxf(third, fminf(second, value));
-    second = fmaxf(second, fminf(first, value));
-    first = fmaxf(first, value);
+    third = greater(lesser(second, value), third);
+    second = greater(lesser(first, value), second);
+    first = greater(value, first);
   }
 };
 
+// A pixel's spike over the two that are a given distance away, without their offsets.
+struct Spike {
+  int left, right;
+  float left_offset, right_offset;
+
+  __device__ Spike(const Pixel *p, Window w)
+      : left(w.left()), right(w.right()), left_offset(p[left].offset - p->offset),
+        right_offset(p[right].offset - p->offset) {}
+  __device__ float of(const float *p) const {
+    return spike(p[left] - left_offset, p[0], p[right] - right_offset);
+  }
+};
+
+// A spike must show at two distances, or a bad pixel on a slope would lend one to a sound pixel.
 // The object's own peaks and valleys may miss the neighbours, so their greatest step counts too.
 __global__ void find_spikes(Pixel *found, const float *projections, int3 size) {
   const i64 pixels = i64(size.x) * size.y;
   for_each_pixel(pixels, [&](i64 at) {
-    const Window w(at, size.x, APART);
-    const int left = w.left(), right = w.right();
-    const float offsets[] = {found[at + left].offset, found[at].offset, found[at + right].offset};
+    const Spike near(found + at, {at, size.x, APART}), far(found + at, {at, size.x, 2 * APART});
     HighestThree up, down;
     float previous = NAN, step = 0;
 #pragma unroll 4
     for (int view = 0; view < size.z; view++) {
       const float *p = projections + view * pixels + at;
-      const float height = spike(p[left] - offsets[0], p[0] - offsets[1], p[right] - offsets[2]);
-      if (isfinite(height))
-        up.add(height), down.add(-height), step = fmaxf(step, fabsf(p[0] - previous));
-      previous = isfinite(height) ? p[0] : previous;
+      const float height = middle_of(near.of(p), far.of(p), 0), value = p[0];
+      if (isfinite(value)) {
+        up.add(height), down.add(-height);
+        step = greater(fabsf(value - previous), step), previous = value;
+      }
     }
     found[at].spikes = {fmaxf(up.third + down.third, 0), fmaxf(up.first + down.first, step)};
   });
+}
+
+// Whether `size` exceeds the median offset of the pixels around.
+__device__ bool is_above_usual(float size, const Pixel *found, i64 at, int columns) {
+  const Window w(at, columns, MOST_RADIUS);
+  int smaller = 0;
+  for (int k = w.first; k <= w.last; k++)
+    smaller += fabsf(found[at + k].offset) < size;
+  return 2 * smaller > w.last - w.first;
 }
 
 // A round part about the axis leaves an edge in the same columns through the scan, since the rays
 // inside it cross it too. A stripe leaves none. The range of the bends is twice such an edge.
 __global__ void find_round_parts(Pixel *found, int2 detector, int radius) {
   for_each_pixel(i64(detector.x) * detector.y, [&](i64 at) {
-    const Window near(at, detector.x, radius), far(at, detector.x, MOST_RADIUS);
+    const Window near(at, detector.x, radius);
     float low = INFINITY, high = -INFINITY;
     for (int k = near.first; k <= near.last; k++)
       low = fminf(low, found[at + k].bend), high = fmaxf(high, found[at + k].bend);
     const float edge = (high - low) / 2;
-    int lesser = 0; // over half, if the edge stands out from the median offset
-    for (int k = far.first; k <= far.last; k++)
-      lesser += STANDS_OUT * fabsf(found[at + k].offset) < edge;
-    found[at].hidden = 2 * lesser > far.last - far.first ? HIDDEN * edge : 0;
+    found[at].hidden = is_above_usual(edge / STANDS_OUT, found, at, detector.x) ? HIDDEN * edge : 0;
   });
 }
 
@@ -283,13 +315,14 @@ __global__ void refine(float *out, const float *excess, const Pixel *found, int2
     const Window w(at, detector.x, radius);
     auto sound = [&](int k) { return is_nan(excess[at + k]) ? 0 : excess[at + k]; };
     const float offset = excess[at] - median(w.first, w.last, sound);
-    out[at] = fabsf(offset) < found[at].hidden ? 0 : offset;
+    const bool is_wall = fabsf(offset) < found[at].hidden &&
+                         is_above_usual(fabsf(offset) / ORDINARY, found, at, detector.x);
+    out[at] = is_wall ? 0 : offset;
   });
 }
 
 // A bad pixel, or a value that is not finite, is interpolated from the nearest sound ones.
-__global__ void correct(float *out, const float *projections, int3 size, const float *excess,
-                        int radius) {
+__global__ void correct(float *out, const float *projections, int3 size, const float *excess) {
   for_each_voxel({size.x, size.y, size.z}, [&](int column, int row, int, i64 at) {
     auto corrected = [&](int k) {
       bool is_inside = u32(column + k) < u32(size.x);
@@ -298,7 +331,7 @@ __global__ void correct(float *out, const float *projections, int3 size, const f
     float value = corrected(0), sum = 0, weights = 0;
     for (int side = -1; side <= 1 && !isfinite(value); side += 2) {
       int k = 1;
-      while (k < radius && !isfinite(corrected(side * k)))
+      while (k < MOST_RADIUS && !isfinite(corrected(side * k)))
         k++;
       if (isfinite(corrected(side * k)))
         sum += corrected(side * k) / k, weights += 1.f / k;

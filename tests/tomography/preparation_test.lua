@@ -119,7 +119,7 @@ t.case("remove_rings interpolates over pixels that flicker or fail in part of th
   for name, fault in pairs(FAULTS) do
     local spoilt = spoil(with_noise(clean), { 25, 50, 51, 80 }, fault)
     local repaired, found = spoilt:remove_rings({ report = true })
-    t.near(found.interpolated, 4.5, 0.5, name) -- on a steep slope, a neighbour may go too
+    t.equal(found.interpolated, 4, name)
     t.near(repaired, clean, 0.07, name)
   end
 end)

@@ -78,9 +78,9 @@ def fills_dead_pixels(ours, inputs):
 
 
 ROWS = [
-    Row("remove_rings", ["sinograms"], check=fills_dead_pixels, on_cpu=False, scale=1.52),
+    Row("remove_rings", ["sinograms"], check=fills_dead_pixels, scale=1.52),
     *(
-        Row(name, [source], peers, must=must, goal=goal, on_cpu=False, scale=scale)
+        Row(name, [source], peers, must=must, goal=goal, scale=scale)
         for name, source, peers, must, goal, scale in [
             ("remove_rings_sorting", "sinograms", peer(stripes, check=within(1e-4)), 150, 50, 1.52),
             ("remove_outliers", "sinograms", peer(outliers), 6, 2, 1.52),

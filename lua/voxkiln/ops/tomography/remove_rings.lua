@@ -80,6 +80,7 @@ vox.operation({
     assert(striped:remove_rings():get(9, 0, 3) == 3)
     local _, found = vox.map("x == 4 ? 0 : p", {p=striped}):remove_rings{report=true}
     assert(found.interpolated == 1)
+    assert(striped:remove_rings{method="sorting"}:get(9, 0, 3) == 3)
   ]],
   ---@param o RingOptions
   run = function(projections, o)

@@ -123,7 +123,7 @@ local function read_traces(projections, row, count)
   local size = projections.size
   local band <close> = volume.read_box(projections, { 0, row, 0 }, { size.x, count, size.z })
   local nothing <close> = volume.zeros(kit.grid.bare(size.x, count, 1), "f32")
-  local finite <close> = stripes.correct(band, nothing, stripes.MOST_RADIUS)
+  local finite <close> = stripes.correct(band, nothing)
   return permute(finite, { 3, 1, 2 })
 end
 

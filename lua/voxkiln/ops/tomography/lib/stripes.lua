@@ -37,13 +37,12 @@ end
 -- Subtracts a frame from each view, and interpolates whatever is then not finite.
 ---@param views Volume
 ---@param frame Volume
----@param radius integer how far to look for sound pixels
 ---@return Volume
-function stripes.correct(views, frame, radius)
+function stripes.correct(views, frame)
   local values <close> = views:astype({ dtype = "f32" })
   local out = volume.empty(views.grid, "f32")
   local k = kit.kernels("tomography/rings").correct
-  k:launch(launch.elements(out.voxels), out, values, out.size, frame, radius)
+  k:launch(launch.elements(out.voxels), out, values, out.size, frame)
   return out
 end
 
@@ -58,7 +57,7 @@ function stripes.remove(projections, o)
     return find(rows, o.radius)
   end)
   local out = frames.by_views("remove_rings", projections, function(views)
-    return stripes.correct(views, frame, o.radius)
+    return stripes.correct(views, frame)
   end)
   local bad = o.report and frame.voxels - kit.summarize(frame).valid
   return out, bad and { interpolated = bad, replaced = 0 }
