@@ -1,4 +1,4 @@
--- From a scanner's counts to a volume.
+-- From a scanner's counts to a volume, by vox.reconstruct_scan.
 --
 --   voxkiln run examples/reconstruct.lua --help
 local vox = require("voxkiln")
@@ -38,16 +38,10 @@ local args = vox.arguments({
   },
 })
 
-local OF_THE_SCAN = {
-  "angles", "arc", "step", "pixel", "unit", "source_to_axis", "source_to_detector", "offset",
-}
-
 -- A scan with the faults of a real one: noise, uneven pixels, a dead column and an axis off centre.
----@return Volume counts
----@return Volume flat
----@return number dark
----@return table settings
-local function simulate()
+---@param path string where its counts go
+---@return table options that describe it
+local function simulate(path)
   local scan = { pixel = 0.2, unit = "mm", source_to_axis = 60, source_to_detector = 120 }
   local actual = { views = 150, detector = { 112, 8 }, offset = 4.5 }
   for name, value in pairs(scan) do
@@ -58,60 +52,40 @@ local function simulate()
   local photons =
     head:project({ geometry = vox.cone(actual) }):add_noise({ photons = 5e4, counts = true })
   local gain = "(x != 70) * (1 + 0.05 * sin(x * x))"
-  local counts = vox.map(("100 + n * %s * (1 + 0.02 * (x == 40))"):format(gain), { n = photons })
-  local flat = vox.map("100 + 5e4 * " .. gain, {}, { like = vox.grid({ size = { 112, 8, 1 } }) })
-  return counts, flat, 100, scan
+  vox.map(("100 + n * %s * (1 + 0.02 * (x == 40))"):format(gain), { n = photons }):write(path)
+  scan.flat = vox.map("100 + 5e4 * " .. gain, {}, { like = vox.grid({ size = { 112, 8, 1 } }) })
+  scan.dark = 100
+  return scan
 end
 
-local scan = {}
-for _, name in ipairs(OF_THE_SCAN) do
-  scan[name] = args[name]
+local counts, options, stem = args.counts, {}, args.output:gsub("%.[^/]*$", "")
+for name in ("angles arc step pixel unit source_to_axis source_to_detector offset"):gmatch("%S+") do
+  options[name] = args[name]
 end
 
-local counts, flat, dark, nominal
 if args.counts and args.flat and args.dark then
-  counts, flat, dark = vox.read(args.counts), vox.read(args.flat), vox.read(args.dark)
+  options.flat, options.dark = vox.read(args.flat), vox.read(args.dark)
 elseif args.flat or args.dark then
   error("needs three paths: the counts, the flat and the dark", 0)
 elseif args.counts then
-  for name, value in pairs(scan) do
-    if name ~= "offset" or value ~= 0 then
-      error(("%s= does not apply to a scanner's own files"):format(name), 0)
-    end
-  end
-  local is_scan, found = pcall(vox.read_scan, args.counts)
+  local is_scan, problem = pcall(vox.read_scan, args.counts, { stream = true, part = 0 })
   if not is_scan then
-    error(found .. "\nA plain volume needs three paths: the counts, the flat and the dark", 0)
+    error(problem .. "\nA plain volume needs three paths: the counts, the flat and the dark", 0)
+  elseif options.offset == 0 then
+    options.offset, options.calibrate = nil, false
   end
-  counts, flat, dark, nominal = found.projections, found.flat, found.dark, found.geometry
-elseif next(scan) then
-  error(("%s= describes a scan, so give its files too"):format(next(scan)), 0)
+elseif next(options) then
+  error(("%s= describes a scan, so give its files too"):format(next(options)), 0)
 else
-  counts, flat, dark, scan = simulate()
+  counts = stem .. "_counts.tif"
+  options = simulate(counts)
 end
-scan.views, scan.detector = counts.size.z, { counts.size.x, counts.size.y }
-nominal = nominal
-  or (scan.source_to_axis or scan.source_to_detector) and vox.cone(scan)
-  or vox.parallel(scan)
-
-local projections = counts:normalize({ flat = flat, dark = dark }):remove_rings()
-print(nominal)
-local geometry = nominal
-if not scan.offset then
-  local column
-  geometry, column = projections:find_center({ geometry = nominal })
-  print(("the axis is at column %.2f"):format(column))
+if options.flat and not (options.angles or options.arc or options.step) then
+  options.arc = options.source_to_axis and 360 or 180
 end
+options.method, options.iterations = args.method, args.method ~= "fbp" and args.iterations or nil
 
-local volume
-if args.method == "fbp" then
-  volume = projections:fbp({ geometry = geometry, filter = "shepp-logan" })
-else
-  volume = vox[args.method](projections, { geometry = geometry, iterations = args.iterations })
-end
-print(volume)
-
-local picture = args.output:gsub("%.[^/]*$", "") .. "_slice.png"
+local volume = vox.reconstruct_scan(counts, options)
 volume:write(args.output)
-volume:picture({ zoom = math.max(1, 600 // volume.size.x) }):write(picture)
-print(("wrote %s and %s"):format(args.output, picture))
+volume:picture({ zoom = math.max(1, 600 // volume.size.x) }):write(stem .. "_slice.png")
+print(("wrote %s and %s_slice.png"):format(args.output, stem))

@@ -109,6 +109,13 @@ t.case("damaged settings of scanners", function()
     .. "ObjectTilt=1\nObjectOffsetX=1\n",
     vox.read_scan
   )
+  fuzz("a.pca", "[Geometry]\nFDD=2\nFOD=1\nVoxelSizeX=1\ncx=0.5\nCalibValue=0.1\n[CT]\n"
+    .. "NumberImages=3\nRotationSector=360\n[Image]\nDimX=2\nFreeRay=9\n", vox.read_scan)
+  local zeiss = require("io.zeiss")
+  fuzz("a.txrm", zeiss.file(vox.read(t.path("a_*.tif")), {
+    ["ImageInfo/Angles"] = zeiss.floats(0, 60, 120),
+    ["ImageInfo/XrayGeometry"] = zeiss.integer(2),
+  }), vox.read_scan)
   fuzz(
     "a.log",
     "NumberOfFiles=3\nRotation Step (deg)=1\nObject to Source (mm)=1\n"

@@ -241,3 +241,34 @@ t.case("Data Exchange may hold sinograms, and a pixel size of its objective", fu
   t.equal({ s.projections.size, s.projections }, { { 4, 3, 5 }, (select(2, coded("zyx"))) })
   t.contains(said, "a pixel size of 0.69")
 end)
+
+t.once("a NeXus scan with no definition, and options that name its paths", function()
+  local camera = {
+    { "data", "/e/instrument/camera/data", { 4, 2, 2 }, files.ramp(1, 16) },
+    { "data", "/e/instrument/camera/image_key", { 4 }, { 2, 1, 0, 0 } },
+    { "data", "/e/instrument/other/image_key", { 4 }, { 2, 1, 0, 0 } },
+    { "data", "/e/instrument/mirror_theta/value", { 4 }, { 5, 5, 5, 5 } },
+    { "data", "/e/instrument/stage_theta/value", { 4 }, { 0, 0, 10, 91 } },
+    { "data", "/e/instrument/stage_theta/value_set", { 4 }, { 0, 0, 10, 90 } },
+  }
+  local said, s = files.remarks(vox.read_scan, make("a.nxs", camera))
+  t.contains(said, "stage_theta/value")
+  t.equal({ s.projections, s.flat, s.angles }, { files.ramp(9, 8), files.ramp(5, 4), { 10, 91 } })
+
+  local path = make("b.nxs", camera, { { "data", "/e/two_theta", { 4 }, { 0, 0, 20, 180 } } })
+  refuses(vox.read_scan, path, "stage_theta/value or /e/two_theta", "angles_path=")
+  t.equal(vox.read_scan(path, { angles_path = "/e/two_theta" }).angles, { 20, 180 })
+  s = vox.read_scan(path, { arc = 180, pixel = 3, unit = "um" })
+  t.equal({ s.angles, s.geometry.pixel, s.geometry.unit }, { { 0, 90 }, { 3, 3 }, "um" })
+
+  path = make("c.h5", {
+    { "data", "/rows", { 2, 3, 2 }, files.ramp(1, 12) },
+    { "data", "/white", { 1, 2, 2 }, files.ramp(50, 4) },
+    { "data", "/turn", { 3 }, { 0, 60, 120 } },
+  })
+  refuses(vox.read_scan, path, "data_path=")
+  s = vox.read_scan(path,
+    { data_path = "rows", flat_path = "/white", angles_path = "/turn", sinograms = true })
+  t.equal(s.projections, { 1, 2, 7, 8, 3, 4, 9, 10, 5, 6, 11, 12 })
+  t.equal(s.flat, files.ramp(50, 4))
+end)

@@ -2,6 +2,7 @@ local files = require("io.files")
 local t = require("support.testing")
 local vector = require("voxkiln.base.vector")
 local vox = require("voxkiln")
+local zeiss = require("io.zeiss")
 
 local NIKON = [[
 [XTekCT]
@@ -178,6 +179,208 @@ t.case("a scan that does not match its settings is refused", function()
   refuses("Depth", "Scanning Trajectory=SPIRAL\n%0", "SPIRAL")
   os.remove(t.path("scan/seed~000002.tif"))
   refuses("Files=  4", "Files=3", "slice 2 is missing")
+end)
+
+t.once("a Bruker log's Postalignment moves the axis, and its ratio stretches the rows", function()
+  write_images("scan/seed~00%04d.tif")
+  t.write("scan/seed.log", BRUKER .. "Camera X/Y Ratio=1.25\nPostalignment Applied=1\n")
+  t.near(vox.read_scan(t.path("scan")).geometry.pixel, { 0.036, 0.045 }, 1e-12)
+  t.write("scan/seed_rec.log", BRUKER .. "Postalignment Applied=1\nPostalignment=1,50\n")
+  t.near(shadow(vox.read_scan(t.path("scan")).geometry, 1, { 0, 0, 0 })[1], -1.5, 1e-9)
+end)
+
+t.once("a Bruker scan in parts", function()
+  local function log(part)
+    return BRUKER:gsub("~00", "~0" .. part)
+      .. ("Number of connected scans=2\nCurrent scan number=%d\n"):format(part + 1)
+      .. ("Scanning position=%.3f mm\n"):format(7 + part / 4)
+  end
+  write_images("scan/seed~00%04d.tif")
+  vox.volume({ size = { 6, 4, 4 }, dtype = "u16", fill = 9 }):write(t.path("scan/seed~01%04d.tif"))
+  t.write("scan/seed.log", log(0) .. "Postalignment=9\nSub-scan post alignment [0]=1\n"
+    .. "Sub-scan post alignment [1]=-2\n")
+  t.write("scan/seed~00.log", log(0))
+  local own = t.write("scan/seed~01.log", log(1))
+  local said, s = files.remarks(vox.read_scan, t.path("scan"))
+  t.contains(said, "in 2 parts", "part=")
+  t.equal({ s.parts, s.position, s.geometry.offset[1], s.projections:max() }, { 2, 7, 1, 335 })
+  s = vox.read_scan(t.path("scan"), { part = 1 })
+  t.equal({ s.parts, s.position, s.geometry.offset[1], s.projections:max() }, { 2, 7.25, -2, 9 })
+  t.equal(vox.read_scan(own).parts, 1)
+  t.equal(vox.read_scan(t.path("scan"), { series = 2 }).projections:max(), 9)
+  os.remove(own)
+  for part, phrase in ipairs({ "seed~01.log is missing", "from 0 to 1" }) do
+    t.fails(function()
+      vox.read_scan(t.path("scan"), { part = part })
+    end, phrase)
+  end
+end)
+
+local WAYGATE = [[
+[Geometry]
+FDD=300
+FOD=100
+VoxelSizeX=0.05
+VoxelSizeY=0.1
+CalibValue=-0.25
+cx=3.5
+cy=1
+Tilt=0
+[CalibValue]
+NumberImages=18
+[CT]
+Type=0
+NumberImages=3
+RotationSector=360.0
+[Image]
+DimX=6
+DimY=4
+FreeRay=8000
+]]
+
+t.once("a Waygate scan", function()
+  local images = write_images("scan/plug%05d.tif")
+  local function read(old, new)
+    t.write("scan/plug.pca", (WAYGATE:gsub(old or "\n", new or "\r\n")))
+    return files.remarks(vox.read_scan, t.path("scan"))
+  end
+  local said, s = read()
+  t.equal(s.projections, table.move(images:totable(), 1, 72, 1, {}), "without the repeat")
+  t.equal({ said, s.flat, s.angles, s.geometry.unit }, { "", 8000, { 0, 120, 240 }, "mm" })
+  t.near(shadow(s.geometry, 1, { 0.05, 0, 0.1 }), { 3.25 + 1 - 2.5, 1 + 1 - 1.5 }, 1e-9)
+  t.contains(read("Tilt=0", "Tilt=12"), "Tilt=12", "not applied")
+  t.write("scan/plug.pcp", "datos\nImgNr\tRotPos\tU\n1\t0,0\t90\n2\t119,5\t90\n3\t241,0\t90\n")
+  t.equal(select(2, read()).angles, { 0, 119.5, 241 })
+  t.write("scan/plug.pcp", "ImgNr\tRotPos\n1\t0\n2\t119\n")
+  t.contains(read(), "no angle for image 3")
+  for old, case in pairs({
+    ["FOD=100"] = { "", "FOD must be a number, but is missing" },
+    ["Images=3"] = { "Images=5", "has 4 numbered TIFF files" },
+    ["DimX=6"] = { "DimX=12", "its detector is 12 x 4" },
+  }) do
+    t.fails(function()
+      read(old, case[1])
+    end, "plug.pca", case[2])
+  end
+end)
+
+local function zeiss_scan(others)
+  local streams = {
+    ["ImageInfo/Angles"] = zeiss.floats(0, 90, 180, 270),
+    ["ImageInfo/StoRADistance"] = zeiss.floats(-10, -10, -10, -10),
+    ["ImageInfo/DtoRADistance"] = zeiss.floats(30, 30, 30, 30),
+    ["alignment/x-shifts"] = zeiss.floats(0, 1.5, 0, 0),
+    ["alignment/y-shifts"] = zeiss.floats(0, -0.25, 0, 0),
+    ["ReconSettings/CenterShift"] = zeiss.floats(0.5),
+    ["ReferenceData/DataType"] = zeiss.integer(10),
+    ["ReferenceData/Image"] = files.pack("<f", files.ramp(1000, 24)),
+  }
+  for name, value in pairs(others or {}) do
+    streams[name] = value
+  end
+  return zeiss.file(write_images("images.tif"), streams)
+end
+
+t.case("a Zeiss scan", function()
+  t.write("scan/a.txrm", zeiss_scan())
+  local s = vox.read_scan(t.path("scan"))
+  t.equal({ s.projections, s.flat }, { vox.read(t.path("images.tif")), files.ramp(1000, 24) })
+  t.equal({ s.angles, s.geometry.unit }, { { 0, -90, -180, -270 }, "um" })
+  t.near(shadow(s.geometry, 1, { 2.5, 0, 5 }), { 1 - 0.5, 2 }, 1e-9)
+  t.near(shadow(s.geometry, 2, { 0, -2.5, 5 }), { 1 - 0.5 - 1.5, 2 + 0.25 }, 1e-9)
+  t.near(shadow(s.geometry, 1, { 2.5, 10000, 0 }), { 0.5 - 0.5, 0 }, 1e-9, "twice as far")
+  t.equal(vox.read_scan(t.path("scan"), { stream = true }).projections:load(), s.projections)
+  s = vox.read_scan(t.write("b.txrm", zeiss_scan({
+    ["ImageInfo/XrayGeometry"] = zeiss.integer(2),
+    ["MultiReferenceData/DataType"] = zeiss.integer(5),
+    ["MultiReferenceData/Image1"] = files.pack("<I2", files.ramp(1, 24)),
+    ["MultiReferenceData/Image2"] = files.pack("<I2", files.ramp(25, 24)),
+  })))
+  t.equal({ s.geometry.beam, s.flat }, { "parallel", files.ramp(1, 48) })
+  t.near(s.geometry.pixel, { 2.5, 2.5 }, 1e-9)
+end)
+
+t.case("a Zeiss volume, whose slices fill several folders", function()
+  local v = t.volume({ 5, 3, 103 }, "u16", function(x, y, z)
+    return x + 10 * y + 100 * z
+  end)
+  local path = t.write("a.txm", zeiss.file(v))
+  local whole = vox.read(path)
+  t.equal({ whole, whole.spacing, whole.unit }, { v, { 2.5, 2.5, 2.5 }, "um" })
+  t.equal(vox.read(path, { from = { 1, 0, 99 }, step = 2 }),
+    { 9901, 9903, 9921, 9923, 10101, 10103, 10121, 10123 })
+end)
+
+t.once("a damaged Zeiss file is refused with its cause", function()
+  local function refuses(bytes, ...)
+    local path = t.write("a.txrm", bytes)
+    t.fails(function()
+      vox.read_scan(path)
+    end, "cannot read " .. path, ...)
+  end
+  refuses("", "does not begin as a Zeiss file")
+  refuses(zeiss_scan():sub(1, 2000), "cut short")
+  for _, case in ipairs({
+    { "ImageData1/Image3", false, "lacks ImageData1/Image3" },
+    { "ImageData1/Image3", "short", "has 5 bytes" },
+    { "ImageInfo/Angles", false, "no ImageInfo/Angles" },
+    { "ImageInfo/Angles", zeiss.floats(0, 90), "has 2 numbers, but needs 4" },
+    { "ImageInfo/Angles", zeiss.floats(0, 90, 0 / 0, 0), "finite" },
+    { "ImageInfo/DataType", zeiss.integer(7), "DataType is 7" },
+    { "ImageInfo/NoOfImages", zeiss.integer(2e9), "too short for 2000000000 images" },
+    { "ImageInfo/ImageWidth", zeiss.integer(-6), "must be above 0" },
+    { "ImageInfo/PixelSize", zeiss.floats(0), "PixelSize" },
+    { "ImageInfo/StoRADistance", false, "StoRADistance" },
+  }) do
+    refuses(zeiss_scan({ [case[1]] = case[2] }), case[3])
+  end
+  local stopped = { ["ImageData1/Image4"] = false, ["ImageInfo/ImagesTaken"] = zeiss.integer(3) }
+  local said, s = files.remarks(vox.read_scan, t.write("b.txrm", zeiss_scan(stopped)))
+  t.contains(said, "stopped after 3 of its 4")
+  t.equal(s.geometry.views, 3)
+end)
+
+t.case("plain images, as projections or as sinograms", function()
+  local images = write_images("views/a_%04d.tif")
+  local cone = { step = 90, pixel = 2, unit = "mm", source_to_axis = 50, source_to_detector = 200 }
+  local s = vox.read_scan(t.path("views/*.tif"), cone)
+  t.equal({ s.projections, s.angles }, { images, { 0, 90, 180, 270 } })
+  t.near(shadow(s.geometry, 1, { 1, 0, 0 }), { 2, 0 }, 1e-9)
+  t.volume({ 6, 4, 3 }, "u16", function(x, view, row)
+    return x + 10 * row + 100 * view
+  end):write(t.path("rows/a_%04d.tif"))
+  local o = { sinograms = true, arc = 180, inclusive = true, flat = 7, stream = true }
+  s = vox.read_scan(t.path("rows"), o)
+  t.equal(s.projections:load(), images:crop({ size = { 6, 3, 4 } }))
+  t.equal({ s.angles, s.flat, s.geometry.beam }, { { 0, 60, 120, 180 }, 7, "parallel" })
+  s = vox.read_scan(t.path("rows/a_0002.tif"), { angles = { 0, 10, 30, 70 }, flat = 1 })
+  t.equal({ s.projections.size, s.projections:get(5, 0, 3) }, { { 6, 1, 4 }, 325 })
+end)
+
+t.once("options that do not fit the scan are refused", function()
+  write_images("scan/pi%ce_%04d.tif")
+  local function refuses(o, ...)
+    t.fails(function()
+      vox.read_scan(t.path("scan"), o)
+    end, ...)
+  end
+  refuses({}, "for plain images, give angles=")
+  refuses({ angles = { 0, 90 } }, "2 angles")
+  refuses({ step = 9, inclusive = true }, "arc= alone")
+  refuses({ arc = 360, source_to_axis = 9 }, "needs both")
+  refuses({ arc = 360, data_path = "/data" }, "not an HDF5 file")
+  t.write("scan/piece.xtekct", NIKON:format(""))
+  refuses({ pixel = 2 }, "pixel= does not apply", "states its own geometry")
+  refuses({ part = 1 }, "one part")
+end)
+
+t.once("the public Zeiss and Diamond scans", function()
+  local s = vox.read_scan(t.data("ct/chip.txrm"))
+  t.equal({ s.projections.size, s.projections:sum() }, { { 256, 256, 7 }, 39490161 })
+  t.near({ s.angles[1], s.angles[7], s.geometry.pixel[1] }, { 45.018, -44.986, 0.1558 }, 1e-3)
+  s = vox.read_scan(t.data("ct/diad"))
+  t.equal({ s.projections.size, s.projections:sum() }, { { 26, 22, 3001 }, 65768562345 })
+  t.near({ s.flat.size.z, s.dark.size.z, s.angles[1], s.angles[3001] }, { 100, 100, 90, 270 }, 0.01)
 end)
 
 t.case("Data Exchange and NXtomo", function()

@@ -86,6 +86,7 @@ local LINES = {
   read = "v.tif OUT",
   read_scan = "pin scan.tif",
   reconstruct = "v.tif OUT limit=v.tif",
+  reconstruct_scan = "views.tif OUT arc=180 calibrate=false",
   remove_small = "mask.tif OUT min_voxels=2",
   render = "v.tif OUT size=8,8",
   report = "OUT title=A",

@@ -125,7 +125,7 @@ vox.operation({
       return type(h) == "table" and read_images(path, h, found, o.stream) or h
     end
     if not (found.flat or o.flat) then
-      core.note(("%s has no flat images, so the flat is 1"):format(paths.name(path)))
+      core.note(("%s has no flat images; flat= gives them"):format(paths.name(path)))
     end
     return {
       projections = load(found.projections),
