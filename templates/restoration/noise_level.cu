@@ -7,6 +7,7 @@
 #include "loops.cuh"
 
 using T = %(T)s;
+constexpr float CONSTANT = 0.6; // the share of repeats in rounded noise of 0.4 grey values
 
 // Sums about the box's first voxel and its middle, so that few digits cancel.
 struct Moments {
@@ -53,7 +54,7 @@ __global__ void count_boxes(u32 *bins, const T *in, const u8 *mask, Size size, S
   const i64 first = size.index(i % boxes.x * box.x, row % boxes.y * box.y, row / boxes.y * box.z);
   const Moments m = moments_of(in, mask, size, first, box);
   const f64 variance = variance_of(m, box);
-  const float deviation = 4 * m.repeats > 3 * box.count() || variance <= 0 ? 0 : sqrt(variance);
+  const float deviation = m.repeats > CONSTANT * box.count() || variance <= 0 ? 0 : sqrt(variance);
   if (m.is_inside && isfinite(variance) && isfinite(deviation))
     atomicAdd(&bins[bit_cast<u32>(deviation) >> 16], 1u);
 }

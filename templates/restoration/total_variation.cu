@@ -17,6 +17,9 @@
 using T = %(T)s;
 using Real = Choose<is_float<T>, T, Choose<sizeof(T) >= 4, f64, f32>>;
 
+// A value further out, such as a mark for missing data, counts as infinite: squares could overflow.
+constexpr float FARTHEST = 1e12f;
+
 // Values are taken about a centre, so that an offset costs no digits.
 struct Input {
   const T *voxels;
@@ -25,22 +28,19 @@ struct Input {
 
   __device__ float scaled(T value) const {
     const float x = (Real(value) - centre) * per_unit;
-    return fabsf(x) < INFINITY ? x : NAN;
+    return fabsf(x) < FARTHEST ? x : NAN;
   }
 };
 
-// At a face the index is the voxel's own. No load then depends on a branch, and rows vectorise.
 __device__ float3 field_before(const u64 *field, Size size, int x, int y, int z, i64 i) {
-  const float along_x = unpacked(field[i - (i > 0)]).x; // a row's last edge leads nowhere
-  const float along_y = unpacked(field[i - (y > 0) * size.x]).y;
-  const float along_z = unpacked(field[i - (z > 0) * i64(size.x) * size.y]).z;
-  return {along_x * (x > 0), along_y * (y > 0), along_z * (z > 0)};
+  return {unpacked(x > 0 ? field[i - 1] : 0).x, unpacked(y > 0 ? field[i - size.x] : 0).y,
+          unpacked(z > 0 ? field[i - size.index(0, 0, 1)] : 0).z};
 }
 
 template <class Read>
 __device__ float3 next_values(Size size, int x, int y, int z, i64 i, Read read) {
-  return {read(i + (x + 1 < size.x)), read(i + (y + 1 < size.y) * size.x),
-          read(i + (z + 1 < size.z) * i64(size.x) * size.y)};
+  return {x + 1 < size.x ? read(i + 1) : NAN, y + 1 < size.y ? read(i + size.x) : NAN,
+          z + 1 < size.z ? read(i + size.index(0, 0, 1)) : NAN};
 }
 
 __global__ void primal(float *__restrict__ ahead, float *__restrict__ change, const u64 *field,

@@ -44,6 +44,15 @@ t.huge("filters, labels, distances and measurements beyond voxel 2^32", function
   t.equal({ row.axis_major, row.surface_area }, { expected.axis_major, expected.surface_area })
 end)
 
+t.huge("phases and grown labels beyond voxel 2^32, or 2^31", function()
+  check({ 2051, 2049, 1031 }, {
+    { "classify", { levels = 0 } },
+    { "local_threshold", { radius = 2 } },
+    { "relabel" },
+  })
+  check({ 1301, 1300, 1299 }, { { "expand_labels", { distance = 3 } } })
+end)
+
 t.huge("split and far distances beyond voxel 2^31", function()
   local size = { 1301, 1300, 1299 }
   check(size, { { "split", { h = 1 } } })

@@ -99,7 +99,7 @@ end
 -- Boxes with structure only ever deviate more, so the noise is the median of the lowest cluster.
 ---@param counts table<integer, integer>
 ---@return number level
----@return number share of the boxes that are in the cluster
+---@return integer boxes in the cluster
 local function lowest_cluster(counts)
   local bins, total = kit.sorted_keys(counts), count_below(counts, math.huge)
   local level, flat = quantile(counts, bins, FIRST_SHARE * total), 0
@@ -108,7 +108,7 @@ local function lowest_cluster(counts)
     flat = math.max(count_below(counts, SPREAD * level), flat)
     level = quantile(counts, bins, flat / 2)
   until flat == before
-  return level, flat / total
+  return level, flat
 end
 
 vox.operation({
@@ -143,14 +143,16 @@ vox.operation({
       kit.fail("no box of %s voxels is all finite%s; give a smaller box=",
         kit.vector.join(box, " x "), o.mask and " and inside the mask" or "")
     end
+    local total = count_below(counts, math.huge)
     counts[0] = nil
     if not next(counts) then
       return 0.0
     end
-    local level, share = lowest_cluster(counts)
-    if share < FEWEST_FLAT then
-      kit.warn("only %.0f%% of the boxes are as flat as that, so the level is uncertain; give a "
-        .. "mask= of a uniform region, or a smaller box=", 100 * share)
+    local level, flat = lowest_cluster(counts)
+    if flat < FEWEST_FLAT * total then
+      kit.warn("only %.2g%% of the boxes have noise and nothing else, so the level is "
+        .. "uncertain; give a mask= of a uniform region, or a smaller box=",
+        100 * flat / total)
     end
     return level
   end,

@@ -38,13 +38,16 @@ local function slopes(v)
   end)
 end
 
--- Near the mean, but the same whatever the order of its sum.
+-- From this weight on the result is constant. A higher one would only cost digits.
 ---@param v Volume
----@param unit number
+---@param range number
 ---@return number
-local function centre_of(v, unit)
-  local centre = (v:mean() / unit + 0.5) // 1 * unit
-  return math.abs(centre) < math.huge and centre or 0
+local function flattening_weight(v, range)
+  local length = 0
+  for axis, slope in ipairs(slopes(v)) do
+    length = length + (slope > 0 and v.size[axis] / slope or 0)
+  end
+  return range * length > 1e-30 and range * length or math.huge
 end
 
 ---@param v Volume
@@ -66,8 +69,9 @@ end
 ---@param field Volume?
 ---@return Variation
 function Variation.new(v, o, field)
-  local unit = o.weight / RADIUS
-  local centre = centre_of(v, unit)
+  local low, high = v:min() + 0.0, v:max() + 0.0
+  local unit = math.min(o.weight, flattening_weight(v, high - low)) / RADIUS
+  local centre = low > 0 and low or high < 0 and high or 0
   return setmetatable({
     input = v,
     change = zeros(v, "f32"),
