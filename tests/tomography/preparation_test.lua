@@ -172,7 +172,7 @@ t.case("find_center says when it cannot tell", function()
       reference.random({ 64, 1, 30 }):find_center({ geometry = g })
     end, ...)
   end
-  fails(120, "needs 180 degrees", "120.0")
+  fails(120, "less than 180", "120.0")
   fails(360, "agree at no column")
 end)
 

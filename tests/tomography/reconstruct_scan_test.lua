@@ -87,10 +87,8 @@ t.scan("it finds and mends a scan's faults, and says so", function()
   t.near(again:load(), v, 1e-4)
   set.stream, set.quiet, set.preview = nil, false, 21
   said, again = reconstruct(path, set)
-  t.near({ again, again.origin }, {
-    v:crop({ from = { 0, 0, 21 }, size = again.size }),
-    { v.origin.x, v.origin.y, v.origin.z + 21 * v.spacing.z },
-  }, 1e-4)
+  local slice = v:crop({ from = { 0, 0, 21 }, size = again.size })
+  t.near((again - slice):std(), 0, 0.01 * MU, "part of a rolled detector is resampled otherwise")
   assert(tonumber(said:match("from rows (%d+)")) > 0, said)
 end)
 

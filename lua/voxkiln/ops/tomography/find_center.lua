@@ -1,14 +1,18 @@
+local axis = require("lib.axis")
 local coverage_of = require("lib.coverage")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
 local orbit = require("lib.orbit")
+local rebin = require("lib.rebin")
 local sinogram_of = require("lib.sinogram")
+local span = require("lib.span")
 local vox = require("voxkiln")
 
 local EDGE = 0.04 -- of the detector at each side, where too little overlaps to judge
 local COARSE = { step = 0.5, pairs = 1 << 12 } -- over the whole detector
 local FINE = { step = 0.02, pairs = 1 << 16, reach = 2 } -- about the best of those
+local ROLL = 0.05 -- columns for each row, by which an unknown roll may move the axis
 local POOR = 0.5 -- a mismatch; unrelated rays score 1
 
 -- A function that gives the best column of the upright detector in a range, and its mismatch.
@@ -35,13 +39,71 @@ local function searcher(even, arc, slope)
   end
 end
 
+-- The column at which opposite rays agree in one sinogram, if there is one.
+---@param t Turning
+---@param given {row: number?, rows: integer}
+---@return Geometry?
+local function from_sinogram(t, given)
+  local g, o = t.geometry, t.orbit
+  local covered, view = coverage_of(o.angles, 2 * math.pi), o.views[1]
+  local is_plain = o.lean == 0 and o.rise == 0 and not (o.is_turned or g.curved)
+  local is_covered = not covered.hole and covered.arc >= math.pi - 2 * covered.step
+  if not (is_plain and is_covered) or t.is_leaning and not given.row then
+    return nil
+  end
+  local columns, rows = o.detector[1], math.min(given.rows, o.detector[2])
+  local even <close> = sinogram_of(t.projections, o, covered, rows, given.row)
+  local best = searcher(even, covered.arc, t.across[2])
+  local rough = best(EDGE * (columns - 1), (1 - EDGE) * (columns - 1), COARSE)
+  local column, mismatch = best(rough - FINE.reach, rough + FINE.reach, FINE)
+  -- A tilted detector's own columns are not quite the upright one's.
+  local dot = kit.vector.dot
+  local per_column = dot(view.u, view.u) / dot(view.u, geometry.scan(g).views[1].u)
+  local shift = (orbit.zero_of(view.across) - column) * per_column
+  return mismatch <= POOR and geometry.shifted(g, shift) or nil
+end
+
+---@param t Turning
+---@param given {row: number?, rows: integer}
+---@return Geometry?
+local function from_images(t, given)
+  local height = t.orbit.detector[2]
+  local rows = span.all(height)
+  if given.row then
+    rows.count = math.min(given.rows, height)
+    rows.first = math.floor(given.row - rows.count / 2 + 1)
+  end
+  local found = axis.find(t.projections, t.geometry, rows, false)
+  return found and found.geometry
+end
+
+-- With only the ends of an arc to compare, a few rows can agree by chance, as where they graze the
+-- object. The whole detector then has the last word.
+---@param t Turning
+---@param given {row: number?, rows: integer}
+---@param found Geometry?
+---@return Geometry?
+local function confirmed(t, given, found)
+  local rows = t.orbit.detector[2]
+  if not found or t.sweep.is_full or given.row then
+    return found
+  end
+  local other = from_images(t, given)
+  if not other then
+    kit.warn("the ends of the arc agree no better than they might by chance, so check the column")
+    return found
+  end
+  local is_far = math.abs(axis.crossing(other) - axis.crossing(found)) > 2 + ROLL * rows
+  return is_far and other or found
+end
+
 vox.operation({
   name = "find_center",
   summary = "Finds the centre of rotation on the detector, and corrects the geometry's offset.",
   description = [[
-    It takes line integrals of a circular scan over 180 degrees or more, parallel or cone, and finds
-    the column at which rays along the same line agree best. The axis may be anywhere but in the
-    outer 4% of the detector. The geometry's own offset along the rows is replaced, not relied on.
+    It takes line integrals of any scan that fbp takes, and finds the column at which rays along the
+    same line agree best. The axis may be anywhere but in the outer 4% of the detector. The
+    geometry's own offset along the rows is replaced, not relied on. calibrate also finds the roll.
   ]],
   options = {
     geometry = options.geometry,
@@ -73,31 +135,17 @@ vox.operation({
   run = function(projections, given)
     local g = given.geometry
     geometry.check_fit(g, projections)
-    local o = orbit.of(g)
-    local covered, view = coverage_of(o.angles, 2 * math.pi), o.views[1]
-    local columns, rows = o.detector[1], math.min(given.rows, o.detector[2])
-    if o.is_turned then
-      kit.fail("the axis runs along the detector's rows, so it has no column")
-    elseif covered.arc < math.pi - 2 * covered.step then
-      kit.fail("needs 180 degrees of views, but they cover %.1f", math.deg(covered.arc))
-    elseif given.row and (given.row < 0 or given.row > o.detector[2] - 1) then
-      kit.fail("row must be from 0 to %d, not %g", o.detector[2] - 1, given.row)
+    local t = rebin.turning(projections, g)
+    axis.check_arc(t)
+    if given.row and (given.row < 0 or given.row > t.orbit.detector[2] - 1) then
+      kit.fail("row must be from 0 to %d, not %g", t.orbit.detector[2] - 1, given.row)
     end
-
-    local even <close> = sinogram_of(projections, o, covered, rows, given.row)
-    local best = searcher(even, covered.arc, g.beam == "cone" and view.across[2] or 0)
-    local rough = best(EDGE * (columns - 1), (1 - EDGE) * (columns - 1), COARSE)
-    local column, mismatch = best(rough - FINE.reach, rough + FINE.reach, FINE)
-    if mismatch > POOR then
+    local corrected = confirmed(t, given, from_sinogram(t, given)) or from_images(t, given)
+    if not corrected then
       kit.fail(
         "opposite rays agree at no column; check the angles, or choose rows that show the object "
         .. "with row=")
     end
-    -- A tilted detector's own columns are not quite the upright one's.
-    local dot = kit.vector.dot
-    local per_column = dot(view.u, view.u) / dot(view.u, geometry.scan(g).views[1].u)
-    local middle = (columns - 1) / 2
-    return geometry.shifted(g, (orbit.zero_of(view.across) - column) * per_column),
-      middle + (column - middle) * per_column
+    return corrected, axis.crossing(corrected --[[@as Geometry]])
   end,
 })

@@ -29,4 +29,15 @@ function polynomial.rises_until(coefficients)
   return reached
 end
 
+-- The integral, from `low` to `high`, of the product of the second derivatives of p^i and p^j.
+---@param i integer
+---@param j integer
+---@param low number
+---@param high number
+---@return number
+function polynomial.bending(i, j, low, high)
+  local power = i + j - 3
+  return math.min(i, j) < 2 and 0 or i * (i - 1) * j * (j - 1) * (high ^ power - low ^ power) / power
+end
+
 return polynomial

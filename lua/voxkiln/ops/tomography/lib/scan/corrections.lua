@@ -1,8 +1,7 @@
 -- The steps that correct a job's line integrals or its geometry. Each says what it did.
 local Job = require("lib.scan.job")
-local coverage = require("lib.coverage")
 local kit = require("voxkiln.kit")
-local orbit = require("lib.orbit")
+local vox = require("voxkiln")
 local window = require("lib.scan.window")
 
 local corrections = {}
@@ -72,20 +71,6 @@ local function seeks_roll(job)
   return true, nil
 end
 
--- What calibrate finds on the job's rows, for a scan that has rays in opposite directions.
----@param job ScanJob
----@param g Geometry
----@param roll boolean
----@return Geometry
----@return table
-local function calibrate(job, g, roll)
-  local covered = coverage(orbit.of(g).angles, 2 * math.pi)
-  if covered.arc < math.pi - 2 * covered.step then
-    kit.fail("the views cover less than 180 degrees")
-  end
-  return job.images:calibrate({ geometry = g, roll = roll })
-end
-
 -- Corrects the job's geometry, and says where its column and its roll came from.
 ---@param job ScanJob
 ---@return string
@@ -93,7 +78,7 @@ end
 local function search(job)
   local g, roll, reason = job.geometry, seeks_roll(job)
   local part = window.of_rows(g, job.rows)
-  local better, found = Job.if_allowed(calibrate, job, part, roll)
+  local better, found = Job.if_allowed(vox.calibrate, job.images, { geometry = part, roll = roll })
   if not better then
     kit.warn("the axis cannot be sought, since %s; offset= sets it", found)
   end
