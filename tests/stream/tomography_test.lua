@@ -4,7 +4,7 @@ local vox = require("voxkiln")
 
 -- Tall, so that an eighth of it still holds a few planes and views.
 local SIZE, DETECTOR = { 20, 18, 200 }, { 26, 105 }
-local ROOM_FOR_32_PLANES = 100000
+local ROOM_FOR_32_PLANES = 110000
 
 -- White noise shows a row that is missing or misplaced better than any object.
 local function noise(size)

@@ -145,7 +145,7 @@ t.case("remove_rings by sorting is Vo's three passes, with a stable sort",
   end)
 
 t.slow("remove_rings by sorting takes long rows, and very many views", function()
-  check_sorting({ 300, 1, 20 })
+  check_sorting({ 300, 1, 80 })
   check_sorting({ 22, 1, 4100 })
 end)
 

@@ -14,6 +14,7 @@ local COARSE = { step = 0.5, pairs = 1 << 12 } -- over the whole detector
 local FINE = { step = 0.02, pairs = 1 << 16, reach = 2 } -- about the best of those
 local ROLL = 0.05 -- columns for each row, by which an unknown roll may move the axis
 local POOR = 0.5 -- a mismatch; unrelated rays score 1
+local CHANCE = 6 -- standard deviations of the correlation of noise
 
 -- A function that gives the best column of the upright detector in a range, and its mismatch.
 ---@param even Volume a sinogram
@@ -39,10 +40,21 @@ local function searcher(even, arc, slope)
   end
 end
 
+-- By Fisher's transform of the correlation, which is 1 less the mismatch.
+---@param mismatch number
+---@param reach number columns to each side that were compared
+---@param covered Coverage
+---@return boolean
+local function may_be_chance(mismatch, reach, covered)
+  local angles = math.max((covered.arc - math.pi) / covered.step, 1)
+  return math.log(2 / mismatch - 1) / 2 * math.sqrt(math.max(reach, 1) * angles) < CHANCE
+end
+
 -- The column at which opposite rays agree in one sinogram, if there is one.
 ---@param t Turning
 ---@param given {row: number?, rows: integer}
 ---@return Geometry?
+---@return boolean? may_be_chance
 local function from_sinogram(t, given)
   local g, o = t.geometry, t.orbit
   local covered, view = coverage_of(o.angles, 2 * math.pi), o.views[1]
@@ -60,7 +72,8 @@ local function from_sinogram(t, given)
   local dot = kit.vector.dot
   local per_column = dot(view.u, view.u) / dot(view.u, geometry.scan(g).views[1].u)
   local shift = (orbit.zero_of(view.across) - column) * per_column
-  return mismatch <= POOR and geometry.shifted(g, shift) or nil
+  return mismatch <= POOR and geometry.shifted(g, shift) or nil,
+    may_be_chance(mismatch, math.min(column, columns - 1 - column), covered)
 end
 
 ---@param t Turning
@@ -82,18 +95,17 @@ end
 ---@param t Turning
 ---@param given {row: number?, rows: integer}
 ---@param found Geometry?
+---@param is_doubtful boolean?
 ---@return Geometry?
-local function confirmed(t, given, found)
-  local rows = t.orbit.detector[2]
-  if not found or t.sweep.is_full or given.row then
+local function confirmed(t, given, found, is_doubtful)
+  if not found or not is_doubtful and (t.sweep.is_full or given.row) then
     return found
   end
-  local other = from_images(t, given)
-  if not other then
-    kit.warn("the ends of the arc agree no better than they might by chance, so check the column")
-    return found
+  local other, rows = from_images(t, given), t.orbit.detector[2]
+  if not other and is_doubtful then
+    kit.warn("opposite rays agree no better than they might by chance, so check the column")
   end
-  local is_far = math.abs(axis.crossing(other) - axis.crossing(found)) > 2 + ROLL * rows
+  local is_far = other and math.abs(axis.crossing(other) - axis.crossing(found)) > 2 + ROLL * rows
   return is_far and other or found
 end
 
