@@ -2,7 +2,8 @@
 //
 // Outliers are rare, so the median is hardly ever computed. A thread climbs one column and keeps
 // the range of each plane of its box. If over half of the planes lie within the threshold of its
-// value, so does the median. Only the values that fail this test are looked at again.
+// value, so does the median. The values that fail this test go on the block's list, and all threads
+// share the second look at them: a dead pixel would otherwise hold up its warp in every view.
 //
 // %param T  dtype
 // %param RX integer 0..10
@@ -18,6 +19,7 @@ using T = %(T)s;
 using Real = Choose<(sizeof(T) > 2 && !is_float<T>) || sizeof(T) == 8, f64, float>;
 constexpr int RX = %(RX)s, RY = %(RY)s, RZ = %(RZ)s;
 constexpr int WIDTH = 2 * RX + 1, HEIGHT = 2 * RY + 1, DEPTH = 2 * RZ + 1;
+constexpr int CLIMB = 32; // planes of a block, as in remove_outliers.lua
 
 // The box about one column, with reflected ends.
 struct Box {
@@ -110,34 +112,59 @@ __device__ __forceinline__ T median(const Box &box, int z, T own) {
   }
 }
 
-// A block climbs `depth` planes. `above` and `below` are the thresholds on the two sides of the
-// median, and NaN for a side that is left alone. `counts`, if any, has a number for each plane.
+// Copies `count` planes of a column from z0 on, and gives a bit for each that may be an outlier.
+__device__ __forceinline__ u32 climb(T *__restrict__ out, const Box &box, i64 pixel, int z0,
+                                     int count, Real above, Real below) {
+  Range ranges[DEPTH];
+  u32 suspects = 0;
+#pragma unroll
+  for (int k = 1; k < DEPTH; k++)
+    ranges[k] = range_of(box, z0 + k - 1 - RZ);
+  for (int step = 0; step < count; step++) {
+    const i64 at = box.size.index(0, 0, z0 + step) + pixel;
+    const T own = box.in[at];
+#pragma unroll
+    for (int k = 0; k < DEPTH - 1; k++)
+      ranges[k] = ranges[k + 1];
+    ranges[DEPTH - 1] = range_of(box, z0 + step + RZ);
+    suspects |= u32(is_nan(own) | is_suspect(ranges, own, above, below)) << step;
+    out[at] = own;
+  }
+  return suspects;
+}
+
+// `above` and `below` are the thresholds on the two sides of the median, and NaN for a side that is
+// left alone. `counts`, if any, has a number for each plane.
 __global__ void __launch_bounds__(THREADS)
-    replace(T *__restrict__ out, u64 *counts, const T *__restrict__ in, int3 extent, int depth,
-            f64 above, f64 below) {
+    replace(T *__restrict__ out, u64 *counts, const T *__restrict__ in, int3 extent, f64 above,
+            f64 below) {
+  __shared__ u16 list[THREADS * CLIMB];
+  __shared__ u32 listed;
   const Size size = {extent.x, extent.y, extent.z};
   const i64 pixels = i64(size.x) * size.y, across = divide_up<i64>(pixels, THREADS);
   const i64 first = vk::block() % across * THREADS;
-  const int z0 = vk::block() / across * depth, end = min(z0 + depth, size.z);
-  const Real up = above, down = below;
+  const int z0 = vk::block() / across * CLIMB;
+  auto box_at = [&](i64 pixel) { return Box(in, size, pixel % size.x, pixel / size.x); };
+  if (vk::thread() == 0)
+    listed = 0;
+  __syncthreads();
   block_stride(min(i64(THREADS), pixels - first), [&](int i) {
-    const Box box(in, size, (first + i) % size.x, (first + i) / size.x);
-    Range ranges[DEPTH];
-    for (int z = z0 - 2 * RZ; z < end; z++) {
-#pragma unroll
-      for (int k = 0; k < DEPTH - 1; k++)
-        ranges[k] = ranges[k + 1];
-      ranges[DEPTH - 1] = range_of(box, z + RZ);
-      if (z < z0)
-        continue;
-      const i64 at = z * pixels + first + i;
-      T own = in[at];
-      if (is_nan(own) || (is_suspect(ranges, own, up, down) && is_outlier(box, z, own, up, down))) {
-        own = median(box, z, own);
-        if (counts && !is_nan(own))
-          atomicAdd(counts + z, u64(1));
-      }
-      out[at] = own;
+    u32 suspects =
+        climb(out, box_at(first + i), first + i, z0, min(CLIMB, size.z - z0), above, below);
+    for (u32 at = suspects ? atomicAdd(&listed, __popc(suspects)) : 0; suspects;
+         suspects &= suspects - 1)
+      list[at++] = i * CLIMB + __ffs(suspects) - 1;
+  });
+  __syncthreads();
+  block_stride(listed, [&](int item) {
+    const i64 pixel = first + list[item] / CLIMB;
+    const int z = z0 + list[item] % CLIMB;
+    const Box box = box_at(pixel);
+    const T own = in[z * pixels + pixel];
+    if (is_nan(own) || is_outlier(box, z, own, above, below)) {
+      const T middle = out[z * pixels + pixel] = median(box, z, own);
+      if (counts && !is_nan(middle))
+        atomicAdd(counts + z, u64(1));
     }
   });
 }

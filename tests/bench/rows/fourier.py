@@ -18,9 +18,10 @@ def light(inputs):
 
 @workload
 def psf(_):
-    """A leaning cigar, which does not factor along the axes."""
+    """A leaning cigar, which does not factor along the axes. It is symmetric along x, since cuCIM
+    does not flip that axis of a 3D PSF."""
     z, y, x = np.indices((31, 31, 31), dtype=np.float32) - 15
-    weights = np.exp(-(((x - 0.3 * z) / 2) ** 2 + ((y + 0.2 * z) / 2) ** 2 + (z / 5) ** 2) / 2)
+    weights = np.exp(-((x / 2) ** 2 + ((y + 0.3 * z) / 2) ** 2 + (z / 5) ** 2) / 2)
     return weights / weights.sum()
 
 

@@ -21,16 +21,19 @@ function Plan:__close()
   memory.close({ f.slots, f.places, f.butterflies, f.twiddles, f.chirp, f.chirp_spectrum })
 end
 
+-- The searches below would take longer than a transform on a GPU, so their results are kept.
+---@type table<integer, integer[]|false>, table<integer, integer>
+local known, padded_lengths = {}, {}
+
 -- The fewest radices whose product is `length`, and of those the most even; the largest is last.
 ---@param length integer
----@param known table<integer, integer[]|false>
 ---@return integer[]|false
-local function factorize(length, known)
+local function factorize(length)
   if known[length] == nil then
     ---@type integer[]|false
     local best = length == 1 and {}
     for _, radix in ipairs(RADICES) do
-      local rest = length % radix == 0 and factorize(length // radix, known)
+      local rest = length % radix == 0 and factorize(length // radix)
       if rest then
         local all = { radix, table.unpack(rest) }
         table.sort(all)
@@ -48,10 +51,10 @@ end
 ---@param least integer
 ---@return integer
 function plan.length(least)
-  local best, lowest, known = least, math.huge, {}
+  local best, lowest = least, math.huge
   local function try(length, prime)
     if length >= least then
-      local cost = length * (4 + #factorize(length, known))
+      local cost = length * (4 + #factorize(length))
       if cost < lowest or cost == lowest and length < best then
         best, lowest = length, cost
       end
@@ -63,8 +66,11 @@ function plan.length(least)
       end
     end
   end
-  try(1, 7)
-  return best
+  if not padded_lengths[least] then
+    try(1, 7)
+    padded_lengths[least] = best
+  end
+  return padded_lengths[least]
 end
 
 -- Strides are odd, so that those of no pass meet in one bank of shared memory.
@@ -89,7 +95,7 @@ end
 ---@param real string
 ---@return FftPlan
 local function direct(length, real)
-  local passes, room, butterflies = lay_out(assert(factorize(length, {})), length)
+  local passes, room, butterflies = lay_out(assert(factorize(length)), length)
   local p = {
     length = length,
     padded = length,
@@ -115,7 +121,7 @@ end
 function plan.new(length, real, transform)
   if length > LONGEST then
     errors.fail("an FFT takes up to %d samples along an axis, not %d", LONGEST, length)
-  elseif factorize(length, {}) then
+  elseif factorize(length) then
     return direct(length, real)
   end
   local padded = plan.length(2 * length - 1)

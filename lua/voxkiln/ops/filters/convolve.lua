@@ -57,11 +57,12 @@ vox.operation({
   ]],
   run = function(v, o)
     kit.border.arguments(o, kit.dtype.real(v.dtype))
-    if not convolution.is_finite(o.kernel) then
+    local weights = kit.summarize(o.kernel)
+    if not convolution.is_finite(o.kernel, weights) then
       kit.fail("the kernel has NaN or infinity among its weights")
     end
     check_spacing(v, o.kernel)
-    local taps = kit.summarize(o.kernel).nonzero
+    local taps = weights.nonzero
     if taps == 0 then
       return kit.volume.zeros(v.grid, kit.dtype.real(v.dtype))
     end

@@ -2,7 +2,7 @@ local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 local array, launch = kit.array, kit.launch
 
-local DEPTH = 32 -- views that a block climbs
+local DEPTH = 32 -- views that a block climbs, as in the template
 local NEVER = 0 / 0 -- as a threshold, since nothing reaches it
 
 ---@class OutlierOptions
@@ -24,7 +24,7 @@ local function replace(views, counts, radius, o)
   local above = o.side == "below" and NEVER or o.threshold
   local below = o.side == "above" and NEVER or o.threshold
   local k = kit.kernels("tomography/outliers", params).replace
-  k:launch({ grid = blocks }, out, counts, views, size, DEPTH, above, below)
+  k:launch({ grid = blocks }, out, counts, views, size, above, below)
   return out
 end
 

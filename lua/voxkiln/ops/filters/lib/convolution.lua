@@ -6,7 +6,7 @@ local fft, launch, vector = kit.fft, kit.launch, kit.vector
 
 local convolution = {}
 
-local OWN_BYTES = 64 -- of the planes that a thread makes, as in templates/filters/mix_planes.cu
+local BINS, PLANES = 64, { f32 = 64, f64 = 32 } -- of a block of templates/filters/mix_planes.cu
 -- Planes are transformed in runs, to save memory. Each run repeats the kernel's depth of the last.
 local RUN, RUN_IN_KERNELS = 192, 4
 
@@ -54,8 +54,8 @@ end
 ---@return Array
 local function mix_planes(spectra, response, depth, taps)
   local real, bins = spectra.dtype, kit.array.length(response) // (2 * taps)
-  local mixed, own = kit.array.empty(real, 2 * bins * depth), OWN_BYTES // kit.dtype.info[real].size
-  local shape = { grid = launch.divide_up(bins, launch.THREADS) * launch.divide_up(depth, own) }
+  local mixed = kit.array.empty(real, 2 * bins * depth)
+  local shape = { grid = launch.divide_up(bins, BINS) * launch.divide_up(depth, PLANES[real]) }
   local k = kit.kernels("filters/mix_planes", { T = real }).mix_planes
   k:launch(shape, mixed, spectra, response, bins, depth, taps)
   return mixed
@@ -95,9 +95,9 @@ local function is_finite(x)
 end
 
 ---@param v Volume
+---@param found Summary
 ---@return boolean
-function convolution.is_finite(v)
-  local found = kit.summarize(v)
+function convolution.is_finite(v, found)
   return found.valid == v.voxels and is_finite(found.min) and is_finite(found.max)
 end
 
@@ -128,7 +128,7 @@ end
 function convolution.fft(v, kernel, o)
   local real <close> = v:astype({ dtype = kit.dtype.real(v.dtype) })
   local has_gaps = not is_finite(o.value or 0)
-    or kit.dtype.info[v.dtype].is_float and not convolution.is_finite(v)
+    or kit.dtype.info[v.dtype].is_float and not convolution.is_finite(v, kit.summarize(v))
   return (has_gaps and around_gaps or by_fft)(real, kernel, o)
 end
 

@@ -60,8 +60,10 @@ end
 ---@param by number
 ---@return Volume
 function Descent:misfit_ahead(part, by)
+  local before <close> = self.previous_misfit
+  self.previous_misfit = nil
   if part == self.whole and self.misfit then
-    return vox.map(AHEAD, { a = self.misfit, b = self.previous_misfit or self.misfit, by = by })
+    return vox.map(AHEAD, { a = self.misfit, b = before or self.misfit, by = by })
   end
   local ahead <close> = vox.map(AHEAD, { a = self.x, b = self.previous, by = by })
   return part:misfit(ahead)
@@ -113,7 +115,6 @@ function Descent:iterate()
   for _, part in ipairs(self.parts) do
     self:step(part)
   end
-  local _ <close> = self.previous_misfit
   self.previous_misfit, self.misfit = self.misfit, self.whole:misfit(self.x)
   local norm, before = iterate.norm(self.misfit), self.objective
   self.objective = norm ^ 2 / 2 + self.o.tv * total_variation(self.x)
