@@ -243,7 +243,8 @@ t.scan("the tooth and the neutron sinogram", function()
   t.near(v:sum(), 289.4, 3)
   local o = { arc = 360, inclusive = true, bin = 2 }
   _, v, found = reconstruct(t.data("ct/neutron_sinogram.tif"), o)
-  t.near(found.column, 245.2, 0.6)
+  -- The axis wanders from 244.45 to 244.95 during the scan, by the edges of opposite views.
+  t.near(found.column, 244.7, 0.25)
   assert(v:min() > -0.15 * v:max(), "streaks from its two bad columns")
 end)
 

@@ -8,10 +8,10 @@ local vox = require("voxkiln")
 
 local REASONS = {
   leaning = "laminography does not give a material an even value",
-  air = "the rows that it tried show no object; choose others with row=",
+  air = "the rows that it tried show no object; its row= chooses another",
   wide = "the object is wider than the detector, and that also brightens its rim",
   thin = "the object is too thin or too porous to show cupping",
-  mixed = "the object is not of one material; choose rows that are with row=",
+  mixed = "the object is not of one material; its row= chooses another slice",
 }
 
 -- The rows to try, as shares of the way from the source's level to the detector's ends.
