@@ -154,6 +154,32 @@ function vox.backproject(input, options) end
 ---@return Vector high
 function vox.bounds(input) end
 
+---@class vox.options.calibrate
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- false finds only the offset: true or false
+---@field roll? boolean
+
+---@class vox.results.calibrate
+---@field offset any[]
+---@field offset_error number
+---@field tilt any[]
+---@field tilt_error number
+
+--- Finds the detector's offset and roll from the scan itself, and corrects the geometry.
+---
+--- It takes line integrals of any scan that fbp takes, and finds the line on the detector about
+--- which opposite rays mirror each other: the image of the axis of rotation. The roll may be up to
+--- 10 degrees from the geometry's. What the scan cannot tell is left as it was, with a warning. The
+--- offset along the axis and the other two tilts are kept.
+---
+--- `volume:calibrate{geometry=, roll=true}`
+---@param input Volume
+---@param options vox.options.calibrate
+---@return Geometry geometry
+---@return vox.results.calibrate found
+function vox.calibrate(input, options) end
+
 ---@class vox.options.cgls
 --- from vox.cone, vox.parallel or vox.geometry: a geometry
 ---@field geometry Geometry
@@ -185,6 +211,25 @@ function vox.bounds(input) end
 ---@return Volume volume
 ---@return number[] value
 function vox.cgls(input, options) end
+
+---@class vox.options.classify
+--- rising, as from multi_otsu: a number or a list
+---@field levels number|table
+--- the label of the darkest class: a whole number from 0 to 2147483648
+---@field first? integer
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- Labels each voxel with its phase: the number of levels that it lies above.
+---
+--- A voxel at a level belongs to the class below, as in threshold. NaN and voxels outside the mask
+--- get 0. With first=1 no class shares that label, and measure then has a row for every class.
+---
+--- `volume:classify{levels=, first=0, mask=}`
+---@param input Volume
+---@param options vox.options.classify
+---@return Volume classify
+function vox.classify(input, options) end
 
 ---@class vox.options.clear_border
 --- what the input is; by default u8 and floats are masks, and other integers labels: one of mask,
@@ -281,11 +326,16 @@ function vox.concat(tables) end
 ---@field arc? number
 --- 0 puts it on the axis: a finite number
 ---@field axis_to_detector? number
+--- the detector's rows are arcs about the source, along which pixel is measured: true or false
+---@field curved? boolean
 --- accepts angles so small that they look like radians: true or false
 ---@field degrees? boolean
 --- the world point that the scan is about; by default the centre of the volume: three numbers, {x,
 --- y, z}
 ---@field isocenter? number[]|Vector
+--- degrees by which the beam rises toward the detector, from square to the axis: a finite number
+--- from -89 to 89
+---@field laminography? number
 --- moves the detector by so many columns, or by {columns, rows}: a finite number or a list
 ---@field offset? number|table
 --- how far source and detector rise in a turn: a finite number
@@ -310,11 +360,34 @@ function vox.concat(tables) end
 --- along (cos a, sin a, 0), as in ASTRA. A detector of one row makes a fan beam. A helix is at the
 --- isocenter's height halfway through its angles.
 ---
---- `vox.cone{detector=, source_to_axis=, angles=, arc=, axis_to_detector=, degrees=false,
---- isocenter=, offset=0, pitch=0, pixel=1, source_to_detector=, step=, tilt=0, unit=, views=}`
+--- `vox.cone{detector=, source_to_axis=, angles=, arc=, axis_to_detector=, curved=false,
+--- degrees=false, isocenter=, laminography=0, offset=0, pitch=0, pixel=1, source_to_detector=,
+--- step=, tilt=0, unit=, views=}`
 ---@param options vox.options.cone
 ---@return Geometry cone
 function vox.cone(options) end
+
+---@class vox.options.convolve
+--- the weights, one for each voxel: a volume
+---@field kernel Volume
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- auto takes direct for up to 100 weights other than 0: one of auto, direct, fft
+---@field method? "auto"|"direct"|"fft"
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- Convolution with any kernel, directly or by FFT.
+---
+--- It is SciPy's ndimage.convolve: the kernel is flipped, and its centre is its voxel size // 2. By
+--- FFT, the error at every voxel is about 1e-7 of the largest values in its planes, in f32. A NaN
+--- spreads as far as the kernel's weights other than 0 reach; by FFT so does infinity, as NaN.
+---
+--- `volume:convolve{kernel=, border="nearest", method="auto", value=}`
+---@param input Volume
+---@param options vox.options.convolve
+---@return Volume convolve
+function vox.convolve(input, options) end
 
 --- A copy with memory of its own.
 ---
@@ -350,6 +423,30 @@ function vox.count(input, options) end
 ---@param options? vox.options.crop
 ---@return Volume crop
 function vox.crop(input, options) end
+
+---@class vox.options.deconvolve
+--- how many: a whole number from 1 to 1000000
+---@field iterations? integer
+--- what the camera reads in the dark; it is subtracted, and lower values become 0: a finite number
+---@field offset? number
+--- the image of a point, with the volume's spacing and without its background: a volume
+---@field psf? Volume
+--- or a Gaussian PSF's standard deviation, in voxels: one number or three from 0 to 100000
+---@field sigma? number|number[]|Vector
+
+--- Undoes a known blur, by Richardson and Lucy's method.
+---
+--- The object is estimated beyond the volume too, as far as the PSF reaches, so the borders do not
+--- ring and a constant stays constant. The PSF is scaled to a sum of 1, and its centre is its voxel
+--- size // 2. More iterations sharpen more, and bring out more noise. NaN and infinity count as not
+--- measured, and stay as they are. It needs six volumes of floats with that margin, or streams.
+--- Devices agree to about 1e-5 of the largest value.
+---
+--- `volume:deconvolve{iterations=20, offset=, psf=, sigma=}`
+---@param input Volume
+---@param options? vox.options.deconvolve
+---@return Volume deconvolve
+function vox.deconvolve(input, options) end
 
 ---@class vox.results.device
 ---@field free_memory integer
@@ -472,6 +569,22 @@ function vox.equals(input, other) end
 ---@return Volume erode
 function vox.erode(input, options) end
 
+---@class vox.options.expand_labels
+--- in world units: a number of at least 0
+---@field distance number
+
+--- Grows labels into the background by a distance, without overlap.
+---
+--- A background voxel takes the label of the nearest labelled voxel, if that is at most `distance`
+--- away from centre to centre. Of several that are equally near, the lowest label wins. An infinite
+--- distance gives the Voronoi cells of the objects.
+---
+--- `volume:expand_labels{distance=}`
+---@param input Volume
+---@param options vox.options.expand_labels
+---@return Volume expand_labels
+function vox.expand_labels(input, options) end
+
 ---@class vox.options.extended_maxima
 --- peaks of this or less are ignored: a finite number above 0
 ---@field h number
@@ -518,25 +631,53 @@ function vox.extended_minima(input, options) end
 --- where the filter ends, as a share of the detector's Nyquist frequency: a finite number above 0
 --- and of at most 1
 ---@field cutoff? number
+--- continues the rows of an object that is wider than the detector; false only silences the warning
+--- of one: true or false
+---@field extend? boolean
 --- from sharpest to smoothest: one of ramp, shepp-logan, cosine, hann
 ---@field filter? "ramp"|"shepp-logan"|"cosine"|"hann"
 --- the result's grid; by default the field of view, at the detector's resolution: a volume or a
 --- grid
 ---@field like? Grid|Volume
+--- sets what not all views see to 0: true or false
+---@field mask? boolean
+--- fourier, for a parallel beam, is several times as fast on large slices: one of direct, fourier
+---@field method? "direct"|"fourier"
 --- keeps the result on disk; by default, if an input or `like` is streamed: true or false
 ---@field stream? boolean
 
---- Reconstructs a circular scan by filtered backprojection: FDK, for a cone beam.
+--- Reconstructs a circular or helical scan by filtered backprojection (FBP or FDK).
 ---
 --- It takes line integrals, as normalize gives them. The weights for uneven or repeated angles, a
---- short scan and an offset detector come from the geometry. A helix, any other path or too short
---- an arc is refused; sirt and cgls take those. Devices agree to 1e-4 (relative L2).
+--- short scan, an offset detector, laminography and a helix come from the geometry. Any other path
+--- or too short an arc is refused; sirt and cgls take those. Devices agree to 1e-4 (relative L2).
 ---
---- `volume:fbp{geometry=, cutoff=1, filter="ramp", like=, stream=}`
+--- `volume:fbp{geometry=, cutoff=1, extend=, filter="ramp", like=, mask=false, method="direct",
+--- stream=}`
 ---@param input Volume
 ---@param options vox.options.fbp
 ---@return Volume fbp
 function vox.fbp(input, options) end
+
+---@class vox.options.fft
+--- the axes to transform: one of xyz, xy, xz, yz, x, y, z
+---@field axes? "xyz"|"xy"|"xz"|"yz"|"x"|"y"|"z"
+--- the input's imaginary part: a volume on the same grid
+---@field imaginary? Volume
+
+--- The discrete Fourier transform, of any size.
+---
+--- It is NumPy's fftn: it is not scaled, and the frequency 0 is the first voxel. Bin k of an axis
+--- of n voxels has k / n cycles per voxel, or (k - n) / n in the second half. The results keep the
+--- input's grid, so that ifft returns to it. Sides with no prime factor above 7 are the fastest.
+--- The error is about 2e-7 in f32, relative to the spectrum's norm. A NaN reaches every bin.
+---
+--- `volume:fft{axes="xyz", imaginary=}`
+---@param input Volume
+---@param options? vox.options.fft
+---@return Volume real
+---@return Volume imaginary
+function vox.fft(input, options) end
 
 --- The paths that match a pattern, in natural order: 2 before 10.
 ---
@@ -585,9 +726,9 @@ function vox.fill_holes(input, options) end
 
 --- Finds the centre of rotation on the detector, and corrects the geometry's offset.
 ---
---- It takes line integrals of a circular scan over 180 degrees or more, parallel or cone, and finds
---- the column at which rays along the same line agree best. The axis may be anywhere but in the
---- outer 4% of the detector. The geometry's own offset along the rows is replaced, not relied on.
+--- It takes line integrals of any scan that fbp takes, and finds the column at which rays along the
+--- same line agree best. The axis may be anywhere but in the outer 4% of the detector. The
+--- geometry's own offset along the rows is replaced, not relied on. calibrate also finds the roll.
 ---
 --- `volume:find_center{geometry=, row=, rows=8}`
 ---@param input Volume
@@ -595,6 +736,75 @@ function vox.fill_holes(input, options) end
 ---@return Geometry geometry
 ---@return number column
 function vox.find_center(input, options) end
+
+---@class vox.options.find_hardening
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- the detector row of the slab; by default first the one level with the source: a finite number
+---@field row? number
+
+--- Finds the polynomial that corrects beam hardening, from the scan itself.
+---
+--- It reconstructs a thin, binned slab from p, p^2 and higher powers, and mixes them so that the
+--- material is even and the air is 0. It needs an object of one material, and a geometry that fbp
+--- takes, with the axis already found. The polynomial rises, and its first coefficient is 1. A scan
+--- with no cupping gives {1}, and so, with a warning, does one that cannot tell.
+---
+--- `volume:find_hardening{geometry=, row=}`
+---@param input Volume
+---@param options vox.options.find_hardening
+---@return number[] coefficients
+---@return number cupping
+function vox.find_hardening(input, options) end
+
+---@class vox.options.fista
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- gets the iteration, the estimate and its residual; returns true to stop: a function
+---@field callback? function
+--- the first estimate, by default 0; it also gives the grid: a volume
+---@field initial? Volume
+--- passes through all the views; by default, until it has converged: a whole number of at least 1
+---@field iterations? integer
+--- the result's grid; by default the field of view, at the detector's resolution: a volume or a
+--- grid
+---@field like? Grid|Volume
+--- the upper bound: a number
+---@field max? number
+--- the lower bound on voxel values: a number
+---@field min? number
+--- keeps the result on disk; by default, if an input or `like` is streamed: true or false
+---@field stream? boolean
+--- multiplies tv; more gives flatter regions, and less keeps finer detail: a finite number of at
+--- least 0
+---@field strength? number
+--- ordered subsets to begin with, by default one for every 30 views and at most 16: a whole number
+--- from 1 to 1000
+---@field subsets? integer
+--- rays along each side of a pixel: a whole number from 1 to 16
+---@field supersample? integer
+--- stop once the relative residual is this small: a number from 0 to 1
+---@field tolerance? number
+--- the weight of total variation; by default it is chosen: a finite number of at least 0
+---@field tv? number
+--- of tv_denoise in each step: a whole number from 1 to 1000
+---@field tv_iterations? integer
+
+--- Reconstructs a sparse, noisy or limited-angle scan, regularised by total variation.
+---
+--- It minimises |p - A x|^2 / 2 + tv * TV(x) between min and max, where A is the matched project
+--- and TV is that of tv_denoise. It finds its own step. Without `tv` it chooses one from the noise
+--- of the projections and the size of the voxels. Without `iterations` it stops when ten of them
+--- lower the objective by under 0.1%, and warns if 1000 do not get there.
+---
+--- `volume:fista{geometry=, callback=, initial=, iterations=, like=, max=math.huge, min=0, stream=,
+--- strength=1, subsets=, supersample=1, tolerance=0, tv=, tv_iterations=10}`
+---@param input Volume
+---@param options vox.options.fista
+---@return Volume volume
+---@return number[] value
+---@return number tv
+function vox.fista(input, options) end
 
 ---@class vox.options.flip
 --- the one to reverse: x, y or z
@@ -623,17 +833,23 @@ function vox.free(input) end
 ---@field sigma number|number[]|Vector
 --- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
 ---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- of the derivative along each axis: one whole number or three from 0 to 8
+---@field order? integer|number[]|Vector
 --- its reach, in sigmas: a finite number from 1 to 10
 ---@field truncate? number
 --- for a constant border; 0 if left out: a number
 ---@field value? number
 
---- Gaussian blur.
+--- Gaussian blur, or its derivatives.
 ---
 --- It is SciPy's gaussian_filter. Devices agree to about 1e-6 of the largest value in f32. A NaN
 --- spreads as far as the filter reaches.
 ---
---- `volume:gaussian{sigma=, border="nearest", truncate=4, value=}`
+--- With `order` it is a derivative along the volume's own axes, per unit length: SciPy's, divided
+--- by the spacing to that power. As in SciPy, a constant has a second derivative of about 0.001 of
+--- its value over sigma squared, unless `truncate` is raised to 6.
+---
+--- `volume:gaussian{sigma=, border="nearest", order=0, truncate=4, value=}`
 ---@param input Volume
 ---@param options vox.options.gaussian
 ---@return Volume gaussian
@@ -657,7 +873,8 @@ function vox.gaussian(input, options) end
 --- They are the source (for a parallel beam, the direction of the rays), the detector's centre, the
 --- step from one column to the next and the step from one row to the next, each as x, y, z from the
 --- isocenter. Every geometry has the fields beam, views, detector, pixel, vectors, unit and
---- isocenter; those of vox.cone and vox.parallel also have angles and offset.
+--- isocenter; those of vox.cone and vox.parallel also have angles, offset and tilt. g:with{offset=,
+--- tilt=} gives any geometry with its detector moved, as vox.cone describes.
 ---
 --- `vox.geometry{detector=, vectors=, beam="cone", isocenter=, unit=}`
 ---@param options vox.options.geometry
@@ -785,6 +1002,31 @@ function vox.h_minima(input, options) end
 ---@param name? any
 function vox.help(name) end
 
+---@class vox.options.hessian_eigenvalues
+--- in voxels: one number or three from 0 to 1000
+---@field sigma number|number[]|Vector
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror
+---@field border? "nearest"|"reflect"|"mirror"
+
+--- The principal curvatures of the values: of tubes, plates and blobs.
+---
+--- They are the eigenvalues of the matrix of second Gaussian derivatives, per unit length squared,
+--- on any grid. A bright plate has one that is far below 0, a bright tube two and a bright blob
+--- three. A 2D image has only `low` and `high`, and `middle` is their mean.
+---
+--- From a sigma of 1 on, the derivatives are SciPy's with truncate=6, to 1e-5 of the largest. Below
+--- that they turn into central differences. They are exactly 0 where the values are constant. A NaN
+--- spreads as far as the filter reaches. The results are f32, or f64 from f64 and from integers of
+--- 32 bits or more.
+---
+--- `volume:hessian_eigenvalues{sigma=, border="nearest"}`
+---@param input Volume
+---@param options vox.options.hessian_eigenvalues
+---@return Volume low
+---@return Volume middle
+---@return Volume high
+function vox.hessian_eigenvalues(input, options) end
+
 ---@class vox.options.histogram
 --- how many: a whole number from 1 to 16777216
 ---@field bins? integer
@@ -804,6 +1046,22 @@ function vox.help(name) end
 ---@return integer[] counts
 ---@return number[] edges
 function vox.histogram(input, options) end
+
+---@class vox.options.ifft
+--- the axes to transform: one of xyz, xy, xz, yz, x, y, z
+---@field axes? "xyz"|"xy"|"xz"|"yz"|"x"|"y"|"z"
+
+--- The inverse of fft.
+---
+--- It is NumPy's ifftn, which divides by the number of voxels that it transforms.
+---
+--- `real:ifft(imaginary, {axes="xyz"})`
+---@param real Volume
+---@param imaginary Volume
+---@param options? vox.options.ifft
+---@return Volume real
+---@return Volume imaginary
+function vox.ifft(real, imaginary, options) end
 
 ---@class vox.options.info
 --- VTP, VTI: the name of the array to read: any value
@@ -954,6 +1212,21 @@ function vox.kernel(options) end
 ---@return integer count
 function vox.label(input, options) end
 
+---@class vox.options.linearize
+--- {c1, c2, ...}, from the linear term up; {1} changes nothing: a list
+---@field coefficients table
+
+--- Corrects beam hardening by a polynomial of the line integrals: c1 p + c2 p^2 + ...
+---
+--- The coefficients come from find_hardening, from a scanner's header or from a step wedge. It
+--- warns if the polynomial falls within the range of the line integrals.
+---
+--- `volume:linearize{coefficients=}`
+---@param input Volume
+---@param options vox.options.linearize
+---@return Volume linearize
+function vox.linearize(input, options) end
+
 --- All of a streamed volume, in device memory.
 ---
 --- A volume that is there already stays as it is.
@@ -1005,6 +1278,41 @@ function vox.local_minima(input, options) end
 ---@param input Volume
 ---@return Volume local_thickness
 function vox.local_thickness(input) end
+
+---@class vox.options.local_threshold
+--- voxels to each side of the centre: one whole number or three from 0 to 16384
+---@field radius integer|number[]|Vector
+--- as for the filters; by default reflect, but mirror for sauvola: one of reflect, mirror, nearest
+---@field border? "reflect"|"mirror"|"nearest"
+--- whether Sauvola's objects are darker than their surroundings; by default true: true or false
+---@field dark? boolean
+--- Sauvola's; by default 0.2: a finite number from 0 to 1
+---@field k? number
+--- gives the levels in place of the mask: true or false
+---@field levels? boolean
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+--- how the level is found: one of mean, sauvola
+---@field method? "mean"|"sauvola"
+--- is subtracted from the level: a finite number
+---@field offset? number
+--- Sauvola's black and white; by default the lowest and the highest value: two numbers, {low, high}
+---@field range? number[]
+
+--- A mask of the voxels above a level that follows their surroundings.
+---
+--- The level comes from the mean m and the standard deviation s of the box around each voxel. For
+--- `mean` it is m - offset. For `sauvola` it is m - k (1 - s / R) (m - low) - offset, where R is
+--- half of `range`, so even regions count as bright. With dark=false, high takes the place of low,
+--- and they count as dark. NaN and voxels outside the mask are left out of the boxes, and are never
+--- set. The time hardly depends on the radius.
+---
+--- `volume:local_threshold{radius=, border=, dark=, k=, levels=false, mask=, method="mean",
+--- offset=0, range=}`
+---@param input Volume
+---@param options vox.options.local_threshold
+---@return Volume local_threshold
+function vox.local_threshold(input, options) end
 
 ---@class vox.options.map
 --- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
@@ -1082,8 +1390,8 @@ function vox.max(input, options) end
 function vox.mean(input, options) end
 
 ---@class vox.options.measure
---- adds its mean, std, min, max and sum, leaving out NaN: a volume on the same grid
----@field intensity? Volume
+--- adds its mean, std, min, max and sum, leaving out NaN: a volume on the same grid or a table
+---@field intensity? Volume|table
 
 --- A table of the size, place and shape of each label that is present.
 ---
@@ -1094,6 +1402,9 @@ function vox.mean(input, options) end
 ---
 --- A 2D image also gets area, perimeter and circularity. Its equivalent_diameter is a disc's, and
 --- axis_major and axis_minor are an ellipse's.
+---
+--- With several intensities by name, such as {dapi=v, gfp=w}, the columns are dapi_mean and so on.
+--- In the shell, write intensity.dapi=FILE.
 ---
 --- `volume:measure{intensity=}`
 ---@param input Volume
@@ -1162,6 +1473,75 @@ function vox.mesh(options) end
 ---@param options? vox.options.min
 ---@return number|Volume min
 function vox.min(input, options) end
+
+---@class vox.options.multi_otsu
+--- how many: a whole number from 2 to 1048576
+---@field bins? integer
+--- how many phases: a whole number from 2 to 64
+---@field classes? integer
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The levels that best separate several phases, by Otsu's criterion.
+---
+--- Give them to classify. They are the exact optimum over the histogram, whose bins are those of
+--- otsu. A level in a stretch of empty bins lies halfway between the means of its two classes. NaN
+--- is left out. Voxels on the edges between phases can pass for a phase of their own, so leave
+--- those out with a mask.
+---
+--- `volume:multi_otsu{bins=, classes=3, mask=}`
+---@param input Volume
+---@param options? vox.options.multi_otsu
+---@return number[] levels
+function vox.multi_otsu(input, options) end
+
+---@class vox.options.nl_means
+--- the strength, in grey values; about the noise level, or 0.6 of it with sigma: a finite number
+--- from 1e-30 to 1e+30
+---@field h number
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
+---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
+--- its radius, in voxels: one whole number or three from 0 to 4
+---@field patch? integer|number[]|Vector
+--- how far to look for similar patches, in voxels: one whole number or three from 0 to 50
+---@field search? integer|number[]|Vector
+--- the noise level, if known: a finite number of at least 0
+---@field sigma? number
+--- for a constant border; 0 if left out: a number
+---@field value? number
+
+--- Non-local means: averages each voxel with those whose surroundings look like its own.
+---
+--- Each voxel within `search` has the weight exp(-max(d^2 - 2 sigma^2, 0) / h^2), where d^2 is the
+--- mean squared difference between the two patches. The time grows with the voxels of the search,
+--- and only slowly with the patch. NaN and infinity stay as they are, and do not spread. Devices
+--- agree to about 1e-6 of the largest value.
+---
+--- `volume:nl_means{h=, border="mirror", patch=1, search=5, sigma=0, value=}`
+---@param input Volume
+---@param options vox.options.nl_means
+---@return Volume nl_means
+function vox.nl_means(input, options) end
+
+---@class vox.options.noise_level
+--- its sides in voxels, above the noise's grain and below the regions' width; by default 8, or 16
+--- in 2D: one whole number or three from 1 to 256
+---@field box? integer|number[]|Vector
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- Estimates the standard deviation of the noise, from the flattest parts of a volume.
+---
+--- It takes the standard deviation of each box about its best plane, and returns the median of the
+--- lowest cluster of those. So edges and shading do not count, and noise that is correlated over a
+--- few voxels, as in CT, does. Boxes that are mostly constant, hold a NaN or reach outside the mask
+--- are left out. It warns if few boxes are flat, since structure then counts as noise.
+---
+--- `volume:noise_level{box=, mask=}`
+---@param input Volume
+---@param options? vox.options.noise_level
+---@return number noise_level
+function vox.noise_level(input, options) end
 
 ---@class vox.options.nonzero
 --- three numbers for each voxel: true or false
@@ -1244,6 +1624,70 @@ function vox.opening(input, options) end
 ---@return function operation
 function vox.operation(fields) end
 
+---@class vox.options.orientation
+--- of the Gaussian whose derivatives are taken, in voxels: a finite number or three numbers, {x, y,
+--- z} from 0 to 1000
+---@field sigma? number|number[]|Vector
+--- the sigma of the Gaussian over which they are averaged, in voxels: one number or three from 0 to
+--- 1000
+---@field window? number|number[]|Vector
+
+--- The direction of the fibre at each voxel, from the structure tensor.
+---
+--- It is the unit vector in the world along which the values change least, on any grid, with its
+--- largest component positive. Bright and dark fibres are alike. In 2D it lies in the plane.
+--- Gradients within 2.5 sigmas of a face are not used, so directions do not lean there.
+---
+--- One `sigma` counts voxels along the axis of the finest spacing, and the Gaussian is as wide in
+--- the world along the others. If need be it is widened to one voxel of the coarsest axis. Three
+--- count voxels along each axis, and noise then pulls directions toward the most blurred one.
+---
+--- The coherence is twice the gap between the tensor's two lowest eigenvalues, over the sum of all
+--- three. It is 1 in a bundle of straight fibres, and 0 in a plate and in noise, where the
+--- direction means nothing. In 2D it is the difference of the two over their sum. Where the values
+--- are constant, all four results are 0. A NaN spreads as far as the filters reach. Devices agree
+--- to about 1e-6 divided by the coherence.
+---
+--- `volume:orientation{sigma=1, window=4}`
+---@param input Volume
+---@param options? vox.options.orientation
+---@return Volume dx
+---@return Volume dy
+---@return Volume dz
+---@return Volume coherence
+function vox.orientation(input, options) end
+
+---@class vox.options.orientation_tensor
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+--- of each voxel, such as the coherence: a volume on the same grid
+---@field weight? Volume
+
+---@class vox.results.orientation_tensor
+---@field voxels integer
+---@field xx number
+---@field xy number
+---@field xz number
+---@field yy number
+---@field yz number
+---@field zz number
+
+--- The mean orientation tensor of a field of directions, and its principal axes.
+---
+--- It is the mean of d times its transpose, over the unit vectors d that `orientation` gives:
+--- Advani and Tucker's tensor of the second order. Its diagonal adds up to 1. It is 1, 0, 0 for
+--- fibres along x, and a third each for fibres that point every way. Vectors that are zero or NaN
+--- are left out, and it is an error if none remains. The sums are in f64, in a fixed order.
+---
+--- `dx:orientation_tensor(dy, dz, {mask=, weight=})`
+---@param dx Volume
+---@param dy Volume
+---@param dz Volume
+---@param options? vox.options.orientation_tensor
+---@return vox.results.orientation_tensor tensor
+---@return DataTable axes
+function vox.orientation_tensor(dx, dy, dz, options) end
+
 ---@class vox.options.otsu
 --- how many: a whole number from 2 to 1048576
 ---@field bins? integer
@@ -1312,6 +1756,9 @@ function vox.paint(input, options) end
 --- the world point that the scan is about; by default the centre of the volume: three numbers, {x,
 --- y, z}
 ---@field isocenter? number[]|Vector
+--- degrees by which the beam rises toward the detector, from square to the axis: a finite number
+--- from -89 to 89
+---@field laminography? number
 --- moves the detector by so many columns, or by {columns, rows}: a finite number or a list
 ---@field offset? number|table
 --- its width and height, or one number: a finite number or a list
@@ -1331,8 +1778,8 @@ function vox.paint(input, options) end
 --- At angle a the rays run along (sin a, -cos a, 0), and the detector's columns step along (cos a,
 --- sin a, 0), as in ASTRA.
 ---
---- `vox.parallel{detector=, angles=, arc=, degrees=false, isocenter=, offset=0, pixel=1, step=,
---- tilt=0, unit=, views=}`
+--- `vox.parallel{detector=, angles=, arc=, degrees=false, isocenter=, laminography=0, offset=0,
+--- pixel=1, step=, tilt=0, unit=, views=}`
 ---@param options vox.options.parallel
 ---@return Geometry parallel
 function vox.parallel(options) end
@@ -1529,11 +1976,11 @@ function vox.rank() end
 --- The extension tells the format: .3mf .am .amiramesh .binvox .csv .dcm .dicom .ima .h5 .hdf5 .hdf
 --- .nxs .nx .txt .tlt .rawtlt .mha .mhd .mrc .mrcs .map .ccp4 .rec .st .ali .nii .nii.gz .hdr
 --- .hdr.gz .img .img.gz .npy .nrrd .nhdr .obj .off .pcr .ply .png .raw .vol .bin .stl .tif .tiff
---- .btf .tf8 .tsv .vgi .vti .vtp .zarr. Any of them may be packed by gzip or bzip2. Slices are
---- given by a folder, a pattern such as scan/*.tif, or a list of paths. A folder or a pattern may
---- hold logs and previews too, and a gap in its numbers is an error. A list is taken as it is, but
---- DICOM files are always put in the order of their positions. A region keeps its place in the
---- world.
+--- .btf .tf8 .tsv .vgi .vti .vtp .zarr .txm .txrm .xrm. Any of them may be packed by gzip or bzip2.
+--- Slices are given by a folder, a pattern such as scan/*.tif, or a list of paths. A folder or a
+--- pattern may hold logs and previews too, and a gap in its numbers is an error. A list is taken as
+--- it is, but DICOM files are always put in the order of their positions. A region keeps its place
+--- in the world.
 ---
 --- `vox.read(path, {array=, big_endian=, channel=, dataset=, dtype=, from=, labels=, level=,
 --- offset=, series=, shape=, shift=, size=, spacing=, step=, stream=, time=, unit=})`
@@ -1543,10 +1990,44 @@ function vox.rank() end
 function vox.read(path, options) end
 
 ---@class vox.options.read_scan
+--- of each view, in degrees: a list or a volume
+---@field angles? table|Volume
+--- HDF5: the dataset of the angles: a string
+---@field angles_path? string
+--- view k is at k * arc / views degrees: a finite number
+---@field arc? number
+--- counts with the beam off, in place of the scan's: a volume or a finite number
+---@field dark? Volume|number
+--- HDF5: the dataset of the darks: a string
+---@field dark_path? string
+--- HDF5: the dataset of the images: a string
+---@field data_path? string
+--- counts with no object, in place of the scan's: a volume or a finite number
+---@field flat? Volume|number
+--- HDF5: the dataset of the flats: a string
+---@field flat_path? string
+--- the last view is at the end of the arc: true or false
+---@field inclusive? boolean
+--- HDF5: the list that marks flats with 1 and darks with 2: a string
+---@field keys_path? string
+--- which part, from 0, of a Bruker scan in several: a whole number of at least 0
+---@field part? integer
+--- the detector's pixel size, or its width and height: a finite number or a list
+---@field pixel? number|table
 --- which scan, from 0, if there are several: a whole number of at least 0
 ---@field series? integer
+--- each image is the sinogram of one detector row: true or false
+---@field sinograms? boolean
+--- for a cone beam: a finite number
+---@field source_to_axis? number
+--- for a cone beam: a finite number
+---@field source_to_detector? number
+--- degrees from one view to the next: a finite number
+---@field step? number
 --- leaves the images on disk: true or false
 ---@field stream? boolean
+--- of every length: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
 
 ---@class vox.results.read_scan
 ---@field angles any[]
@@ -1554,17 +2035,25 @@ function vox.read(path, options) end
 ---@field flat Volume|number
 ---@field geometry Geometry
 ---@field hardening any[]
+---@field parts integer
+---@field position number
 ---@field projections Volume
+---@field scanner string
 
 --- Reads a CT scan: its projections, flats, darks and geometry.
 ---
---- It takes a Data Exchange or NXtomo file, a Nikon .xtekct, a Bruker .log, or the folder that
---- holds one. The projections are counts, ready for normalize{flat=s.flat, dark=s.dark}. A flat or
---- a dark is a stack of images, or one number; they are 1 and 0 if the scan has none. `hardening`
---- is the scanner's correction of beam hardening, which is not applied: {c1, c2, ...} for c1 p + c2
---- p^2 + ... of the line integrals p, and {1} if it has none.
+--- It takes a Data Exchange or NeXus file, a Zeiss .txrm, a Nikon .xtekct, a Waygate .pca, a Bruker
+--- .log, or the folder that holds one. With angles, arc or step it also takes plain images, in any
+--- format of volumes; one image is a sinogram. The projections are counts, ready for
+--- normalize{flat=s.flat, dark=s.dark}. A flat or a dark is a stack of images, or one number; they
+--- are 1 and 0 if the scan has none. `hardening` is the scanner's correction of beam hardening, for
+--- linearize: {c1, c2, ...} for c1 p + c2 p^2 + ... of the line integrals p, and {1} if it has
+--- none. A tall object may have been scanned in several `parts`, and `position` is then the stage's
+--- height for this one.
 ---
---- `vox.read_scan(path, {series=, stream=})`
+--- `vox.read_scan(path, {angles=, angles_path=, arc=, dark=, dark_path=, data_path=, flat=,
+--- flat_path=, inclusive=, keys_path=, part=, pixel=, series=, sinograms=, source_to_axis=,
+--- source_to_detector=, step=, stream=, unit=})`
 ---@param path string
 ---@param options? vox.options.read_scan
 ---@return vox.results.read_scan read_scan
@@ -1592,6 +2081,184 @@ function vox.read_scan(path, options) end
 ---@return Volume reconstruct
 function vox.reconstruct(input, options) end
 
+---@class vox.options.reconstruct_scan
+--- of each view, in degrees: a list or a volume
+---@field angles? table|Volume
+--- HDF5: the dataset of the angles: a string
+---@field angles_path? string
+--- view k is at k * arc / views degrees: a finite number
+---@field arc? number
+--- pixels a side, a power of 2: a whole number from 1 to 16
+---@field bin? integer
+--- false trusts the scan's own axis: true or false
+---@field calibrate? boolean
+--- of that filter, as in fbp: a finite number from 0 to 1
+---@field cutoff? number
+--- counts with the beam off; by default the scan's: a volume or a finite number
+---@field dark? Volume|number
+--- HDF5: the dataset of the darks: a string
+---@field dark_path? string
+--- HDF5: the dataset of the images: a string
+---@field data_path? string
+--- retrieves the phase, for a material of this ratio: a finite number above 0
+---@field delta_beta? number
+--- for the phase, from the object to the detector: a finite number above 0
+---@field distance? number
+--- for the phase, in keV: a finite number above 0
+---@field energy? number
+--- as in fbp; by default, if the object is wider than the view: true or false
+---@field extend? boolean
+--- of fbp; by default shepp-logan: one of ramp, shepp-logan, cosine, hann
+---@field filter? "ramp"|"shepp-logan"|"cosine"|"hann"
+--- counts with no object; by default the scan's, or estimated: a volume or a finite number
+---@field flat? Volume|number
+--- HDF5: the dataset of the flats: a string
+---@field flat_path? string
+--- coefficients, or find; by default the header's: true or false or one of find or a list
+---@field hardening? boolean|"find"|table
+--- the last view is at the end of the arc: true or false
+---@field inclusive? boolean
+--- by default 50, or until fista has converged: a whole number above 0
+---@field iterations? integer
+--- HDF5: the list that marks flats with 1 and darks with 2: a string
+---@field keys_path? string
+--- the result's grid, about the axis at 0; by default the field of view: a volume or a grid
+---@field like? Grid|Volume
+--- false keeps what fbp gives outside the view: true or false
+---@field mask? boolean
+--- by default fbp, or sirt for a scan that fbp refuses: one of fbp, fourier, sirt, cgls, fista
+---@field method? "fbp"|"fourier"|"sirt"|"cgls"|"fista"
+--- false if the images are line integrals already: true or false
+---@field normalize? boolean
+--- of the detector, as in vox.cone; nothing is then sought: a finite number or a list
+---@field offset? number|table
+--- in which the parts of a scan go along the object: one of down, up
+---@field order? "down"|"up"
+--- removes zingers; a number is their least height: true or false or a finite number above 0
+---@field outliers? boolean|number
+--- only this part, from 0, of a scan in several: a whole number of at least 0
+---@field part? integer
+--- the detector's pixel size, or its width and height: a finite number or a list
+---@field pixel? number|table
+--- reconstructs only the middle slice, or this one: true or false or a whole number
+---@field preview? boolean|integer
+--- prints nothing but warnings: true or false
+---@field quiet? boolean
+--- the widest stripe to remove, in columns: a whole number above 0
+---@field ring_radius? integer
+--- removes ring artefacts, by that method of remove_rings: true or false or one of offsets, sorting
+---@field rings? boolean|"offsets"|"sorting"
+--- false finds the axis's column, but not the detector's roll: true or false
+---@field roll? boolean
+--- which scan, from 0, if there are several: a whole number of at least 0
+---@field series? integer
+--- each image is the sinogram of one detector row: true or false
+---@field sinograms? boolean
+--- for a cone beam: a finite number
+---@field source_to_axis? number
+--- for a cone beam: a finite number
+---@field source_to_detector? number
+--- degrees from one view to the next: a finite number
+---@field step? number
+--- by default, if the scan does not fit in memory: true or false
+---@field stream? boolean
+--- of fista's total variation: a finite number of at least 0
+---@field strength? number
+--- of the detector, as in vox.cone; the roll is then not sought: a finite number or a list
+---@field tilt? number|table
+--- of every length: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+--- Reconstructs a CT scan from a scanner's files, with the corrections that it needs.
+---
+--- It takes what read_scan takes. In order, it removes zingers, normalises, removes rings, finds
+--- the axis and the detector's roll, retrieves the phase if asked, corrects beam hardening by the
+--- header's coefficients, and reconstructs. It prints what each step found and did, and each has an
+--- option that sets it or turns it off. A scan that does not fit in memory is streamed, and the
+--- parts of a tall one are joined.
+---
+--- `found` has the axis's `column` and the corrected `geometry`. Its other fields are the options
+--- that were chosen, such as `offset`, `tilt` and `method`. For a scan in parts it has `order`, and
+--- in `parts` such a table for each.
+---
+--- `vox.reconstruct_scan(scan, {angles=, angles_path=, arc=, bin=1, calibrate=true, cutoff=, dark=,
+--- dark_path=, data_path=, delta_beta=, distance=, energy=, extend=, filter=, flat=, flat_path=,
+--- hardening=, inclusive=, iterations=, keys_path=, like=, mask=, method=, normalize=, offset=,
+--- order=, outliers=, part=, pixel=, preview=, quiet=false, ring_radius=, rings=, roll=, series=,
+--- sinograms=, source_to_axis=, source_to_detector=, step=, stream=, strength=, tilt=, unit=})`
+---@param scan string
+---@param options? vox.options.reconstruct_scan
+---@return Volume volume
+---@return table found
+function vox.reconstruct_scan(scan, options) end
+
+---@class vox.options.register
+--- the fixed volume: a volume
+---@field to Volume
+--- the most at one scale: a whole number of at least 1
+---@field iterations? integer
+--- the voxels of the fixed volume to match: a volume
+---@field mask? Volume
+--- for the moved volume; by default cubic, but nearest for labels and masks: one of cubic, linear,
+--- nearest
+---@field method? "cubic"|"linear"|"nearest"
+--- rigid turns and shifts; affine also stretches and shears: one of rigid, translation, affine
+---@field model? "rigid"|"translation"|"affine"
+--- beyond the moving volume; by default its minimum: a number
+---@field outside? number
+--- about how many voxels to compare; more help with noise: a number of at least 10000
+---@field samples? number
+--- false takes the match nearest to the start, as a lattice needs: true or false
+---@field search? boolean
+--- a first guess, as a matrix; by default as they lie in the world: one of centers or a list
+---@field start? "centers"|table
+--- the last step, in voxels: a finite number above 0
+---@field tolerance? number
+
+---@class vox.results.register
+---@field angle number
+---@field converged boolean
+---@field correlation number
+---@field gain number
+---@field matrix any[]
+---@field offset number
+---@field overlap number
+---@field shift Vector
+
+--- Moves a volume onto another of the same object.
+---
+--- It finds the motion at which the two correlate best, so their brightness, contrast, types and
+--- grids may differ. Phase correlation finds the shift, and Gauss-Newton refines the fit from
+--- coarse to fine. It reaches tilts of about 20 degrees, and any turn about z. Images move within
+--- their plane. NaN and infinity are left out, and voxels that differ far more than the rest count
+--- less. A fit that is in doubt warns, and is not `converged`.
+---
+--- `resample{like=fixed, fit=fit}` moves another volume in the same way. Devices agree to about the
+--- tolerance.
+---
+--- `moving:register{to=, iterations=50, mask=, method=, model="rigid", outside=, samples=2000000.0,
+--- search=true, start=, tolerance=0.005}`
+---@param moving Volume
+---@param options vox.options.register
+---@return Volume moved
+---@return vox.results.register fit
+function vox.register(moving, options) end
+
+---@class vox.options.relabel
+--- keeps their order, or puts the largest first: one of label, size
+---@field by? "label"|"size"
+
+--- Numbers the labels that are present from 1, without gaps.
+---
+--- The background stays 0. Objects of equal size keep the order of their labels.
+---
+--- `volume:relabel{by="label"}`
+---@param input Volume
+---@param options? vox.options.relabel
+---@return Volume labels
+---@return integer count
+function vox.relabel(input, options) end
+
 --- Gives back the device memory that no value uses, for other programs and libraries.
 ---
 --- Otherwise a GPU's memory is kept once it has been used, which makes reuse fast.
@@ -1599,20 +2266,69 @@ function vox.reconstruct(input, options) end
 --- `vox.release_memory()`
 function vox.release_memory() end
 
----@class vox.options.remove_rings
---- the widest stripe to remove, in columns: a whole number from 1 to 50
----@field radius? integer
+---@class vox.options.remove_outliers
+--- the least difference from the median: a finite number above 0
+---@field threshold number
+--- columns, rows and views to each side: one whole number or three from 0 to 10
+---@field radius? integer|number[]|Vector
+--- also return what was mended: true or false
+---@field report? boolean
+--- of the median; zingers are above it in counts, and below it in line integrals: one of both,
+--- above, below
+---@field side? "both"|"above"|"below"
 
---- Removes the sinogram stripes that cause ring artefacts.
+---@class vox.results.remove_outliers
+---@field replaced integer
+
+--- Removes zingers and hot pixels: values that are far from the median around them.
 ---
---- It takes line integrals. It subtracts each detector pixel's median offset from its neighbours in
---- the row. Stuck pixels and values that are not finite are interpolated from their neighbours. A
---- real ring about the axis that is thinner than `radius` is weakened too.
+--- It takes counts, flats or line integrals. A value that differs from the median of its box by
+--- `threshold` or more becomes that median, as does NaN. Every other value stays exactly as it is.
+--- The box spans columns, rows and views, is reflected at the ends, and leaves out NaN.
 ---
---- `volume:remove_rings{radius=5}`
+--- `volume:remove_outliers{threshold=, radius=1, report=false, side="both"}`
+---@param input Volume
+---@param options vox.options.remove_outliers
+---@return Volume remove_outliers
+---@return vox.results.remove_outliers? found
+function vox.remove_outliers(input, options) end
+
+---@class vox.options.remove_rings
+--- for sorting, the same for stripes that stand out; by default 30: a whole number from 1 to 50
+---@field large_radius? integer
+--- see above: one of offsets, sorting
+---@field method? "offsets"|"sorting"
+--- the widest stripe to remove, in columns; by default 5, or 10 for sorting: a whole number from 1
+--- to 50
+---@field radius? integer
+--- also return what was mended: true or false
+---@field report? boolean
+--- for sorting, how far those must stand out from the noise; by default 3: a finite number above 0
+---@field snr? number
+
+---@class vox.results.remove_rings
+---@field interpolated integer
+---@field replaced integer
+
+--- Removes the sinogram stripes that cause ring artefacts, and mends bad pixels.
+---
+--- It takes line integrals. The method `offsets` subtracts each detector pixel's median offset from
+--- its neighbours in the row. It interpolates over pixels that are stuck, that flicker or that fail
+--- in part of the scan, and over values that are not finite. It leaves the walls of round parts
+--- about the axis alone, but a pin on the axis that is thinner than `radius` looks like a stripe.
+---
+--- The method `sorting` is that of Vo, Atwood and Drakopoulos, for dead, large and small stripes.
+--- It also removes wide stripes and those that vary with the signal, but it weakens round parts
+--- about the axis.
+---
+--- With `report=true`, a second result counts detector pixels: `interpolated` those that were given
+--- up, and `replaced` those in the large stripes that `sorting` found.
+---
+--- `volume:remove_rings{large_radius=, method="offsets", radius=, report=false, snr=}`
 ---@param input Volume
 ---@param options? vox.options.remove_rings
 ---@return Volume remove_rings
+---@return vox.results.remove_rings? found
 function vox.remove_rings(input, options) end
 
 ---@class vox.options.remove_small
@@ -1726,11 +2442,15 @@ function vox.replace_invalid(input, options) end
 function vox.report(options) end
 
 ---@class vox.options.resample
+--- from register, for its matrix: a table or a data table
+---@field fit? table|DataTable
 --- the new grid, anywhere in the world: a volume or a grid
 ---@field like? Grid|Volume
+--- rows of an affine map of its world: a list
+---@field matrix? table
 --- by default linear, but nearest for labels (u32) and masks (u8 of 0 and 1): one of linear,
---- nearest
----@field method? "linear"|"nearest"
+--- nearest, cubic
+---@field method? "linear"|"nearest"|"cubic"
 --- beyond the volume; by default its minimum: a number
 ---@field outside? number
 --- the new voxel counts: whole numbers, {x, y, z} above 0
@@ -1749,14 +2469,49 @@ function vox.report(options) end
 --- shear, such as a gantry's tilt, alone or with spacing or size: the slices keep their planes, and
 --- the grid grows to hold them.
 ---
---- Nothing is smoothed first, so blur before shrinking a lot. `linear` gives f32, or f64 from f64
---- and from 32- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
+--- `matrix` first moves the volume in the world, and alone it keeps the grid. `fit` is the second
+--- result of `register`, or the .csv file that the shell wrote it to.
 ---
---- `volume:resample{like=, method=, outside=, size=, spacing=, stream=, upright=false}`
+--- Nothing is smoothed first, so blur before shrinking a lot. `linear` and `cubic` give f32, or f64
+--- from f64 and from 32- and 64-bit integers, and `nearest` keeps the type. Devices agree exactly.
+---
+--- `cubic` is the B-spline through the voxels, as SciPy's order 3 with the mode mirror. It blurs
+--- least, but overshoots at sharp edges. Within 14 voxels of NaN or infinity (26 in f64) it is
+--- linear, so that those do not spread. It needs room for two copies of the volume in floats.
+---
+--- `volume:resample{fit=, like=, matrix=, method=, outside=, size=, spacing=, stream=,
+--- upright=false}`
 ---@param input Volume
 ---@param options? vox.options.resample
 ---@return Volume resample
 function vox.resample(input, options) end
+
+---@class vox.options.retrieve_phase
+--- the material's delta over its beta: a finite number above 0
+---@field delta_beta number
+--- of the beam, in keV: a finite number above 0
+---@field energy number
+--- from vox.cone, vox.parallel or vox.geometry: a geometry
+---@field geometry Geometry
+--- from the object to the detector, in the geometry's unit; a cone beam has its own: a finite
+--- number above 0
+---@field distance? number
+--- see above: one of original, generalized
+---@field method? "original"|"generalized"
+
+--- Paganin's phase retrieval, which turns the fringes of propagation into contrast.
+---
+--- It takes and returns line integrals, of an object of one material. The spectrum of each view's
+--- transmission is divided by 1 + alpha k^2, where alpha is wavelength * distance * delta_beta / (4
+--- pi). A cone beam's pixel and distance are divided by its magnification. Views are extended with
+--- their edge values. The method `generalized` is the form of 2020, which keeps more of the finest
+--- detail. Devices agree to 1e-5 in transmission.
+---
+--- `volume:retrieve_phase{delta_beta=, energy=, geometry=, distance=, method="original"}`
+---@param input Volume
+---@param options vox.options.retrieve_phase
+---@return Volume retrieve_phase
+function vox.retrieve_phase(input, options) end
 
 ---@class vox.options.sample
 --- anywhere in the world: a volume
@@ -1777,8 +2532,8 @@ function vox.resample(input, options) end
 function vox.sample(input, options) end
 
 ---@class vox.options.select
---- adds its columns for `where`: a volume on the same grid
----@field intensity? Volume
+--- adds its columns for `where`, as in measure: a volume on the same grid or a table
+---@field intensity? Volume|table
 --- those to keep: a list or a data table
 ---@field labels? table|DataTable
 --- tests each row of measure: a function
@@ -2320,6 +3075,37 @@ function vox.transform(input, options) end
 ---@return DataTable? times
 function vox.tune(options) end
 
+---@class vox.options.tv_denoise
+--- the strength, in grey values; start at the noise level: a finite number from 0 to 1e+30
+---@field weight number
+--- how many to run; with a tolerance the most, by default 5000: a whole number from 1 to 1000000
+---@field iterations? integer
+--- the upper bound: a number
+---@field max? number
+--- the lower bound on the result: a number
+---@field min? number
+--- for solvers in Lua: a table, empty at first, through which each call starts where the last one
+--- ended: a table
+---@field state? table
+--- the duality gap to stop at, over the objective; by default 1e-4: a finite number above 0
+---@field tolerance? number
+
+--- Total variation denoising, which flattens regions and keeps their edges.
+---
+--- The result u minimises sum((u - v)^2) / 2 + weight * sum(|gradient of u|), where the gradient is
+--- taken per voxel of the finest axis. It stops when the duality gap proves that this objective is
+--- within `tolerance` of its least, and warns if it never does. With `iterations` alone it runs
+--- exactly that many. NaN and infinity stay as they are, and their neighbours ignore them. A
+--- streamed result is the one in memory. Devices agree to about 1e-4 of the weight.
+---
+--- `volume:tv_denoise{weight=, iterations=, max=math.huge, min=-inf, state=, tolerance=}`
+---@param input Volume
+---@param options vox.options.tv_denoise
+---@return Volume volume
+---@return number? gap
+---@return integer? iterations
+function vox.tv_denoise(input, options) end
+
 --- The distinct values in rising order, and how often each occurs.
 ---
 --- As in NumPy, every NaN counts as one value, which comes last.
@@ -2329,6 +3115,41 @@ function vox.tune(options) end
 ---@return Array value
 ---@return Array count
 function vox.unique(input) end
+
+---@class vox.options.vesselness
+--- the scales, in voxels: a finite number or a list
+---@field sigmas number|table
+--- higher rejects plates more: a finite number above 0
+---@field alpha? number
+--- lower rejects blobs more: a finite number above 0
+---@field beta? number
+--- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror
+---@field border? "nearest"|"reflect"|"mirror"
+--- finds dark tubes in place of bright ones: true or false
+---@field dark? boolean
+--- the Hessian's norm below which tubes fade, by default half the largest: a finite number above 0
+---@field gamma? number
+--- the reach, in sigmas: a finite number from 3 to 10
+---@field truncate? number
+
+--- How much each voxel looks like the middle of a tube: Frangi's filter.
+---
+--- It is the highest response over the scales, from 0 to 1. A tube of radius r responds most at a
+--- sigma of about 0.7 r. A sigma counts voxels along the axis of the finest spacing, and the
+--- Gaussian is as wide in the world along the others. In a 2D image it finds lines.
+---
+--- The Hessian is multiplied by sigma squared, as in Frangi's paper, so thick tubes respond as
+--- strongly as thin ones. Give `gamma` to compare scans, or if a few voxels are far brighter than
+--- the tubes; that also saves a pass. A NaN spreads as far as the filter reaches. Devices agree to
+--- about 1e-5, except at single voxels where two eigenvalues of opposite signs are equally large.
+---
+--- `volume:vesselness{sigmas=, alpha=0.5, beta=0.5, border="nearest", dark=false, gamma=,
+--- truncate=4}`
+---@param input Volume
+---@param options vox.options.vesselness
+---@return Volume vesselness
+---@return number gamma
+function vox.vesselness(input, options) end
 
 ---@class vox.options.volume
 --- every voxel's value, x fastest: a list or an array
@@ -2538,22 +3359,30 @@ Volume.add_noise = vox.add_noise
 Volume.ambient_occlusion = vox.ambient_occlusion
 Volume.astype = vox.astype
 Volume.backproject = vox.backproject
+Volume.calibrate = vox.calibrate
 Volume.cgls = vox.cgls
+Volume.classify = vox.classify
 Volume.clear_border = vox.clear_border
 Volume.closing = vox.closing
+Volume.convolve = vox.convolve
 Volume.copy = vox.copy
 Volume.count = vox.count
 Volume.crop = vox.crop
+Volume.deconvolve = vox.deconvolve
 Volume.dilate = vox.dilate
 Volume.distance = vox.distance
 Volume.equals = vox.equals
 Volume.erode = vox.erode
+Volume.expand_labels = vox.expand_labels
 Volume.extended_maxima = vox.extended_maxima
 Volume.extended_minima = vox.extended_minima
 Volume.fbp = vox.fbp
+Volume.fft = vox.fft
 Volume.fill = vox.fill
 Volume.fill_holes = vox.fill_holes
 Volume.find_center = vox.find_center
+Volume.find_hardening = vox.find_hardening
+Volume.fista = vox.fista
 Volume.flip = vox.flip
 Volume.free = vox.free
 Volume.gaussian = vox.gaussian
@@ -2561,22 +3390,31 @@ Volume.get = vox.get
 Volume.gradient = vox.gradient
 Volume.h_maxima = vox.h_maxima
 Volume.h_minima = vox.h_minima
+Volume.hessian_eigenvalues = vox.hessian_eigenvalues
 Volume.histogram = vox.histogram
+Volume.ifft = vox.ifft
 Volume.isosurface = vox.isosurface
 Volume.label = vox.label
+Volume.linearize = vox.linearize
 Volume.load = vox.load
 Volume.local_maxima = vox.local_maxima
 Volume.local_minima = vox.local_minima
 Volume.local_thickness = vox.local_thickness
+Volume.local_threshold = vox.local_threshold
 Volume.max = vox.max
 Volume.mean = vox.mean
 Volume.measure = vox.measure
 Volume.median = vox.median
 Volume.min = vox.min
+Volume.multi_otsu = vox.multi_otsu
+Volume.nl_means = vox.nl_means
+Volume.noise_level = vox.noise_level
 Volume.nonzero = vox.nonzero
 Volume.normalize = vox.normalize
 Volume.opacity = vox.opacity
 Volume.opening = vox.opening
+Volume.orientation = vox.orientation
+Volume.orientation_tensor = vox.orientation_tensor
 Volume.otsu = vox.otsu
 Volume.pad = vox.pad
 Volume.paint = vox.paint
@@ -2586,11 +3424,15 @@ Volume.picture = vox.picture
 Volume.profile = vox.profile
 Volume.project = vox.project
 Volume.reconstruct = vox.reconstruct
+Volume.register = vox.register
+Volume.relabel = vox.relabel
+Volume.remove_outliers = vox.remove_outliers
 Volume.remove_rings = vox.remove_rings
 Volume.remove_small = vox.remove_small
 Volume.render = vox.render
 Volume.replace_invalid = vox.replace_invalid
 Volume.resample = vox.resample
+Volume.retrieve_phase = vox.retrieve_phase
 Volume.select = vox.select
 Volume.set = vox.set
 Volume.show = vox.show
@@ -2607,7 +3449,9 @@ Volume.texture = vox.texture
 Volume.threshold = vox.threshold
 Volume.top_hat = vox.top_hat
 Volume.totable = vox.totable
+Volume.tv_denoise = vox.tv_denoise
 Volume.unique = vox.unique
+Volume.vesselness = vox.vesselness
 Volume.watershed = vox.watershed
 Volume.with = vox.with
 Volume.write = vox.write
@@ -2688,8 +3532,17 @@ Array.unique = vox.unique
 ---@field vectors number[][]
 ---@field angles number[]?
 ---@field offset number[]?
+---@field tilt number[]?
+---@field curved boolean
 ---@field unit string?
 ---@field isocenter Vector?
+---@field with fun(self: Geometry, o: {offset: any, tilt: any}): Geometry
+local Geometry = {}
+
+-- The same scan with another offset or tilt. Vectors that were given as such count as having none.
+---@param o table
+---@return Geometry
+function Geometry:with(o) end
 
 ---@class Grid
 ---@field size Vector

@@ -145,8 +145,10 @@ local function add_operation(out, declaration)
     add_options(out, declaration)
   end
   local results, class = declaration.results, "vox.results." .. declaration.name
-  if assert(results, declaration.name .. " must declare its results")[1] and results[1].fields then
-    add_result_class(out, results[1], class)
+  for _, result in ipairs(assert(results, declaration.name .. " must declare its results")) do
+    if result.fields then
+      add_result_class(out, result, class)
+    end
   end
   for paragraph in text.paragraphs(declaration) do
     out:wrap(paragraph, "--- ")

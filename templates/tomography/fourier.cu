@@ -16,7 +16,7 @@
 using Value = vk::Complex<float>;
 
 constexpr float PI = M_PI;
-constexpr int PAIRS = 16, TILE = 16; // as in lib/fourier.lua
+constexpr int PAIRS = 16, TILE = 16; // as in lib/fbp/fourier.lua
 // The window is Barnett's exponential of a semicircle. On a grid 1.5 times as fine as the slice
 // needs, these leave errors of about 3e-4.
 constexpr float REACH = 2.5f, STEEPNESS = 10.1f;

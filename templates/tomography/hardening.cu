@@ -1,5 +1,5 @@
-// The sums from which lib/hardening.lua fits its polynomial. They are over a slab of a fixed, small
-// size, so a thread has a whole row of it and adds in a fixed order.
+// The sums from which lib/calibration/hardening.lua fits its polynomial. They are over a slab of a
+// fixed, small size, so a thread has a whole row of it and adds in a fixed order.
 //
 // %block 256
 // %option one_thread

@@ -1,5 +1,5 @@
 // Values that should be equal, compared under a trial axis and the six that surround it.
-// lib/newton.lua takes it from there.
+// lib/calibration/newton.lua takes it from there.
 #pragma once
 
 #include "types.cuh"

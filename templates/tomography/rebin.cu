@@ -108,7 +108,8 @@ __global__ void at_angles(float *out, Window window, const Frame *frames, Span r
 }
 
 // Views are added in their order, so the batches do not change the rounding.
-__global__ void weighted_sum(float *out, Window window, const float *weights, Batch batch, const View *views) {
+__global__ void weighted_sum(float *out, Window window, const float *weights, Batch batch,
+                             const View *views) {
   for_each_voxel({window.size.x, window.size.y, 1}, [&](int x, int y, int, i64 at) {
     float sum = out[at];
     for (int i = 0; i < batch.present.count; i++)

@@ -8,7 +8,7 @@
 // %precompile
 #include "loops.cuh"
 
-constexpr int MOST_RADIUS = 50; // these two as in lua/voxkiln/ops/tomography/lib/stripes.lua
+constexpr int MOST_RADIUS = 50; // these two as in lua/voxkiln/ops/tomography/lib/rings/stripes.lua
 constexpr int GROUPS = 24;
 constexpr int LEAST_SIDE = 5; // so many neighbours on each side outvote a bad pair
 constexpr int APART = 3;      // a spike is measured against the pixels this far away
@@ -30,7 +30,7 @@ struct Symptom {
   float lasting, most;
 };
 
-// What is known of one pixel. lib/stripes.lua has its size.
+// What is known of one pixel. lib/rings/stripes.lua has its size.
 struct Pixel {
   float activity;             // the mean change from one view to the next
   Symptom jitter;             // the typical second difference over the views

@@ -109,8 +109,8 @@ __device__ float binomial(int i, int taps) {
 // Along an axis with 3 taps the images are smoothed, and with 4 they are halved as well.
 __global__ void shrink(float *out, int3 size, const float *in, int2 from, int2 taps) {
   for_each_voxel({size.x, size.y, size.z}, [&](int x, int y, int z, i64 at) {
-    const float *first = in + (i64(z) * from.y + y * (taps.y == 4 ? 2 : 1)) * from.x +
-                         x * (taps.x == 4 ? 2 : 1);
+    const float *first =
+        in + (i64(z) * from.y + y * (taps.y == 4 ? 2 : 1)) * from.x + x * (taps.x == 4 ? 2 : 1);
     float sum = 0;
     for (int j = 0; j < taps.y; j++)
       for (int i = 0; i < taps.x; i++)

@@ -205,7 +205,7 @@ t.case("orientation is within a degree in a tilted cylinder, up to the faces, on
   function()
     for name, fields in pairs(GRIDS) do
       local direction = vector.unit({ math.random() + 0.2, math.random() - 0.5, -math.random() })
-      local v = in_world({ 25, 21, 27 }, GRIDS[name], function(p)
+      local v = in_world({ 25, 21, 27 }, fields, function(p)
         return 1 / (1 + math.exp(from_axis(p, direction) - 4))
       end)
       local dx, dy, dz, coherence = v:orientation({ sigma = 1, window = 3 })

@@ -1,3 +1,4 @@
+local chords = require("support.chords")
 local stream = require("support.stream")
 local t = require("support.testing")
 local vox = require("voxkiln")
@@ -161,6 +162,27 @@ t.scan("a scan is simulated and prepared with the same values", function()
         found = {column, g.offset[1]},
       }
     ]],
+  })
+end)
+
+t.scan("a scan on disk gives the same axis, roll and hardening", function()
+  math.randomseed(2)
+  local bodies = chords.scattered(12, 12, 14, 4, -1)
+  table.insert(bodies, { { 1, 0, 0 }, { 20, 18, 1e6 }, 1 })
+  local g = vox.parallel({ views = 90, arc = 360, detector = { 56, 41 }, offset = 2.3, tilt = 3 })
+  stream.compare({
+    inputs = {
+      p = vox.map("-log((exp(-0.1 * l) + exp(-0.03 * l)) / 2)", { l = chords.scan(g, bodies, 2) }),
+    },
+    memory = 2000000,
+    code = [[
+      local g, found = p:calibrate{geometry=vox.parallel{views=90, arc=360, detector={56, 41}}}
+      local coefficients = p:find_hardening{geometry=g}
+      assert(math.abs(found.tilt[1] - 3) < 0.1 and #coefficients > 1)
+      local straight = p:linearize{coefficients=coefficients}
+      return {pose = {found.offset[1], found.tilt[1]}, straight = straight}
+    ]],
+    tolerances = { pose = 1e-3, straight = 1e-3 },
   })
 end)
 

@@ -10,7 +10,8 @@ struct View { double3 source, centre, u, v; };
 struct Body { double3 centre, radii; double2 shear; double attenuation; };
 
 __device__ double3 in_body(Body b, double3 p) {
-  return {(p.x - b.shear.x * p.z) / b.radii.x, (p.y - b.shear.y * p.z) / b.radii.y, p.z / b.radii.z};
+  return {(p.x - b.shear.x * p.z) / b.radii.x, (p.y - b.shear.y * p.z) / b.radii.y,
+          p.z / b.radii.z};
 }
 
 __device__ double3 pixel(View w, double column, double row, bool is_curved) {
@@ -19,7 +20,8 @@ __device__ double3 pixel(View w, double column, double row, bool is_curved) {
   double3 heading = w.centre - w.source;
   double3 level = heading - w.v * (dot(heading, w.v) / dot(w.v, w.v));
   double step = length(w.u) / length(level);
-  return w.centre + level * (cos(column * step) - 1) + w.u * (sin(column * step) / step) + w.v * row;
+  return w.centre + level * (cos(column * step) - 1) + w.u * (sin(column * step) / step) +
+         w.v * row;
 }
 
 __global__ void scan(float *out, int3 size, const View *views, const Body *bodies, int count,

@@ -78,7 +78,11 @@ end)
 
 t.scan("noise is never taken for an axis", function()
   for seed = 1, 8 do
-    local g = parallel({ views = 30, arc = 180 * (1 + seed % 2), detector = { 40, 1 + seed // 5 * 31 } })
+    local g = parallel({
+      views = 30,
+      arc = 180 * (1 + seed % 2),
+      detector = { 40, 1 + seed // 5 * 31 },
+    })
     local air = vox.volume({ size = { 40, g.detector[2], 30 } })
     local p, is_found = air:add_noise({ photons = PHOTONS, seed = seed }), nil
     t.warnings(function()

@@ -124,8 +124,9 @@ function errors.forget_warnings()
   warned = next(warned) and {} or warned
 end
 
----@param names table<string, any>
----@return string[]
+---@generic K
+---@param names table<K, any>
+---@return K[]
 function errors.sorted_keys(names)
   local keys = {}
   for name in pairs(names) do

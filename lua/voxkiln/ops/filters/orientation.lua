@@ -29,7 +29,7 @@ end
 -- The part of the volume whose gradients are used.
 ---@param v Volume
 ---@param sigma Vector
----@return Region
+---@return RowRegion
 local function interior(v, sigma)
   local region = { from = {}, size = {} }
   for axis, length in ipairs(v.size) do
@@ -46,10 +46,10 @@ local function interior(v, sigma)
 end
 
 -- What a window reads of `inner` for a region, with its reflection standing in for the rest.
----@param region Region
+---@param region RowRegion
 ---@param reach Vector
----@param inner Region
----@return Region
+---@param inner RowRegion
+---@return RowRegion
 local function around(region, reach, inner)
   local wider = { from = {}, size = {} }
   for axis, low in ipairs(inner.from) do
@@ -63,7 +63,7 @@ local function around(region, reach, inner)
 end
 
 -- Room for the gradient in a region. Rows are whole quads, which are stored at once.
----@param region Region
+---@param region RowRegion
 ---@param dtype string
 ---@return Field
 local function gradient_field(region, dtype)
@@ -92,7 +92,7 @@ end
 
 ---@param slab Slab
 ---@param v Volume the slab with its halo
----@param o {sigma: Vector, window: Vector, inner: Region}
+---@param o {sigma: Vector, window: Vector, inner: RowRegion}
 ---@return Volume ...
 local function of_slab(slab, v, o)
   local fine <close> = derivatives.scale(v, o.sigma, TRUNCATE, "sigma")

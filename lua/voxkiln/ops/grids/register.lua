@@ -33,7 +33,7 @@ local function possible_overlap(moving, fixed)
 end
 
 -- Why the fit is not to be trusted, if it is not.
----@param pose Pose
+---@param pose FitPose
 ---@param overlap number
 ---@param o table
 ---@return string?
@@ -53,7 +53,7 @@ local function doubt(pose, overlap, o)
   end
 end
 
----@param pose Pose
+---@param pose FitPose
 ---@param level Level
 ---@param moving_grid Grid
 ---@param o table

@@ -107,7 +107,9 @@ vox.operation({
       kit.fail("min is %g, which is above max, %g", o.min, o.max)
     end
     local tolerance = o.tolerance or not o.iterations and TOLERANCE or nil
-    local gap, done, result = 0, 0
+    ---@type number?, integer
+    local gap, done = 0, 0
+    local result
     if o.weight < 1e-30 then -- whose inverse an f32 could not hold
       result = vox.map("a < low ? low : a > high ? high : a", { a = v, low = o.min, high = o.max },
         { dtype = kit.dtype.real(v.dtype) })

@@ -1,8 +1,8 @@
-local axis = require("lib.axis")
+local axis = require("lib.calibration.axis")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
-local rebin = require("lib.rebin")
+local rebin = require("lib.calibration.rebin")
 local span = require("lib.span")
 local vox = require("voxkiln")
 
@@ -31,7 +31,8 @@ end
 ---@param rows integer
 local function warn_of_roll(found, rows)
   if not found.roll_error then
-    local cause = rows < axis.LEAST_ROWS and ("it needs %d rows, not %d"):format(axis.LEAST_ROWS, rows)
+    local cause = rows < axis.LEAST_ROWS and
+      ("it needs %d rows, not %d"):format(axis.LEAST_ROWS, rows)
       or "the object shows too little of it"
     kit.warn("cannot tell the detector's roll, as %s, so the tilt is left as it was; roll=false "
       .. "skips this search", cause)
@@ -76,7 +77,8 @@ vox.operation({
     geometry.check_fit(g, projections)
     axis.check_arc(rebin.turning(projections, g))
     local rows = span.all(rebin.orbit(g).detector[2])
-    local found = o.roll and with_roll(projections, g, rows) or axis.find(projections, g, rows, false)
+    local found = o.roll and with_roll(projections, g, rows) or
+      axis.find(projections, g, rows, false)
     if not found or found.column_error > USELESS.column then
       kit.warn("opposite rays agree at no column, so the geometry is left as it was; check the "
         .. "angles, and that these are line integrals of an object")

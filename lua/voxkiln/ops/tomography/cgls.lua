@@ -1,4 +1,4 @@
-local iterate = require("lib.iterate")
+local iterate = require("lib.iterative.iterate")
 local options = require("lib.options")
 local vox = require("voxkiln")
 

@@ -1,15 +1,15 @@
 local curve = require("lib.curve")
-local filter = require("lib.filter")
+local filter = require("lib.fbp.filter")
 local geometry = require("lib.geometry")
-local helix = require("lib.helix")
+local helix = require("lib.fbp.helix")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
 local orbit = require("lib.orbit")
 local plan = require("lib.plan")
 local projector = require("lib.projector")
 local region = require("lib.region")
-local sight = require("lib.sight")
-local truncation = require("lib.truncation")
+local sight = require("lib.fbp.sight")
+local truncation = require("lib.fbp.truncation")
 local vox = require("voxkiln")
 
 ---@param g Geometry
@@ -29,7 +29,7 @@ local function reconstruct_circle(projections, g, on, o, finish)
   local lines <close>, flat = curve.flatten(projections, g, "filter")
   local filtering = filter.plan(flat)
   if o.method == "fourier" then
-    return require("lib.fourier").fbp(lines, filtering, on, o, finish)
+    return require("lib.fbp.fourier").fbp(lines, filtering, on, o, finish)
   elseif o.stream then
     return require("streamed.projector").fbp(lines, filtering, on, o, finish)
   end
@@ -97,7 +97,8 @@ vox.operation({
       truncation.check(projections, planned.orbit, planned.scan)
     end
     local finish = o.mask and sight.masker(planned.orbit, g, on, planned.side) or function() end
-    local reconstruct = planned.orbit.rise ~= 0 and require("lib.laps").fbp or reconstruct_circle
+    local is_helix = planned.orbit.rise ~= 0
+    local reconstruct = is_helix and require("lib.fbp.laps").fbp or reconstruct_circle
     return reconstruct(projections, g, on, o, finish)
   end,
 })

@@ -1,9 +1,9 @@
 local geometry = require("lib.geometry")
-local hardening = require("lib.hardening")
+local hardening = require("lib.calibration.hardening")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
-local rebin = require("lib.rebin")
-local slab_of = require("lib.slab")
+local rebin = require("lib.calibration.rebin")
+local slab_of = require("lib.calibration.slab")
 local vox = require("voxkiln")
 
 local REASONS = {
@@ -64,7 +64,7 @@ vox.operation({
     row = {
       type = "finite",
       optional = true,
-      help = "the detector row of the slab; by default the one level with the source, or else others",
+      help = "the detector row of the slab; by default first the one level with the source",
     },
   },
   results = {
@@ -78,7 +78,8 @@ vox.operation({
   stream = true,
   example = [[
     local g = vox.parallel{views=60, detector={64, 1}}
-    local chords = vox.map("2 * sqrt(max(576 - (x - 31.5)^2, 0))", {}, {like=vox.grid{size={64, 1, 60}}})
+    local views = vox.grid{size={64, 1, 60}}
+    local chords = vox.map("2 * sqrt(max(576 - (x - 31.5)^2, 0))", {}, {like=views})
     local p = vox.map("-log(0.5 * exp(-0.08 * l) + 0.5 * exp(-0.02 * l))", {l=chords})
     local straight = p:linearize{coefficients=p:find_hardening{geometry=g}}
     assert(math.abs(straight:get(31) / straight:get(12) - chords:get(31) / chords:get(12)) < 0.02)
@@ -91,6 +92,6 @@ vox.operation({
       kit.warn("cannot tell the beam's hardening, so it gives {1}, which changes nothing: %s",
         REASONS[found.reason])
     end
-    return found.coefficients or { 1 }, found.cupping or 0 / 0
+    return found.coefficients or { 1 }, found.cupping or (0 / 0)
   end,
 })

@@ -1,9 +1,9 @@
-local Descent = require("lib.descent")
-local choose_tv = require("lib.strength")
-local iterate = require("lib.iterate")
+local Descent = require("lib.iterative.descent")
+local choose_tv = require("lib.iterative.strength")
+local iterate = require("lib.iterative.iterate")
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
-local subsets = require("lib.subsets")
+local subsets = require("lib.iterative.subsets")
 local vox = require("voxkiln")
 
 local MOST_ITERATIONS = 1000

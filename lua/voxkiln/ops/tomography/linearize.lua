@@ -1,6 +1,6 @@
 local kit = require("voxkiln.kit")
 local options = require("lib.options")
-local polynomial = require("lib.polynomial")
+local polynomial = require("lib.calibration.polynomial")
 local vox = require("voxkiln")
 
 local MOST_TERMS = 16 -- as in linearize.cu

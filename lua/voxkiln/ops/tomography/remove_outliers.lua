@@ -95,9 +95,8 @@ vox.operation({
     function job.run(slab, views)
       local counts <close> = o.report and array.zeros("u64", views.size.z)
       local out = replace(views, counts, radius, o)
-      local list = counts and array.to_list(counts)
-      for k = 0, list and slab.depth - 1 or -1 do
-        of_view[slab.z + k] = list[slab.skip + k + 1]
+      if counts then
+        table.move(array.to_list(counts), slab.skip + 1, slab.skip + slab.depth, slab.z, of_view)
       end
       return out
     end

@@ -1,6 +1,6 @@
 local kit = require("voxkiln.kit")
-local sorting = require("lib.sorting")
-local stripes = require("lib.stripes")
+local sorting = require("lib.rings.sorting")
+local stripes = require("lib.rings.stripes")
 local vox = require("voxkiln")
 
 local RADII = { 1, stripes.MOST_RADIUS }

@@ -154,7 +154,7 @@ function derivatives.round(v, sigma)
 end
 
 -- The components of a field that is known in one region of a volume.
----@class Field: Region
+---@class Field: RowRegion
 ---@field parts (Volume|Array)[]
 ---@field dtype string
 ---@field pitch integer elements from row to row
@@ -193,7 +193,7 @@ local function padded(size, reach)
 end
 
 ---@param job Derivation
----@param region Region
+---@param region RowRegion
 ---@return Array
 local function along_z(job, region)
   local kind, field, reach = KINDS[job.makes], job.source, job.scale.reach
@@ -234,7 +234,7 @@ local function choose_tile(job, size)
 end
 
 ---@param job Derivation
----@param region Region
+---@param region RowRegion
 ---@param planes Array
 local function in_planes(job, region, planes)
   local field, size, axes = job.target, region.size, job.scale.axes
@@ -258,7 +258,7 @@ end
 
 -- Fills a region of the job's target.
 ---@param job Derivation
----@param region Region
+---@param region RowRegion
 function derivatives.run(job, region)
   local kind, reach = KINDS[job.makes], job.scale.reach
   local spilled = select(3, choose_tile(job, region.size)) and kind.components or 0

@@ -3,14 +3,14 @@ local kit = require("voxkiln.kit")
 
 local regions = {}
 
----@class Region
+---@class RowRegion
 ---@field from integer[]
 ---@field size integer[]
 
 local SMALL_BYTES = 1 << 21 -- of scratch, for which it is not worth cutting
 
 ---@param v Volume
----@return Region
+---@return RowRegion
 function regions.whole(v)
   return { from = { 0, 0, 0 }, size = v.size }
 end
@@ -44,10 +44,10 @@ local function shrink(whole, least, fits)
 end
 
 -- The parts of a region, each of a size that fits or else of the least.
----@param region Region
+---@param region RowRegion
 ---@param least integer[] along y and z
 ---@param fits fun(size: integer[]): boolean
----@return Region[]
+---@return RowRegion[]
 function regions.divide(region, least, fits)
   local from, whole, parts = region.from, region.size, {}
   local step = shrink(whole, least, fits)
@@ -64,8 +64,8 @@ end
 
 -- Calls `run` for parts that are soon done, with progress and a chance for Ctrl-C in between.
 ---@param label string
----@param region Region
----@param run fun(part: Region)
+---@param region RowRegion
+---@param run fun(part: RowRegion)
 ---@param limits? {least: integer[], fits: fun(size: integer[]): boolean} further ones
 function regions.each(label, region, run, limits)
   local device = kit.device()

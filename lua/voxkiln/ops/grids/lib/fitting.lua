@@ -18,13 +18,13 @@ local LEAST_RESIDUAL = 0.05 -- of the fixed deviation; the blurs alone may diffe
 local INVERTED = -0.15 -- a correlation below which one volume is taken as the other's negative
 
 ---@class Fitting
----@field frame Frame
----@field model Model
+---@field frame FitFrame
+---@field model MotionModel
 ---@field samples number
 ---@field iterations integer
 ---@field tolerance number in voxels
 
----@class Pose
+---@class FitPose
 ---@field map Affine from the fixed world to the moving one
 ---@field problem? "apart"|"flat" why there is no fit; the fields below are then absent
 ---@field correlation number
@@ -63,7 +63,7 @@ end
 -- predict count less.
 ---@param level Level
 ---@param o Fitting
----@return fun(map: Affine, known: Pose?): number[]
+---@return fun(map: Affine, known: FitPose?): number[]
 local function summing(level, o)
   local kernels, job = kit.kernels("core/register", { MODEL = o.model:upper() }), new_job(level, o)
   local columns, shape = PARAMETERS[o.model] + 3, kit.launch.elements(job.runs * RUN)
@@ -96,7 +96,7 @@ end
 ---@field covariance fun(i: integer, j: integer): number
 
 ---@param sums number[]
----@param model Model
+---@param model MotionModel
 ---@return Moments
 local function moments_of(sums, model)
   local one = PARAMETERS[model] + 2
@@ -126,7 +126,7 @@ end
 ---@param map Affine
 ---@param all number the weight of the fixed samples
 ---@param unknowns integer
----@return Pose
+---@return FitPose
 local function judge(m, map, all, unknowns)
   if m.weight < SAMPLES_EACH * unknowns then
     return { map = map, problem = "apart" }
@@ -199,7 +199,7 @@ end
 
 -- While the match is poor, the regression's gain is near 0 and may have either sign.
 ---@param m Moments
----@param pose Pose
+---@param pose FitPose
 ---@param sign integer
 ---@return number
 local function steady_gain(m, pose, sign)
@@ -225,8 +225,8 @@ end
 ---@param level Level
 ---@param map Affine where to start
 ---@param o Fitting
----@param near? Pose a fit on this level, with which outliers can be told
----@return Pose
+---@param near? FitPose a fit on this level, with which outliers can be told
+---@return FitPose
 function fitting.refine(level, map, o, near)
   local sum, pose, sign, last = summing(level, o), near, nil, nil
   local freedoms = frame.freedoms(o.frame, o.model, level.fixed.voxels.spacing)
@@ -256,11 +256,11 @@ function fitting.refine(level, map, o, near)
       break
     end
   end
-  return pose --[[@as Pose]]
+  return pose --[[@as FitPose]]
 end
 
 -- Whether every motion changes the moving volume. Turning a ball, say, does not.
----@param pose Pose
+---@param pose FitPose
 ---@return boolean
 function fitting.is_determined(pose)
   local stiffest, slackest = 0, math.huge

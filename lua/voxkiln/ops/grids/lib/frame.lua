@@ -7,9 +7,9 @@ local affine, vector = kit.affine, kit.vector
 
 local frame = {}
 
----@alias Model "translation"|"rigid"|"affine"
+---@alias MotionModel "translation"|"rigid"|"affine"
 
----@class Frame
+---@class FitFrame
 ---@field order integer[] the grid's axis for each of its own
 ---@field dimensions integer
 ---@field center Vector
@@ -38,7 +38,7 @@ function frame.axes(g)
 end
 
 ---@param g Grid
----@return Frame
+---@return FitFrame
 function frame.new(g)
   local order, dimensions = frame.axes(g)
   local half = vector.build(function(i)
@@ -67,8 +67,8 @@ end
 ---@field column integer
 ---@field lever number
 
----@param f Frame
----@param model Model
+---@param f FitFrame
+---@param model MotionModel
 ---@param spacing number[]
 ---@return Freedom[]
 function frame.freedoms(f, model, spacing)
@@ -102,8 +102,8 @@ local function turn(w, shift)
 end
 
 -- The map of the fixed world onto itself that some parameters stand for.
----@param f Frame
----@param model Model
+---@param f FitFrame
+---@param model MotionModel
 ---@param p table<integer, number> by column; those left out are 0
 ---@return Affine
 function frame.motion(f, model, p)

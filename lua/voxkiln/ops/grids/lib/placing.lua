@@ -33,7 +33,7 @@ end
 -- Brings an image into the plane of the fixed one, as two slices of a stack need.
 ---@param start Affine
 ---@param moving Grid
----@param f Frame
+---@param f FitFrame
 ---@return Affine
 local function in_plane(start, moving, f)
   local order, dimensions = frame.axes(moving)

@@ -18,7 +18,7 @@ local NEGATIVE = 0.8 -- the worth of an inverted match, which stripes have half 
 local ROUGH = { tolerance = 0.05, iterations = 20, share = 1 / 4 }
 
 -- Fisher's statistic: a match over a sliver is worth less than one over the whole.
----@param pose Pose
+---@param pose FitPose
 ---@return number
 local function score(pose)
   if pose.problem then
@@ -28,7 +28,7 @@ local function score(pose)
   return math.log((1 + r) / (1 - r)) * math.sqrt(pose.overlap) * (pose.gain < 0 and NEGATIVE or 1)
 end
 
----@param pose Pose
+---@param pose FitPose
 ---@return boolean
 local function is_sure(pose)
   return not pose.problem and pose.correlation > SURE and pose.overlap > 0.25
@@ -38,7 +38,7 @@ end
 ---@param level Level
 ---@param a Affine
 ---@param b Affine
----@param f Frame
+---@param f FitFrame
 ---@return boolean
 local function are_close(level, a, b, f)
   local apart = affine.build(function(i, j)
@@ -55,10 +55,10 @@ local function are_close(level, a, b, f)
 end
 
 ---@param level Level
----@param best Pose
+---@param best FitPose
 ---@param map Affine
 ---@param o Fitting
----@return Pose
+---@return FitPose
 local function challenge(level, best, map, o)
   if are_close(level, best.map, map, o.frame) then
     return best
@@ -69,10 +69,10 @@ end
 
 -- A specimen that was taken out and put back is most often turned about the scanner's axis.
 ---@param level Level
----@param best Pose
+---@param best FitPose
 ---@param start Affine
 ---@param o Fitting
----@return Pose
+---@return FitPose
 local function try_turns(level, best, start, o)
   for i = 1, TURNS - 1 do
     if is_sure(best) then
@@ -86,10 +86,10 @@ local function try_turns(level, best, start, o)
 end
 
 ---@param level Level
----@param best Pose
+---@param best FitPose
 ---@param start Affine
 ---@param o Fitting
----@return Pose
+---@return FitPose
 local function try_shifts(level, best, start, o)
   if not is_sure(best) then
     best = challenge(level, best, start, o)
@@ -112,7 +112,7 @@ local function first_within(levels, voxels)
 end
 
 ---@param o Fitting
----@param model Model
+---@param model MotionModel
 ---@return Fitting
 local function roughly(o, model)
   return {
@@ -127,9 +127,9 @@ end
 -- The last steps discount outliers, such as hot voxels or a crack that one scan has. That would
 -- flatter the correlation, so the rough fit's is kept.
 ---@param level Level
----@param rough Pose
+---@param rough FitPose
 ---@param o Fitting
----@return Pose
+---@return FitPose
 local function polished(level, rough, o)
   if rough.problem then
     return fitting.refine(level, rough.map, o)
@@ -143,7 +143,7 @@ end
 ---@param start Affine from the fixed world to the moving one
 ---@param o Fitting
 ---@param looks_round boolean whether to try other starts
----@return Pose
+---@return FitPose
 function search.best(levels, start, o, looks_round)
   local small, dimensions = first_within(levels, SMALL), o.frame.dimensions
   local turned = o.model ~= "translation" and TURNED[dimensions]
@@ -170,7 +170,7 @@ end
 
 -- The map of a pose, fitted again on another level, unless that blurs away what there is to match.
 ---@param level Level
----@param pose Pose
+---@param pose FitPose
 ---@param o Fitting
 ---@return Affine
 function search.corrected(level, pose, o)

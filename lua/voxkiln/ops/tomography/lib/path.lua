@@ -186,7 +186,7 @@ end
 ---@return number
 local function lean_of_cone(scan, found)
   if scan.lean then
-    return found.axis.z < 0 and -scan.lean or scan.lean
+    return found.axis.z < 0 and -scan.lean or scan.lean --[[@as number]]
   end
   local view = scan.views[1]
   local heading, normal = unit(geometry.heading("cone", view)), unit(cross(view.u, view.v))

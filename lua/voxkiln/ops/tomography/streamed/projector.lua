@@ -1,6 +1,6 @@
 -- Projection and backprojection of volumes that stay on disk. A slab of the result stays on the
 -- device while the parts of the input that bear on it pass by, and is written once.
-local filter = require("lib.filter")
+local filter = require("lib.fbp.filter")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local plan = require("lib.plan")

@@ -94,7 +94,7 @@ local function varying_lists(path, items, word, count)
   for _, item in ipairs(items) do
     local values = #item == 1 and item[1] == count and item.name:lower():find(word, 1, true)
       and hdf5.numbers(path, item.name)
-    local key = values and table.concat(values, " ")
+    local key = table.concat(values or {}, " ")
     if values and not seen[key] and values[1] ~= values[count // 2 + 1] then
       found[#found + 1], seen[key] = item.name, true
     end

@@ -1,5 +1,5 @@
 -- The options of reconstruct_scan.
-local filter = require("lib.filter")
+local filter = require("lib.fbp.filter")
 
 local options = {}
 

@@ -7,15 +7,15 @@ local parts = {}
 
 local CLEARER = 0.5 -- times the other order's mismatch, for the overlaps to decide
 
----@class ScanPart
+---@class JoinedPart
 ---@field volume Volume
 ---@field position number of the stage
 ---@field level number the slice that the detector's middle row sees
 
 -- The slices from one part to the next, and the slice of the upper one at which they meet. That is
 -- halfway, where both have the same cone angle.
----@param upper ScanPart
----@param lower ScanPart
+---@param upper JoinedPart
+---@param lower JoinedPart
 ---@return integer shift
 ---@return integer seam
 local function meeting(upper, lower)
@@ -29,7 +29,7 @@ local function meeting(upper, lower)
 end
 
 -- How far the parts differ where they meet, if they are in this order from the top.
----@param list ScanPart[]
+---@param list JoinedPart[]
 ---@return number
 local function mismatch(list)
   local differing, all = 0, 0
@@ -48,9 +48,9 @@ end
 
 -- A stage that rises shows the object from its top down, but the logs do not say which way a
 -- position counts. So the overlaps decide, where they can.
----@param list ScanPart[]
+---@param list JoinedPart[]
 ---@param o table
----@return ScanPart[] # from the top
+---@return JoinedPart[] # from the top
 ---@return string order
 local function in_order(list, o)
   local orders = { down = list, up = {} }
@@ -69,7 +69,7 @@ local function in_order(list, o)
   return orders[order], order
 end
 
----@param given ScanPart[] in the order of the scan
+---@param given JoinedPart[] in the order of the scan
 ---@param o table
 ---@return Volume
 ---@return string order

@@ -1,6 +1,6 @@
 -- Chooses how to reconstruct a job's line integrals, and does so.
 local Job = require("lib.scan.job")
-local filter = require("lib.filter")
+local filter = require("lib.fbp.filter")
 local kit = require("voxkiln.kit")
 local survey = require("lib.scan.survey")
 local vox = require("voxkiln")

@@ -4,8 +4,8 @@ local curve = require("lib.curve")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local orbit = require("lib.orbit")
-local sight = require("lib.sight")
-local weights = require("lib.weights")
+local sight = require("lib.fbp.sight")
+local weights = require("lib.fbp.weights")
 
 local helix = {}
 

@@ -1,4 +1,4 @@
--- What sirt and cgls share: their start, and the loop that reports on them.
+-- What the iterative methods share: their start, and the loop that reports on them.
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local region = require("lib.region")

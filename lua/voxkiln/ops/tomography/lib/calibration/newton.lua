@@ -11,14 +11,14 @@ local ASIDE, LASTING = 4, 0.1 -- steps of roll, and the share of its curvature t
 
 ---@alias Unknowns "column"|"roll"|"both"
 
----@class Trial
----@field start Line
+---@class AxisTrial
+---@field start AxisLine
 ---@field steps number[] of the column and the roll
 ---@field places integer
----@field measure fun(at: Line): number[] the fields of the Mismatches, place by place
+---@field measure fun(at: AxisLine): number[] the fields of the Mismatches, place by place
 
----@class Fit
----@field line Line
+---@class AxisFit
+---@field line AxisLine
 ---@field column_error number? these two for what was fitted
 ---@field roll_error number?
 
@@ -139,10 +139,10 @@ local function rises(places, way)
   return sum > SIGNIFICANT * math.sqrt(noise)
 end
 
----@param trial Trial
----@param line Line
+---@param trial AxisTrial
+---@param line AxisLine
 ---@param steps number[]
----@return Line
+---@return AxisLine
 local function moved(trial, line, steps)
   return {
     column = line.column + steps[1] * trial.steps[1],
@@ -153,8 +153,8 @@ end
 
 -- Whether the mismatch still rises some way to each side. That of a ball has a dip where the
 -- mirror takes pixels to pixels, which ends within a pixel.
----@param trial Trial
----@param line Line
+---@param trial AxisTrial
+---@param line AxisLine
 ---@param weights table<integer, number>
 ---@param way number[]
 ---@param expected number the curvature at `line`
@@ -172,8 +172,8 @@ local function keeps_rising(trial, line, weights, way, expected)
 end
 
 -- Whether a minimum comes from the object.
----@param trial Trial
----@param line Line
+---@param trial AxisTrial
+---@param line AxisLine
 ---@param items number[]
 ---@param unknowns Unknowns
 ---@return boolean
@@ -196,9 +196,9 @@ local function is_settled(step, standard_error)
 end
 
 -- Nil if the mismatches cannot tell.
----@param trial Trial
+---@param trial AxisTrial
 ---@param unknowns Unknowns
----@return Fit?
+---@return AxisFit?
 function newton.fit(trial, unknowns)
   local line = trial.start
   for _ = 1, ITERATIONS do
@@ -207,7 +207,7 @@ function newton.fit(trial, unknowns)
     local steps, errors = next_steps(total, unknowns), errors_of(places, total, unknowns)
     line = moved(trial, line, steps)
     if is_settled(steps[1], errors and errors[1] or 0)
-    and is_settled(steps[2], errors and errors[2] or 0) then
+      and is_settled(steps[2], errors and errors[2] or 0) then
       return errors and is_clear(trial, line, items, unknowns) and {
         line = line,
         column_error = unknowns ~= "roll" and errors[1] * trial.steps[1] or nil,
@@ -218,10 +218,10 @@ function newton.fit(trial, unknowns)
 end
 
 -- The fit with the least error of that name. An earlier one must be `margin` times as sure.
----@param fits Fit[]
+---@param fits AxisFit[]
 ---@param name "column_error"|"roll_error"
 ---@param margin number
----@return Fit?
+---@return AxisFit?
 function newton.surest(fits, name, margin)
   local best
   for _, fit in ipairs(fits) do

@@ -1,6 +1,6 @@
 -- The backprojection of fbp by the Fourier method, with templates/tomography/fourier.cu.
 -- A slice of N^2 from N views costs N^2 log N, where the direct method's costs N^3.
-local filter = require("lib.filter")
+local filter = require("lib.fbp.filter")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local plan = require("lib.plan")

@@ -2,14 +2,14 @@
 local coverage_of = require("lib.coverage")
 local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
-local mirrors = require("lib.mirrors")
-local newton = require("lib.newton")
+local mirrors = require("lib.calibration.mirrors")
+local newton = require("lib.calibration.newton")
 local orbit = require("lib.orbit")
 local plan = require("lib.plan")
-local planes = require("lib.planes")
-local rebin = require("lib.rebin")
+local planes = require("lib.calibration.planes")
+local rebin = require("lib.calibration.rebin")
 local span = require("lib.span")
-local symmetry = require("lib.symmetry")
+local symmetry = require("lib.calibration.symmetry")
 local vector = kit.vector
 local add, dot = vector.add, vector.dot
 
@@ -65,7 +65,7 @@ end
 -- A function of a move that gives how far two pixels on `line` then lie from the plane through the
 -- source and the axis.
 ---@param g Geometry
----@param line Line
+---@param line AxisLine
 ---@return fun(pixels: number, degrees: number): number[]
 local function misses_of(g, line)
   local o, single = rebin.orbit(g), geometry.part(g, span.all(1))
@@ -88,7 +88,7 @@ end
 -- The geometry whose axis falls on a line of the upright detector of `g`. Newton's method serves
 -- whichever way the detector is turned, flipped or slanted.
 ---@param g Geometry
----@param line Line
+---@param line AxisLine
 ---@param may_roll boolean
 ---@return Geometry
 local function through(g, line, may_roll)
@@ -107,7 +107,7 @@ end
 
 -- Where the geometry itself has the axis.
 ---@param t Turning
----@return Line
+---@return AxisLine
 local function expected(t)
   return { column = orbit.zero_of(t.orbit.views[1].across), row = t.level, roll = 0 }
 end
@@ -131,7 +131,7 @@ end
 ---@param t Turning
 ---@param rows Span
 ---@param may_roll boolean
----@return (Mirrors|Planes)[]
+---@return (Mirrors|SharedPlanes)[]
 local function evidence_of(t, rows, may_roll)
   local evidence = kit.memory.holding({})
   local function include(item)
@@ -145,16 +145,16 @@ local function evidence_of(t, rows, may_roll)
     include(is_cone and is_whole and mirrors.band(t) or mirrors.opposite(t, rows))
   end
   if not (t.is_leaning or t.sweep.is_full) and is_whole and rows.count >= axis.LEAST_ROWS
-  and (is_cone or may_roll) then
+    and (is_cone or may_roll) then
     include(planes.new(t))
   end
   return evidence
 end
 
----@param evidence (Mirrors|Planes)[]
----@param line Line
+---@param evidence (Mirrors|SharedPlanes)[]
+---@param line AxisLine
 ---@param may_roll boolean
----@return Fit?
+---@return AxisFit?
 local function surest(evidence, line, may_roll)
   local fits = {}
   for _, item in ipairs(evidence) do
@@ -171,7 +171,7 @@ end
 -- But then its opposite views mirror each other in all rows.
 ---@param t Turning
 ---@param rows Span
----@return Fit?
+---@return AxisFit?
 local function roll_of_prism(t, rows)
   local m <close> = mirrors.opposite(t, rows)
   local fit = m and symmetry.refine(m, expected(t), true)
@@ -183,7 +183,7 @@ end
 ---@param t Turning
 ---@param rows Span
 ---@param may_roll boolean
----@return Fit?
+---@return AxisFit?
 local function exactly(t, rows, may_roll)
   local evidence <close> = evidence_of(t, rows, may_roll)
   if not may_roll then

@@ -4,14 +4,14 @@ local geometry = require("lib.geometry")
 local kit = require("voxkiln.kit")
 local orbit = require("lib.orbit")
 local path = require("lib.path")
-local sight = require("lib.sight")
+local sight = require("lib.fbp.sight")
 local vector = kit.vector
 
 local weights = {}
 
 local CENTRED, LEAST_BLEND = 2, 16 -- columns
 
----@class Weights
+---@class ScanWeights
 ---@field covered Coverage
 ---@field repeats integer how often the scan measures each line, unless Parker weights see to that
 ---@field short_arc number
@@ -40,7 +40,7 @@ end
 -- In laminography no view sees another's rays, so none can stand in for another.
 ---@param covered Coverage
 ---@param reach Reach
----@return Weights
+---@return ScanWeights
 local function weights_for_lean(covered, reach)
   check_arc(covered, 2 * math.pi, "in laminography 360")
   if reach.wide > 2 * reach.narrow then
@@ -52,7 +52,7 @@ end
 ---@param g Geometry
 ---@param o Orbit
 ---@param reach Reach
----@return Weights
+---@return ScanWeights
 local function choose(g, o, reach)
   local covered = coverage_of(o.angles, 2 * math.pi)
   if math.abs(o.lean) > path.WOBBLE then

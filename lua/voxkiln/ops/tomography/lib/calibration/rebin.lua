@@ -5,7 +5,7 @@ local curve = require("lib.curve")
 local kit = require("voxkiln.kit")
 local orbit = require("lib.orbit")
 local span = require("lib.span")
-local sweep = require("lib.sweep")
+local sweep = require("lib.calibration.sweep")
 local launch, volume = kit.launch, kit.volume
 
 local rebin = {}
@@ -13,7 +13,7 @@ local rebin = {}
 local BATCH_PIXELS = 1 << 25
 local MOST_AVERAGED = 720 -- views
 
----@class Window as in templates/tomography/rebin.cu
+---@class Binning as in templates/tomography/rebin.cu
 ---@field size integer[]
 ---@field bin integer[]
 ---@field corner integer[]
@@ -64,7 +64,7 @@ end
 ---@param bin integer[]
 ---@param first integer
 ---@param rows integer
----@return Window
+---@return Binning
 function rebin.window(t, bin, first, rows)
   local columns, height = table.unpack(t.orbit.detector)
   local count = math.max(math.min(rows, height) // bin[2], 1)
@@ -86,7 +86,7 @@ end
 -- The real detector's rows that a window is taken from, when it is lifted by up to `lift`.
 ---@param t Turning
 ---@param wanted table<integer, any> by the view
----@param window Window
+---@param window Binning
 ---@param lift number
 ---@return Span
 local function held_rows(t, wanted, window, lift)
@@ -161,7 +161,7 @@ local function each_batch(t, wanted, held, run)
   end
 end
 
----@param window Window
+---@param window Binning
 ---@param count integer
 ---@return Volume
 local function blank(window, count)
@@ -177,8 +177,8 @@ local function users_of(t, frames, across)
   local last, users = across[1] + across[2] * (t.orbit.detector[1] - 1), {}
   local low, high = math.atan(across[1]), math.atan(last)
   for i, frame in ipairs(frames) do
-    local own = span.between(i - 1, i)
-    sweep.each_view(t.sweep, frame.angle + (low + high) / 2, math.abs(high - low) / 2, function(view)
+    local own, middle = span.between(i - 1, i), frame.angle + (low + high) / 2
+    sweep.each_view(t.sweep, middle, math.abs(high - low) / 2, function(view)
       users[view] = users[view] and span.union(users[view], own) or own
     end)
   end
@@ -188,7 +188,7 @@ end
 -- A slice for each frame. Frames with a side are sorted into parallel planes, so that two of them
 -- half a turn apart are mirror images. Others are views as they were taken.
 ---@param t Turning
----@param window Window
+---@param window Binning
 ---@param frames {angle: number, side: integer}[]
 ---@return Volume
 function rebin.at_angles(t, window, frames)
@@ -213,7 +213,7 @@ end
 
 -- The mean over a full turn, of at most MOST_AVERAGED views.
 ---@param t Turning
----@param window Window
+---@param window Binning
 ---@return Volume
 function rebin.mean(t, window)
   local intervals, chosen, angles = t.sweep.intervals, {}, {}

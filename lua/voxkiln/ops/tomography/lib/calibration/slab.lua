@@ -1,14 +1,14 @@
 -- A small scan of a few slices about one detector row, whose cost does not grow with the real one.
 local kit = require("voxkiln.kit")
 local orbit = require("lib.orbit")
-local rebin = require("lib.rebin")
+local rebin = require("lib.calibration.rebin")
 local vox = require("voxkiln")
 local divide_up = kit.launch.divide_up
 
 local COLUMNS, VIEWS, SLICES = 192, 240, 5 -- at most; a helix has so many views in each turn
 local HELIX_ROWS = 64
 
----@class Slab
+---@class ThinScan
 ---@field projections Volume NaN where the real detector ends
 ---@field geometry Geometry
 ---@field grid Grid of the slices
@@ -40,7 +40,7 @@ end
 
 -- It is about z, and in units of a binned pixel's width at the axis.
 ---@param t Turning
----@param window Window
+---@param window Binning
 ---@param angles number[]
 ---@return Geometry
 ---@return number height of the window's middle, above the source
@@ -69,7 +69,7 @@ end
 -- A cone needs more rows than slices, as it sees the near side of a slice elsewhere than the far.
 ---@param t Turning
 ---@param row number
----@return Window
+---@return Binning
 local function window_of(t, row)
   local view, columns, rows = t.orbit.views[1], table.unpack(t.orbit.detector)
   local bin = divide_up(columns, COLUMNS)
@@ -84,7 +84,7 @@ end
 
 ---@param t Turning
 ---@param row number
----@return Slab
+---@return ThinScan
 return function(t, row)
   local window, angles, frames = window_of(t, row), choose_angles(t), {}
   for i, angle in ipairs(angles) do

@@ -1,7 +1,7 @@
 -- The line about which pairs of images mirror each other, and how sure that is.
 local kit = require("voxkiln.kit")
-local mirrors = require("lib.mirrors")
-local newton = require("lib.newton")
+local mirrors = require("lib.calibration.mirrors")
+local newton = require("lib.calibration.newton")
 
 local symmetry = {}
 
@@ -17,16 +17,16 @@ local EVEN = 1.5
 local STEP = 0.5 -- pixels by which a trial moves the line
 local TILES, TILE = 12, { 4, 32 } -- along a side; the least and most pixels along one
 
----@class Line the axis on the upright detector
+---@class AxisLine the axis on the upright detector
 ---@field column number
 ---@field row number
 ---@field roll number radians by which it leans toward lower columns as rows rise
 
 -- The same line, by its point in another row.
----@param line Line
+---@param line AxisLine
 ---@param row number
 ---@param aspect number
----@return Line
+---@return AxisLine
 function symmetry.at_row(line, row, aspect)
   local column = line.column - (row - line.row) * aspect * math.tan(line.roll)
   return { column = column, row = row, roll = line.roll }
@@ -57,8 +57,8 @@ local function compared_rows(m)
 end
 
 ---@param m Mirrors
----@param line Line
----@return Line
+---@param line AxisLine
+---@return AxisLine
 local function in_pixels(m, line)
   return {
     column = (line.column - m.origin[1]) / m.bin[1],
@@ -80,7 +80,7 @@ end
 
 ---@param m Mirrors
 ---@param may_roll boolean
----@return Line[] in the pixels of `m`, with the least roll first
+---@return AxisLine[] in the pixels of `m`, with the least roll first
 local function candidates(m, may_roll)
   local size, lines = m.images.size, {}
   local row = (compared_rows(m) - m.origin[2]) / m.bin[2]
@@ -98,7 +98,7 @@ end
 -- less likely to be chance than a narrow one. Nil if chance explains them all.
 ---@param m Mirrors
 ---@param may_roll boolean
----@return Line?
+---@return AxisLine?
 function symmetry.search(m, may_roll)
   if m.images.size.x > SEARCHED then
     local half <close> = mirrors.smoothed(m, true)
@@ -135,9 +135,9 @@ end
 
 -- The search among lines near `line`, by steps that move the farthest pixel equally.
 ---@param m Mirrors
----@param line Line
+---@param line AxisLine
 ---@param may_roll boolean
----@return Trial
+---@return AxisTrial
 local function trial_of(m, line, may_roll)
   local row, rows = compared_rows(m)
   local images, start = pairs_of(m), symmetry.at_row(line, row, m.aspect)
@@ -164,9 +164,9 @@ end
 -- The best line near `line`. Small images bring it close, and where noise is strong they may also
 -- be the surest. A roll that only the largest show is that of their pixels.
 ---@param m Mirrors
----@param line Line
+---@param line AxisLine
 ---@param may_roll boolean
----@return Fit?
+---@return AxisFit?
 function symmetry.refine(m, line, may_roll)
   local levels <close>, fits = pyramid(m), {}
   for i = #levels, 1, -1 do
@@ -184,7 +184,7 @@ end
 
 -- Whether the images agree about as well everywhere as in the rows about `line.row`.
 ---@param m Mirrors
----@param line Line
+---@param line AxisLine
 ---@return boolean
 function symmetry.is_even(m, line)
   local smooth <close> = mirrors.smoothed(m, false)

@@ -36,8 +36,8 @@ end
 ---@param high number
 ---@return number
 function polynomial.bending(i, j, low, high)
-  local power = i + j - 3
-  return math.min(i, j) < 2 and 0 or i * (i - 1) * j * (j - 1) * (high ^ power - low ^ power) / power
+  local power, factor = i + j - 3, i * (i - 1) * j * (j - 1)
+  return factor == 0 and 0 or factor * (high ^ power - low ^ power) / power
 end
 
 return polynomial

@@ -1,7 +1,7 @@
 -- Vo, Atwood and Drakopoulos's removal of dead, large and small stripes (Optics Express, 2018).
 -- It works on traces: volumes whose x is the view, y the column and z the row.
 local kit = require("voxkiln.kit")
-local stripes = require("lib.stripes")
+local stripes = require("lib.rings.stripes")
 local array, launch, volume = kit.array, kit.launch, kit.volume
 
 local sorting = {}

@@ -49,7 +49,7 @@ end
 ---@param projections Volume
 ---@param o {radius: integer, report: boolean}
 ---@return Volume
----@return table|false found
+---@return table? found
 function stripes.remove(projections, o)
   local converted = projections.dtype == "f32" and 0 or projections.size.z
   local memory = 4 * (2 * GROUPS + PIXEL_FLOATS + 2 + converted)
@@ -60,7 +60,7 @@ function stripes.remove(projections, o)
     return stripes.correct(views, frame)
   end)
   local bad = o.report and frame.voxels - kit.summarize(frame).valid
-  return out, bad and { interpolated = bad, replaced = 0 }
+  return out, bad and { interpolated = bad, replaced = 0 } or nil
 end
 
 return stripes

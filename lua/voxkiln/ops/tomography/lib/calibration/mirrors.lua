@@ -1,7 +1,7 @@
 -- Pairs of images that are mirror images about the axis of rotation, by the kind of scan.
 local kit = require("voxkiln.kit")
-local rebin = require("lib.rebin")
-local sweep = require("lib.sweep")
+local rebin = require("lib.calibration.rebin")
+local sweep = require("lib.calibration.sweep")
 local divide_up = kit.launch.divide_up
 
 local mirrors = {}
@@ -24,7 +24,7 @@ local MARGIN = 6 -- rows beside a band, for its roll and its smoothing
 mirrors.Mirrors = kit.memory.owner("images")
 
 ---@param t Turning
----@param window Window
+---@param window Binning
 ---@param images Volume
 ---@param rows? number[] by default all
 ---@return Mirrors
@@ -66,7 +66,7 @@ end
 
 -- At most `most` pairs, evenly among the angles that have one.
 ---@param t Turning
----@param window Window
+---@param window Binning
 ---@param most integer
 ---@param rows? number[]
 ---@return Mirrors?
@@ -85,7 +85,7 @@ end
 ---@param t Turning
 ---@param most integer pixels along a side
 ---@param rows Span
----@return Window
+---@return Binning
 local function binned(t, most, rows)
   local bin = divide_up(t.orbit.detector[1], most)
   local height = math.max(math.min(bin, rows.count // 16), divide_up(rows.count, 2 * most))
@@ -111,7 +111,8 @@ function mirrors.band(t)
   local rows = math.min(2 * (math.ceil(reach) + MARGIN) + 1, height)
   local window = binned(t, 2 * FINE, { first = math.floor(t.level - rows / 2 + 1), count = rows })
   local first = math.min(math.max(t.level - reach, 0), height - 1)
-  return opposites(t, window, BAND_PAIRS, { first, math.max(math.min(t.level + reach, height - 1), 0) })
+  local last = math.max(math.min(t.level + reach, height - 1), 0)
+  return opposites(t, window, BAND_PAIRS, { first, last })
 end
 
 -- Opposite views, which in a cone beam are only nearly mirror images.
@@ -162,13 +163,14 @@ function mirrors.smoothed(m, halve)
     taps[axis] = halve and (length >= 24 and 4 or 1) or (length >= 6 and 3 or 1)
     local step = taps[axis] == 4 and 2 or 1
     shrunk[axis] = (size[axis] - taps[axis]) // step + 1
-    bin[axis], origin[axis] = step * m.bin[axis], m.origin[axis] + (taps[axis] - 1) / 2 * m.bin[axis]
+    bin[axis] = step * m.bin[axis]
+    origin[axis] = m.origin[axis] + (taps[axis] - 1) / 2 * m.bin[axis]
   end
   local images = kit.volume.empty(kit.grid.bare(shrunk[1], shrunk[2], size.z), "f32")
   kit.kernels("tomography/symmetry").shrink:launch(kit.launch.elements(images.voxels), images,
     images.size, m.images, { size.x, size.y }, taps)
-  return setmetatable({ images = images, bin = bin, origin = origin, aspect = m.aspect, rows = m.rows },
-    mirrors.Mirrors)
+  local fields = { images = images, bin = bin, origin = origin, aspect = m.aspect, rows = m.rows }
+  return setmetatable(fields, mirrors.Mirrors)
 end
 
 return mirrors

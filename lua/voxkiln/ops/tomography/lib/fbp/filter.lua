@@ -4,7 +4,7 @@ local kit = require("voxkiln.kit")
 local orbit = require("lib.orbit")
 local span = require("lib.span")
 local upload = require("lib.upload")
-local weights = require("lib.weights")
+local weights = require("lib.fbp.weights")
 local array, launch = kit.array, kit.launch
 
 local filter = {}

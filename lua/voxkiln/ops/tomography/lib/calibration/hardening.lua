@@ -1,8 +1,8 @@
 -- Empirical cupping correction (Kachelriess, Sourbelle and Kalender, 2006). Reconstruction is
--- linear, so the image of c1 p + c2 p^2 + ... is that mixture of the images of p, p^2 and so on, and
--- least squares finds the mixture that is 1 in the material and 0 in the air.
+-- linear, so the image of c1 p + c2 p^2 + ... is that mixture of the images of p, p^2 and so on,
+-- and least squares finds the mixture that is 1 in the material and 0 in the air.
 local kit = require("voxkiln.kit")
-local polynomial = require("lib.polynomial")
+local polynomial = require("lib.calibration.polynomial")
 local launch, volume = kit.launch, kit.volume
 
 local hardening = {}
@@ -27,13 +27,13 @@ local HEADROOM = 1.5 -- other slices may have longer paths
 ---@field cupping number?
 ---@field reason string? why there are none
 
----@alias Moments number[][] the mean products of the powers' images and of ONE, in a region
+---@alias Products number[][] the mean products of the powers' images and of ONE, in a region
 
----@class Regions
----@field material Moments
----@field air Moments
----@field material_noise Moments
----@field air_noise Moments
+---@class Segmented
+---@field material Products
+---@field air Products
+---@field material_noise Products
+---@field air_noise Products
 ---@field voxels number of material
 
 ---@return table<string, Kernel>
@@ -42,7 +42,7 @@ local function kernels()
 end
 
 -- Whether the object reaches an edge of the detector in more than a few views.
----@param slab Slab
+---@param slab ThinScan
 ---@param highest number
 ---@return boolean
 local function is_too_wide(slab, highest)
@@ -59,7 +59,7 @@ local function is_too_wide(slab, highest)
 end
 
 -- The smoothed reconstructions of the powers of p / highest. Close the list.
----@param slab Slab
+---@param slab ThinScan
 ---@param highest number
 ---@return Volume[]
 local function reconstruct_powers(slab, highest)
@@ -77,7 +77,7 @@ end
 ---@param sums number[]
 ---@param which integer
 ---@param scale number
----@return Moments
+---@return Products
 ---@return number count
 local function moments_at(sums, which, scale)
   local first = which * ONE * ONE
@@ -92,17 +92,17 @@ local function moments_at(sums, which, scale)
 end
 
 -- The voxels that lie well inside the material, or the air, by a mixture of the images.
----@param slab Slab
+---@param slab ThinScan
 ---@param images Volume[]
 ---@param mixture number[]
 ---@param level number
----@return Regions
+---@return Segmented
 local function regions_of(slab, images, mixture, level)
   local size, each = slab.grid.size, 4 * ONE * ONE
   local classes <close> = volume.empty(slab.grid, "u8")
   local stack = { powers = table.move(images, 1, POWERS, 1, {}), size = size }
-  kernels().classify:launch(launch.elements(classes.voxels), classes, stack, mixture, #mixture, level,
-    slab.radius)
+  kernels().classify:launch(launch.elements(classes.voxels), classes, stack, mixture, #mixture,
+    level, slab.radius)
   local deep <close> = kit.array.empty("u8", size.x * size.y)
   kernels().erode:launch(launch.elements(#deep), deep, classes, size, MARGIN)
   local rows <close> = kit.array.empty("f64", each * size.y)
@@ -122,7 +122,7 @@ local function regions_of(slab, images, mixture, level)
 end
 
 -- The mean square of a mixture less `target`.
----@param moments Moments
+---@param moments Products
 ---@param mixture number[]
 ---@param target number
 ---@return number
@@ -139,7 +139,7 @@ end
 
 -- The least-squares mixture of so many powers. The noise is taken out of the sums, or the fit would
 -- lower it at the cost of some cupping. `stiffness` straightens it beyond the measured paths.
----@param r Regions
+---@param r Segmented
 ---@param terms integer
 ---@param stiffness number
 ---@return number[]?
@@ -163,7 +163,7 @@ local function is_plausible(mixture)
   return polynomial.rises_until(mixture) > HEADROOM and growth > 0.8 and growth < HEADROOM
 end
 
----@param r Regions
+---@param r Segmented
 ---@param terms integer
 ---@return number[]?
 local function plausible_mixture(r, terms)
@@ -176,7 +176,7 @@ local function plausible_mixture(r, terms)
 end
 
 -- The mean squares that a mixture leaves: of what is not noise, and of the noise.
----@param r Regions
+---@param r Segmented
 ---@param mixture number[]
 ---@return number
 ---@return number
@@ -186,7 +186,7 @@ local function errors_of(r, mixture)
 end
 
 -- The mixture with the fewest terms that does about as well as any.
----@param r Regions
+---@param r Segmented
 ---@return number[]
 local function best_mixture(r)
   local best, least = { 1 / r.material[1][ONE] }, math.huge
@@ -204,7 +204,7 @@ end
 
 -- How far the correction changes the material's values about their mean. The figure is that of a
 -- disc's middle against its rim, which is about this many times the root mean square.
----@param r Regions
+---@param r Segmented
 ---@param mixture number[]
 ---@return number
 local function cupping_of(r, mixture)
@@ -213,7 +213,7 @@ local function cupping_of(r, mixture)
   return 4 * math.sqrt(mean_square(r.material, change, 0))
 end
 
----@param r Regions
+---@param r Segmented
 ---@param mixture number[]
 ---@param highest number
 ---@return Hardening
@@ -235,7 +235,7 @@ local function judge(r, mixture, highest)
   return { coefficients = coefficients, cupping = cupping }
 end
 
----@param slab Slab
+---@param slab ThinScan
 ---@return Hardening
 function hardening.fit(slab)
   local summary = kit.summarize(slab.projections)

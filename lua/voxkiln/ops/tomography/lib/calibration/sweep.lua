@@ -60,7 +60,12 @@ function sweep.new(angles, is_helix)
     end
   end
   extend_ends(intervals, math.max(covered.step, 1.01 * LEAST_REACH))
-  return { intervals = intervals, period = period, step = covered.step, is_full = #intervals == #stops }
+  return {
+    intervals = intervals,
+    period = period,
+    step = covered.step,
+    is_full = #intervals == #stops,
+  }
 end
 
 -- The number of the last interval that begins by `angle`, and that angle in their period.

@@ -1,8 +1,8 @@
 -- The iteration of fista (Beck and Teboulle 2009). When the objective rises, the momentum is
 -- dropped and the subsets are halved. With one subset left, the method is sure to converge.
-local iterate = require("lib.iterate")
+local iterate = require("lib.iterative.iterate")
 local kit = require("voxkiln.kit")
-local subsets = require("lib.subsets")
+local subsets = require("lib.iterative.subsets")
 local vox = require("voxkiln")
 
 ---@class DescentOptions
@@ -36,7 +36,8 @@ local AHEAD = "a + by * (a - b)"
 ---@param o DescentOptions
 ---@return Descent
 function Descent.new(whole, x, o)
-  local self = setmetatable({ o = o, whole = whole, x = x, state = setmetatable({}, State) }, Descent)
+  local self = setmetatable({ o = o, whole = whole, x = x }, Descent)
+  self.state = setmetatable({}, State)
   self.previous, self.momentum, self.objective = kit.volume.share(x), 1, math.huge
   self:deal(o.subsets)
   return self

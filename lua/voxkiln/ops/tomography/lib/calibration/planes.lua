@@ -2,10 +2,10 @@
 -- opposite, this still uses the whole scan, but only planes in which the detector sees all of the
 -- object.
 local kit = require("voxkiln.kit")
-local mirrors = require("lib.mirrors")
-local newton = require("lib.newton")
+local mirrors = require("lib.calibration.mirrors")
+local newton = require("lib.calibration.newton")
 local orbit = require("lib.orbit")
-local symmetry = require("lib.symmetry")
+local symmetry = require("lib.calibration.symmetry")
 local launch = kit.launch
 
 local planes = {}
@@ -58,20 +58,21 @@ local function sources_of(t, angles)
   return sources
 end
 
----@class Planes
+---@class SharedPlanes
 ---@field values Array the tables of all views
----@field refine fun(line: Line, may_roll: boolean): Fit?
+---@field refine fun(line: AxisLine, may_roll: boolean): AxisFit?
 
 local Planes = kit.memory.owner("values")
 
 -- The geometry must have the axis nearly right. In a parallel beam, they show only its roll.
 ---@param t Turning
----@return Planes
+---@return SharedPlanes
 function planes.new(t)
   local views <close>, angles = mirrors.views(t)
   local m <close> = mirrors.smoothed(views, false)
   local d, k, sources = detector_of(t, m), kit.kernels("tomography/planes"), sources_of(t, angles)
-  local shape, air = table_of(d, STEEPEST[t.geometry.beam]), AIR * (kit.summarize(m.images).max or 0)
+  local shape = table_of(d, STEEPEST[t.geometry.beam])
+  local air = AIR * (kit.summarize(m.images).max or 0)
   local values = kit.array.empty("f32", shape.size[1] * shape.size[2] * #sources)
   k.integrate:launch(launch.elements(#values), values, shape, m.images, #sources, d, air)
   local steps = { STEP, 2 * STEP / d.size[1] }

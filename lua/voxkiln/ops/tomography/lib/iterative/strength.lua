@@ -1,9 +1,9 @@
 -- Chooses the weight of total variation for a scan. Errors of size s in the projections pull at a
--- voxel with about s times the norm of its column of A, and the weight is what just withstands that.
+-- voxel with about s times the norm of its column of A, and the weight just withstands that.
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
-local OF_NOISE, OF_VOXEL = 0.8, 0.25 -- near the least error on bone, sandstone, a torso and phantoms
+local OF_NOISE, OF_VOXEL = 0.8, 0.25 -- near the least error on bone, rock, a torso and phantoms
 local NORMAL_MEDIAN = 0.6745 -- of the magnitude of a standard normal number
 
 -- From fourth differences along the rows, where the object is: that is where the noise is greatest.

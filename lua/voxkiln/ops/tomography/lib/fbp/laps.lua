@@ -1,7 +1,7 @@
 -- Reconstructs a helical scan, in memory or streamed. A slab of the result takes a few phases at a
 -- time, of every lap that sees it: those views are rebinned, filtered and backprojected together.
-local filter = require("lib.filter")
-local helix = require("lib.helix")
+local filter = require("lib.fbp.filter")
+local helix = require("lib.fbp.helix")
 local kit = require("voxkiln.kit")
 local path = require("lib.path")
 local span = require("lib.span")
