@@ -42,10 +42,24 @@ local function reconstruct(v)
   local parallel = vox.parallel(scan)
   scan.source_to_axis, scan.axis_to_detector = 400, 100
   for _, geometry in ipairs({ parallel, vox.cone(scan) }) do
-    v:project({ geometry = geometry }):remove_rings():fbp({ geometry = geometry })
+    v:project({ geometry = geometry }):remove_rings():fbp({ geometry = geometry, extend = false })
   end
   local counts = v:astype({ dtype = "u16" })
   counts:normalize({ flat = counts, dark = counts:slice({ z = 0 }) * 0 })
+end
+
+-- The zingers of a scan with few views are sought within each, and of others between views.
+local function write_scans(v)
+  local files = {}
+  for i, views in ipairs({ 12, 90 }) do
+    local lines = v:project({ geometry = vox.parallel({ detector = { 48, 48 }, views = views }) })
+    local counts = (lines / lines:max()):add_noise({ photons = 3e4, counts = true })
+    files[i] = os.tmpname()
+    os.remove(files[i])
+    files[i] = files[i] .. ".nrrd"
+    counts:astype({ dtype = "u16" }):write(files[i])
+  end
+  return files
 end
 
 -- The demo has the rest of a whole job. What it writes is left out, but not what makes it.
@@ -74,6 +88,7 @@ end
 
 local waves = "100 + 90 * sin(x / 3) * sin(y / 4) * sin(z / 5)"
 local field = vox.map(waves, {}, { like = vox.grid({ size = { 32, 32, 32 } }) })
+local scans = write_scans(field)
 for _, is_for_cpu in ipairs({ true, false }) do
   kernel.record(note_once, is_for_cpu)
   for _, dtype in ipairs({ "u8", "u16", "f32" }) do
@@ -82,6 +97,12 @@ for _, is_for_cpu in ipairs({ true, false }) do
     analyse(segment(v))
   end
   reconstruct(field)
+  for _, scan in ipairs(scans) do
+    vox.reconstruct_scan(scan, { arc = 180, flat = 3e4, quiet = true })
+  end
   inspect()
+end
+for _, scan in ipairs(scans) do
+  os.remove(scan)
 end
 save()

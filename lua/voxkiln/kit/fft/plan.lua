@@ -95,7 +95,7 @@ end
 ---@param real string
 ---@return FftPlan
 local function direct(length, real)
-  local passes, room, butterflies = lay_out(assert(factorize(length)), length)
+  local passes, room, butterflies = lay_out(factorize(length) --[[@as integer[] ]], length)
   local p = {
     length = length,
     padded = length,

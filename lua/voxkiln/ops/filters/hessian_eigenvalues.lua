@@ -27,7 +27,7 @@ vox.operation({
     { name = "high", type = "volume", help = "the highest" },
   },
   halo = function(o)
-    return derivatives.reach(o.sigma, TRUNCATE)
+    return (derivatives.reach(o.sigma, TRUNCATE))
   end,
   memory = derivatives.holding(3, 8),
   example = [[

@@ -43,8 +43,9 @@ function Document:find(name)
   local folder, last = name:lower():match("^(.-)/?([^/]*)$")
   if not self.folders[folder] then
     local parent, items = folder == "" and { name = "" } or self:find(folder), {}
-    for own, size in pairs(parent and self.ole.list(self.file, parent.name) or {}) do
-      local whole = folder == "" and own or parent.name .. "\\" .. own
+    local path = parent and parent.name
+    for own, size in pairs(path and self.ole.list(self.file, path) or {}) do
+      local whole = folder == "" and own or path .. "\\" .. own
       items[own:lower()] = { name = whole, size = size }
     end
     self.folders[folder] = items
