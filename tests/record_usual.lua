@@ -88,7 +88,7 @@ end
 
 local waves = "100 + 90 * sin(x / 3) * sin(y / 4) * sin(z / 5)"
 local field = vox.map(waves, {}, { like = vox.grid({ size = { 32, 32, 32 } }) })
-local scans = write_scans(field)
+local scans = write_scans(vox.phantom({ like = field }))
 for _, is_for_cpu in ipairs({ true, false }) do
   kernel.record(note_once, is_for_cpu)
   for _, dtype in ipairs({ "u8", "u16", "f32" }) do
@@ -97,8 +97,8 @@ for _, is_for_cpu in ipairs({ true, false }) do
     analyse(segment(v))
   end
   reconstruct(field)
-  for _, scan in ipairs(scans) do
-    vox.reconstruct_scan(scan, { arc = 180, flat = 3e4, quiet = true })
+  for i, scan in ipairs(scans) do
+    vox.reconstruct_scan(scan, { arc = 180, flat = 3e4, roll = i == 2, quiet = true })
   end
   inspect()
 end

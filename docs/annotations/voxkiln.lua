@@ -2094,7 +2094,7 @@ function vox.reconstruct(input, options) end
 ---@field calibrate? boolean
 --- of that filter, as in fbp: a finite number from 0 to 1
 ---@field cutoff? number
---- counts with the beam off; by default the scan's: a volume or a finite number
+--- counts with the beam off, in place of the scan's: a volume or a finite number
 ---@field dark? Volume|number
 --- HDF5: the dataset of the darks: a string
 ---@field dark_path? string

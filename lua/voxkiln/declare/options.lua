@@ -1,5 +1,24 @@
 -- Options that several operations declare alike.
+local errors = require("voxkiln.base.errors")
+local parameters = require("voxkiln.declare.parameters")
+local registry = require("voxkiln.declare.registry")
+
 local options = {}
+
+-- For an operation that passes options on to another. They may be changed.
+---@param name string
+---@return table<string, Parameter>
+function options.of(name)
+  local declaration = registry.find(name) or errors.fail("there is no operation %s", name)
+  local copies = {}
+  for key, parameter in pairs(declaration.options) do
+    copies[key] = {}
+    for _, field in ipairs(parameters.FIELDS) do
+      copies[key][field] = parameter[field]
+    end
+  end
+  return copies
+end
 
 options.size = { type = "size", optional = true, above = 0, help = "voxels along each axis" }
 

@@ -1,4 +1,5 @@
 -- Maps from one space to another, as three rows of four numbers: a matrix, then a shift.
+local errors = require("voxkiln.base.errors")
 local vector = require("voxkiln.base.vector")
 
 local affine = {}
@@ -14,6 +15,28 @@ function affine.build(f)
     map[i] = { f(i, 1), f(i, 2), f(i, 3), f(i, 4) }
   end
   return map
+end
+
+-- The map that a user gave as rows.
+---@param rows any[]
+---@param name string the option's
+---@return Affine
+function affine.from_rows(rows, name)
+  local width = type(rows[1]) == "table" and #rows[1]
+  local fits = (#rows == 3 and width == 3) or ((#rows == 3 or #rows == 4) and width == 4)
+  for i, row in ipairs(rows) do
+    fits = fits and type(row) == "table" and #row == width
+    for j = 1, fits and width or 0 do
+      local is_finite = type(row[j]) == "number" and math.abs(row[j]) < math.huge
+      fits = fits and is_finite and (i < 4 or row[j] == j // 4)
+    end
+  end
+  if not fits then
+    errors.fail("%s must be rows of numbers: 3 x 3, 3 x 4, or 4 x 4 ending in {0, 0, 0, 1}", name)
+  end
+  return affine.build(function(i, j)
+    return rows[i][j] or 0
+  end)
 end
 
 ---@param factors number[]

@@ -26,26 +26,6 @@ local function from_steps(o)
   return affine.compose(affine.scaling({ 1, 1, 1 }, o.translate), map)
 end
 
----@param rows any[]
----@return Affine
-local function from_matrix(rows)
-  local width = type(rows[1]) == "table" and #rows[1]
-  local fits = (#rows == 3 and width == 3) or ((#rows == 3 or #rows == 4) and width == 4)
-  for i, row in ipairs(rows) do
-    fits = fits and type(row) == "table" and #row == width
-    for j = 1, fits and width or 0 do
-      local is_finite = type(row[j]) == "number" and math.abs(row[j]) < math.huge
-      fits = fits and is_finite and (i < 4 or row[j] == j // 4)
-    end
-  end
-  if not fits then
-    kit.fail("matrix must be rows of numbers: 3 x 3, 3 x 4, or 4 x 4 ending in {0, 0, 0, 1}")
-  end
-  return affine.build(function(i, j)
-    return rows[i][j] or 0
-  end)
-end
-
 ---@param m Mesh
 ---@param map Affine
 ---@return table
@@ -94,7 +74,7 @@ vox.operation({
     if o.matrix and (o.scale or o.rotate or o.translate) then
       kit.fail("takes matrix, or else scale, rotate and translate")
     end
-    local map = o.matrix and from_matrix(o.matrix) or from_steps(o)
+    local map = o.matrix and affine.from_rows(o.matrix, "matrix") or from_steps(o)
     if affine.determinant(map) == 0 then
       kit.fail("this would flatten the mesh: a scale or the matrix's determinant is 0")
     end

@@ -36,30 +36,10 @@ function matrix.of_fit(fit)
 end
 
 ---@param rows any[]
----@return boolean
-local function is_affine(rows)
-  local width = type(rows[1]) == "table" and #rows[1]
-  local fits = (#rows == 3 and width == 3) or ((#rows == 3 or #rows == 4) and width == 4)
-  for i, row in ipairs(rows) do
-    fits = fits and type(row) == "table" and #row == width
-    for j = 1, fits and width or 0 do
-      local is_finite = type(row[j]) == "number" and math.abs(row[j]) < math.huge
-      fits = fits and is_finite and (i < 4 or row[j] == j // 4)
-    end
-  end
-  return fits
-end
-
----@param rows any[]
 ---@param name string the option's
 ---@return Affine
 function matrix.read(rows, name)
-  if not is_affine(rows) then
-    kit.fail("%s must be rows of numbers: 3 x 3, 3 x 4, or 4 x 4 ending in {0, 0, 0, 1}", name)
-  end
-  local map = affine.build(function(i, j)
-    return rows[i][j] or 0
-  end)
+  local map = affine.from_rows(rows, name)
   local most = vector.length(map[1]) * vector.length(map[2]) * vector.length(map[3])
   local has_volume = math.abs(affine.determinant(map)) > 1e-9 * most
   if not has_volume then

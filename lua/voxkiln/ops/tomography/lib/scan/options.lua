@@ -1,5 +1,6 @@
 -- The options of reconstruct_scan.
 local filter = require("lib.fbp.filter")
+local kit = require("voxkiln.kit")
 
 local options = {}
 
@@ -14,26 +15,10 @@ local function optional(kind, help, others)
 end
 
 -- Those that go to read_scan.
-options.reading = {
-  series = optional("integer", "which scan, from 0, if there are several", { range = { 0 } }),
-  part = optional("integer", "only this part, from 0, of a scan in several", { range = { 0 } }),
-  flat = optional("volume|finite", "counts with no object; by default the scan's, or estimated"),
-  dark = optional("volume|finite", "counts with the beam off; by default the scan's"),
-  sinograms = optional("boolean", "each image is the sinogram of one detector row"),
-  angles = optional("list|volume", "of each view, in degrees"),
-  arc = optional("finite", "view k is at k * arc / views degrees"),
-  inclusive = optional("boolean", "the last view is at the end of the arc"),
-  step = optional("finite", "degrees from one view to the next"),
-  pixel = optional("finite|list", "the detector's pixel size, or its width and height"),
-  unit = optional("unit", "of every length"),
-  source_to_axis = optional("finite", "for a cone beam"),
-  source_to_detector = optional("finite", "for a cone beam"),
-  data_path = optional("string", "HDF5: the dataset of the images"),
-  keys_path = optional("string", "HDF5: the list that marks flats with 1 and darks with 2"),
-  angles_path = optional("string", "HDF5: the dataset of the angles"),
-  flat_path = optional("string", "HDF5: the dataset of the flats"),
-  dark_path = optional("string", "HDF5: the dataset of the darks"),
-}
+options.reading = kit.options.of("read_scan")
+options.reading.stream = nil
+options.reading.part.help = "only this part, from 0, of a scan in several"
+options.reading.flat.help = "counts with no object; by default the scan's, or estimated"
 
 options.all = {
   outliers = optional("boolean|finite", "removes zingers; a number is their least height", {
