@@ -7,9 +7,9 @@ require("voxkiln.stream")
 
 -- The manual of release 0.1 told users to copy sirt.lua and cgls.lua, which required these.
 package.loaded["voxkiln.errors"] = require("voxkiln.base.errors")
-for _, name in ipairs({ "iterate", "options" }) do
+for name, module in pairs({ iterate = "lib.iterative.iterate", options = "lib.options" }) do
   package.preload["voxkiln.tomography." .. name] = function()
-    return folders.of_family("tomography").require("lib." .. name)
+    return folders.of_family("tomography").require(module)
   end
 end
 

@@ -12,7 +12,7 @@ local CHECKED = [[
     for _, item in pairs(result.of and type(value) == "table" and value or {}) do
       check(item, {type=result.of, name="an item of " .. result.name})
     end
-    for name, kind in pairs(result.fields or {}) do
+    for name, kind in pairs(value ~= nil and result.fields or {}) do
       check(value[name], {type=kind, name=name})
     end
   end

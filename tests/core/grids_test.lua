@@ -108,6 +108,7 @@ local WORLD = {
   fbp = reconstructs("fbp", {}),
   sirt = reconstructs("sirt", { iterations = 15 }),
   cgls = reconstructs("cgls", { iterations = 5 }),
+  fista = reconstructs("fista", { iterations = 8 }),
 }
 
 function WORLD.backproject(g)
@@ -157,6 +158,63 @@ function WORLD.gradient(g)
   end)
   local dx, dy, dz = ramp:gradient()
   t.near(dx:mean() ^ 2 + dy:mean() ^ 2 + dz:mean() ^ 2, 5, 1e-3)
+end
+
+local function middle(v)
+  return v:mean({ mask = depth(v.grid):threshold({ above = RADIUS - 1 }) })
+end
+
+function WORLD.hessian_eigenvalues(g)
+  local bowl = by_position(g, "f32", function(p)
+    return p.x ^ 2 + 2 * p.y ^ 2 + 3 * p.z ^ 2
+  end)
+  local low, _, high = bowl:hessian_eigenvalues({ sigma = 1 })
+  t.near({ middle(low), middle(high) }, { 2, g.size.z > 1 and 6 or 4 }, 1e-3)
+end
+
+-- It runs along (0.6, 0.8, 0).
+local function tube(g)
+  return by_position(g, "f32", function(p)
+    return math.exp(-((0.8 * p.x - 0.6 * p.y) ^ 2 + p.z ^ 2) / 8)
+  end)
+end
+
+function WORLD.orientation(g)
+  local dx, dy, dz = tube(g):orientation({ sigma = 1, window = 2 })
+  t.near({ middle(dx), middle(dy), middle(dz) }, { 0.6, 0.8, 0 }, 0.01)
+end
+
+function WORLD.vesselness(g)
+  local cubic = about_the_ball({ size = { 30, 30, g.size.z > 1 and 30 or 1 }, spacing = 0.6 })
+  local o = { sigmas = 2, gamma = 0.1 }
+  close(middle(tube(g):vesselness(o)), middle(tube(cubic):vesselness(o)), 0.08)
+end
+
+-- A ball loses the weight times its surface over its volume, in voxels of the finest axis.
+function WORLD.tv_denoise(g)
+  local lost = 1 - middle(ball(g, "f32"):tv_denoise({ weight = 0.5, iterations = 200 }))
+  close(lost, 0.5 * (g.size.z > 1 and 3 or 2) * math.min(g.spacing.x, g.spacing.y) / RADIUS, 0.2)
+end
+
+function WORLD.expand_labels(g)
+  local seed = vox.volume({ like = g, dtype = "u32" })
+  seed:set(g.size.x // 2, g.size.y // 2, g.size.z // 2, 1)
+  close(seed:expand_labels({ distance = RADIUS }):count() * voxel_volume(g), held(g), 0.03)
+end
+
+function WORLD.multi_otsu(g)
+  t.equal(depth(g):multi_otsu(), depth(g):with({ like = vox.grid({ size = g.size }) }):multi_otsu())
+end
+
+function WORLD.register(g)
+  local function blobs(shift)
+    return by_position(g, "f32", function(p)
+      local x, y = p.x - shift, p.y + 2 * shift
+      return math.exp(-(x ^ 2 + 2 * y ^ 2 + p.z ^ 2) / 30) * (2 + math.sin(x) * math.cos(y + p.z))
+    end)
+  end
+  local _, fit = blobs(0):register({ to = blobs(0.5), model = "translation" })
+  t.near({ fit.matrix[1][4], fit.matrix[2][4], fit.matrix[3][4] }, { 0.5, -1, 0 }, 0.02)
 end
 
 function WORLD.resample(g)

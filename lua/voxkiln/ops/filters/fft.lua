@@ -19,7 +19,7 @@ vox.operation({
   example = [[
     local wave = vox.map("cos(2 * pi * 3 * x / 12)", {}, {like=vox.grid{size={12, 5, 1}}})
     local re, im = wave:fft{axes="x"}
-    assert(math.abs(re:get(3) - 6) < 1e-4 and math.abs(im:get(3)) < 1e-4)
+    assert(math.abs(re:get(3, 0) - 6) < 1e-4 and math.abs(im:get(3, 0)) < 1e-4)
   ]],
   run = function(v, o)
     return spectrum.transform(v, o.imaginary, o.axes, false)

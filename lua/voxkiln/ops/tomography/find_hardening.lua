@@ -79,10 +79,11 @@ vox.operation({
   example = [[
     local g = vox.parallel{views=60, detector={64, 1}}
     local views = vox.grid{size={64, 1, 60}}
-    local chords = vox.map("2 * sqrt(max(576 - (x - 31.5)^2, 0))", {}, {like=views})
+    local chords = vox.map("2 * sqrt(max(576 - pow(x - 31.5, 2), 0))", {}, {like=views})
     local p = vox.map("-log(0.5 * exp(-0.08 * l) + 0.5 * exp(-0.02 * l))", {l=chords})
     local straight = p:linearize{coefficients=p:find_hardening{geometry=g}}
-    assert(math.abs(straight:get(31) / straight:get(12) - chords:get(31) / chords:get(12)) < 0.02)
+    local ratio = straight:get(31, 0, 0) / straight:get(12, 0, 0)
+    assert(math.abs(ratio - chords:get(31, 0, 0) / chords:get(12, 0, 0)) < 0.02)
   ]],
   ---@param o {geometry: Geometry, row: number?}
   run = function(projections, o)

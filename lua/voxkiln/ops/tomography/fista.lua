@@ -97,6 +97,7 @@ vox.operation({
     { name = "tv", type = "number", help = "the weight that it used" },
   },
   stream = true,
+  cannot = { shear = "warn" },
   example = [[
     local g = vox.parallel{views=8, detector={24, 1}}
     local disc = vox.map("hypot(x - 9, y - 7) < 5", {}, {like=vox.grid{size={16, 16, 1}}})
