@@ -13,6 +13,11 @@ const char *__asan_default_options(void) {
   return "intercept_tls_get_addr=0:exitcode=70";
 }
 
+// libolecf loses one sector when it refuses a damaged table.
+const char *__lsan_default_suppressions(void) {
+  return "leak:libolecf_io_handle_read_ssat";
+}
+
 const char *__ubsan_default_options(void) {
   return "exitcode=70";
 }

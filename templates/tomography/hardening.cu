@@ -8,7 +8,7 @@
 
 constexpr int POWERS = 6, TERMS = POWERS + 1;
 constexpr int APART = 4; // voxels between two whose noise is nearly unrelated
-enum : u8 { UNSEEN, AIR, MATERIAL };
+enum : u8 { UNSEEN, AIR, MATERIAL, DIM };
 
 // The nearest value of a row that was measured, from `column` toward the middle.
 __device__ float measured(const float *row, int width, int column) {
@@ -43,28 +43,43 @@ struct Stack {
   int3 size;
 };
 
+// Material is DIM where it is darker than some nearby by the share `dip`. So are small pores, which
+// blur keeps above the level.
 __global__ void classify(u8 *classes, Stack stack, const float *mixture, int terms, float level,
-                         float radius) {
-  int3 size = stack.size;
-  for_each_voxel({size.x, size.y, size.z}, [&](int x, int y, int, i64 at) {
-    float value = 0, dx = x - 0.5f * (size.x - 1), dy = y - 0.5f * (size.y - 1);
-    for (int i = 0; i < terms; i++)
-      value += mixture[i] * stack.powers[i][at];
-    classes[at] = dx * dx + dy * dy > radius * radius ? UNSEEN : value > level ? MATERIAL : AIR;
+                         float dip, float radius) {
+  const Size size = {stack.size.x, stack.size.y, stack.size.z};
+  for_each_voxel(size, [&](int x, int y, int z, i64 at) {
+    auto mixed = [&](int i, int j) {
+      const i64 index = size.index(clamp(x + i, 0, size.x - 1), clamp(y + j, 0, size.y - 1), z);
+      float sum = 0;
+      for (int k = 0; k < terms; k++)
+        sum += mixture[k] * stack.powers[k][index];
+      return sum;
+    };
+    const float value = mixed(0, 0), dx = x - 0.5f * (size.x - 1), dy = y - 0.5f * (size.y - 1);
+    bool is_dim = false;
+    for (int k = 0; k < 9 && value > level; k++)
+      is_dim |= value < (1 - dip) * mixed((k % 3 - 1) * 3, (k / 3 - 1) * 3);
+    classes[at] = dx * dx + dy * dy > radius * radius ? UNSEEN
+                  : is_dim                            ? DIM
+                  : value > level                     ? MATERIAL
+                                                      : AIR;
   });
 }
 
-// The class of a place in the slab, if all voxels within `margin` of it in every slice share it.
+// The class of a place in the slab, if all voxels within `margin` of it in every slice share it. DIM
+// ones need only be half as far from material.
 __global__ void erode(u8 *deep, const u8 *classes, int3 whole, int margin) {
   const Size size = {whole.x, whole.y, whole.z};
   for_each_voxel({size.x, size.y, 1}, [&](int x, int y, int, i64 at) {
     u8 own = classes[at];
     for (int z = 0; z < size.z; z++)
       for (int j = -margin; j <= margin && own != UNSEEN; j++)
-        for (int i = -margin; i <= margin; i++)
-          if (i * i + j * j <= margin * (margin + 1) &&
-              (!size.contains(x + i, y + j, z) || classes[size.index(x + i, y + j, z)] != own))
-            own = UNSEEN;
+        for (int i = -margin; i <= margin; i++) {
+          const u8 other = size.contains(x + i, y + j, z) ? classes[size.index(x + i, y + j, z)] : 0;
+          const int reach = other == DIM && own == MATERIAL ? margin / 2 : margin;
+          own = i * i + j * j <= reach * (reach + 1) && other != own ? UNSEEN : own;
+        }
     deep[at] = own;
   });
 }

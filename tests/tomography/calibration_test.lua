@@ -131,6 +131,18 @@ t.scan("a beam of two energies leaves under 1% of cupping", function()
   end
 end)
 
+t.scan("pores too small to segment do not pass for a second material", function()
+  math.randomseed(7)
+  local g = parallel({ views = 180, detector = { 96, 1 } })
+  local rod = { { { 3, 0, 0 }, { 36, 36, 1e6 }, 1 } }
+  local porous = { rod[1] }
+  for i, pore in ipairs(chords.scattered(16, 28, 0, 1.6, -1)) do
+    porous[i + 1] = pore
+  end
+  local coefficients = hardened(g, porous):add_noise({ photons = 1e5 }):find_hardening({ geometry = g })
+  t.near(cupping(hardened(g, rod):linearize({ coefficients = coefficients }), g), 0, 0.01)
+end)
+
 t.scan("one energy needs no correction, and what cannot tell gets none", function()
   local g = parallel({ views = 120, detector = { 96, 1 } })
   local rod = { { 3, 0, 0 }, { 36, 36, 1e6 }, 1 }

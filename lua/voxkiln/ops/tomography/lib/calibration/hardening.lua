@@ -15,6 +15,7 @@ local SIGMA = 1.5 -- voxels; noise in the images would itself bend the fit
 local LEAST_VOXELS = 150 -- of material, in a slice
 local AIR = 0.05 -- of the greatest line integral
 local UNEVEN = 0.015 -- of the material's value: the most that may be left, beside the noise
+local DIP = { least = 0.04, noises = 8 } -- of a pore; the noise is that of the air in one slice
 local NOISIER = 12 -- than the air that the material may be, as a variance
 local NEGLIGIBLE = 0.004 -- cupping
 local WORTH = 5e-4 -- the least error, as a root mean square, that further terms must remove
@@ -96,13 +97,14 @@ end
 ---@param images Volume[]
 ---@param mixture number[]
 ---@param level number
+---@param dip number the share by which a pore is darker, at least
 ---@return Segmented
-local function regions_of(slab, images, mixture, level)
+local function regions_of(slab, images, mixture, level, dip)
   local size, each = slab.grid.size, 4 * ONE * ONE
   local classes <close> = volume.empty(slab.grid, "u8")
   local stack = { powers = table.move(images, 1, POWERS, 1, {}), size = size }
   kernels().classify:launch(launch.elements(classes.voxels), classes, stack, mixture, #mixture,
-    level, slab.radius)
+    level, dip, slab.radius)
   local deep <close> = kit.array.empty("u8", size.x * size.y)
   kernels().erode:launch(launch.elements(#deep), deep, classes, size, MARGIN)
   local rows <close> = kit.array.empty("f64", each * size.y)
@@ -246,12 +248,14 @@ function hardening.fit(slab)
     return { reason = "wide" }
   end
   local images <close> = reconstruct_powers(slab, highest)
-  local r = regions_of(slab, images, { 1 }, images[1]:otsu())
-  for _ = 1, 2 do
+  local r = regions_of(slab, images, { 1 }, images[1]:otsu(), 1)
+  for _ = 1, 3 do
     if r.voxels < LEAST_VOXELS then
       return { reason = "thin" }
     end
-    r = regions_of(slab, images, best_mixture(r), 0.5)
+    local mixture = best_mixture(r)
+    local noise = math.sqrt(mean_square(r.air_noise, mixture, 0) * slab.grid.size.z)
+    r = regions_of(slab, images, mixture, 0.5, DIP.least + DIP.noises * noise)
   end
   return r.voxels < LEAST_VOXELS and { reason = "thin" } or judge(r, best_mixture(r), highest)
 end

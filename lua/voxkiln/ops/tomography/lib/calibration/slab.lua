@@ -5,7 +5,7 @@ local rebin = require("lib.calibration.rebin")
 local vox = require("voxkiln")
 local divide_up = kit.launch.divide_up
 
-local COLUMNS, VIEWS, SLICES = 192, 240, 5 -- at most; a helix has so many views in each turn
+local COLUMNS, VIEWS, SLICES = 256, 300, 5 -- at most; a helix has so many views in each turn
 local HELIX_ROWS = 64
 
 ---@class ThinScan
