@@ -223,6 +223,6 @@ t.slow("streamed, all three give what they give in memory", function()
       return {means=v:nl_means{h=0.2, search=1}, flat=flat, count=count, noise=v:noise_level()}
     ]],
     memory = 3 << 20,
-    ranks = { 1, 2 },
+    ranks = t.is_sanitized and { 1 } or { 1, 2 },
   })
 end)
