@@ -6,8 +6,8 @@ local vox = require("voxkiln")
 local args = vox.arguments({
   summary = "Colours the surface of a scanned part by its distance from the CAD model.",
   description = [[
-    Red is too much material, and blue too little. SCAN and MODEL must be aligned and in one unit;
-    without them, it makes its own.
+    Red is too much material, and blue too little. SCAN and MODEL must be in one unit, and in one
+    place unless you give --align. Without them, it makes its own. `voxkiln inspect` does much more.
   ]],
   inputs = {
     { name = "scan", type = "volume", optional = true, help = "the part as made" },
@@ -17,9 +17,10 @@ local args = vox.arguments({
       name = "level",
       type = "finite",
       optional = true,
-      help = "the scan's value at the surface; by default ISO 50",
+      help = "the scan's value at the surface; by default the edge is found locally",
     },
   },
+  options = { align = { type = "boolean", default = false, help = "first finds the scan's pose" } },
 })
 
 -- A ring, and a scan of a copy that has a dent of 0.4 mm on one side and a bulge on the other.
@@ -37,14 +38,15 @@ local function made_up_part()
   return scan, ring:isosurface({ level = 0 })
 end
 
--- Midway between the medians of the material and of the air, which metrologists call ISO 50.
+-- The outer surface at one level. The walls of pores would count as missing material.
 ---@param scan Volume
----@return number
-local function surface_level(scan)
-  local split = scan:otsu()
-  local material, air = scan:threshold({ above = split }), scan:threshold({ at_most = split })
-  return (scan:percentile({ q = 50, mask = material }) + scan:percentile({ q = 50, mask = air }))
-    / 2
+---@param level number
+---@return Mesh
+local function surface_at(scan, level)
+  local inputs = { a = scan, level = level, top = scan:max() }
+  inputs.part = scan:threshold({ above = level }):fill_holes()
+  local filled = vox.map("part && a <= level ? top : a", inputs)
+  return filled:isosurface({ level = level, normals = true })
 end
 
 local scan, model = args.scan, args.model
@@ -53,18 +55,28 @@ if not (scan or model) then
 elseif not (scan and model) then
   error("give both SCAN and MODEL, or neither", 0)
 end
-local output, level = args.output, args.level or surface_level(scan)
-
-local surface = scan:isosurface({ level = level, normals = true })
-if surface.face_count == 0 then
-  error(("the scan has no surface at the level %g"):format(level), 0)
+local surface, found
+if args.level then
+  surface, found = surface_at(scan, args.level), { level = args.level }
+else
+  surface, found = scan:find_surface()
 end
-local measured = surface:sample({ volume = model:voxelize({ like = scan, mode = "distance" }) })
+if surface.face_count == 0 then
+  error(("the scan has no surface at the level %g"):format(found.level), 0)
+end
+if args.align and not model:is_closed() then
+  error("--align needs a closed model; examples/remesh.lua repairs one", 0)
+elseif args.align then
+  surface = surface:align({ to = model })
+end
 
-local deviations =
-  vox.volume({ size = { measured.vertex_count, 1, 1 }, data = measured.values:totable() })
+-- An open model has no inside of its own, but voxelize gives it one.
+local measured = model:is_closed() and surface:deviation({ from = model })
+  or surface:sample({ volume = model:voxelize({ like = scan, mode = "distance" }) })
+
+local deviations = measured.values
 local low, high = deviations:min(), deviations:max()
 local worst = math.max(-low, high)
-measured:color({ range = { -worst, worst } }):write(output)
+measured:color({ range = { -worst, worst } }):write(args.output)
 local line = "deviation from %+.3g to %+.3g %s, mean %+.3g, at the level %.6g; see %s"
-print(line:format(low, high, scan.unit or "units", deviations:mean(), level, output))
+print(line:format(low, high, scan.unit or "units", deviations:mean(), found.level, args.output))

@@ -1,14 +1,16 @@
--- Inspects a casting, from its CAD mesh to a report. It plants pores in the part, simulates a noisy
--- CT scan, finds and measures the pores in the reconstruction, and checks them against the truth.
+-- Inspects a casting, from its CAD mesh to a report. It plants pores and a dent in the part, and
+-- simulates a faulty CT scan of it in a random pose. Then reconstruct_scan and inspect, which know
+-- none of that, must find it all again.
 --
 --   voxkiln run examples/inspect_part.lua [MESH] [NAME=VALUE...]      --help lists the options
 --
--- The results go to the current folder: NAME_report.html, NAME_pores.csv, NAME_surface.stl and
--- NAME.png.
+-- The results go to the current folder: NAME_report.html, NAME_pores.csv, NAME_surface.stl,
+-- NAME.png and NAME_deviation.png.
+local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 local args = vox.arguments({
-  summary = "Plants pores in a part, simulates a CT scan of it, and finds them again.",
+  summary = "Plants flaws in a part, simulates a CT scan of it, and finds them again.",
   inputs = {
     { name = "mesh", type = "path", optional = true, help = "the part; by default a valve body" },
   },
@@ -16,7 +18,7 @@ local args = vox.arguments({
     size = { type = "integer", default = 160, range = { 32, 4096 }, help = "voxels on a side" },
     pores = { type = "integer", default = 120, range = { 0, 2000 }, help = "how many to plant" },
     photons = { type = "finite", default = 10000, above = 0, help = "for each pixel of a view" },
-    seed = { type = "integer", default = 1, help = "of the pores and the noise" },
+    seed = { type = "integer", default = 1, help = "of the pores, the pose and the noise" },
   },
 })
 
@@ -26,6 +28,9 @@ local SMALLEST, LARGEST = 2, 6 -- radii of the pores
 local WALL = 3 -- the least metal around a pore, or around a pair
 local OVERLAP = 0.5 -- of the two in a pair
 local TOLERANCE = 2 -- between a planted pore's centre and a found one's
+local DENT, DENT_RADIUS = 2, 16 -- its depth, and the radius of the ball that makes it
+local ALLOWED = 1 -- the deviation that passes
+local AXIS_SHIFT = 3.3 -- in pixels
 
 local TRIES = 500 -- places for each pore, before the part counts as full
 
@@ -132,34 +137,66 @@ local function carve(metal, pores)
   end
 end
 
--- Scanning and inspecting ------------------------------------------------------------------------
+-- Presses a ball into a flat face, which is where a blurred copy is steepest. Returns the place.
+local function dent(metal)
+  local dx, dy, dz = metal:gaussian({ sigma = 4 }):gradient()
+  local slopes = { a = metal, i = dx, j = dy, k = dz }
+  local steep = vox.map("abs(a - 0.5) < 0.3 ? hypot(hypot(i, j), k) : 0", slopes)
+  local index, size = steep:threshold({ above = 0.999 * steep:max() }):nonzero():get(0), metal.size
+  local x, y, z = index % size.x, index // size.x % size.y, index // (size.x * size.y)
+  local inward = kit.vector.unit({ dx:get(x, y, z), dy:get(x, y, z), dz:get(x, y, z) }, "the slope")
+  local place = kit.vector.add({ x, y, z }, inward, 0.5 - metal:get(x, y, z))
+  local centre = kit.vector.add(place, inward, DENT - DENT_RADIUS)
+  local ball = { a = metal, i = centre.x, j = centre.y, k = centre.z, r = DENT_RADIUS }
+  return vox.map("min(a, max(hypot(hypot(x - i, y - j), z - k) - r + 0.5, 0))", ball), place
+end
 
--- A magnification of 2, on a detector that just holds the shadow.
-local function scanner_for(part)
-  local size, voxel = part.size, part.spacing.x
-  local width = math.sqrt(size.x ^ 2 + size.y ^ 2)
-  local distance = 8 * math.max(width, size.z)
-  return vox.cone({
-    views = 5 * args.size // 4,
-    detector = { math.ceil(1.01 * width), math.ceil(size.z * distance / (distance - width / 2)) },
+-- Scanning ---------------------------------------------------------------------------------------
+
+-- The same voxels, turned at random about their middle, which goes to the origin.
+local function in_random_pose(metal)
+  local turn = { azimuth = uniform(0, 360), elevation = math.deg(math.asin(uniform(-1, 1))) }
+  turn.up = { uniform(-1, 1), uniform(-1, 1), uniform(-1, 1) }
+  local right, up, forward = kit.vector.view_axes(turn)
+  local turned = metal:with({ direction = { right, forward, up }, origin = { 0, 0, 0 } })
+  local last = kit.grid.to_world(turned.grid, kit.vector.add(metal.size, { 1, 1, 1 }, -1))
+  return turned:with({ origin = kit.vector.scale(last, -0.5) })
+end
+
+-- A magnification of 2, on a detector that holds the shadow in any pose.
+local function scanner_for(metal)
+  local size, voxel = metal.size, metal.spacing.x
+  local middle = { a = metal, i = size.x / 2, j = size.y / 2, k = size.z / 2 }
+  local radius = vox.map("a > 0 ? hypot(hypot(x - i, y - j), z - k) : 0", middle):max()
+  local side, distance = 2 * math.ceil(1.005 * radius + MARGIN), 16 * radius * voxel
+  return {
     pixel = 2 * voxel,
-    unit = part.unit,
-    source_to_axis = distance * voxel,
-    source_to_detector = 2 * distance * voxel,
-  })
+    unit = metal.unit,
+    source_to_axis = distance,
+    source_to_detector = 2 * distance,
+  }, { side + 2 * math.ceil(AXIS_SHIFT), side }
 end
 
--- A pore is deepest and darkest at its centre, and two that touch have a pale, narrow neck between.
-local function separate(smooth, voids, level)
-  local inputs = { depth = voids:distance(), voxel = voids.spacing.x, a = smooth, level = level }
-  local peaks = vox.map("depth / voxel - 5 * a / level", inputs)
-  local markers = peaks:h_maxima({ h = 0.4, mask = voids }):label()
-  return (-peaks):watershed({ markers = markers, mask = voids, connectivity = 3 })
+-- Counts from a beam of two energies. Pixels differ in gain, one in 500 is dead, and the axis is
+-- not where the scanner says.
+local function take_scan(part, scanner, detector)
+  local actual = { views = 3 * args.size // 2, detector = detector, offset = AXIS_SHIFT }
+  for name, value in pairs(scanner) do
+    actual[name] = value
+  end
+  local lengths = part:project({ geometry = vox.cone(actual) })
+  local lines = vox.map("-log((exp(-4 * l / longest) + exp(-1.6 * l / longest)) / 2)",
+    { l = lengths, longest = lengths:max() })
+  local photons = lines:add_noise({ photons = args.photons, seed = args.seed, counts = true })
+  local gain = "(1 + 0.01 * sin(x * x + 7 * y)) * ((131 * x + 71 * y * y) % 499 != 0)"
+  return vox.map("n * " .. gain, { n = photons }, { dtype = args.photons < 6e4 and "u16" or "f32" })
 end
+
+-- Showing ----------------------------------------------------------------------------------------
 
 -- The part with its nearest quarter cut away, but for the pores. Metal is 1 and a pore -1.
-local function cutaway(smooth, voids, level)
-  local pores, size = voids:gaussian({ sigma = 0.7 }), smooth.size
+local function cutaway(smooth, voids)
+  local pores, size, level = voids:gaussian({ sigma = 0.7 }), smooth.size, smooth:otsu()
   local kept = "clamp(0.5 + max(middle_x - x, y - middle_y), 0, 1)"
   local scene = vox.map(("%s * clamp(a / (2 * level), 0, 1) - pores"):format(kept), {
     a = smooth,
@@ -211,6 +248,29 @@ local function match(found, planted, grid)
   return count
 end
 
+-- The depth of the worst deviation, if that is where the dent was made.
+local function describe_dent(deviations, place, grid)
+  local function cell(name)
+    return deviations[1][("%s_%s"):format(name, grid.unit or "units")]
+  end
+  local found = deviations[1] and kit.grid.to_voxel(grid, { cell("x"), cell("y"), cell("z") })
+  if not found or apart(found, place) > DENT_RADIUS / 2 then
+    return "missed"
+  end
+  return ("%.2f voxels deep"):format(-cell("value") / grid.spacing.x)
+end
+
+-- How far the corners of the part's grid end up from themselves, after the pose and the fit.
+local function pose_error(grid, posed, matrix)
+  local there_and_back, worst = kit.affine.compose(matrix, kit.affine.to_world(posed)), 0
+  local map = kit.affine.compose(kit.affine.to_voxels(grid), there_and_back)
+  for axis, row in ipairs(map) do
+    row[axis] = row[axis] - 1
+    worst = math.max(worst, kit.affine.farthest(row, { 0, 0, 0 }, grid.size))
+  end
+  return worst
+end
+
 -- The workflow -----------------------------------------------------------------------------------
 
 local stages, last = {}, vox.clock()
@@ -229,85 +289,77 @@ local metal = cad:voxelize({ resolution = args.size - 2 * MARGIN, margin = MARGI
 metal = metal:astype({ dtype = "f32" })
 finished("voxelize", "%d triangles to %d x %d x %d", cad.face_count, table.unpack(metal.size))
 
+local design = mode == "coverage" and cad or metal:isosurface({ level = 0.5, closed = true })
+local allowed = ALLOWED * metal.spacing.x
+local dent_place
+metal, dent_place = dent(metal)
 math.randomseed(args.seed)
 local planted = choose_pores(metal, args.pores)
 carve(metal, planted)
 local shortfall = #planted < args.pores and "; a larger size= makes room for more" or ""
-finished("plant", "%d pores of radius %d to %d voxels%s", #planted, SMALLEST, LARGEST, shortfall)
+finished("plant", "a dent %d voxels deep, and %d pores of radius %d to %d voxels%s", DENT, #planted,
+  SMALLEST, LARGEST, shortfall)
 
-local geometry = scanner_for(metal)
-local lengths = metal:project({ geometry = geometry })
-local attenuation = 2.5 / lengths:max() -- the longest path lets 8% of the photons through
-local views = (lengths * attenuation):add_noise({ photons = args.photons, seed = args.seed })
-finished("scan", "%d cone-beam views of %d x %d", views.size.z, views.size.x, views.size.y)
+local posed, scanner, detector = in_random_pose(metal), scanner_for(metal)
+local counts, counts_path = take_scan(posed, scanner, detector), name .. "_counts.nrrd"
+counts:write(counts_path)
+finished("scan", "%d cone-beam views of %d x %d, with the axis %g pixels off", counts.size.z,
+  counts.size.x, counts.size.y, AXIS_SHIFT)
 
 -- From here to the check, nothing knows what was planted.
-local scan = views:fbp({ geometry = geometry, like = metal.grid })
-finished("reconstruct", "by FDK")
+scanner.arc, scanner.flat, scanner.hardening, scanner.quiet = 360, args.photons, "find", true
+local scan, corrections = vox.reconstruct_scan(counts_path, scanner)
+os.remove(counts_path)
+finished("reconstruct", "with the axis %.2f pixels off, and the beam's hardening %s",
+  corrections.offset[1], #corrections.hardening > 1 and "corrected" or "left")
 
-local smooth = scan:gaussian({ sigma = 0.6 })
-local level = smooth:otsu()
-local solid = smooth:threshold({ above = level })
-local envelope = solid:fill_holes()
-local voids = vox.map("a && !b", { a = envelope, b = solid }, { dtype = "u8" })
-voids = voids:remove_small({ min_voxels = 8 })
-local porosity = voids:count() / envelope:count()
-finished("segment", "porosity %.3g%%", 100 * porosity)
+local title = "Inspection of " .. name
+local result = vox.inspect(scan, { cad = design, tolerance = allowed, title = title, quiet = true })
+local pores = result.labels:measure():sort({ by = "volume", descending = true })
+local spots = #result.deviations
+finished("inspect", "%d triangles, %d pores, %d place%s out of tolerance: %s",
+  result.surface.face_count, #pores, spots, spots == 1 and "" or "s", result.verdict)
 
-local labels = separate(smooth, voids, level)
-local found = labels:measure()
-finished("separate", "%d voids are %d pores", select(2, voids:label()), #found)
+-- The labels lie where the CAD mesh does, so their grid turns the scan upright.
+local function upright(v)
+  local placed = v:astype({ dtype = "f32" }):with({ like = result.labels.grid })
+  return placed:resample({ like = metal.grid, outside = 0 })
+end
+local voids = upright(result.labels:threshold({ above = 0 }))
+local view = cutaway(upright(scan):gaussian({ sigma = 0.6 }), voids)
+local map = result.surface:render({
+  window = { -allowed, allowed }, color_bar = design.unit or true, azimuth = 10, elevation = 8,
+})
+finished("render", "the pores with ambient occlusion, and the deviation")
 
-local surface = smooth:isosurface({ level = level, closed = true })
-finished("surface", "%d triangles", surface.face_count)
-
-local view = cutaway(smooth, voids, level)
-finished("render", "with ambient occlusion")
-
-local hits = match(found, planted, scan.grid)
-finished("check", "found %d of %d, with %d false finds", hits, #planted, #found - hits)
+local hits = match(pores, planted, metal.grid)
+local dent_found = describe_dent(result.deviations, dent_place, metal.grid)
+finished("check", "found %d of %d, with %d false finds; the dent is %s; the pose is %.3f off", hits,
+  #planted, #pores - hits, dent_found, pose_error(metal.grid, posed.grid, result.fit.matrix))
 print(("%7.3f s  of computation, on %s"):format(last - started, vox.device()))
 
 -- The report -------------------------------------------------------------------------------------
 
-local pores = found:sort({ by = "volume", descending = true })
-local function slice(overlay) -- through the largest pore
-  local z = pores[1] and (pores[1].min_z + pores[1].max_z) // 2
-  return scan:picture({ z = z, overlay = overlay, zoom = 480 / args.size, scale_bar = true })
-end
-
-local facts = {
-  { "pores found", #found },
-  { "porosity", ("%.3g%%"):format(100 * porosity) },
-  { "planted and found", ("%d of %d"):format(hits, #planted) },
-  { "false finds", #found - hits },
-  { "computation", ("%.2f s"):format(last - started) },
-}
-local shown = { "label", "volume", "equivalent_diameter", "centroid_x", "centroid_y", "centroid_z" }
-local report = vox.report({
-  title = "Inspection of " .. name,
-  options = args,
-  content = {
-    { facts = facts },
-    { picture = view, caption = "The scan, with a quarter cut away but for its pores." },
-    { heading = "The scan" },
-    { picture = slice(), caption = "A slice of the reconstruction." },
-    { picture = slice(labels), caption = "The same, with each pore in a colour of its own." },
-    { histogram = smooth, label = "attenuation", caption = ("Metal is above %.3g."):format(level) },
-    { histogram = pores, column = "equivalent_diameter", caption = "The sizes of the pores." },
-    { heading = "The pores that were found" },
-    ("Lengths are in %s. %s_pores.csv has more."):format(scan.unit or "the mesh's units", name),
-    { table = pores, columns = shown },
-    { heading = "The pores that were planted" },
-    ("Lengths are in voxels. Each has the label of the pore found within %d."):format(TOLERANCE),
-    vox.table(planted, { columns = { "x", "y", "z", "radius", "touching", "label" } }),
-    { heading = "The stages" },
-    vox.table(stages, { columns = { "stage", "seconds" } }),
+result.report:add(
+  { heading = "The pores that were planted" },
+  {
+    facts = {
+      { "planted and found", ("%d of %d"):format(hits, #planted) },
+      { "false finds", #pores - hits },
+      { ("the dent of %d voxels"):format(DENT), dent_found },
+      { "computation", ("%.2f s"):format(last - started) },
+    },
   },
-})
+  { picture = view, caption = "The scan, with a quarter cut away but for its pores." },
+  ("Lengths are in voxels. Each has the label of the pore found within %d."):format(TOLERANCE),
+  vox.table(planted, { columns = { "x", "y", "z", "radius", "touching", "label" } }),
+  { heading = "The stages" },
+  vox.table(stages, { columns = { "stage", "seconds" } })
+)
 
-report:write(name .. "_report.html")
+result.report:write(name .. "_report.html")
 pores:write(name .. "_pores.csv")
-surface:write(name .. "_surface.stl")
+result.surface:write(name .. "_surface.stl")
 view:write(name .. ".png")
-finished("write", "%s_report.html, %s_pores.csv, %s_surface.stl and %s.png", name, name, name, name)
+map:write(name .. "_deviation.png")
+finished("write", "%s_report.html, and its pores, surface and pictures", name)

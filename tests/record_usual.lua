@@ -65,7 +65,10 @@ end
 -- The demo has the rest of a whole job. What it writes is left out, but not what makes it.
 local function inspect()
   local write = assert(require("voxkiln.declare.registry").find("write"))
-  write.run = type
+  local run = write.run
+  function write.run(value, path, o)
+    return path:find("counts") and run(value, path, o) or nil -- which the demo reads, and removes
+  end
   local demo = paths.folder(paths.templates) .. "/examples/inspect_part.lua"
   arg = { [0] = demo, "size=64" } -- luacheck: ignore 121
   assert(loadfile(demo, "t", setmetatable({ print = type }, { __index = _G })))()

@@ -26,6 +26,38 @@ local vox = {}
 ---@return Volume add_noise
 function vox.add_noise(input, options) end
 
+---@class vox.options.align
+--- the part as it was designed: a mesh
+---@field to Mesh
+--- false only refines the present pose: true or false
+---@field search? boolean
+
+---@class vox.results.align
+---@field ambiguous boolean
+---@field matched number
+---@field matrix any[]
+---@field mirrored boolean
+---@field rms number
+---@field scale number
+
+--- Moves a scanned surface onto its CAD mesh, from any pose: a best-fit alignment.
+---
+--- It tries thousands of poses, and refines the best on the exact triangles, by iterated closest
+--- points. What lies far from the CAD mesh, such as a dent, a pore or a fixture, counts for
+--- nothing. It fails if under half of the surface matches.
+---
+--- `fit.matrix` has four rows, from the mesh to the CAD mesh. `rms` is the distance of what counts,
+--- and `matched` is the share of the surface that lies on the CAD mesh. It warns, and sets a field,
+--- if the part is symmetric (`ambiguous`), if it had to be `mirrored`, or if a mistaken unit needed
+--- a `scale` such as 25.4 or 1000.
+---
+--- `mesh:align{to=, search=true}`
+---@param input Mesh
+---@param options vox.options.align
+---@return Mesh placed
+---@return vox.results.align fit
+function vox.align(input, options) end
+
 ---@class vox.options.ambient_occlusion
 --- each ray's direction, as {x, y, z} in the world: a list
 ---@field directions? table
@@ -424,6 +456,28 @@ function vox.count(input, options) end
 ---@return Volume crop
 function vox.crop(input, options) end
 
+---@class vox.options.decimate
+--- the most to keep: a whole number above 0
+---@field faces? integer
+--- in world units: a finite number above 0
+---@field tolerance? number
+
+--- Simplifies a mesh to fewer faces, or as far as a tolerance allows.
+---
+--- It removes the vertices that change the shape least, by quadric edge collapse. The others keep
+--- their places, normals, values and colours. A closed mesh stays closed, every part and handle
+--- remains, and the rims of holes are kept whole.
+---
+--- With `tolerance`, the two surfaces stay within that distance of each other. It is checked both
+--- ways, at several points of every face. With both options, it stops at whichever comes first. It
+--- warns if it cannot get down to `faces`.
+---
+--- `mesh:decimate{faces=, tolerance=}`
+---@param input Mesh
+---@param options? vox.options.decimate
+---@return Mesh decimate
+function vox.decimate(input, options) end
+
 ---@class vox.options.deconvolve
 --- how many: a whole number from 1 to 1000000
 ---@field iterations? integer
@@ -447,6 +501,24 @@ function vox.crop(input, options) end
 ---@param options? vox.options.deconvolve
 ---@return Volume deconvolve
 function vox.deconvolve(input, options) end
+
+---@class vox.options.deviation
+--- the part as it was designed: a mesh
+---@field from Mesh
+--- false also takes an open CAD mesh: true or false
+---@field signed? boolean
+
+--- The mesh, with each vertex's distance from a CAD mesh: a nominal-actual comparison.
+---
+--- The distances become its `values`. They are to the nearest point of the exact triangles, in this
+--- mesh's unit, and positive outside the CAD mesh, where there is excess material. The two must lie
+--- in the same place, as after align. The error is about 2e-7 of the CAD mesh's size.
+---
+--- `mesh:deviation{from=, signed=true}`
+---@param input Mesh
+---@param options vox.options.deviation
+---@return Mesh deviation
+function vox.deviation(input, options) end
 
 ---@class vox.results.device
 ---@field free_memory integer
@@ -757,6 +829,41 @@ function vox.find_center(input, options) end
 ---@return number cupping
 function vox.find_hardening(input, options) end
 
+---@class vox.options.find_surface
+--- of the first guess; by default midway between the air and the material: a finite number
+---@field level? number
+--- keeps the walls of closed pores: true or false
+---@field pores? boolean
+--- in voxels; more gives less noise, but rounder edges: a finite number from 0.75 to 2
+---@field sigma? number
+--- leaves out bodies below this share of the largest; 1 keeps only that: a finite number from 0 to
+--- 1
+---@field specks? number
+
+---@class vox.results.find_surface
+---@field air number
+---@field level number
+---@field material number
+---@field specks integer
+---@field weak number
+
+--- The surface of a scanned part, to a fraction of a voxel: surface determination.
+---
+--- It separates the part from the air, leaves out its pores and loose specks, and then moves each
+--- vertex to the edge nearby. So the result hardly depends on the level, on cupping or on blur. The
+--- part must be brighter than the air. Where it reaches the faces of the scan, the mesh is open.
+---
+--- The mesh has normals. Its values are the sum of the two curvatures, per voxel and positive where
+--- it is convex. They are NaN where no clear edge was found, and `found.weak` is the share of
+--- those.
+---
+--- `volume:find_surface{level=, pores=false, sigma=1, specks=0.01}`
+---@param input Volume
+---@param options? vox.options.find_surface
+---@return Mesh surface
+---@return vox.results.find_surface found
+function vox.find_surface(input, options) end
+
 ---@class vox.options.fista
 --- from vox.cone, vox.parallel or vox.geometry: a geometry
 ---@field geometry Geometry
@@ -805,6 +912,42 @@ function vox.find_hardening(input, options) end
 ---@return number[] value
 ---@return number tv
 function vox.fista(input, options) end
+
+---@class vox.options.fit
+--- a point on the feature, or nearer to it than to any other: three numbers, {x, y, z}
+---@field near number[]|Vector
+--- to fit: one of plane, sphere, cylinder, cone
+---@field shape? "plane"|"sphere"|"cylinder"|"cone"
+
+---@class vox.results.fit
+---@field angle number
+---@field apex Vector
+---@field area number
+---@field axis Vector
+---@field center Vector
+---@field diameter number
+---@field form number
+---@field hole boolean
+---@field length number
+---@field rms number
+---@field shape string
+
+--- Fits a plane, a sphere, a cylinder or a cone to the feature at a point of a mesh.
+---
+--- The feature is the connected surface about the point nearest to `near` that follows the shape.
+--- It ends at edges and fillets, and leaves out what is over four times `rms` away. The fit is by
+--- least squares of the true distances, weighted by area.
+---
+--- Every result has `center`, `area`, `rms` and `form`, which is the distance from the lowest to
+--- the highest point. A plane's `axis` is its normal. The others have a `diameter`, and `hole` is
+--- true if they are hollow. A cylinder and a cone have an `axis` and a `length`, with the centre
+--- and the diameter halfway along. A cone also has its `apex`, and its whole `angle` in degrees.
+---
+--- `mesh:fit{near=, shape="plane"}`
+---@param input Mesh
+---@param options vox.options.fit
+---@return vox.results.fit fit
+function vox.fit(input, options) end
 
 ---@class vox.options.flip
 --- the one to reverse: x, y or z
@@ -1118,6 +1261,61 @@ function vox.ifft(real, imaginary, options) end
 ---@return table info
 ---@return any? value
 function vox.info(path, options) end
+
+---@class vox.options.inspect
+--- the part as it was designed: a mesh
+---@field cad? Mesh
+--- to fit: each has a shape, x, y and z, and perhaps a diameter, tolerance and form: a data table
+---@field features? DataTable
+--- of the first guess; by default midway between the air and the material: a finite number
+---@field level? number
+--- the largest diameter that passes: a finite number above 0
+---@field max_pore? number
+--- the most that passes, in percent: a finite number above 0
+---@field max_porosity? number
+--- the thinnest wall that passes: a finite number above 0
+---@field min_wall? number
+--- prints nothing but warnings: true or false
+---@field quiet? boolean
+--- in voxels; more gives less noise, but rounder edges: a finite number from 0.75 to 2
+---@field sigma? number
+--- of a scan that states none: one number or three above 0
+---@field spacing? number|number[]|Vector
+--- leaves the scans' files on disk: true or false
+---@field stream? boolean
+--- of the report: a string
+---@field title? string
+--- the most that the surface may deviate from it, either way: a finite number above 0
+---@field tolerance? number
+--- of that spacing: m, mm, um, nm or angstrom
+---@field unit? "m"|"mm"|"um"|"nm"|"angstrom"|string
+
+---@class vox.results.inspect
+---@field deviations DataTable
+---@field features DataTable
+---@field pores DataTable
+---@field report Report
+---@field summary DataTable
+---@field thin_walls DataTable
+---@field verdict string
+
+--- Inspects a scanned part: deviation from its CAD mesh, walls, pores and features.
+---
+--- It finds the surface of the scan's largest body, aligns it to the CAD mesh, and measures it. All
+--- lengths are in the CAD mesh's place and unit, or without one in the scan's. The `verdict` is
+--- pass, fail, incomplete if some of the part was not scanned, or "no limits".
+---
+--- The result has the `report`, and the tables `summary`, `pores`, `features`, `deviations` and
+--- `thin_walls`, whose columns state their units. The shell writes those beside the report. A list
+--- of scans gives a row of `summary` for each. One scan also gives its `surface` with the
+--- deviations, the `labels` of its pores, and the `fit` of align.
+---
+--- `scan:inspect{cad=, features=, level=, max_pore=, max_porosity=, min_wall=, quiet=false,
+--- sigma=1, spacing=, stream=, title=, tolerance=, unit=}`
+---@param scan Volume|string|table
+---@param options? vox.options.inspect
+---@return vox.results.inspect inspect
+function vox.inspect(scan, options) end
 
 --- Whether the mesh has no holes and no flipped faces.
 ---
@@ -1784,6 +1982,23 @@ function vox.paint(input, options) end
 ---@return Geometry parallel
 function vox.parallel(options) end
 
+---@class vox.options.parts
+--- keeps only so many: a whole number above 0
+---@field largest? integer
+--- leaves out smaller ones: a whole number above 0
+---@field min_faces? integer
+
+--- Splits a mesh into its connected parts, the one with the most faces first.
+---
+--- Faces that share a vertex, or a vertex's position, are connected. So the wall of a closed cavity
+--- is a part of its own, with a negative volume. Each part keeps its normals, values and colours.
+---
+--- `mesh:parts{largest=, min_faces=1}`
+---@param input Mesh
+---@param options? vox.options.parts
+---@return Mesh[] parts
+function vox.parts(input, options) end
+
 ---@class vox.options.percentile
 --- one percentage or several: a number or a list from 0 to 100
 ---@field q number|table
@@ -1849,6 +2064,9 @@ function vox.phantom(options) end
 --- one colour for all of the overlay, by name or as red, green and blue: one of blue, cyan, green,
 --- magenta, red, yellow or three numbers, {x, y, z} from 0 to 1
 ---@field color? "blue"|"cyan"|"green"|"magenta"|"red"|"yellow"|number[]|Vector
+--- adds one at the right, which makes the picture wider; a unit is written above it: true or false
+--- or m, mm, um, nm or angstrom
+---@field color_bar? boolean|"m"|"mm"|"um"|"nm"|"angstrom"|string
 --- by name, or evenly spaced {r, g, b}: one of diverging, fire, grey, inverted, ocean or a list
 ---@field colormap? "diverging"|"fire"|"grey"|"inverted"|"ocean"|table
 --- of the overlay: a number from 0 to 1
@@ -1868,15 +2086,15 @@ function vox.phantom(options) end
 --- pixels on a voxel's shorter side: a finite number above 0
 ---@field zoom? number
 
---- Shows one slice, with a colour map, a mask or labels over it, and a scale bar.
+--- Shows one slice, with a colour map, a mask or labels over it, and its scales.
 ---
 --- The slice is the middle one in z, unless x, y or z says which. Of the other two axes, the first
 --- runs to the right and the second down. Pixels are square whatever the spacing, and each shows
 --- the nearest voxel. An overlay with one value besides 0 is red, and otherwise each label has a
 --- colour of its own, the same in every picture. NaN is black.
 ---
---- `volume:picture{color=, colormap="grey", opacity=0.6, overlay=, scale_bar=false, window=, x=,
---- y=, z=, zoom=1}`
+--- `volume:picture{color=, color_bar=false, colormap="grey", opacity=0.6, overlay=,
+--- scale_bar=false, window=, x=, y=, z=, zoom=1}`
 ---@param input Volume
 ---@param options? vox.options.picture
 ---@return Picture picture
@@ -2355,10 +2573,16 @@ function vox.remove_small(input, options) end
 ---@field antialias? integer
 --- counter-clockwise as seen from above, in degrees: a finite number
 ---@field azimuth? number
---- red, green and blue, for volume and surface: three numbers, {x, y, z} from 0 to 1
+--- red, green and blue, except for max and xray: three numbers, {x, y, z} from 0 to 1
 ---@field background? number[]|Vector
 --- {normal=, point=} cuts away where the normal points, by default from the middle: a table
 ---@field clip? table
+--- adds one at the right, which makes the picture wider; a unit is written above it: true or false
+--- or m, mm, um, nm or angstrom
+---@field color_bar? boolean|"m"|"mm"|"um"|"nm"|"angstrom"|string
+--- for a mesh's values; by default diverging if they cross zero, and else ocean: one of diverging,
+--- fire, grey, inverted, ocean or a list
+---@field colormap? "diverging"|"fire"|"grey"|"inverted"|"ocean"|table
 --- above the horizon, in degrees: a finite number
 ---@field elevation? number
 --- steady keeps the scale as the view turns, for films: one of tight, steady
@@ -2378,12 +2602,13 @@ function vox.remove_small(input, options) end
 ---@field transfer? Transfer
 --- the world's direction that is up: three numbers, {x, y, z}
 ---@field up? number[]|Vector
---- the values of black and white, for max and xray: two numbers, {low, high}
+--- the values of black and white, for max and xray; of the colormap's ends, for a mesh: two
+--- numbers, {low, high}
 ---@field window? number[]
 --- magnification: a finite number from 0.001 to 1000
 ---@field zoom? number
 
---- A picture of the volume in 3D.
+--- A picture of a volume or a mesh in 3D.
 ---
 --- With no options it finds the object by Otsu's level, frames it and lights it. Masks (u8 of 0 and 1)
 --- and labels (u32) are drawn as smooth surfaces, each label in a colour of its own.
@@ -2393,10 +2618,12 @@ function vox.remove_small(input, options) end
 --- level. At azimuth 0 the eye is at -y, in front of a patient, with +x to the right. Devices agree
 --- to a level or two, but for single pixels at edges.
 ---
---- `volume:render{antialias=2, azimuth=30, background={1, 1, 1}, clip=, elevation=20,
---- frame="tight", level=, mode=, occlusion=, projection="perspective", size={800, 800}, transfer=,
---- up={0, 0, 1}, window=, zoom=1}`
----@param input Volume
+--- A mesh is shown in its own colours, or else by its values, with NaN in grey.
+---
+--- `volume:render{antialias=2, azimuth=30, background={1, 1, 1}, clip=, color_bar=false, colormap=,
+--- elevation=20, frame="tight", level=, mode=, occlusion=, projection="perspective", size={800,
+--- 800}, transfer=, up={0, 0, 1}, window=, zoom=1}`
+---@param input Volume|Mesh
 ---@param options? vox.options.render
 ---@return Picture render
 function vox.render(input, options) end
@@ -2429,9 +2656,10 @@ function vox.replace_invalid(input, options) end
 
 --- Makes a page of text, pictures, histograms and sortable tables, to write as HTML.
 ---
---- An item is text, a picture, a data table, or one of {heading=}, {text=}, {code=}, {facts={{name,
---- value}, ...}}, {picture=, caption=}, {table=, columns=, caption=} and {histogram=, column=,
---- mask=, bins=, range=, log=, label=, caption=}. `r:add(item, ...)` appends more.
+--- An item is text, a picture, a mesh, a data table, or one of {heading=}, {text=}, {code=},
+--- {facts={{name, value}, ...}}, {picture=, caption=}, {table=, columns=, caption=}, {mesh=,
+--- window=, colormap=, unit=, views=, size=, caption=} and {histogram=, column=, mask=, bins=,
+--- range=, log=, label=, caption=}. `r:add(item, ...)` appends more.
 ---
 --- The page needs no other file, and ends with the script, options and versions that made it. Text
 --- is never taken as markup. docs/reports.md has the rest.
@@ -3218,6 +3446,23 @@ function vox.volume(options) end
 ---@return Volume voxelize
 function vox.voxelize(input, options) end
 
+---@class vox.options.wall_thickness
+--- see above: one of sphere, ray
+---@field method? "sphere"|"ray"
+
+--- The mesh, with the thickness of the wall behind each vertex.
+---
+--- The thicknesses become its `values`. `sphere` is the diameter of the largest sphere inside the
+--- part that touches the vertex, and falls toward 0 at a convex edge. `ray` is the distance along
+--- the inward normal to the far side, and is too high where the two sides are not parallel. Both
+--- use the mesh's normals if it has any. A vertex whose ray leaves through a hole gets NaN.
+---
+--- `mesh:wall_thickness{method="sphere"}`
+---@param input Mesh
+---@param options? vox.options.wall_thickness
+---@return Mesh wall_thickness
+function vox.wall_thickness(input, options) end
+
 ---@class vox.options.watershed
 --- labels where the floods start, and 0 elsewhere: a volume on the same grid
 ---@field markers Volume
@@ -3382,6 +3627,7 @@ Volume.fill = vox.fill
 Volume.fill_holes = vox.fill_holes
 Volume.find_center = vox.find_center
 Volume.find_hardening = vox.find_hardening
+Volume.find_surface = vox.find_surface
 Volume.fista = vox.fista
 Volume.flip = vox.flip
 Volume.free = vox.free
@@ -3393,6 +3639,7 @@ Volume.h_minima = vox.h_minima
 Volume.hessian_eigenvalues = vox.hessian_eigenvalues
 Volume.histogram = vox.histogram
 Volume.ifft = vox.ifft
+Volume.inspect = vox.inspect
 Volume.isosurface = vox.isosurface
 Volume.label = vox.label
 Volume.linearize = vox.linearize
@@ -3456,22 +3703,28 @@ Volume.watershed = vox.watershed
 Volume.with = vox.with
 Volume.write = vox.write
 
----@class Transfer
----@field points Point[]
----@field per number?
----@field labels boolean
-
 ---@class Mesh
 ---@field vertex_count integer
 ---@field face_count integer
 ---@field unit string?
 ---@field streamed boolean
+---@field vertices Array
+---@field faces Array
+---@field normals Array?
+---@field values Array?
+---@field colors Array?
 local Mesh = {}
+Mesh.align = vox.align
 Mesh.area = vox.area
 Mesh.bounds = vox.bounds
 Mesh.color = vox.color
+Mesh.decimate = vox.decimate
+Mesh.deviation = vox.deviation
 Mesh.enclosed_volume = vox.enclosed_volume
+Mesh.fit = vox.fit
 Mesh.is_closed = vox.is_closed
+Mesh.parts = vox.parts
+Mesh.render = vox.render
 Mesh.sample = vox.sample
 Mesh.show = vox.show
 Mesh.silhouette = vox.silhouette
@@ -3479,6 +3732,7 @@ Mesh.smooth = vox.smooth
 Mesh.topology = vox.topology
 Mesh.transform = vox.transform
 Mesh.voxelize = vox.voxelize
+Mesh.wall_thickness = vox.wall_thickness
 Mesh.weld = vox.weld
 Mesh.write = vox.write
 
@@ -3499,6 +3753,11 @@ function Mesh:with(o) end
 -- What vox.mesh takes.
 ---@return any
 function Mesh:totable() end
+
+---@class Transfer
+---@field points Point[]
+---@field per number?
+---@field labels boolean
 
 ---@class Array
 ---@field dtype string
@@ -3581,6 +3840,15 @@ function DataTable:with(given) end
 local Texture = {}
 Texture.free = vox.free
 
+---@class Report
+---@field title string
+local Report = {}
+Report.write = vox.write
+
+---@param ... any
+---@return Report
+function Report:add(...) end
+
 ---@class Kernel
 ---@field entry string
 ---@field source string
@@ -3605,15 +3873,6 @@ function Picture:get(x, y) end
 
 ---@return any
 function Picture:free() end
-
----@class Report
----@field title string
-local Report = {}
-Report.write = vox.write
-
----@param ... any
----@return Report
-function Report:add(...) end
 
 ---@alias Point {[1]: number, [2]: number, [3]: number[]} value, opacity and colour
 

@@ -45,16 +45,3 @@ __global__ void paint(u8 *rgb, int width, int height, const f64 *plane, const f6
     }
   });
 }
-
-// Blends a grey into a box of the picture, where a stencil that is stretched over it is not 0.
-__global__ void stamp(u8 *rgb, int width, int2 corner, int2 size, const u8 *stencil,
-                      int2 stencil_size, float grey, float opacity) {
-  for_each_voxel(Size{size.x, size.y, 1}, [=](int x, int y, int, i64) {
-    if (!stencil[voxel_under(y, size.y, stencil_size.y) * stencil_size.x +
-                 voxel_under(x, size.x, stencil_size.x)])
-      return;
-    u8 *pixel = &rgb[3 * (i64(corner.y + y) * width + corner.x + x)];
-    for (int channel = 0; channel < 3; channel++)
-      pixel[channel] = saturate<u8>(pixel[channel] + opacity * (255 * grey - pixel[channel]));
-  });
-}

@@ -58,38 +58,6 @@ struct Batch {
   }
 };
 
-// One instruction. NaN, from a negative that is only rounding, then loses to the 0 in max.
-__device__ f32 rough_root(f32 square) {
-#ifdef __CUDACC_RTC__
-  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(square));
-  return square;
-#else
-  return sqrtf(max(square, 0.f));
-#endif
-}
-
-__device__ f32 squared_distance(Disc disc, Point p) {
-  Point offset = p - disc.centre;
-  f32 up = dot(offset, disc.normal), across = fmaf(-up, up, dot(offset, offset));
-  f32 a = max(fabsf(up) - disc.height, 0.f);
-  f32 b = max(rough_root(across) - disc.radius, 0.f);
-  return fmaf(a, a, b * b);
-}
-
-// The upright through the apex parts the points that are nearer one sloping side from the others,
-// so a single side needs testing.
-__device__ f32 squared_distance(Triangle t, Point point) {
-  Point p = t.local(point);
-  bool is_below = p.y < 0, is_right = !is_below && p.x > t.apex_u;
-  f32 x = is_right ? t.base - p.x : p.x;
-  f32 end_x = is_below ? t.base : is_right ? t.base - t.apex_u : t.apex_u;
-  f32 end_y = is_below ? 0 : t.apex_v;
-  f32 along = __saturatef(__fdividef(x * end_x + p.y * end_y, end_x * end_x + end_y * end_y));
-  f32 dx = fmaf(-along, end_x, x), dy = fmaf(-along, end_y, p.y);
-  bool is_over = !is_below && p.y * end_x < x * end_y;
-  return fmaf(p.z, p.z, is_over ? 0 : fmaf(dx, dx, dy * dy));
-}
-
 // The branch that is nearer to most lanes goes first, and the other waits with its bounds.
 __device__ f32 search(const Branches *nodes, const Disc *discs, const Triangle *triangles, int root,
                       Point p, int &nearest) {
@@ -140,17 +108,6 @@ __device__ void walk(const Branches *nodes, int root, Opens opens, Visit visit) 
       if (opens(2 * i64(node) + side))
         stack[depth++] = nodes[node].to[side];
   }
-}
-
-// The ray's chord of the sphere around the disc must reach between the disc's faces.
-__device__ bool may_hit(Disc disc, Point p, Point direction) {
-  Point offset = p - disc.centre;
-  f32 nearest = -dot(offset, direction);
-  Point miss = offset + direction * nearest;
-  f32 chord = disc.radius * disc.radius + disc.height * disc.height - dot(miss, miss);
-  f32 gap = fabsf(dot(miss, disc.normal)) - disc.height, climb = dot(direction, disc.normal);
-  return chord >= 0 && (nearest >= 0 || nearest * nearest <= chord) &&
-         (gap <= 0 || gap * gap <= chord * climb * climb);
 }
 
 __device__ bool hits(Triangle t, Point point, Point direction) {

@@ -6,15 +6,6 @@
 // %precompile
 #include "tree.cuh"
 
-struct Corners {
-  Exact a, b, c;
-};
-
-__device__ Corners corners_of(const Point *vertices, Face face, const Affine &to_tree) {
-  return {to_tree(vertices[face.x].as<f64>()), to_tree(vertices[face.y].as<f64>()),
-          to_tree(vertices[face.z].as<f64>())};
-}
-
 // A key is 30 bits of position, above the face's number.
 __global__ void make_keys(u64 *keys, const Point *vertices, const Face *faces, i64 count,
                           Affine to_tree) {
@@ -30,22 +21,6 @@ __global__ void make_keys(u64 *keys, const Point *vertices, const Face *faces, i
       code |= (cell >> bit & 1) << (3 * bit + axis);
   }
   keys[i] = code << 32 | i;
-}
-
-__device__ Exact any_normal(Exact u) {
-  return normalized(cross(u, fabs(u.x) < 0.5 ? Exact{1, 0, 0} : Exact{0, 1, 0}));
-}
-
-__device__ Triangle frame_of(Corners t) {
-  for (int turn = 0; turn < 2; turn++)
-    if (length(t.b - t.a) < max(length(t.c - t.b), length(t.a - t.c)))
-      t = {t.b, t.c, t.a};
-  Exact base = t.b - t.a, side = t.c - t.a;
-  Exact u = base == Exact{} ? Exact{1, 0, 0} : normalized(base), normal = cross(u, side);
-  normal = length(normal) > 1e-9 * length(base) ? normalized(normal) : any_normal(u);
-  Exact v = cross(normal, u);
-  return {t.a.as<f32>(), f32(length(base)),       u.as<f32>(),     f32(dot(side, u)),
-          v.as<f32>(),   f32(fabs(dot(side, v))), normal.as<f32>()};
 }
 
 // Of a branch's triangles, by area.

@@ -67,8 +67,8 @@ __global__ void classify(u8 *classes, Stack stack, const float *mixture, int ter
   });
 }
 
-// The class of a place in the slab, if all voxels within `margin` of it in every slice share it. DIM
-// ones need only be half as far from material.
+// The class of a place in the slab, if all voxels within `margin` of it in every slice share it.
+// DIM ones need only be half as far from material.
 __global__ void erode(u8 *deep, const u8 *classes, int3 whole, int margin) {
   const Size size = {whole.x, whole.y, whole.z};
   for_each_voxel({size.x, size.y, 1}, [&](int x, int y, int, i64 at) {
@@ -76,7 +76,8 @@ __global__ void erode(u8 *deep, const u8 *classes, int3 whole, int margin) {
     for (int z = 0; z < size.z; z++)
       for (int j = -margin; j <= margin && own != UNSEEN; j++)
         for (int i = -margin; i <= margin; i++) {
-          const u8 other = size.contains(x + i, y + j, z) ? classes[size.index(x + i, y + j, z)] : 0;
+          const u8 other =
+              size.contains(x + i, y + j, z) ? classes[size.index(x + i, y + j, z)] : 0;
           const int reach = other == DIM && own == MATERIAL ? margin / 2 : margin;
           own = i * i + j * j <= reach * (reach + 1) && other != own ? UNSEEN : own;
         }

@@ -231,6 +231,25 @@ function WORLD.isosurface(g)
   close(mesh:enclosed_volume(), held(g), 0.05)
 end
 
+-- A single slice has no surface to find.
+local function in_3d(check)
+  return function(g)
+    local solid = vox.map("clamp(d + 0.5, 0, 1)", { d = depth(g) })
+    if g.size.z > 1 then
+      return check(solid)
+    end
+    t.fails(function() check(solid) end, "single slice")
+  end
+end
+
+WORLD.find_surface = in_3d(function(solid)
+  close(solid:find_surface():enclosed_volume(), BALL, 0.01)
+end)
+
+WORLD.inspect = in_3d(function(solid)
+  close(vox.inspect(solid, { quiet = true }).summary[1].volume_mm3, BALL, 0.01)
+end)
+
 function WORLD.surfaces(g)
   close(ball(g):surfaces()[1]:enclosed_volume(), held(g), 0.08)
 end
@@ -319,6 +338,8 @@ local NO_CLAIM = {
   texture = true,
   volume = true,
   phantom = true,
+  read_scan = true,
+  reconstruct_scan = true,
 }
 
 -- The arguments with which its example calls an operation.

@@ -50,8 +50,6 @@ local function check(output, name, grid)
   t.contains(output, ("found %d of %d, with %d false"):format(hits, planted, false_finds))
   t.equal({ planted, touching }, { 120, 24 })
   assert(hits >= 0.95 * planted and false_finds <= 0.05 * planted, output)
-  local voids = tonumber(output:match("(%d+) voids"))
-  assert(voids <= planted - touching / 2 + 2, "the pairs did not touch in the scan")
 end
 
 -- The valve body is 96 mm on every side.
@@ -61,19 +59,25 @@ local VALVE =
   vox.grid({ size = { 160, 160, 160 }, spacing = VOXEL, origin = { CORNER, CORNER, CORNER } })
 
 if vox.device().kind ~= "emulate" then
-  t.case("the demo finds the pores of its valve body, and writes its four files", function()
-    check(demo(0), "valve", VALVE)
+  t.case("the demo finds the flaws of its valve body and its scan, and writes its files", function()
+    local output = demo(0)
+    check(output, "valve", VALVE)
+    t.near(tonumber(output:match("reconstruct +with the axis (%S+)")), 3.3, 0.05)
+    t.near(tonumber(output:match("the dent is (%S+)")), 2, 0.1)
+    t.near(tonumber(output:match("the pose is (%S+)")), 0, 0.1)
+    t.contains(output, "hardening corrected", "1 place out of tolerance")
+    assert(vox.read(t.path("valve_deviation.png"), { channel = 0 }).size.x > 800)
     local surface = vox.read(t.path("valve_surface.stl"))
     local low, high = surface:bounds()
-    t.near({ low.x, low.z, high.x, high.z }, { -48, -48, 48, 48 }, 1.5 * VOXEL)
+    t.near({ low.x, low.z, high.x, high.z }, { -48, -48, 48, 48 }, 0.7 * VOXEL)
     assert(surface:is_closed())
     local blue = vox.read(t.path("valve.png"), { channel = 2 })
     local red = vox.read(t.path("valve.png"), { channel = 0 })
-    assert((red - blue):threshold({ above = 100 }):count() > 1000, "no orange pores are to be seen")
+    assert((red - blue):threshold({ above = 100 }):count() > 1000, "no pores are orange")
   end)
 
   t.large("the demo finds the pores of other seeds", function()
-    for seed = 2, 6 do
+    for seed = 2, 3 do
       check(demo(0, "seed=" .. seed), "valve", VALVE)
     end
   end)

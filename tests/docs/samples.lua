@@ -1,6 +1,7 @@
 -- The files that the manual's blocks take for granted. They are tiny, and of few types, since each
 -- type costs compiles.
 local files = require("io.files")
+local parts = require("support.parts")
 local t = require("support.testing")
 local vox = require("voxkiln")
 
@@ -107,6 +108,16 @@ MAKERS["session/"] = function(path)
   counts():write(t.path(path .. "part_%04d.tif"))
   t.write(path .. "part.xtekct", NIKON:format(WHITE, VIEWS, 360 / VIEWS))
 end
+
+MAKERS["casting.stl"] = written(function()
+  return parts.mesh(parts.BLOCK, 38)
+end)
+
+MAKERS["casting.nrrd"] = written(function()
+  local porous = ("min(%s, hypot(hypot(u + 6, v), w + 3) - 2)"):format(parts.BLOCK)
+  return parts.coverage(porous, 56, 0.7):with({ unit = "mm" })
+end)
+MAKERS["second.nrrd"] = MAKERS["casting.nrrd"]
 
 MAKERS["patient/"] = function(path)
   for i = 0, 9 do

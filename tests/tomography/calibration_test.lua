@@ -139,7 +139,9 @@ t.scan("pores too small to segment do not pass for a second material", function(
   for i, pore in ipairs(chords.scattered(16, 28, 0, 1.6, -1)) do
     porous[i + 1] = pore
   end
-  local coefficients = hardened(g, porous):add_noise({ photons = 1e5 }):find_hardening({ geometry = g })
+  local coefficients = hardened(g, porous):add_noise({ photons = 1e5 }):find_hardening({
+    geometry = g,
+  })
   t.near(cupping(hardened(g, rod):linearize({ coefficients = coefficients }), g), 0, 0.01)
 end)
 

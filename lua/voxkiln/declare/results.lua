@@ -5,7 +5,7 @@ local types = require("voxkiln.declare.types")
 
 local results = {}
 
-local FIELDS = { "name", "type", "help", "of", "fields", "optional", "each", "chosen_by" }
+local FIELDS = { "name", "type", "help", "of", "fields", "optional", "each", "chosen_by", "main" }
 local OTHER_NAMES = { mask = "volume", labels = "volume", image = "volume" }
 
 -- Release 0.1 had only the words of `returns`, which users' declarations may still give alone. The

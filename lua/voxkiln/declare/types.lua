@@ -19,6 +19,7 @@ local types = {}
 ---@field choices? any[]
 ---@field help? string
 ---@field of? string the type of the items of a list or a table, or of what a function returns
+---@field main? string for a table result: the field that the shell writes to the output file
 ---@field whole? boolean for a volume among the options, such as a kernel: it is not cut into slabs
 ---@field is_names? boolean for a list of strings: in the shell, only commas part them
 ---@field fields? table<string, string> the types of a table's fields, for a result

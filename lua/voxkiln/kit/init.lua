@@ -128,6 +128,7 @@ local kit = {
     with = mesh.with,
     change = mesh.change,
     gather = mesh.gather,
+    each_piece = mesh.each_piece,
     whole = mesh.whole,
   },
   table = {

@@ -22,6 +22,11 @@ local mesh = {}
 ---@field face_count integer
 ---@field unit string?
 ---@field streamed boolean
+---@field vertices Array
+---@field faces Array
+---@field normals Array?
+---@field values Array?
+---@field colors Array?
 ---@field _parts MeshParts of a streamed mesh, only the unit;
 ---@field _stored StoredMesh? the rest is here
 ---@field [string] function
@@ -221,6 +226,18 @@ end
 ---@return T[]
 function mesh.gather(m, label, run)
   return m._stored and mesh.stored(m):gather(label, m.unit, run) or { (run(m)) }
+end
+
+-- Calls `run` with the mesh, or on every rank with each piece of a streamed one in turn.
+---@param m Mesh
+---@param run fun(piece: Mesh, faces_before: integer)
+function mesh.each_piece(m, run)
+  local stored, before = mesh.stored(m), 0
+  for i = 1, stored and #stored.pieces or 1 do
+    local piece <close> = stored and stored:read_piece(i) or m:copy()
+    run(piece, before)
+    before = before + piece.face_count
+  end
 end
 
 ---@param vertices integer

@@ -42,7 +42,8 @@ def demo_row(name, is_warm, **targets):
 
     def finds_the_pores(_, inputs):
         found = re.search("found .*", (inputs.folder / f"{name}.txt").read_text())[0]
-        return found == "found 119 of 120, with 0 false finds", found
+        hits, dent = re.match(r"found (\d+) of 120, with 0 false.* is (\S+) v.*;", found).groups()
+        return int(hits) >= 114 and abs(float(dent) - 2) < 0.2, found
 
     return Row(name, [], check=finds_the_pores, command=run, **targets)
 

@@ -144,7 +144,7 @@ return function(form, list, may_overwrite, watch)
     call.inputs[input.position] = prepare_input(input, taken[input], reading)
   end
 
-  local takes_several = form.inputs[1] and forms.item_type(form.inputs[1])
+  local takes_several = first and forms.item_type(form.inputs[1])
   if takes_several and outputs[1] and core.file_info(outputs[1]) and not may_overwrite then
     local problem = "the last name is the output, and %s exists; name a new file, or --overwrite"
     arguments.misuse(problem, outputs[1])

@@ -34,6 +34,9 @@ local IS_OPTIONAL = {
 ---@param is_alone boolean
 ---@return string?
 local function kind_of(result, is_alone)
+  if result.main then
+    return result.fields[result.main]
+  end
   local written, found = "|" .. formats.written_classes() .. "|", nil
   for kind in result.type:gmatch("[^|]+") do
     if written:find("|" .. kind .. "|", 1, true) then
@@ -145,6 +148,9 @@ end
 ---@return string?
 function forms.item_type(input)
   local by_name = { tables = "data table", volumes = "volume", meshes = "mesh" }
+  if input.of == "path" and input.type:find("list") then
+    return "path"
+  end
   return input.type == "list" and values.READ[input.of or by_name[input.name]] or nil
 end
 
@@ -152,6 +158,9 @@ end
 ---@param input Parameter
 ---@return boolean
 function forms.is_read(input)
+  if forms.item_type(input) == "path" then
+    return false
+  end
   for kind in input.type:gmatch("[^|]+") do
     if values.READ[kind] then
       return true

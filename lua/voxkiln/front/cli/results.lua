@@ -197,6 +197,19 @@ local function plan_files(items, names, path)
   return { [path] = extension_of(first, "") and first or tabulate(items, names) }
 end
 
+-- The main field of a result goes to `path`, and its data tables beside that.
+---@param result table
+---@param main string
+---@param path string
+---@return table<string, any>
+local function plan_around(result, main, path)
+  local files = parts.by_file(result, path, function(item)
+    return class.of(item) == "data table" and ".csv" or nil
+  end)
+  files[path] = result[main]
+  return files
+end
+
 ---@param files table<string, any>
 ---@param path string
 ---@param call Call
@@ -244,7 +257,9 @@ local function plan_all(call, returned)
     if items[1] == nil then
       error(("%s gave nothing to write to %s"):format(call.form.declaration.name, path), 0)
     end
+    local main = call.form.results[call.form.slots[k].results[1]].main
     plans[k] = call.form.declaration.is_one_file and { [path] = items[1] }
+      or main and plan_around(items[1], main, path)
       or plan_files(items, names, path)
     for _, name in ipairs(errors.sorted_keys(plans[k])) do
       all[#all + 1], call.writing[name] = name, call.writing[name] or call.writing[path]

@@ -4,8 +4,9 @@ vox.operation({
   name = "report",
   summary = "Makes a page of text, pictures, histograms and sortable tables, to write as HTML.",
   description = [[
-    An item is text, a picture, a data table, or one of {heading=}, {text=}, {code=},
-    {facts={{name, value}, ...}}, {picture=, caption=}, {table=, columns=, caption=} and
+    An item is text, a picture, a mesh, a data table, or one of {heading=}, {text=}, {code=},
+    {facts={{name, value}, ...}}, {picture=, caption=}, {table=, columns=, caption=},
+    {mesh=, window=, colormap=, unit=, views=, size=, caption=} and
     {histogram=, column=, mask=, bins=, range=, log=, label=, caption=}. `r:add(item, ...)` appends
     more.
 

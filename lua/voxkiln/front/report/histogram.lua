@@ -1,4 +1,4 @@
--- A histogram of a volume, a table's column or a list, drawn as SVG.
+-- A histogram of a volume, a mesh's values, a table's column or a list, drawn as SVG.
 local html = require("voxkiln.front.report.html")
 local kit = require("voxkiln.kit")
 
@@ -163,6 +163,9 @@ end
 ---@return string
 return function(item)
   local source = item.histogram
+  if kit.class.of(source) == "mesh" then
+    source = source.values or kit.fail("the mesh has no values to count")
+  end
   local kind, counts, edges = kit.class.of(source), nil, nil
   if kind == "data table" and not item.column then
     kit.fail("a table's histogram needs column=, one of %s", table.concat(source.columns, ", "))
@@ -170,7 +173,7 @@ return function(item)
     kit.fail("column= is for the histogram of a table, not of %s", kit.class.describe(source))
   elseif item.mask and kind ~= "volume" then
     kit.fail("mask= is for the histogram of a volume, not of %s", kit.class.describe(source))
-  elseif kind == "volume" then
+  elseif kind == "volume" or kind == "array" then
     counts, edges =
       source:histogram({ bins = item.bins or VOLUME_BINS, range = item.range, mask = item.mask })
   else

@@ -52,13 +52,25 @@ local KINDS = {
     fields = { picture = { type = "picture" }, caption = TEXT },
     render = require("voxkiln.front.report.image"),
   },
+  mesh = {
+    fields = {
+      mesh = { type = "mesh" },
+      window = { type = "interval" },
+      colormap = { type = "string|list" },
+      unit = { type = "unit" },
+      views = { type = "list" },
+      size = { type = "size" },
+      caption = TEXT,
+    },
+    render = require("voxkiln.front.report.mesh"),
+  },
   table = {
     fields = { table = { type = "data table" }, columns = { type = "list" }, caption = TEXT },
     render = require("voxkiln.front.report.table"),
   },
   histogram = {
     fields = {
-      histogram = { type = "volume|data table|list" },
+      histogram = { type = "volume|mesh|array|data table|list" },
       column = TEXT,
       mask = { type = "volume" },
       bins = { type = "integer", range = { 1, 1024 } },
@@ -72,7 +84,7 @@ local KINDS = {
 }
 
 -- The values that may stand for an item by themselves.
-local BARE = { string = "text", picture = "picture", ["data table"] = "table" }
+local BARE = { string = "text", picture = "picture", mesh = "mesh", ["data table"] = "table" }
 
 ---@param item table
 ---@param label string
@@ -99,7 +111,7 @@ function items.render(given, label)
   local its_class = kit.class.of(given)
   if its_class ~= "table" and not BARE[its_class] then
     local advice = its_class == "volume" and "; show it as v:picture{}, or as {histogram=v}" or ""
-    local wants = "text, a picture, a data table, or like {heading=}"
+    local wants = "text, a picture, a mesh, a data table, or like {heading=}"
     errors.fail("%s must be %s, not %s%s", label, wants, kit.class.describe(given), advice)
   end
   given = BARE[its_class] and { [BARE[its_class]] = given } or given

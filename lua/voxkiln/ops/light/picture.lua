@@ -1,3 +1,5 @@
+local color_bar = require("lib.color_bar")
+local colormaps = require("lib.colormaps")
 local draw_scale_bar = require("lib.scale_bar")
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
@@ -10,26 +12,6 @@ local COLORS = {
   cyan = { 0, 1, 1 },
   magenta = { 1, 0, 1 },
   yellow = { 1, 1, 0 },
-}
--- The first three rise steadily in lightness, so they survive printing in grey.
-local MAPS = {
-  grey = { { 0, 0, 0 }, { 1, 1, 1 } },
-  fire = {
-    { 0, 0, 0 },
-    { 0.36, 0.05, 0.36 },
-    { 0.78, 0.2, 0.25 },
-    { 0.98, 0.58, 0.1 },
-    { 1, 0.99, 0.75 },
-  },
-  ocean = {
-    { 0.12, 0.04, 0.3 },
-    { 0.15, 0.3, 0.56 },
-    { 0.1, 0.56, 0.58 },
-    { 0.42, 0.78, 0.42 },
-    { 0.97, 0.94, 0.35 },
-  },
-  inverted = { { 1, 1, 1 }, { 0, 0, 0 } },
-  diverging = { { 0.15, 0.3, 0.7 }, { 0.97, 0.97, 0.97 }, { 0.72, 0.1, 0.14 } },
 }
 local BY_LABEL = { -1, -1, -1 }
 
@@ -116,20 +98,6 @@ local function choose_color(o)
   return summary.sum == summary.nonzero * summary.max and COLORS.red or BY_LABEL
 end
 
--- Close it.
----@param chosen string|any[]
----@return Array
-local function upload_map(chosen)
-  local colors = {}
-  for i, color in ipairs(MAPS[chosen] or chosen --[=[@as any[]]=]) do
-    colors[i] = kit.check(color, { type = "vector", range = { 0, 1 } }, "each colour of colormap")
-  end
-  if #colors < 2 then
-    kit.fail("a colormap needs at least two colours")
-  end
-  return kit.array.from_vectors(colors)
-end
-
 ---@param axis string
 ---@return Parameter
 local function position(axis)
@@ -138,7 +106,7 @@ end
 
 vox.operation({
   name = "picture",
-  summary = "Shows one slice, with a colour map, a mask or labels over it, and a scale bar.",
+  summary = "Shows one slice, with a colour map, a mask or labels over it, and its scales.",
   description = [[
     The slice is the middle one in z, unless x, y or z says which. Of the other two axes, the first
     runs to the right and the second down. Pixels are square whatever the spacing, and each shows
@@ -156,7 +124,7 @@ vox.operation({
     },
     colormap = {
       type = "choice|list",
-      choices = kit.sorted_keys(MAPS),
+      choices = colormaps.NAMES,
       default = "grey",
       help = "by name, or evenly spaced {r, g, b}",
     },
@@ -166,6 +134,7 @@ vox.operation({
       above = 0,
       help = "true for a round length, or its length in world units",
     },
+    color_bar = color_bar.option,
     overlay = { type = "aligned", optional = true, help = "a mask or labels" },
     color = {
       type = "choice|vector",
@@ -203,15 +172,14 @@ vox.operation({
     local plane <close> = take_slice(held, through, false)
     local overlay <close> = o.overlay and take_overlay(o.overlay, cut) or false
     local width, height = table.unpack(result.size)
-    local map <close> = upload_map(o.colormap)
+    local map <close> = colormaps.upload(o.colormap)
     local kernels = kit.kernels("io/picture", { T = v.dtype })
     kernels.paint:launch(launch.elements(width * height), result, width, height, plane, overlay,
       plane.size.x, plane.size.y, low, high, map, #map // 3, choose_color(o), o.opacity)
     if o.scale_bar then
       local extent = v.size[cut.right] * v.spacing[cut.right]
-      draw_scale_bar(kernels.stamp, result, extent, v.unit,
-        o.scale_bar ~= true and o.scale_bar or nil)
+      draw_scale_bar(result, extent, v.unit, o.scale_bar ~= true and o.scale_bar or nil)
     end
-    return result
+    return color_bar.beside(result, o, { map = map, low = low, high = high })
   end,
 })

@@ -1,3 +1,5 @@
+local color_bar = require("lib.color_bar")
+local colormaps = require("lib.colormaps")
 local kit = require("voxkiln.kit")
 local render = require("lib.render")
 local scene = require("lib.scene")
@@ -12,7 +14,7 @@ end
 
 vox.operation({
   name = "render",
-  summary = "A picture of the volume in 3D.",
+  summary = "A picture of a volume or a mesh in 3D.",
   description = [[
     With no options it finds the object by Otsu's level, frames it and lights it. Masks (u8 of 0 and
     1) and labels (u32) are drawn as smooth surfaces, each label in a colour of its own.
@@ -21,7 +23,10 @@ vox.operation({
     rise above a level. `max` is the highest value along each ray, and `xray` its integral above a
     level. At azimuth 0 the eye is at -y, in front of a patient, with +x to the right. Devices agree
     to a level or two, but for single pixels at edges.
+
+    A mesh is shown in its own colours, or else by its values, with NaN in grey.
   ]],
+  inputs = { "volume|mesh" },
   options = {
     mode = {
       choices = { "volume", "surface", "max", "xray" },
@@ -78,13 +83,20 @@ vox.operation({
       type = "vector",
       default = { 1, 1, 1 },
       range = { 0, 1 },
-      help = "red, green and blue, for volume and surface",
+      help = "red, green and blue, except for max and xray",
     },
     window = {
       type = "interval",
       optional = true,
-      help = "the values of black and white, for max and xray",
+      help = "the values of black and white, for max and xray; of the colormap's ends, for a mesh",
     },
+    colormap = {
+      type = "choice|list",
+      choices = colormaps.NAMES,
+      optional = true,
+      help = "for a mesh's values; by default diverging if they cross zero, and else ocean",
+    },
+    color_bar = color_bar.option,
   },
   results = { "picture" },
   stream = true,
@@ -100,12 +112,20 @@ vox.operation({
       kit.fail("size is the picture's {width, height}, not %s", o.size)
     elseif o.window and o.window[1] == o.window[2] then
       kit.fail("window must have its low below its high")
+    elseif kit.class.of(v) == "mesh" then
+      return require("lib.mesh")(v --[[@as Mesh]], o)
     end
     local chosen, given = scene.choose(v, o), o.occlusion ~= true and o.occlusion
     if given then
       kit.grid.check_same(v.grid, given.grid, "the volume and occlusion")
     end
     local is_streamed = v.streamed or given and given.streamed
-    return (is_streamed and require("streamed.render") or render)(v, chosen, o)
+    local result = (is_streamed and require("streamed.render") or render)(v, chosen, o)
+    if not o.color_bar then
+      return result
+    end
+    local scale = scene.scale(chosen)
+    local _ <close> = scale.map
+    return color_bar.beside(result, o, scale)
   end,
 })

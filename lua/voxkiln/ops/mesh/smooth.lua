@@ -8,23 +8,6 @@ local SHRINK, SWELL = 0.5, -0.53 -- Taubin's lambda and mu
 local LAST_CORRECTIONS = 3
 local RUN = 8 -- vertices for each thread that measures
 
--- The far sides of the faces around each vertex.
----@param m Mesh
----@param firsts Array
----@param ends Array zeros, which become where each vertex's sides end
----@return Array
-local function list_fans(m, firsts, ends)
-  local list, faces, count = kit.kernels("mesh/smooth").list_fans, mesh.parts(m).faces, m.face_count
-  if 3 * count >= 1 << 32 then
-    kit.fail("%d faces are beyond the limit of 2^32 / 3", count)
-  end
-  local sides = array.empty("u32", 6 * count)
-  list:launch({ over = count }, ends, false, faces, firsts, count)
-  kit.prefix_sum(ends, true)
-  list:launch({ over = count }, ends, sides, faces, firsts, count)
-  return sides
-end
-
 ---@param m Mesh
 ---@param extent number
 ---@param iterations integer
@@ -33,8 +16,8 @@ local function smooth(m, extent, iterations)
   local kernels, count = kit.kernels("mesh/smooth"), m.vertex_count
   local each = { over = count }
   local firsts <close> = edges.firsts(mesh.parts(m).vertices)
-  local ends <close> = array.zeros("u32", count)
-  local sides <close> = list_fans(m, firsts, ends)
+  local fans <close> = edges.fans(m, firsts)
+  local ends, sides = table.unpack(fans)
   local roots <close> = array.copy(firsts)
   local flags <close> = array.zeros("u32", count)
   kernels.join_parts:launch({ over = m.face_count }, roots, mesh.parts(m).faces, m.face_count)

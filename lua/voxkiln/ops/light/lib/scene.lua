@@ -1,4 +1,5 @@
 -- What render shows, where its options leave that open.
+local colormaps = require("lib.colormaps")
 local kit = require("voxkiln.kit")
 local transfer = require("lib.transfer")
 local vox = require("voxkiln")
@@ -9,6 +10,7 @@ local scene = {}
 ---@field mode "volume"|"surface"|"max"|"xray"
 ---@field transfer Transfer what is opaque in it is framed, and casts the occlusion
 ---@field level number
+---@field window? number[] the values of black and white, once they are known
 
 -- `v` with NaN for its infinities, which statistics then leave out. Close it.
 ---@param v Volume
@@ -89,6 +91,8 @@ local USED_BY = {
   occlusion = { volume = true, surface = true },
   level = { surface = true, xray = true },
   window = { max = true, xray = true },
+  color_bar = { max = true, xray = true, volume = true },
+  colormap = {},
 }
 
 ---@param v Volume
@@ -112,6 +116,27 @@ function scene.choose(v, o)
   end
   local level = o.level or default_level(v, mode)
   return { mode = mode, transfer = step_at(level, o.transfer), level = level }
+end
+
+-- What the colours of a finished picture stand for. Close its map.
+---@param shown Scene
+---@return ColorScale
+function scene.scale(shown)
+  if shown.window then
+    return { map = colormaps.upload("grey"), low = shown.window[1], high = shown.window[2] }
+  end
+  local points, colors, at = shown.transfer.points, {}, 1
+  local low, high = points[1][1], points[#points][1]
+  for i = 0, 255 do
+    local value = low + (high - low) * i / 255
+    while points[at + 2] and points[at + 1][1] < value do
+      at = at + 1
+    end
+    local from, to = points[at], points[at + 1] or points[at]
+    local share = to[1] > from[1] and math.min((value - from[1]) / (to[1] - from[1]), 1) or 0
+    colors[i + 1] = kit.vector.add(from[3], kit.vector.add(to[3], from[3], -1), share)
+  end
+  return { map = kit.array.from_vectors(colors), low = low, high = high }
 end
 
 return scene

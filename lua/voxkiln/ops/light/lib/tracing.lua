@@ -130,12 +130,15 @@ end
 ---@return number
 function Shot:window(brightest)
   local is_xray, window = self.scene.mode == "xray", self.options.window
+  local unit = is_xray and math.min(table.unpack(self.volume.spacing)) or 1
   if window then
-    local unit = is_xray and math.min(table.unpack(self.volume.spacing)) or 1
+    self.scene.window = window
     return window[1] / unit, window[2] / unit
   end
   local black, white = is_xray and 0 or self.scene.level, brightest()
-  return black, white > black and white or black + 1
+  white = white > black and white or black + 1
+  self.scene.window = { black * unit, white * unit }
+  return black, white
 end
 
 -- Light as red, green and blue, or with a window as grey.

@@ -16,6 +16,22 @@ function edges.firsts(vertices)
   return firsts
 end
 
+-- The parts of a mesh without its faces, and with only the vertices whose marks are set.
+---@param parts MeshParts
+---@param marks Array
+---@return table
+function edges.marked_vertices(parts, marks)
+  ---@type table<string, any>
+  local kept = { unit = parts.unit }
+  for _, name in ipairs({ "vertices", "normals", "values", "colors" }) do
+    if parts[name] then
+      local _ <close>, items = kit.compact(marks, parts[name])
+      kept[name] = items
+    end
+  end
+  return kept
+end
+
 -- The mesh with one vertex at each position.
 ---@param parts MeshParts
 ---@return Mesh
@@ -25,16 +41,27 @@ function edges.weld(parts)
   local numbers <close> = array.empty("u32", count)
   kernels.mark_firsts:launch({ over = count }, numbers, firsts, count)
   local corners = #parts.faces
-  local welded = { unit = parts.unit, faces = array.empty("u32", corners) }
-  for _, name in ipairs({ "vertices", "normals", "values", "colors" }) do
-    if parts[name] then
-      local _ <close>, kept = kit.compact(numbers, parts[name])
-      welded[name] = kept
-    end
-  end
+  local welded = edges.marked_vertices(parts, numbers)
+  welded.faces = array.empty("u32", corners)
   kit.prefix_sum(numbers, true)
   kernels.renumber:launch({ over = corners }, welded.faces, parts.faces, firsts, numbers, corners)
   return mesh.wrap(welded)
+end
+
+-- The faces around each vertex, as templates/include/mesh.cuh has them. Close the list.
+---@param m Mesh
+---@param firsts Array
+---@return Array[] ends_and_sides
+function edges.fans(m, firsts)
+  local k, faces = kit.kernels("mesh/smooth").list_fans, mesh.parts(m).faces
+  if #faces >= 1 << 32 then
+    kit.fail("%d faces are beyond the limit of 2^32 / 3", m.face_count)
+  end
+  local ends, sides = array.zeros("u32", #firsts), array.empty("u32", 2 * #faces)
+  k:launch({ over = m.face_count }, ends, false, faces, firsts, m.face_count)
+  kit.prefix_sum(ends, true)
+  k:launch({ over = m.face_count }, ends, sides, faces, firsts, m.face_count)
+  return kit.memory.holding({ ends, sides })
 end
 
 ---@class Topology

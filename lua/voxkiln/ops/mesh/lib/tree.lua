@@ -38,6 +38,14 @@ function Tree:ask(entry, w, dtype, ...)
   return out
 end
 
+-- The Tree of tree.cuh.
+---@return table
+function Tree:fields()
+  return {
+    branches = self.branches, discs = self.discs, triangles = self.triangles, root = self.root,
+  }
+end
+
 ---@param m Mesh
 ---@param measures Measures
 ---@return Tree
