@@ -97,19 +97,14 @@ t.slow("what fista chooses does not depend on the units of length or attenuation
 end)
 
 t.large("from 24 views, fista has under a third of the error of sirt", function()
-  local balls = { { 0, 0, 0, 13, 1 }, { 4, 2, 1, 5, -1 }, { -5, -3, -2, 4, 1 } }
-  local g = vox.parallel({ views = 24, detector = { 40, 32 } })
-  local truth = t.volume({ 32, 32, 32 }, "f32", function(x, y, z)
-    local value = 0
-    for _, b in ipairs(balls) do
-      local distance = kit.vector.length({ x - 15.5 - b[1], y - 15.5 - b[2], z - 15.5 - b[3] })
-      value = value + (distance < b[4] and b[5] or 0)
-    end
-    return value / 20
-  end)
-  local p = truth:project({ geometry = g }):add_noise({ photons = 1e4 })
+  if vox.device().kind == "emulate" then
+    t.skip("it is too slow here")
+  end
+  local truth = vox.phantom({ size = { 64, 64, 64 } }) * 0.15
+  local g = vox.parallel({ views = 24, detector = { 64, 64 } })
+  local p = truth:project({ geometry = g }):add_noise({ photons = 1e5 })
   local x, residuals = p:fista({ geometry = g, like = truth })
-  local plain = p:sirt({ geometry = g, like = truth, iterations = #residuals, min = 0 })
+  local plain = p:sirt({ geometry = g, like = truth, iterations = 2 * #residuals, min = 0 })
   assert(#residuals < 200 and kit.norm(x - truth) < kit.norm(plain - truth) / 3)
 end)
 

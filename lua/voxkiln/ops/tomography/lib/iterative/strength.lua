@@ -4,18 +4,35 @@ local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
 local OF_NOISE, OF_VOXEL = 0.8, 0.25 -- near the least error on bone, rock, a torso and phantoms
-local NORMAL_MEDIAN = 0.6745 -- of the magnitude of a standard normal number
+local NORMAL_QUARTILE = 0.3186 -- of the magnitude of a standard normal number
+local LEAST_AIR = 0.05 -- of the samples
+local NOISIER = 2 -- than the air, that a usual object is: it passes a quarter of the photons
 
--- From fourth differences along the rows, where the object is: that is where the noise is greatest.
+-- The noise of the samples whose magnitudes lie in a range, from fourth differences along the rows,
+-- and the share of those samples.
+---@param p Volume
+---@param low number
+---@param high number
+---@return number
+---@return number
+local function noise_between(p, low, high)
+  local bends <close> = vox.map([[
+    bend = p[-2,0,0] - 4 * p[-1,0,0] + 6 * p - 4 * p[1,0,0] + p[2,0,0];
+    abs(p) >= low && abs(p) < high ? abs(bend) : nan
+  ]], { p = p, low = low, high = high })
+  local share = kit.summarize(bends).valid / p.voxels
+  return bends:percentile({ q = 25 }) / (NORMAL_QUARTILE * math.sqrt(70)), share
+end
+
+-- The noise is greatest where the object is. But there fine detail passes for noise too, so the air
+-- sets a limit, if there is any.
 ---@param p Volume
 ---@param typical number
 ---@return number
 local function noise_of(p, typical)
-  local bends <close> = vox.map([[
-    bend = p[-2,0,0] - 4 * p[-1,0,0] + 6 * p - 4 * p[1,0,0] + p[2,0,0];
-    abs(p) > least ? abs(bend) : nothing
-  ]], { p = p, least = typical / 2, nothing = 0 / 0 })
-  return bends:percentile({ q = 50 }) / (NORMAL_MEDIAN * math.sqrt(70))
+  local in_air, share = noise_between(p, 0, typical / 10)
+  local in_object = noise_between(p, typical / 2, math.huge)
+  return share < LEAST_AIR and in_object or math.min(in_object, NOISIER * in_air)
 end
 
 -- Even without noise, voxels cannot follow an edge, so a ray errs by part of one voxel's share.
