@@ -920,15 +920,9 @@ function vox.fista(input, options) end
 ---@field shape? "plane"|"sphere"|"cylinder"|"cone"
 
 ---@class vox.results.fit
----@field angle number
----@field apex Vector
 ---@field area number
----@field axis Vector
 ---@field center Vector
----@field diameter number
 ---@field form number
----@field hole boolean
----@field length number
 ---@field rms number
 ---@field shape string
 

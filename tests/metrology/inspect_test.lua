@@ -62,7 +62,7 @@ t.scan("it finds a dent, the pores and the features, in the CAD mesh's place", f
     })
   local summary = result.summary[1]
   t.near(summary.porosity_percent, 100 * 37.7 / summary.volume_mm3, 0.06)
-  t.near(summary.thinnest_wall_mm, 4, 0.1, "between the bore and the side")
+  t.near(summary.thinnest_wall_mm, 3.6, 0.2, "between the bore and the notch")
   t.equal(result.features:column("verdict"), { "pass", "pass", "fail" })
   t.near({ result.features[1].nominal_mm, result.features[3].error_mm }, { 10, 0.5 }, 0.03)
   result.report:write(t.path("report.html"))

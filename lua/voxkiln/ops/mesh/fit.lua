@@ -101,12 +101,6 @@ vox.operation({
       fields = {
         shape = "string",
         center = "vector",
-        axis = "vector",
-        diameter = "number",
-        length = "number",
-        angle = "number",
-        apex = "vector",
-        hole = "boolean",
         area = "number",
         rms = "number",
         form = "number",

@@ -162,7 +162,9 @@ end
 ---@return boolean
 local function is_plausible(mixture)
   local growth = polynomial.slope(mixture, HEADROOM) / polynomial.slope(mixture, 1)
-  return polynomial.rises_until(mixture) > HEADROOM and growth > 0.8 and growth < HEADROOM
+  local steepens = #mixture < 3 or mixture[2] >= 0
+  return steepens and polynomial.rises_until(mixture) > HEADROOM
+    and growth > 0.8 and growth < HEADROOM
 end
 
 ---@param r Segmented
@@ -237,6 +239,25 @@ local function judge(r, mixture, highest)
   return { coefficients = coefficients, cupping = cupping }
 end
 
+-- Leaving out small pores also loses some of the rim, which tells most about short paths.
+---@param slab ThinScan
+---@param images Volume[]
+---@param highest number
+---@param has_pores boolean
+---@return Hardening
+local function fit_images(slab, images, highest, has_pores)
+  local r = regions_of(slab, images, { 1 }, images[1]:otsu(), 1)
+  for _ = 1, has_pores and 3 or 2 do
+    if r.voxels < LEAST_VOXELS then
+      return { reason = "thin" }
+    end
+    local mixture = best_mixture(r)
+    local noise = math.sqrt(mean_square(r.air_noise, mixture, 0) * slab.grid.size.z)
+    r = regions_of(slab, images, mixture, 0.5, has_pores and DIP.least + DIP.noises * noise or 1)
+  end
+  return r.voxels < LEAST_VOXELS and { reason = "thin" } or judge(r, best_mixture(r), highest)
+end
+
 ---@param slab ThinScan
 ---@return Hardening
 function hardening.fit(slab)
@@ -248,16 +269,8 @@ function hardening.fit(slab)
     return { reason = "wide" }
   end
   local images <close> = reconstruct_powers(slab, highest)
-  local r = regions_of(slab, images, { 1 }, images[1]:otsu(), 1)
-  for _ = 1, 3 do
-    if r.voxels < LEAST_VOXELS then
-      return { reason = "thin" }
-    end
-    local mixture = best_mixture(r)
-    local noise = math.sqrt(mean_square(r.air_noise, mixture, 0) * slab.grid.size.z)
-    r = regions_of(slab, images, mixture, 0.5, DIP.least + DIP.noises * noise)
-  end
-  return r.voxels < LEAST_VOXELS and { reason = "thin" } or judge(r, best_mixture(r), highest)
+  local found = fit_images(slab, images, highest, false)
+  return found.reason == "mixed" and fit_images(slab, images, highest, true) or found
 end
 
 return hardening
