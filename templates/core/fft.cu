@@ -86,8 +86,9 @@ template <class F> __device__ void for_each_line(const Work &work, const FftPlan
   const bool alternate = work.step > 1;
   const int team = alternate ? threadIdx.x % teams : threadIdx.x / lanes;
   const int lane = alternate ? threadIdx.x / teams : threadIdx.x % lanes;
-  auto *all = %(SHARED)s ? nearby
-                         : (vk::Complex<Lanes> *)work.scratch + i64(blockIdx.x) * teams * plan.room;
+  constexpr bool IS_NEARBY = %(SHARED)s && !VK_ONE_THREAD;
+  auto *all =
+      IS_NEARBY ? nearby : (vk::Complex<Lanes> *)work.scratch + i64(blockIdx.x) * teams * plan.room;
   const Line line = {plan, all + (alternate ? team : team * plan.room), lane, lanes,
                      alternate ? teams : 1};
   for (i64 tile = blockIdx.x; tile * work.per_block < work.count; tile += gridDim.x) {

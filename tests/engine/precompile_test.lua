@@ -162,7 +162,7 @@ once("a bad list is explained, and never written over", function()
 end)
 
 local FILTER = "vox.map('x * y % 7', {}, {like=vox.grid{size={70, 9, 33}}, dtype='u16'})"
-  .. ":gaussian{sigma=2}:threshold{above=3}"
+  .. ":gaussian{sigma=2}:threshold{above=3}:crop{size={9, 2, 1}}:fft()"
 
 once("a run on cpu records the variants that a GPU needs", function()
   for _, device in ipairs({ "cpu", "emulate" }) do

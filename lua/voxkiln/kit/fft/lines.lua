@@ -19,12 +19,11 @@ local SCRATCH_BYTES = 32 << 20 -- for longer lines, so that they stay in the L2 
 
 ---@param job Lines
 ---@param bytes integer of a line
----@return integer per_block
----@return boolean is_shared
-local function choose_tile(job, bytes)
+---@return integer
+local function lines_per_block(job, bytes)
   local device = kernel.device()
-  if not device.like_gpu then
-    return SIMD_LINES, false
+  if device.kind == "cpu" then
+    return SIMD_LINES
   end
   local per_block, fewest = MOST_LINES, job.step > 1 and FEWEST_ACROSS or 1
   while
@@ -33,7 +32,7 @@ local function choose_tile(job, bytes)
   do
     per_block = per_block // 2
   end
-  return per_block, bytes <= device.shared_memory
+  return per_block
 end
 
 -- Launches `entry` with the arguments `before`, the Work, the plan, and then the others.
@@ -43,16 +42,19 @@ end
 ---@param ... any
 function lines.launch(entry, job, before, ...)
   local bytes = 2 * job.plan.room * dtype.info[job.real].size
-  local per_block, is_shared = choose_tile(job, bytes)
+  local device, per_block = kernel.device(), lines_per_block(job, bytes)
+  -- A recording on the CPU opens a GPU's variant, which keeps its lines in scratch there.
+  local fits = device.like_gpu and bytes <= device.shared_memory
+  local is_shared = fits and device.kind ~= "cpu"
   local tiles, tile_bytes = launch.divide_up(job.count, per_block), per_block * bytes
   local most_blocks = is_shared and 1 << 30
-    or math.min(launch.divide_up(SCRATCH_BYTES, tile_bytes), 4 * kernel.device().processors)
+    or math.min(launch.divide_up(SCRATCH_BYTES, tile_bytes), 4 * device.processors)
   local shape = { grid = math.min(tiles, most_blocks), shared = is_shared and tile_bytes or 0 }
   local scratch <close> = not is_shared and array.empty("u8", shape.grid * tile_bytes)
   local work = { count = job.count, step = job.step, per_block = per_block, scratch = scratch }
   local arguments = table.move({ work, job.plan.fields, ... }, 1, 2 + select("#", ...), #before + 1,
     before)
-  local k = kernel.builtin("core/fft", { T = job.real, SHARED = is_shared })[entry]
+  local k = kernel.builtin("core/fft", { T = job.real, SHARED = fits })[entry]
   k:launch(shape, table.unpack(arguments))
 end
 
