@@ -76,10 +76,7 @@ t.large("a bone's surface, decimated tenfold", function()
   end
   local bone = vox.read(t.data("volumes/bone")):with({ spacing = 1 }):gaussian({ sigma = 1 })
   local m = bone:isosurface({ level = 84, closed = true })
-  local started = vox.clock()
   local few = m:decimate({ tolerance = 0.4 })
-  print(m, few, vox.clock() - started, farthest(m, few), farthest(scattered(few, 10), m),
-    few:enclosed_volume() / m:enclosed_volume())
   assert(few.face_count <= m.face_count / 10 and few:is_closed())
   t.equal(few:topology().euler, m:topology().euler)
   assert(farthest(m, few) <= 0.4001 and farthest(scattered(few, 10), m) <= 0.4001)

@@ -16,21 +16,16 @@ local function block()
   return parts.mesh(parts.BLOCK, 38)
 end
 
--- How many of `count` random poses are found within a tenth of a voxel, and the worst of those.
+-- How many of `count` random poses are found within a tenth of a voxel.
 local function found_poses(cad, count, side, cut)
-  local hits, worst = 0, 0
+  local hits = 0
   for _ = 1, count do
     local pose = parts.random_pose(300)
     local surface, voxel = parts.posed_surface(cad, pose, side, cut)
     local is_done, fit = pcall(aligned, surface, cad)
     local error = is_done and parts.pose_error(cad, pose, fit) / voxel or math.huge
-    hits, worst = hits + (error <= 0.1 and 1 or 0), error <= 0.1 and math.max(worst, error) or worst
-    if error > 0.1 then
-      print("miss", error, is_done and fit.matched or fit, is_done and fit
-        .mirrored)
-    end
+    hits = hits + (error <= 0.1 and 1 or 0)
   end
-  print(hits, count, worst)
   return hits
 end
 

@@ -4,7 +4,7 @@ local kit = require("voxkiln.kit")
 local tree = require("lib.tree")
 local array, mesh = kit.array, kit.mesh
 
-local AT_POINTS = 0.75 -- of the tolerance, since the surface between checked points may stray more
+local AT_POINTS = 0.7 -- of the tolerance, since the surface between checked points may stray more
 
 ---@class Collapses
 ---@field welded Mesh
