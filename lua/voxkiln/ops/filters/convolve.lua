@@ -2,7 +2,7 @@ local convolution = require("lib.convolution")
 local kit = require("voxkiln.kit")
 local vox = require("voxkiln")
 
-local MOST_DIRECT_TAPS = 100 -- which take as long as the transforms do
+local MOST_DIRECT_TAPS = 50 -- which take as long as the transforms do, on an H100
 local SAME_SPACING = 0.02
 
 -- A kernel with a unit was measured, and its voxels then have a size that matters.
