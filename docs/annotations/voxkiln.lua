@@ -404,7 +404,7 @@ function vox.cone(options) end
 ---@field kernel Volume
 --- what lies beyond the volume, as in SciPy: one of nearest, reflect, mirror, wrap, constant
 ---@field border? "nearest"|"reflect"|"mirror"|"wrap"|"constant"
---- auto takes direct for up to 100 weights other than 0: one of auto, direct, fft
+--- auto takes direct for up to 50 weights other than 0: one of auto, direct, fft
 ---@field method? "auto"|"direct"|"fft"
 --- for a constant border; 0 if left out: a number
 ---@field value? number
