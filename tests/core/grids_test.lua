@@ -2,6 +2,7 @@
 -- counts in voxels must give the same voxels on any grid. One that measures in the world needs a
 -- line in WORLD, which holds it to the closed forms of a ball. Or it declares what it `cannot`.
 local core = require("voxkiln.core")
+local engine = require("support.engine")
 local kit = require("voxkiln.kit")
 local registry = require("voxkiln.declare.registry")
 local t = require("support.testing")
@@ -435,7 +436,9 @@ for _, declaration in ipairs(registry.all()) do
   end
   local is_tested = takes_grid(declaration) and not NO_CLAIM[name]
   for _, kind in ipairs(is_tested and kit.sorted_keys(GRIDS) or {}) do
-    t.once(("%s on a %s grid"):format(name, kind), function()
+    -- A single slice is where a kernel may read too far. The others take the sanitizers minutes.
+    local declare = kind == "flat" and t.once or engine.plain
+    declare(("%s on a %s grid"):format(name, kind), function()
       local g = GRIDS[kind]
       if kind == "sheared" and shear then
         local said = shear == "refuse" and t.fails(function() check(g) end)
