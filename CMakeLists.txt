@@ -9,6 +9,7 @@ option(VOXKILN_DICOM "Build the DICOM module if GDCM is found" ON)
 option(VOXKILN_ZARR "Build the Zarr module if Blosc, zstd and Jansson are found" ON)
 option(VOXKILN_ZIP "Build the module that 3MF needs if libzip is found" ON)
 option(VOXKILN_OLE "Build the module that Zeiss's files need if libolecf is found" ON)
+option(VOXKILN_WEB "Build the viewer's module if libmicrohttpd and libturbojpeg are found" ON)
 option(VOXKILN_PYTHON "Build the Python package if Python's headers are found" ON)
 option(VOXKILN_MPI "Build the MPI module if Open MPI is found" ON)
 option(VOXKILN_SANITIZE "Build the engine and its CPU kernels with AddressSanitizer and UBSan" OFF)
@@ -127,6 +128,10 @@ endif()
 
 if(VOXKILN_OLE)
   add_module(ole PkgConfig::OLE)
+endif()
+
+if(VOXKILN_WEB)
+  add_module(web PkgConfig::WEB)
 endif()
 
 if(VOXKILN_DICOM)

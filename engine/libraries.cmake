@@ -48,6 +48,7 @@ look_for(HDF5 hdf5>=1.10.7 libhdf5-dev)
 look_for(ZARR blosc>=1.16 libblosc-dev libzstd libzstd-dev jansson libjansson-dev)
 look_for(ZIP libzip libzip-dev)
 look_for(OLE libolecf libolecf-dev libbfio libbfio-dev) # its header includes that of libbfio
+look_for(WEB libmicrohttpd>=0.9.71 libmicrohttpd-dev libturbojpeg libturbojpeg0-dev)
 look_for(MPI ompi-c libopenmpi-dev)
 # GDCM's own CMake files insist on programs and bindings that are packaged apart.
 find_path(GDCM_HEADERS gdcmImageReader.h PATH_SUFFIXES gdcm-3.2 gdcm-3.0)
@@ -57,7 +58,7 @@ note_unless(Python_Development.Module_FOUND PYTHON python3-dev)
 
 # These parts are left out where their libraries are missing. But pip hides what a build says, so
 # there a format is left out only on request.
-foreach(part HDF5 DICOM ZARR ZIP OLE MPI PYTHON)
+foreach(part HDF5 DICOM ZARR ZIP OLE WEB MPI PYTHON)
   if(VOXKILN_${part} AND ${part}_MISSING AND SKBUILD AND NOT part STREQUAL MPI)
     list(APPEND missing ${${part}_MISSING})
   elseif(VOXKILN_${part} AND ${part}_MISSING)

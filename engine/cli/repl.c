@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <histedit.h>
 #include <locale.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ typedef struct {
   vk_session *session;
   vk_text pending; // the lines of a statement that is not yet complete
   bool failed;
+  int watched; // a file that Lua attends to between keys, or -1
 } repl;
 
 // Only the editor follows the user's locale. Lua keeps the process's own, in which a file's name
@@ -28,6 +30,13 @@ static bool ask(repl *r, const char *function, const char *argument, vk_text *an
   bool ok = vk_session_call(r->session, "voxkiln.front.repl", function, argument, answer);
   uselocale(editors);
   return ok;
+}
+
+static int ask_for_watched(repl *r, const char *function) {
+  vk_text answer = {0};
+  int file = ask(r, function, "", &answer) ? (int)strtol(vk_text_string(&answer), NULL, 10) : -1;
+  vk_text_free(&answer);
+  return file;
 }
 
 // Runs the statement once its lines are all there.
@@ -89,6 +98,27 @@ static unsigned char complete(EditLine *editor, int key) {
   return status;
 }
 
+static int read_key_attending(EditLine *editor, wchar_t *key) {
+  repl *r = repl_of(editor);
+  struct pollfd files[] = {{STDIN_FILENO, POLLIN}, {r->watched, POLLIN}};
+  while (!files[0].revents && !vk_is_interrupted())
+    if (poll(files, 2, -1) > 0 && !files[0].revents)
+      files[1].fd = r->watched = ask_for_watched(r, "attend");
+  if (vk_is_interrupted())
+    return -1;
+  el_set(editor, EL_GETCFN, EL_BUILTIN_GETCFN);
+  int count = el_wgetc(editor, key);
+  el_set(editor, EL_GETCFN, read_key_attending);
+  return count;
+}
+
+static const char *read_line(repl *r, EditLine *editor) {
+  r->watched = ask_for_watched(r, "watched");
+  el_set(editor, EL_GETCFN, r->watched >= 0 ? read_key_attending : EL_BUILTIN_GETCFN);
+  int size;
+  return el_gets(editor, &size);
+}
+
 static EditLine *open_editor(repl *r, History *past) {
   EditLine *editor = el_init("voxkiln", stdin, stdout, stderr);
   if (!editor)
@@ -121,8 +151,7 @@ static void remember(History *past, const char *file, const char *line) {
 
 static void edit_lines(repl *r, EditLine *editor, History *past, const char *file) {
   while (!vk_process_is_stopped()) {
-    int size;
-    const char *line = el_gets(editor, &size);
+    const char *line = read_line(r, editor);
     if (line) {
       vk_process_forgive(); // a Ctrl-C just before the prompt was not meant for this line
       remember(past, file, line);

@@ -200,6 +200,7 @@ local MODULES = {
   { "Zarr", "reads and writes Zarr and OME-Zarr", "libblosc-dev, libzstd-dev and libjansson-dev" },
   { "ZIP", "reads and writes 3MF", "libzip-dev" },
   { "OLE", "reads Zeiss's .txrm and .txm", "libolecf-dev and libbfio-dev" },
+  { "Web", "serves the viewer", "libmicrohttpd-dev and libturbojpeg0-dev" },
   { "MPI", "shares a job between processes under mpirun", "libopenmpi-dev" },
 }
 

@@ -2,11 +2,12 @@
 local class = require("voxkiln.base.class")
 local complete = require("voxkiln.front.repl.completion")
 local core = require("voxkiln.core")
+local errors = require("voxkiln.base.errors")
 local paths = require("voxkiln.base.paths")
 local summary = require("voxkiln.front.summary")
 local trouble = require("voxkiln.front.trouble")
 
-local repl = {}
+local repl = { is_interactive = false }
 
 -- A string and a table of results are shown whole, and anything else in one line.
 ---@param value any
@@ -111,7 +112,31 @@ function repl.complete(typed)
   return insert .. "\n" .. table.concat(candidates, "\n") .. (#candidates > 0 and "\n" or "")
 end
 
+local watched = {}
+
+-- While the prompt waits for a key, it calls `attend` whenever the file has something to read.
+---@param descriptor integer? nil ends that
+---@param attend function?
+function repl.watch(descriptor, attend)
+  watched = { descriptor = descriptor, attend = attend }
+end
+
+---@return string descriptor
+function repl.watched()
+  return tostring(watched.descriptor or -1)
+end
+
+---@return string descriptor
+function repl.attend()
+  local ok, problem = xpcall(watched.attend, trouble.explain)
+  if not ok and errors.cause(problem) ~= "interrupted" then
+    io.stderr:write("\n", tostring(problem), "\n")
+  end
+  return repl.watched()
+end
+
 function repl.greet()
+  repl.is_interactive = true
   core.note(("%s. Tab completes, ?name explains, Ctrl-D leaves."):format(core.version))
 end
 
