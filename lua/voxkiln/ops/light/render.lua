@@ -68,6 +68,17 @@ vox.operation({
       default = "tight",
       help = "steady keeps the scale as the view turns, for films",
     },
+    look_at = {
+      type = "vector",
+      optional = true,
+      help = "the point of the world in the picture's middle; it makes the frame steady",
+    },
+    radius = {
+      type = "finite",
+      optional = true,
+      above = 0,
+      help = "of the ball that fills a steady frame at zoom 1; by default it holds what is shown",
+    },
     clip = {
       type = "table",
       optional = true,

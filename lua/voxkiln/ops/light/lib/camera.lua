@@ -83,6 +83,24 @@ local function fit_tightly(reach, aspect, behind, is_perspective)
   }
 end
 
+-- Frames a ball: the one around what is shown, unless the options move it or give its radius.
+---@param o table the options of render
+---@param own Grid of the volume
+---@param along Vector[] the gradients of right, up and forward
+---@param centre Vector of what is shown, in voxels
+---@param radius number of what is shown
+---@return Fit
+local function fit_steadily(o, own, along, centre, radius)
+  local middle = kit.affine.turn(along, centre)
+  if o.look_at then
+    local moved = kit.affine.turn(along, grid.to_voxel(own, o.look_at))
+    middle, radius = moved, radius + vector.length(vector.add(moved, middle, -1))
+  end
+  radius = o.radius and o.radius / math.min(table.unpack(own.spacing)) or radius
+  local depth = middle.z - radius * math.sqrt(1 + HALF_VIEW ^ -2)
+  return { eye = { middle.x, middle.y, depth }, half_side = radius }
+end
+
 -- The Camera of templates/light/ray.cuh.
 ---@param grid_of_volume Grid
 ---@param reach_of fun(gradients: number[][]): number[] how far what is shown goes along each
@@ -102,15 +120,20 @@ function camera.place(grid_of_volume, reach_of, o)
     local lean = is_perspective and HALF_VIEW * FILL * aspect[side // 2 + 1] or 0
     asked[7 + side] = vector.add(vector.scale(along[side // 2 + 1], (-1) ^ side), along[3], -lean)
   end
+  if o.radius then
+    asked[11] = vector.scale(along[3], -1)
+  end
   local reach = reach_of(asked)
   local high, low = { table.unpack(reach, 1, 3) }, vector.scale({ table.unpack(reach, 4, 6) }, -1)
   local centre = vector.scale(vector.add(low, high), 0.5)
   local radius = longest_diagonal(g, vector.add(high, low, -1)) / 2
-  local middle = kit.affine.turn(along, centre)
-  local steady_depth = middle.z - radius * math.sqrt(1 + HALF_VIEW ^ -2)
-  local fit = o.frame == "steady"
-    and { eye = { middle.x, middle.y, steady_depth }, half_side = radius }
-    or fit_tightly({ table.unpack(reach, 7) }, aspect, steady_depth, is_perspective)
+  local fit = fit_steadily(o, grid_of_volume, along, centre, radius)
+  if o.radius and fit.eye[3] >= -reach[11] then
+    kit.fail("with radius=%g, some of what is shown is behind the eye; use a larger one, and zoom=",
+      o.radius)
+  elseif not (o.frame == "steady" or o.look_at or o.radius) then
+    fit = fit_tightly({ table.unpack(reach, 7, 10) }, aspect, fit.eye[3], is_perspective)
+  end
 
   local to_voxels, eye = kit.affine.to_voxels(g), vector.new(0, 0, 0)
   for i = 1, 3 do

@@ -154,6 +154,8 @@ function transfer.upload(tf, k)
   return k:array("pieces", pieces), #pieces, visible_from(points)
 end
 
+Transfer.upload = transfer.upload -- for the viewer, which launches kernels of its own
+
 -- The template parameters that say how a volume is seen through `tf`.
 ---@param v Volume
 ---@param tf Transfer
