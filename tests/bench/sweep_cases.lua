@@ -88,7 +88,7 @@ cases.sample = { "mesh", { volume = input("grey") } }
 cases.opacity = { "grey", { transfer = input("transfer") } }
 
 -- These do no work that grows, or have rows of their own.
-for name in ("color equals free get load set show stream totable with write"):gmatch("%S+") do
+for name in ("color equals free get load set show stream totable view with write"):gmatch("%S+") do
   cases[name] = false
 end
 

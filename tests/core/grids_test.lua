@@ -153,6 +153,33 @@ function WORLD.split(g)
   t.equal({ select(2, two:split({ h = 0.8 })), (select(2, two:split({ h = 3.5 }))) }, { 2, 1 })
 end
 
+function WORLD.contacts(g)
+  local halves = by_position(g, "u32", function(p)
+    return kit.vector.length(p) > RADIUS and 0 or p.x + p.y < 0.01 and 1 or 2
+  end)
+  local row = halves:contacts()[1]
+  t.near({ row.centroid_x, row.centroid_y, row.centroid_z }, CENTRE, 0.2)
+  if g.size.z > 1 then
+    close(row.projected_area, math.pi * RADIUS ^ 2, 0.08)
+  end
+end
+
+function WORLD.drainage(g)
+  local rod = by_position(g, "u8", function(p)
+    return p.y ^ 2 + p.z ^ 2 < 25 and 1 or 0
+  end)
+  t.near(rod:drainage({ inlet = "all" }):max(), 10, 1)
+end
+
+function WORLD.pore_network(g)
+  local pores, throats = by_position(g, "u8", function(p)
+    return kit.vector.length({ math.abs(p.x) - 4, p.y, p.z }) < 5 and 1 or 0
+  end):pore_network()
+  t.equal({ #pores, #throats }, { 2, 1 })
+  t.near({ pores[1].inscribed_diameter, throats[1].inscribed_diameter }, { 10, 6 }, 1.2)
+  t.near(throats[1].length, 8, 0.5)
+end
+
 function WORLD.gradient(g)
   local ramp = by_position(g, "f32", function(p)
     return p.x + 2 * p.y
@@ -334,6 +361,7 @@ local NO_CLAIM = {
   with = true,
   write = true,
   show = true,
+  view = true,
   report = true,
   help = true,
   texture = true,

@@ -1,0 +1,132 @@
+-- What is found out about a layer's values once, when it is first shown.
+local kit = require("voxkiln.kit")
+local vox = require("voxkiln")
+
+local survey = {}
+
+local BINS = 512
+local TAIL = 0.001 -- the share of the values that a first window leaves out at each end
+
+---@class Survey
+---@field min number
+---@field max number
+---@field range number[] of the histogram
+---@field counts integer[]
+---@field window number[]
+---@field otsu number
+---@field bright number the mean of the values above that
+
+-- `v` with NaN for its infinities, which statistics leave out, and its summary. Close it.
+---@param v Volume
+---@return Volume
+---@return table
+local function finite_part(v)
+  local summary = kit.summarize(v)
+  if summary.valid == 0 or summary.min > -math.huge and summary.max < math.huge then
+    return kit.volume.share(v), summary
+  end
+  local finite = vox.map("isinf(a) ? nan : a", { a = v }, { dtype = v.dtype })
+  return finite, kit.summarize(finite)
+end
+
+-- Every bin of integers holds equally many of them, or the histogram would be a comb.
+---@param v Volume
+---@param low number
+---@param high number
+---@return integer[] counts
+---@return number[] range
+local function histogram(v, low, high)
+  local bins = BINS
+  if not kit.dtype.info[v.dtype].is_float then
+    local width = (high - low) // BINS + 1
+    low = low // 1 - 0.5
+    bins = math.ceil((high - low) / width)
+    high = low + bins * width
+  end
+  return (v:histogram({ bins = bins, range = { low, high } })), { low, high }
+end
+
+-- The first and the last bin that are left without the tails.
+---@param counts integer[]
+---@return integer
+---@return integer
+local function central_bins(counts)
+  local total, seen, first, last = 0, 0, nil, nil
+  for _, count in ipairs(counts) do
+    total = total + count
+  end
+  for i, count in ipairs(counts) do
+    seen = seen + count
+    first = first or seen > TAIL * total and i
+    last = last or seen >= (1 - TAIL) * total and i
+  end
+  return first or 1, last or #counts
+end
+
+---@param found Survey
+---@return number
+local function mean_above_otsu(found)
+  local width, sum, total = (found.range[2] - found.range[1]) / #found.counts, 0, 0
+  for i, count in ipairs(found.counts) do
+    local value = found.range[1] + (i - 0.5) * width
+    if value > found.otsu then
+      sum, total = sum + count * value, total + count
+    end
+  end
+  return total > 0 and sum / total or found.otsu + width
+end
+
+---@param whole Volume in memory
+---@return Survey
+function survey.values(whole)
+  local v <close>, summary = finite_part(whole)
+  local low, high = summary.min + 0.0, summary.max + 0.0
+  if summary.valid == 0 or low == high then
+    local value = summary.valid == 0 and 0 or low
+    local range = { value - math.max(math.abs(value), 1), value + math.max(math.abs(value), 1) }
+    return { min = value, max = value, range = range, window = range, counts = { 0, summary.valid },
+      otsu = range[1] / 2 + value / 2, bright = value }
+  end
+  local found = { min = low, max = high, otsu = v:otsu() }
+  found.counts, found.range = histogram(v, low, high)
+  local first, last = central_bins(found.counts)
+  local width = (found.range[2] - found.range[1]) / #found.counts
+  low, high = found.range[1] + (first - 1) * width, found.range[1] + last * width
+  if last - first < #found.counts // 16 and width > 1e-6 * math.max(math.abs(low), math.abs(high)) then
+    -- A few far values, such as hot pixels, have squeezed the rest into a few bins.
+    local counts, range = histogram(v, low, high)
+    local inner_first, inner_last = central_bins(counts)
+    if inner_last > inner_first then
+      found.counts, found.range, width = counts, range, (range[2] - range[1]) / #counts
+      first, last = inner_first, inner_last
+      low, high = range[1] + (first - 1) * width, range[1] + last * width
+    end
+  end
+  local is_sparse = first == last -- nearly all is background, and the rest is what matters
+  found.window = is_sparse and { found.min, found.max }
+    or { math.max(low, found.min), math.min(high, found.max) }
+  found.bright = mean_above_otsu(found)
+  return found
+end
+
+---@param v Volume in memory
+---@param is_sample boolean it is only a part, which may have missed some labels
+---@param is_overlay boolean
+---@return Kind
+function survey.kind(v, is_sample, is_overlay)
+  if kit.dtype.info[v.dtype].is_float then
+    return "image"
+  end
+  local look, summary = kit.volume.looks_like(v), kit.summarize(v)
+  if v.dtype == "u32" then
+    return look == "grey" and "image" or "labels"
+  elseif summary.min == 0 and summary.max == 0 then
+    return is_overlay and "labels" or "image"
+  elseif summary.sum == summary.nonzero * summary.max and summary.min >= 0
+    and (summary.min == 0 or is_overlay) then
+    return is_sample and v.dtype ~= "u8" and "labels" or "mask"
+  end
+  return look == "labels" and "labels" or "image"
+end
+
+return survey
