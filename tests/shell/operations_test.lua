@@ -40,6 +40,8 @@ local function write_inputs()
   t.write("m.obj", TETRAHEDRON)
   read("m.obj"):sample({ volume = read("v.tif") }):write(t.path("values.ply"))
   t.write("t.csv", "label,size\n1,5\n2,3\n")
+  t.write("pores.csv", "label,x,y,z\n1,0,0,0\n2,3,0,0\n")
+  t.write("throats.csv", "a,b\n1,2\n")
   vox.volume({ size = { 8, 4, 3 }, dtype = "u16" }):write(t.path("pin/pin_%04d.tif"))
   t.write(
     "pin/pin.xtekct",
@@ -63,11 +65,13 @@ local SAMPLES = {
 }
 local LINES = {
   align = "m.obj OUT to=m.obj search=false",
+  anisotropy = "mask.tif",
   array = "data=1,2",
   clear_border = "mask.tif OUT",
   color = "values.ply OUT",
   concat = "t.csv t.csv both.csv",
   cone = "views=4 detector=4,4 source_to_axis=50 axis_to_detector=10",
+  contacts = "labels.tif",
   decimate = "m.obj OUT faces=4",
   deconvolve = "mask.tif OUT sigma=0.5 iterations=1",
   distance = "mask.tif OUT",
@@ -90,6 +94,7 @@ local LINES = {
   paint = "labels.tif OUT values=t.csv column=size",
   parallel = "views=4 detector=4,4",
   phantom = "OUT size=8,8,8",
+  pore_network = "mask.tif",
   read = "v.tif OUT",
   read_scan = "pin scan.tif",
   reconstruct = "v.tif OUT limit=v.tif",
@@ -116,6 +121,7 @@ local LINES = {
   voxelize = "m.obj OUT resolution=8",
   watershed = "v.tif OUT markers=labels.tif",
   write = "v.tif copy.npy",
+  write_network = "pores.csv throats.csv network.vtp",
 }
 
 local function sample(parameter)
@@ -162,7 +168,7 @@ engine.plain("every operation works from the shell, or says why not", function()
       local printed = run(0, line_for(form, outputs))
       assert(
         not printed:find("table: 0x")
-        and (outputs[1] or #printed > 0 or name == "write" or name == "concat"),
+        and (outputs[1] or #printed > 0 or name:find("^write") or name == "concat"),
         name
       )
       for _, output in ipairs(outputs) do

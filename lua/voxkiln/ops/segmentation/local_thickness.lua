@@ -1,3 +1,4 @@
+local distance = require("lib.distance")
 local thickness = require("lib.thickness")
 local vox = require("voxkiln")
 
@@ -11,7 +12,8 @@ vox.operation({
   ]],
   results = { { type = "volume", help = "a volume of f32" } },
   stream = function(m)
-    return require("streamed.thickness")(m)
+    local squares = require("streamed.distance")(m, { squared = true })
+    return require("streamed.thickness")(squares, "local_thickness")
   end,
   cannot = { shear = "refuse" },
   example = [[
@@ -19,5 +21,7 @@ vox.operation({
     local thickness = m:local_thickness{}
     assert(thickness:get(1, 0, 0) == 4 and thickness:get(5, 0, 0) == 2)
   ]],
-  run = thickness.of,
+  run = function(m)
+    return thickness.from_squares(distance.transform(m, 0))
+  end,
 })

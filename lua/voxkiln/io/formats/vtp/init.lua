@@ -13,6 +13,9 @@ return {
     mesh = function(m, path, o)
       require("voxkiln.io.formats.vtp.write")(m, path, o)
     end,
+    ["data table"] = function(t, path, o)
+      require("voxkiln.io.formats.vtp.points")(t, path, o)
+    end,
   },
   read_options = {
     array = writing.array,
@@ -26,6 +29,11 @@ return {
       of = "volume",
       optional = true,
       help = "more values by name, each a volume to sample, or an array or a list of them",
+    },
+    lines = {
+      type = "data table",
+      optional = true,
+      help = "for a table of points, one whose rows join the labels `a` and `b`",
     },
   },
 }

@@ -160,8 +160,11 @@ end
 
 ---@param m Mesh
 ---@param path string
----@param o {name: string, values: table?, unit: string?}
+---@param o {name: string, values: table?, unit: string?, lines: DataTable?}
 return function(m, path, o)
+  if o.lines then
+    errors.fail("lines= is for a table of points, and not for a mesh")
+  end
   local at_vertices, roles = point_data(m, o)
   local scaled <close> = files.converted(m, o.unit)
   local columns = {

@@ -71,16 +71,32 @@ function thickness.paint(painter, canvas, source, is_last)
     painter.weights, unit)
 end
 
----@param m Volume
----@return Volume
-function thickness.of(m)
-  local result = distance.transform(m, 0)
-  local largest = kit.summarize(result).max
+-- Turns the squared radius of each voxel's ball into the diameter of the largest that holds it, in
+-- place. No ball may reach a voxel whose square is 0.
+---@param squares Volume
+---@return Volume squares
+function thickness.from_squares(squares)
+  local largest = kit.summarize(squares).max
   if largest > 0 and largest < math.huge then
-    local painter <close> = thickness.painter(result, largest)
-    thickness.paint(painter, result, { squares = result, skip = 0, depth = m.size.z, z = 0 }, true)
+    local painter <close> = thickness.painter(squares, largest)
+    local source = { squares = squares, skip = 0, depth = squares.size.z, z = 0 }
+    thickness.paint(painter, squares, source, true)
   end
-  return result
+  return squares
+end
+
+---@param x number
+---@return number
+local function as_f32(x)
+  return (string.unpack("f", string.pack("f", x)))
+end
+
+-- What a ball is painted with, to the last bit.
+---@param whole Volume
+---@param square number
+---@return number
+function thickness.diameter(whole, square)
+  return as_f32(2 * as_f32((distance.metric(whole))) * as_f32(math.sqrt(square)))
 end
 
 return thickness

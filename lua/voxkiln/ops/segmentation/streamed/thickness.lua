@@ -1,7 +1,6 @@
 -- The local thickness of a streamed mask. Each slab of the squared distances is painted with the
 -- balls of every layer of planes that reaches it, one layer at a time. So the memory does not
 -- depend on the balls' size, and as a voxel takes the largest, their order does not matter.
-local distance = require("streamed.distance")
 local kit = require("voxkiln.kit")
 local thickness = require("lib.thickness")
 
@@ -15,10 +14,11 @@ local CELL, DEEPEST_LAYER = 8, 64
 ---@field largest number of its squares
 
 ---@param squares Volume
+---@param label string
 ---@return Layer[]
-local function layers_of(squares)
+local function layers_of(squares, label)
   local depth = math.min(kit.stream.depth(squares, LAYER_BYTES / LAYER_SHARE, 2), DEEPEST_LAYER)
-  local job = { label = "local_thickness", inputs = { squares }, memory = 0 }
+  local job = { label = label, inputs = { squares }, memory = 0 }
   job.depth = depth > CELL and depth - depth % CELL or depth
   function job.run(slab, part)
     return { z = slab.z, depth = slab.depth, largest = kit.summarize(part).max }
@@ -49,9 +49,10 @@ end
 ---@param squares Volume
 ---@param layers Layer[]
 ---@param painter Painter
+---@param label string
 ---@return Volume
-local function paint(squares, layers, painter)
-  local job, deepest = { label = "local_thickness", inputs = { squares } }, 0
+local function paint(squares, layers, painter, label)
+  local job, deepest = { label = label, inputs = { squares } }, 0
   for _, layer in ipairs(layers) do
     deepest = math.max(deepest, layer.depth)
   end
@@ -72,11 +73,12 @@ local function paint(squares, layers, painter)
   return (kit.map_slabs(job))
 end
 
----@param m Volume
+-- As thickness.from_squares. It takes over the squares.
+---@param squares Volume
+---@param label string for the progress bar
 ---@return Volume
-return function(m)
-  local squares = distance(m, { squared = true })
-  local layers = layers_of(squares)
+return function(squares, label)
+  local layers = layers_of(squares, label)
   -- Large balls go first, as they leave the others little to do.
   table.sort(layers, function(a, b)
     return a.largest > b.largest or a.largest == b.largest and a.z < b.z
@@ -86,6 +88,6 @@ return function(m)
     return squares
   end
   local _ <close> = squares
-  local painter <close> = thickness.painter(m, largest)
-  return paint(squares, layers, painter)
+  local painter <close> = thickness.painter(squares, largest)
+  return paint(squares, layers, painter, label)
 end
