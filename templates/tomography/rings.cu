@@ -22,6 +22,10 @@ constexpr float ROUNDING = 1e-5f; // of a value: less activity than this is none
 // one pixel thick is about twice its edge.
 constexpr float STANDS_OUT = 15, ORDINARY = 6, HIDDEN = 4;
 
+// Beside a fainter edge, the rim of a round part is sought. It must fit the means so many times
+// better than a parabola does.
+constexpr float FAINT = 3, BETTER = 2;
+
 constexpr float ECHO = 0.1f; // at most this much of a symptom shows in the pixels nearby
 
 // A fault is told by what lasts in a pixel, against the most that shows in its neighbours. A thin
@@ -32,12 +36,14 @@ struct Symptom {
 
 // What is known of one pixel. lib/rings/stripes.lua has its size.
 struct Pixel {
+  float mean;                 // over all views
   float activity;             // the mean change from one view to the next
   Symptom jitter;             // the typical second difference over the views
   Symptom spikes;             // their range: in three views or more, and in any view
   Symptom drift, sharp_drift; // of its offset: in three groups running, and in any group
   float offset;               // from its neighbours
   float bend;                 // the lasting second difference along the row, without the stripes
+  float edge;                 // what a round part would leave in the bends nearby
   float hidden;               // the greatest offset that a round part may cause here
 };
 
@@ -122,7 +128,7 @@ __device__ float prominence(const float *m, int first, int last) {
 __global__ void profile(float *means, Pixel *found, const float *projections, i64 pixels, int views,
                         int groups) {
   for_each_pixel(pixels, [&](i64 pixel) {
-    float previous = NAN, step = 0, change = 0, jitters[GROUPS];
+    float previous = NAN, step = 0, change = 0, total = 0, jitters[GROUPS];
     for (int group = 0, view = 0; group < groups; group++) {
       const int end = i64(views) * (group + 1) / groups;
       f64 sum = 0;
@@ -139,8 +145,10 @@ __global__ void profile(float *means, Pixel *found, const float *projections, i6
         }
       }
       means[group * pixels + pixel] = sum / max(count, 1);
+      total += means[group * pixels + pixel];
       jitters[group] = jitter / max(count, 1);
     }
+    found[pixel].mean = total / groups;
     found[pixel].activity = change / views;
     const float jitter = median(0, groups - 1, [&](int group) { return jitters[group]; });
     found[pixel].jitter = {jitter, jitter};
@@ -260,7 +268,7 @@ __global__ void find_round_parts(Pixel *found, int2 detector, int radius) {
     float low = INFINITY, high = -INFINITY;
     for (int k = near.first; k <= near.last; k++)
       low = fminf(low, found[at + k].bend), high = fmaxf(high, found[at + k].bend);
-    const float edge = (high - low) / 2;
+    const float edge = found[at].edge = (high - low) / 2;
     found[at].hidden = is_above_usual(edge / STANDS_OUT, found, at, detector.x) ? HIDDEN * edge : 0;
   });
 }
@@ -307,6 +315,50 @@ __global__ void diagnose(float *excess, const Pixel *found, const float *means, 
   });
 }
 
+struct Fit {
+  float squares, own; // of the residuals, and the middle pixel's
+};
+
+// Fits a line and a multiple of shape(k) to the means, by least squares. It leaves out bad pixels,
+// and stripes that are too strong for the edge to cause.
+template <class F>
+__device__ Fit fit_means(const Pixel *p, const float *excess, Window w, F shape) {
+  float n = 0, x = 0, s = 0, m = 0, xx = 0, xs = 0, xm = 0, ss = 0, sm = 0, mm = 0;
+  for (int k = w.first; k <= w.last; k++) {
+    const float height = shape(k) - shape(0), mean = p[k].mean - p->mean;
+    if (fabsf(excess[k]) < HIDDEN * p->edge) {
+      n += 1, x += k, s += height, m += mean;
+      xx += k * k, xs += k * height, xm += k * mean;
+      ss += height * height, sm += height * mean, mm += mean * mean;
+    }
+  }
+  // The constant is eliminated, and then the slope.
+  xx -= x * x / n, xs -= x * s / n, xm -= x * m / n;
+  ss -= s * s / n + xs * xs / xx, sm -= s * m / n + xs * xm / xx, mm -= m * m / n + xm * xm / xx;
+  const float scale = sm / ss, slope = (xm - scale * xs) / xx;
+  return {mm - scale * sm, (scale * s + slope * x - m) / n};
+}
+
+// The shadow of a round part starts as a square root, here averaged over a pixel.
+__device__ float rim_shadow(float depth) {
+  const float far = fmaxf(depth + 0.5f, 0), near = fmaxf(depth - 0.5f, 0);
+  return far * sqrtf(far) - near * sqrtf(near);
+}
+
+// A median rounds off the foot of such a shadow, and taking that for stripes would move the part's
+// surface. So where a rim is, an offset counts only as far as the pixel also stands out from that.
+__device__ float beside_rim(float offset, const Pixel *p, const float *excess, Window w,
+                            int radius) {
+  Fit best = {fit_means(p, excess, w, [](int k) { return float(k * k); }).squares / BETTER, offset};
+  for (int side = -1; side <= 1; side += 2)
+    for (float foot = -radius; foot <= radius; foot += 0.5f) {
+      const Fit rim = fit_means(p, excess, w, [&](int k) { return rim_shadow(side * k - foot); });
+      if (rim.squares < best.squares && isfinite(rim.squares + rim.own))
+        best = rim;
+    }
+  return middle_of(offset, best.own, 0);
+}
+
 // Where the projections curve, every pixel stands out alike. That is no stripe, so it is taken
 // back. Nor is the peak at the wall of a round part.
 __global__ void refine(float *out, const float *excess, const Pixel *found, int2 detector,
@@ -317,7 +369,13 @@ __global__ void refine(float *out, const float *excess, const Pixel *found, int2
     const float offset = excess[at] - median(w.first, w.last, sound);
     const bool is_wall = fabsf(offset) < found[at].hidden &&
                          is_above_usual(fabsf(offset) / ORDINARY, found, at, detector.x);
-    out[at] = is_wall ? 0 : offset;
+    if (is_wall)
+      out[at] = 0;
+    else if (fabsf(excess[at]) < HIDDEN * found[at].edge &&
+             is_above_usual(found[at].edge / FAINT, found, at, detector.x))
+      out[at] = beside_rim(offset, found + at, excess + at, {at, detector.x, radius + 2}, radius);
+    else
+      out[at] = offset;
   });
 }
 

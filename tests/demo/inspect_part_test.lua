@@ -91,6 +91,14 @@ if vox.device().kind ~= "emulate" then
   end)
 end
 
+if vox.device().kind == "cuda" then
+  t.large("the demo measures its dent, and nothing else, on a globe of 336 voxels", function()
+    local output = demo(0, "size=512")
+    t.near(tonumber(output:match("the dent is (%S+)")), 2, 0.2)
+    t.contains(output, "1 place out of tolerance")
+  end)
+end
+
 engine.plain("the demo says when a part has no room for pores, or is no mesh", function()
   t.contains(demo(0, "size=32"), "0 pores of radius", "a larger size=", "found 0 of 0")
   t.row({ 1 }):write(t.path("scan.npy"))

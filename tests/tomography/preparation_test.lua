@@ -103,6 +103,26 @@ t.case("remove_rings leaves the wall of a round part alone, but not a stripe ins
   end
 end)
 
+-- The rim is only some ten times the errors of gain. Over many rows those average out, and what
+-- is left would move the rod's surface.
+t.case("remove_rings does not take the faint rim of a centred rod for stripes", function()
+  local size, offsets = { 140, 32, 8 }, {}
+  local clean = t.volume(size, "f32", function(x)
+    return 0.006 * math.sqrt(math.max(50.3 ^ 2 - (x - 69.5) ^ 2, 0))
+  end)
+  local values = clean:totable()
+  local striped = t.volume(size, "f32", function(x, y)
+    local pixel = y * size[1] + x
+    offsets[pixel] = offsets[pixel] or 0.02 * (math.random() - 0.5)
+    return x == 16 and y % 2 == 0 and 13.8 or values[x + 1] + offsets[pixel]
+  end)
+  local left = striped:remove_rings() - clean
+  for _, x in ipairs({ 17, 18, 19, 20, 21, 118, 119, 120, 121, 122 }) do
+    t.near(left:slice({ x = x }):mean(), 0, 0.01, "column " .. x)
+  end
+  assert(left:std() < 0.0045, "the errors of gain, of 0.0058, are still removed")
+end)
+
 ---@format disable-next
 local FAULTS = {
   ["dead for three views"] = function(value, view) return view // 3 == 7 and 13.8 or value end,

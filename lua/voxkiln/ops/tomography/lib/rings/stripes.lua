@@ -7,7 +7,7 @@ local stripes = {}
 
 stripes.MOST_RADIUS = 50
 local GROUPS = 24 -- of consecutive views, each averaged
-local PIXEL_FLOATS = 12 -- in the template's Pixel
+local PIXEL_FLOATS = 14 -- in the template's Pixel
 
 -- A frame with each pixel's excess, which is NaN for one that is bad.
 ---@param projections Volume
