@@ -149,9 +149,7 @@ vox.operation({
     geometry.check_fit(g, projections)
     local t = rebin.turning(projections, g)
     axis.check_arc(t)
-    if given.row and (given.row < 0 or given.row > t.orbit.detector[2] - 1) then
-      kit.fail("row must be from 0 to %d, not %g", t.orbit.detector[2] - 1, given.row)
-    end
+    rebin.check_row(t, given.row)
     local corrected = confirmed(t, given, from_sinogram(t, given)) or from_images(t, given)
     if not corrected then
       kit.fail(

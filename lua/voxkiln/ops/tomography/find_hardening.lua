@@ -22,9 +22,8 @@ local TRIED = { 0, 0.35, -0.35, 0.7, -0.7 }
 ---@return number[]
 local function rows_to_try(t, row)
   local last, rows = t.orbit.detector[2] - 1, {}
-  if row and (row < 0 or row > last) then
-    kit.fail("row must be from 0 to %d, not %g", last, row)
-  elseif row or last < 32 or t.orbit.rise ~= 0 then
+  rebin.check_row(t, row)
+  if row or last < 32 or t.orbit.rise ~= 0 then
     return { row or t.level }
   end
   for i, share in ipairs(TRIED) do

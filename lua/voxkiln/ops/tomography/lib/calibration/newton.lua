@@ -3,7 +3,7 @@
 -- noise would, such as bad pixels and an object that moved.
 local newton = {}
 
-local FIELDS = 6 -- of a Mismatch in templates/tomography/mismatch.cuh
+newton.FIELDS = 6 -- of a Mismatch in templates/tomography/mismatch.cuh
 local ITERATIONS, SETTLED = 12, 0.005 -- steps
 local FARTHEST = 2 -- steps in one iteration
 local SIGNIFICANT = 5 -- how far a curvature must stand above its own noise
@@ -30,7 +30,7 @@ local ASIDE, LASTING = 4, 0.1 -- steps of roll, and the share of its curvature t
 ---@return number
 function newton.variances(items)
   local values, sum = {}, 0
-  for i = 1, #items, FIELDS do
+  for i = 1, #items, newton.FIELDS do
     if items[i] < math.huge then
       values[#values + 1], sum = items[i], sum + items[i]
     end
@@ -45,7 +45,7 @@ end
 local function weights_of(items)
   local values, mean = newton.variances(items)
   local floor, weights = (values[#values // 2 + 1] or 0) + 0.1 * mean, {}
-  for i = 1, floor > 0 and #items or 0, FIELDS do
+  for i = 1, floor > 0 and #items or 0, newton.FIELDS do
     weights[i] = items[i] < math.huge and 1 / (items[i] + floor) or nil
   end
   return weights
@@ -60,7 +60,7 @@ local function sum_places(items, weights, count)
   local each, places, total = #items // count, {}, { 0, 0, 0, 0, 0 }
   for first = 1, #items, each do
     local sums = { 0, 0, 0, 0, 0 }
-    for i = first, first + each - 1, FIELDS do
+    for i = first, first + each - 1, newton.FIELDS do
       for k = 1, weights[i] and items[i] < math.huge and #sums or 0 do
         local term = weights[i] * items[i + k]
         sums[k], total[k] = sums[k] + term, total[k] + term

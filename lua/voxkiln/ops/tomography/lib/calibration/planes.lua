@@ -77,7 +77,7 @@ function planes.new(t)
   k.integrate:launch(launch.elements(#values), values, shape, m.images, #sources, d, air)
   local steps = { STEP, 2 * STEP / d.size[1] }
   local function measure(at)
-    local out <close> = kit.array.empty("f32", 6 * BANDS * #sources)
+    local out <close> = kit.array.empty("f32", newton.FIELDS * BANDS * #sources)
     local line = { (at.column - m.origin[1]) / m.bin[1], d.origin[2], at.roll }
     k.compare:launch(launch.threads(BANDS * #sources), out, BANDS, values, shape, sources, #sources,
       d, line, steps)

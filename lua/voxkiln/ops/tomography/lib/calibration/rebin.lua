@@ -59,6 +59,15 @@ function rebin.turning(projections, g)
   }
 end
 
+---@param t Turning
+---@param row number? as the user gave it
+function rebin.check_row(t, row)
+  local last = t.orbit.detector[2] - 1
+  if row and (row < 0 or row > last) then
+    kit.fail("row must be from 0 to %d, not %g", last, row)
+  end
+end
+
 -- All of the columns, and the rows that are on the detector of those from `first`.
 ---@param t Turning
 ---@param bin integer[]

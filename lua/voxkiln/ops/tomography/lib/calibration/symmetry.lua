@@ -110,9 +110,10 @@ function symmetry.search(m, may_roll)
     return nil
   end
   local scores <close> = kit.array.empty("f32", 2 * #lines)
+  local images = pairs_of(smooth)
   kit.kernels("tomography/symmetry").search:launch(kit.launch.threads(#lines), scores,
-    pairs_of(smooth), lines, #lines, { -reach, reach })
-  local rows = math.min(smooth.images.size.y * pairs_of(smooth).count, SEARCH_ROWS)
+    images, lines, #lines, { -reach, reach })
+  local rows = math.min(smooth.images.size.y * images.count, SEARCH_ROWS)
   local list, best, highest = kit.array.to_list(scores), nil, CHANCE / math.sqrt(rows)
   for i, line in ipairs(lines) do
     local score = -math.log(math.max(list[2 * i - 1], 0) + 1e-3) * math.sqrt(list[2 * i])
@@ -153,7 +154,7 @@ local function trial_of(m, line, may_roll)
     places = count[1] * count[2],
     measure = function(at)
       local items = count[1] * count[2] * m.images.size.z
-      local out <close> = kit.array.empty("f32", 6 * items)
+      local out <close> = kit.array.empty("f32", newton.FIELDS * items)
       kit.kernels("tomography/symmetry").compare:launch(kit.launch.threads(items), out, images,
         tiles, in_pixels(m, at), { STEP, may_roll and roll_step or 0 })
       return kit.array.to_list(out)
