@@ -40,31 +40,26 @@ end
 
 -- The part ---------------------------------------------------------------------------------------
 
--- A bored globe with three flanged pipes. Each field is a depth in mm, so max joins and min cuts.
+-- A bored globe with three flanged pipes. Each term is a depth in mm, so max joins and min cuts.
 local function valve_body()
-  local grid = vox.grid({ size = { 100, 100, 100 }, origin = { -49.5, -49.5, -49.5 }, unit = "mm" })
-  local function axis(i, j, k)
-    return vox.map("i*x + j*y + k*z - 49.5 * (i + j + k)", { i = i, j = j, k = k }, { like = grid })
-  end
-  local function flanged_pipe(along, u, v, radius)
-    local pipe = "min(23 - hypot(u, v), 24 - abs(along - 24))"
-    local flange = "min(r - hypot(u, v), 5 - abs(along - 43))"
-    local bolt_holes = "hypot(abs(u) - 0.57 * r, abs(v) - 0.57 * r) - 3.5"
+  local function flanged_pipe(along, a, b, radius)
+    local pipe = "min(23 - hypot(A, B), 24 - abs(L - 24))"
+    local flange = "min(R - hypot(A, B), 5 - abs(L - 43))"
+    local bolt_holes = "hypot(abs(A) - 0.57 * R, abs(B) - 0.57 * R) - 3.5"
     local depth = ("max(%s, min(%s, %s))"):format(pipe, flange, bolt_holes)
-    return vox.map(depth, { along = along, u = u, v = v, r = radius })
+    return (depth:gsub("%u", { L = along, A = a, B = b, R = radius }))
   end
-  local u, v, w = axis(1, 0, 0), axis(0, 1, 0), axis(0, 0, 1)
-  local body = "max(max(top, base), max(side, 32 - hypot(hypot(u, v), w)))"
-  local bores = "min(hypot(u, v) - 10, max(hypot(v, w) - 9, -u))"
-  local depth = vox.map(("min(%s, %s)"):format(body, bores), {
-    top = flanged_pipe(w, u, v, 37),
-    base = flanged_pipe(axis(0, 0, -1), u, v, 48),
-    side = flanged_pipe(u, v, w, 33),
-    u = u,
-    v = v,
-    w = w,
-  })
-  return depth:isosurface({ level = 0 })
+  local steps = {
+    "u = x - 49.5; v = y - 49.5; w = z - 49.5",
+    "top = " .. flanged_pipe("w", "u", "v", 37),
+    "base = " .. flanged_pipe("-w", "u", "v", 48),
+    "side = " .. flanged_pipe("u", "v", "w", 33),
+    "body = max(max(top, base), max(side, 32 - hypot(hypot(u, v), w)))",
+    "bores = min(hypot(u, v) - 10, max(hypot(v, w) - 9, -u))",
+    "min(body, bores)",
+  }
+  local grid = vox.grid({ size = { 100, 100, 100 }, origin = { -49.5, -49.5, -49.5 }, unit = "mm" })
+  return vox.map(table.concat(steps, "; "), {}, { like = grid }):isosurface({ level = 0 })
 end
 
 -- Planting ---------------------------------------------------------------------------------------
@@ -125,30 +120,30 @@ local CARVE = [[
     int z = int(centre.z - radius) + blockIdx.z * blockDim.z + threadIdx.z;
     float outside = norm3df(x - centre.x, y - centre.y, z - centre.z) - radius;
     long long i = ((long long)z * size.y + y) * size.x + x;
-    if (outside < 0.5f)
+    if (outside < 0.5f && min(x, min(y, z)) >= 0 && x < size.x && y < size.y && z < size.z)
       metal[i] = fminf(metal[i], fmaxf(outside + 0.5f, 0));
   }]]
 
-local function carve(metal, pores)
-  local kernel, side = vox.kernel({ source = CARVE }), 2 * LARGEST + 2
-  for _, pore in ipairs(pores) do
-    local centre = { pore.x, pore.y, pore.z }
-    kernel:launch({ over = { side, side, side } }, metal, metal.size, centre, pore.radius)
+local function carve(metal, balls)
+  local kernel = vox.kernel({ source = CARVE })
+  for _, ball in ipairs(balls) do
+    local centre, side = { ball.x, ball.y, ball.z }, math.ceil(2 * ball.radius) + 2
+    kernel:launch({ over = { side, side, side } }, metal, metal.size, centre, ball.radius)
   end
 end
 
--- Presses a ball into a flat face, which is where a blurred copy is steepest. Returns the place.
+-- Presses a ball into the surface where a blurred copy is steepest, far from any edge. Returns
+-- the place.
 local function dent(metal)
   local dx, dy, dz = metal:gaussian({ sigma = 4 }):gradient()
-  local slopes = { a = metal, i = dx, j = dy, k = dz }
-  local steep = vox.map("abs(a - 0.5) < 0.3 ? hypot(hypot(i, j), k) : 0", slopes)
-  local index, size = steep:threshold({ above = 0.999 * steep:max() }):nonzero():get(0), metal.size
+  local steep = (dx * dx + dy * dy + dz * dz) * metal:threshold({ above = 0.2, at_most = 0.8 })
+  local index, size = steep:threshold({ above = 0.998 * steep:max() }):nonzero():get(0), metal.size
   local x, y, z = index % size.x, index // size.x % size.y, index // (size.x * size.y)
   local inward = kit.vector.unit({ dx:get(x, y, z), dy:get(x, y, z), dz:get(x, y, z) }, "the slope")
   local place = kit.vector.add({ x, y, z }, inward, 0.5 - metal:get(x, y, z))
   local centre = kit.vector.add(place, inward, DENT - DENT_RADIUS)
-  local ball = { a = metal, i = centre.x, j = centre.y, k = centre.z, r = DENT_RADIUS }
-  return vox.map("min(a, max(hypot(hypot(x - i, y - j), z - k) - r + 0.5, 0))", ball), place
+  carve(metal, { { x = centre.x, y = centre.y, z = centre.z, radius = DENT_RADIUS } })
+  return place
 end
 
 -- Scanning ---------------------------------------------------------------------------------------
@@ -166,8 +161,10 @@ end
 -- A magnification of 2, on a detector that holds the shadow in any pose.
 local function scanner_for(metal)
   local size, voxel = metal.size, metal.spacing.x
-  local middle = { a = metal, i = size.x / 2, j = size.y / 2, k = size.z / 2 }
-  local radius = vox.map("a > 0 ? hypot(hypot(x - i, y - j), z - k) : 0", middle):max()
+  local around_middle = vox.volume({ size = size, dtype = "u8", fill = 1 })
+  around_middle:set(size.x // 2, size.y // 2, size.z // 2, 0)
+  local is_metal = metal:threshold({ above = 0 }):with({ like = around_middle })
+  local radius = around_middle:distance():max({ mask = is_metal })
   local side, distance = 2 * math.ceil(1.005 * radius + MARGIN), 16 * radius * voxel
   return {
     pixel = 2 * voxel,
@@ -185,11 +182,12 @@ local function take_scan(part, scanner, detector)
     actual[name] = value
   end
   local lengths = part:project({ geometry = vox.cone(actual) })
-  local lines = vox.map("-log((exp(-4 * l / longest) + exp(-1.6 * l / longest)) / 2)",
-    { l = lengths, longest = lengths:max() })
-  local photons = lines:add_noise({ photons = args.photons, seed = args.seed, counts = true })
-  local gain = "(1 + 0.01 * sin(x * x + 7 * y)) * ((131 * x + 71 * y * y) % 499 != 0)"
-  return vox.map("n * " .. gain, { n = photons }, { dtype = args.photons < 6e4 and "u16" or "f32" })
+  local lines = vox.map([[
+    gain = (1 + 0.01 * sin(x * x + 7 * y)) * ((131 * x + 71 * y * y) % 499 != 0);
+    -log(gain * (exp(-4 * l / longest) + exp(-1.6 * l / longest)) / 2)
+  ]], { l = lengths, longest = lengths:max() })
+  local counts = lines:add_noise({ photons = args.photons, seed = args.seed, counts = true })
+  return counts:astype({ dtype = args.photons < 6e4 and "u16" or "f32" })
 end
 
 -- Showing ----------------------------------------------------------------------------------------
@@ -291,8 +289,7 @@ finished("voxelize", "%d triangles to %d x %d x %d", cad.face_count, table.unpac
 
 local design = mode == "coverage" and cad or metal:isosurface({ level = 0.5, closed = true })
 local allowed = ALLOWED * metal.spacing.x
-local dent_place
-metal, dent_place = dent(metal)
+local dent_place = dent(metal)
 math.randomseed(args.seed)
 local planted = choose_pores(metal, args.pores)
 carve(metal, planted)

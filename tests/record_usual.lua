@@ -4,7 +4,17 @@ local core = require("voxkiln.core")
 local kernel = require("voxkiln.kit.kernel")
 local paths = require("voxkiln.base.paths")
 local variant_list = require("voxkiln.front.precompile.variant_list")
-local vox = require("voxkiln")
+local product = require("voxkiln")
+
+-- What this script and the demo take for the product, so as to tell their expressions from those of
+-- built-in operations.
+local vox, is_own_map = setmetatable({}, { __index = product }), false
+function vox.map(...)
+  is_own_map = true
+  local result = product.map(...)
+  is_own_map = false
+  return result
+end
 
 local function look_at(v)
   v:min()
@@ -44,8 +54,18 @@ local function reconstruct(v)
   for _, geometry in ipairs({ parallel, vox.cone(scan) }) do
     v:project({ geometry = geometry }):remove_rings():fbp({ geometry = geometry, extend = false })
   end
+  v:linearize({ coefficients = { 1, 0.1 } })
   local counts = v:astype({ dtype = "u16" })
   counts:normalize({ flat = counts, dark = counts:slice({ z = 0 }) * 0 })
+end
+
+-- Rays cross a tilted part along each of its axes. On a GPU, a single row has a kernel of its own,
+-- as have views that are far apart.
+local function project_tilted(v)
+  local tilted = v:with({ direction = { { 2, 2, -1 }, { -1, 2, 2 }, { 2, -1, 2 } } })
+  for _, rows in ipairs({ 1, 48 }) do
+    tilted:project({ geometry = vox.parallel({ detector = { 48, rows }, views = 90 }) })
+  end
 end
 
 -- The zingers of a scan with few views are sought within each, and of others between views.
@@ -71,21 +91,34 @@ local function inspect()
   end
   local demo = paths.folder(paths.templates) .. "/examples/inspect_part.lua"
   arg = { [0] = demo, "size=64" } -- luacheck: ignore 121
-  assert(loadfile(demo, "t", setmetatable({ print = type }, { __index = _G })))()
+  local globals = setmetatable({ print = type }, { __index = _G })
+  function globals.require(name)
+    return name == "voxkiln" and vox or require(name)
+  end
+  assert(loadfile(demo, "t", globals))()
 end
 
 local list = arg[1] or paths.usual_variants
 os.remove(list)
 local note, save = variant_list.recorder(list)
 
+-- A size is no part of the variant, and that of a mesh's values may differ among machines.
+local function of_any_size(state)
+  local params = {}
+  for name, value in pairs(state.params) do
+    params[name] = name:find("^N[XYZ]$") and 1 or value
+  end
+  return { origin = state.origin, instance = state.instance, params = params }
+end
+
 -- One line for each launch-time variant. A script's own expressions and kernels are not usual.
 local is_noted = {}
 local function note_once(state)
   local name = state.origin.builtin
   local key = name and name .. state.instance .. core.template_fill(state.template, state.params)
-  if key and not is_noted[key] and name ~= "core/map" then
+  if key and not is_noted[key] and not (is_own_map and name == "core/map") then
     is_noted[key] = true
-    note(state)
+    note(name == "core/map" and of_any_size(state) or state)
   end
 end
 
@@ -100,6 +133,7 @@ for _, is_for_cpu in ipairs({ true, false }) do
     analyse(segment(v))
   end
   reconstruct(field)
+  project_tilted(field)
   for i, scan in ipairs(scans) do
     vox.reconstruct_scan(scan, { arc = 180, flat = 3e4, roll = i == 2, quiet = true })
   end
