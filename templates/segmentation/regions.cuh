@@ -54,6 +54,19 @@ struct Column {
     read(labels, wanted, [&](int k, u32 found) { bits |= found == label ? 1u << k : 0; });
     return bits & wanted;
   }
+
+  // The matches of the column `dx` beside each lane's, given those of its own.
+  __device__ u32 beside(const u32 *labels, u32 label, u32 own, int dx) const {
+#if VK_ONE_THREAD
+    return Column{size, x + dx, y, z}.matches(labels, label);
+#else
+    // The lanes read the column beyond the tile together, a row each.
+    const int lane = threadIdx.x, edge = x - lane + (dx < 0 ? -1 : WARP), row = y + lane;
+    u32 found = size.contains(edge, row, z) ? __ldg(&labels[size.index(edge, row, z)]) : 0;
+    u32 beyond = warp_vote(found == label), within = warp_read(own, (lane + dx) & (WARP - 1));
+    return u32(lane + dx) < WARP ? within : beyond;
+#endif
+  }
 };
 
 // A Tally has start(row), its `sums`, which have merge(other), and commit(sums). All lanes call

@@ -46,21 +46,6 @@ struct ShapeTally {
 
   __device__ void start(u32 number) { row = number, sums = {}; }
 
-  // The matches of the column `dx` beside each lane's, given those of its own.
-  __device__ u32 beside(u32 label, Column column, u32 matches, int dx) const {
-#if VK_ONE_THREAD
-    return column.x += dx, column.matches(labels, label);
-#else
-    // The lanes read the column beyond the tile together, a row each.
-    const int lane = threadIdx.x, x = column.x - lane + (dx < 0 ? -1 : WARP), y = column.y + lane;
-    u32 found = column.size.contains(x, y, column.z)
-                    ? __ldg(&labels[column.size.index(x, y, column.z)])
-                    : 0;
-    u32 beyond = warp_vote(found == label), within = warp_read(matches, (lane + dx) & (WARP - 1));
-    return u32(lane + dx) < WARP ? within : beyond;
-#endif
-  }
-
   __device__ u64 surface(u32 label, Column column, u32 matches) const {
     u64 sum = 0;
 #pragma unroll
@@ -68,7 +53,7 @@ struct ShapeTally {
       u32 middle = dz ? column.matches(labels, label) : matches;
 #pragma unroll
       for (int dx = -1; dx <= 1; dx++) {
-        u32 others = dx ? beside(label, column, middle, dx) : middle;
+        u32 others = dx ? column.beside(labels, label, middle, dx) : middle;
 #pragma unroll
         for (int dy = -1; dy <= 1; dy++)
           if (int n = 9 * dz + 3 * dy + dx; n > 0)

@@ -180,6 +180,30 @@ function WORLD.pore_network(g)
   t.near(throats[1].length, 8, 0.5)
 end
 
+-- A slit along the grid's y, whose walls are 20 voxels of 0.6 apart.
+local function slit(g)
+  return vox.map("x < 20", {}, { like = g, dtype = "u8" })
+end
+
+function WORLD.tortuosity(g)
+  close(slit(g):tortuosity({ axis = "y" }), 1, 1e-3)
+end
+
+function WORLD.conductivity(g)
+  close(slit(g):conductivity({ axis = "y" }), 20 / g.size.x, 1e-3)
+end
+
+function WORLD.permeability(g)
+  local k = slit(g):permeability({ axis = "y", sides = "periodic" })
+  close(k, 20 / g.size.x * (20 * g.spacing.x) ^ 2 / 12, 0.01)
+end
+
+function WORLD.random_walker(g)
+  local markers = vox.map("d > 5 ? 1 : d < -2 ? 2 : 0", { d = depth(g) }, { dtype = "u32" })
+  local labels = ball(g):random_walker({ markers = markers })
+  t.equal(vox.map("(l == 1) != b", { l = labels, b = ball(g) }):count(), 0)
+end
+
 function WORLD.gradient(g)
   local ramp = by_position(g, "f32", function(p)
     return p.x + 2 * p.y
@@ -229,6 +253,25 @@ function WORLD.expand_labels(g)
   seed:set(g.size.x // 2, g.size.y // 2, g.size.z // 2, 1)
   close(seed:expand_labels({ distance = RADIUS }):count() * voxel_volume(g), held(g), 0.03)
 end
+
+function WORLD.anisotropy(g)
+  local degree, axes = by_position(g, "u8", function(p)
+    return (0.6 * p.x + 0.8 * p.y) ^ 2 + 2 * ((0.8 * p.x - 0.6 * p.y) ^ 2 + p.z ^ 2) < 49 and 1 or 0
+  end):anisotropy()
+  t.near({ degree, axes[1].dx, axes[1].dy }, { 0.5, 0.6, 0.8 }, 0.05)
+end
+
+-- A ring of radius 6 about the world's z.
+function WORLD.skeleton(g)
+  local ring = by_position(g, "u8", function(p)
+    return (math.sqrt(p.x ^ 2 + p.y ^ 2) - 6) ^ 2 + p.z ^ 2 < 4 and 1 or 0
+  end)
+  local branches = ring:skeleton({ prune = 3 }):branches()
+  t.equal({ #branches, branches[1].kind }, { 1, "loop" })
+  close(branches[1].length, 2 * math.pi * 6, 0.04)
+end
+
+WORLD.branches = WORLD.skeleton
 
 function WORLD.multi_otsu(g)
   t.equal(depth(g):multi_otsu(), depth(g):with({ like = vox.grid({ size = g.size }) }):multi_otsu())

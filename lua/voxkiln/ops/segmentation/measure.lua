@@ -18,6 +18,11 @@ vox.operation({
   ]],
   options = {
     intensity = intensities.option("adds its mean, std, min, max and sum, leaving out NaN"),
+    euler_number = {
+      type = "boolean|connectivity",
+      default = false,
+      help = "adds that column, at this connectivity; true is 3",
+    },
   },
   results = { "data table" },
   stream = true,

@@ -133,6 +133,23 @@ local function brightness(found, intensity)
   end)
 end
 
+---@param found Regions
+---@param connectivity integer
+---@return Batch
+local function euler_numbers(found, connectivity)
+  local sums <close> = found:table(1)
+  found:sum(kit.kernels("segmentation/euler"), "euler", sums, connectivity)
+  return { count = found.count, bytes = array.read(sums) }
+end
+
+---@param read Reader
+---@return Column
+local function euler_column(read)
+  return kit.table.computed(function(row)
+    return read(1, row, "<i8")
+  end)
+end
+
 ---@param read Reader
 ---@param column integer
 ---@return Column
@@ -193,16 +210,18 @@ local function add_intensity(names, columns, intensity, batches)
 end
 
 ---@param v Volume
----@param o {intensity: Volume|table<string, Volume>|nil}
+---@param o {intensity: Volume|table<string, Volume>|nil, euler_number: boolean|integer}
 ---@return DataTable
 return function(v, o)
   local channels, unit = intensities.list(v, o.intensity)
   local found <close> = regions.find(v, intensities.streamed(channels))
   local edges, is_2d = own_edges(v.grid), v.size.z == 1
-  local of_shape, of_outline, of_channel = {}, {}, {}
+  local of_shape, of_outline, of_euler, of_channel = {}, {}, {}, {}
+  local connectivity = o.euler_number == true and 3 or o.euler_number
   found:in_batches(ROW_BYTES, function(batch)
     table.insert(of_shape, shapes(batch, edges, crofton.surface(edges)))
     of_outline[#of_shape] = is_2d and shapes(batch, edges, crofton.perimeter(edges))
+    of_euler[#of_shape] = connectivity and euler_numbers(batch, connectivity --[[@as integer]])
     for i, channel in ipairs(channels) do
       of_channel[i] = of_channel[i] or {}
       table.insert(of_channel[i], brightness(batch, channel.volume))
@@ -223,6 +242,9 @@ return function(v, o)
   end
   if is_2d then
     table.move(PLANE_COLUMNS, 1, #PLANE_COLUMNS, #names + 1, names)
+  end
+  if connectivity then
+    names[#names + 1], columns.euler_number = "euler_number", euler_column(reader(of_euler))
   end
   return kit.table.new(names, columns, found.count)
 end

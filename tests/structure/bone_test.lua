@@ -1,0 +1,26 @@
+local t = require("support.testing")
+local vox = require("voxkiln")
+
+local function run(name, ...)
+  local command = t.command({ "run", t.root .. "/examples/bone.lua", ... })
+  local status, output = t.shell(("cd %s && %s </dev/null"):format(t.quote(t.path()), command))
+  t.equal(status, 0, output)
+  return vox.read(t.path(name .. "_bone.csv"))[1]
+end
+
+t.scan("the example finds the closed forms of its lattice", function()
+  local found, r = run("lattice", "level=120"), 0.08
+  -- Three cylinders, less what they share; a cell has one node and three rods, so adds two loops.
+  local of_cell = math.pi * r ^ 2 * (0.4 + 0.4 + 0.6) - 8 * math.sqrt(2) * r ^ 3
+  t.near(found["BV/TV"] / (of_cell / (0.4 * 0.4 * 0.6)), 1, 0.04)
+  t.equal({ found["Corrected Euler"], found.Connectivity, found.unit }, { -96, 97, "mm" })
+  t.near(found["Conn.D"], 97 / (1.6 * 1.6 * 1.8), 1e-4)
+  t.near(found["Tb.Th Mean"], 2 * r, 0.025)
+  t.near(found["Tb.Sp Max"], 2 * (math.sqrt(0.2 ^ 2 + 0.2 ^ 2) - r), 0.1)
+  assert(found.DA > 0.1 and found.DA < 0.6)
+end)
+
+t.large("the example measures a real bone", function()
+  local found = run("bone", t.data("volumes/bone"), "spacing=0.0195", "unit=mm")
+  t.equal(found.level, 84)
+end)
