@@ -5,9 +5,10 @@ local Browser = {}
 Browser.__index = Browser
 
 local NAMES = "chromium chromium-browser google-chrome"
--- Its sandbox does not start as root. No name resolves, so it reaches nothing but the file.
+-- Its sandbox does not start as root. No name resolves, so it reaches only the test's own.
 local FLAGS = "--headless --no-sandbox --disable-gpu --disable-background-networking "
-  .. "--host-resolver-rules='MAP * ~NOTFOUND' --window-size=1200,900 --remote-debugging-pipe"
+  .. "--host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' "
+  .. "--window-size=1200,900 --remote-debugging-pipe"
 
 local function quoted(text)
   return '"' .. text:gsub('[\\"]', "\\%0"):gsub("\n", " ") .. '"'
@@ -70,23 +71,27 @@ function Browser:__close()
   self.process:close()
 end
 
--- Skips the case if there is no browser. Close it.
-return function(path)
+-- Opens a file, if one is given. It keeps its own files in `folder`, by default the case's. Skips
+-- the case if there is no browser. Close it.
+return function(path, folder)
+  folder = folder or t.path()
   local _, found = t.shell(("for name in %s; do command -v $name; done"):format(NAMES))
   local program = found:match("[^\n]+") or t.skip("no browser; install chromium")
-  local to, from = t.path("to_browser"), t.path("from_browser")
+  local to, from = folder .. "/to_browser", folder .. "/from_browser"
   t.shell(("mkfifo %s %s"):format(t.quote(to), t.quote(from)))
   local command = "exec timeout 300 %s %s --user-data-dir=%s 3<%s 4>%s >/dev/null 2>&1"
-  command =
-    command:format(t.quote(program), FLAGS, t.quote(t.path("profile")), t.quote(to), t.quote(from))
+  local profile = t.quote(folder .. "/profile")
+  command = command:format(t.quote(program), FLAGS, profile, t.quote(to), t.quote(from))
   local self = setmetatable({ id = 0, process = assert(io.popen(command)) }, Browser)
   self.to = assert(io.open(to, "wb"))
   self.from = assert(io.open(from, "rb"))
   local target = self:call("Target.createTarget", '"url":"about:blank"'):match('"targetId":"%w+"')
   local attached = self:call("Target.attachToTarget", target .. ',"flatten":true')
   self.session = attached:match('"sessionId":"(%w+)"')
-  self:call("Page.navigate", '"url":' .. quoted("file://" .. path))
-  while self:value("location.protocol + document.readyState") ~= "file:complete" do
+  if path then
+    self:call("Page.navigate", '"url":' .. quoted("file://" .. path))
+  end
+  while path and self:value("location.protocol + document.readyState") ~= "file:complete" do
     t.shell("sleep 0.05")
   end
   return self

@@ -2,6 +2,7 @@
 local colors = require("voxkiln.front.view.colors")
 local kit = require("voxkiln.kit")
 local query = require("voxkiln.front.view.query")
+local vox = require("voxkiln")
 
 local SWATCHES = 16 -- steps of a colour map, for its bar
 
@@ -33,6 +34,7 @@ local function of_layer(layer)
     is_streamed = v and v.streamed or false,
     has_table = layer.table ~= nil,
     has_colors = m and kit.mesh.parts(m).colors and true or false,
+    scale = v and layer.voxels.scale or layer.scale or 1,
     levels = v and layer.voxels.levels or 1,
     times = v and layer.voxels.times or 1,
     spacing = v and math.min(table.unpack(v.spacing)),
@@ -57,7 +59,11 @@ return function(scene)
     centre = scene.centre,
     radius = scene.radius,
     times = scene.times,
+    presets = {
+      bone = vox.transfer({ preset = "bone" }).points,
+      soft_tissue = vox.transfer({ preset = "soft_tissue" }).points,
+    },
     most_shown = query.MOST_SHOWN,
-    device = tostring(require("voxkiln").device()),
+    device = tostring(vox.device()),
   }
 end

@@ -20,9 +20,10 @@ local showing = { version = 0, is_waiting = false }
 ---@type Queue?
 local requests
 
--- Answers what has come, without waiting.
-function view.attend()
-  assert(requests):serve(0)
+-- Answers what has come.
+---@param seconds? number to wait for a request, if none has
+function view.attend(seconds)
+  assert(requests):serve(seconds or 0)
 end
 
 -- Nil until there has been a view.
@@ -66,7 +67,7 @@ local function wait(seconds)
   local last = core.seconds() + seconds
   showing.is_waiting = true
   while showing.is_waiting and core.seconds() < last do
-    assert(requests):serve(math.max(math.min(last - core.seconds(), LONGEST_TAKE), 0))
+    view.attend(math.max(math.min(last - core.seconds(), LONGEST_TAKE), 0))
   end
   if not repl.is_interactive then
     showing.scene = nil

@@ -17,6 +17,7 @@ local scene = {}
 ---@field kind? Kind
 ---@field voxels? Voxels
 ---@field mesh? Mesh
+---@field scale? number from the mesh's own unit to the scene's
 ---@field variable? string that holds it in the script
 ---@field read? {path: string, options: string} as Lua, if it is a file
 ---@field is_channel? boolean
@@ -116,7 +117,8 @@ end
 local function convert(layer, unit)
   local m = layer.mesh
   if m and unit and m.unit and m.unit ~= unit then
-    layer.mesh = m:transform({ scale = grid.metres[m.unit] / grid.metres[unit] })
+    layer.scale = grid.metres[m.unit] / grid.metres[unit]
+    layer.mesh = m:transform({ scale = layer.scale }):with({ unit = unit })
   elseif layer.voxels then
     layer.voxels.unit = unit
   end

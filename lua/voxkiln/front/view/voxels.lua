@@ -26,6 +26,7 @@ local FEWEST_PLANES = 16 -- in a read, unless they are thinned out
 ---@field times integer
 ---@field time integer
 ---@field unit? string that the levels are converted to
+---@field scale? number by which that multiplies their lengths
 ---@field kept table<any, any> whatever has been made of this time point
 local Voxels = {}
 Voxels.__index = Voxels
@@ -63,7 +64,9 @@ end
 function Voxels:level(level)
   return self:keep(level, function()
     local v = self.open(level, self.time)
-    return kit.volume.share(v, self.unit and v.unit and kit.grid.convert(v.grid, self.unit) or nil)
+    local g = self.unit and v.unit and kit.grid.convert(v.grid, self.unit) or v.grid
+    self.scale = g.spacing.x / v.spacing.x
+    return kit.volume.share(v, g)
   end)
 end
 
