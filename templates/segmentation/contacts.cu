@@ -165,7 +165,9 @@ __global__ void describe(f64 *cells, Table table, Placement placement) {
       for (int k = 0; k < 3; k++)
         moment = moment + placement.edges[k] * (each * (own.sums[k] + (k == axis) * count / 2));
     }
-    const double3 centroid = placement.origin + moment * (1 / area), normal = normalized(through);
+    const double3 centroid =
+        placement.origin + make_double3(moment.x / area, moment.y / area, moment.z / area);
+    const double3 normal = normalized(through);
     const f64 columns[] = {f64(table.pairs[i] >> 32),
                            f64(u32(table.pairs[i])),
                            faces,

@@ -121,7 +121,8 @@ end)
 t.once("OpenPNM's table is in metres, and counts pores from 0 by their rows", function()
   local pores, throats = beads({ 1, 1, 1 }, "um"):pore_network()
   pores = pores:sort({ by = "label", descending = true })
-  vox.write_network(pores, throats, t.path("network.csv"))
+  local said = t.warnings(function() vox.write_network(pores, throats, t.path("network.csv")) end)
+  t.contains(said[1], "fewer throats than pores", "astype(int)")
   local rows = vox.read(t.path("network.csv"))
   t.equal({ #rows, rows[3]["throat.conns[0]"] == nil }, { 4, true })
   for i, throat in ipairs(throats) do
@@ -151,7 +152,7 @@ t.once("the shell makes the same files as a script", function()
   local m = beads({ 1, 1, 1 }, "um")
   m:write(t.path("m.nrrd"))
   local pores, throats, labels = m:pore_network()
-  vox.write_network(pores, throats, t.path("script.csv"))
+  t.warnings(function() vox.write_network(pores, throats, t.path("script.csv")) end)
   for _, words in ipairs({
     { "pore_network", "m.nrrd", "p.csv", "t.csv", "labels.nrrd" },
     { "write_network", "p.csv", "t.csv", "shell.csv" },

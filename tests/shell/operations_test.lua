@@ -94,7 +94,7 @@ local LINES = {
   paint = "labels.tif OUT values=t.csv column=size",
   parallel = "views=4 detector=4,4",
   phantom = "OUT size=8,8,8",
-  pore_network = "mask.tif",
+  pore_network = "mask.tif found.csv joins.csv OUT",
   read = "v.tif OUT",
   read_scan = "pin scan.tif",
   reconstruct = "v.tif OUT limit=v.tif",

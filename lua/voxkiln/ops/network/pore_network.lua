@@ -38,7 +38,7 @@ vox.operation({
   results = {
     { name = "pores", type = "data table", help = "the table of pores" },
     { name = "throats", type = "data table", help = "the table of throats" },
-    { name = "labels", type = "volume", help = "the pores as labels of u32", optional = true },
+    { name = "labels", type = "volume", help = "the pores as labels of u32" },
   },
   stream = true,
   cannot = { shear = "refuse" },

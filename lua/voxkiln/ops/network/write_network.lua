@@ -31,6 +31,11 @@ vox.operation({
       pores:write(path, { lines = throats })
     elseif extension == "csv" then
       openpnm(pores, throats):write(path)
+      if #throats < #pores then
+        kit.warn(
+          "with fewer throats than pores, OpenPNM reads their ends as floats; after loading, "
+          .. 'set net["throat.conns"] = net["throat.conns"].astype(int)')
+      end
     else
       kit.fail("cannot write %s: the name must end in .vtp for ParaView or .csv for OpenPNM", path)
     end
