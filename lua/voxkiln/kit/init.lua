@@ -35,6 +35,8 @@ local kit = {
   norm = statistics.norm,
   summarize = statistics.summarize,
   fft = require("voxkiln.kit.fft"),
+  nodes = require("voxkiln.kit.nodes"),
+  multigrid = require("voxkiln.kit.multigrid"),
 
   converge = require("voxkiln.kit.worklist"),
   solve = progress.solve,
@@ -63,6 +65,7 @@ local kit = {
   picture = { empty = require("voxkiln.values.picture").empty },
   memory = {
     room = memory.room,
+    need = memory.need,
     voxel_bytes = memory.voxel_bytes,
     holding = memory.holding,
     owner = memory.owner,

@@ -13,6 +13,7 @@ local forms = {}
 ---@field kind string a class that is written to a file, or file, recipe, parts, plain or unknown
 ---@field of? string the class of the parts, if it is known
 ---@field required boolean
+---@field is_detail? boolean it follows a number that is the answer, so it may be dropped
 ---@field results integer[] which of the results go there
 
 ---@class Input: Parameter
@@ -83,9 +84,11 @@ local function slots_of(results)
     if shared and kind == "plain" then
       table.insert(shared.results, i)
     elseif kind then
-      local required = not (IS_OPTIONAL[kind] or result.optional)
+      local is_detail = shared ~= nil and shared == slots[1] and not IS_OPTIONAL[kind]
+      local required = not (IS_OPTIONAL[kind] or result.optional or is_detail)
       local of = kind == "parts" and result.of or nil
       slots[#slots + 1] = { kind = kind, of = of, required = required, results = { i } }
+      slots[#slots].is_detail = is_detail
       shared = shared or kind == "plain" and slots[#slots] or nil
     end
   end

@@ -278,7 +278,7 @@ function results.deliver(call, returned)
   for k, slot in ipairs(form.slots) do
     if plans[k] then
       write_files(plans[k], call.outputs[k], call)
-    else
+    elseif not slot.is_detail then
       print_all(results_for(slot, form, returned))
     end
   end

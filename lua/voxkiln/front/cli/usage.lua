@@ -104,7 +104,7 @@ local function as_script(form)
     local text = ("%s, as %s%s%s"):format(table.concat(phrases, ", and "),
       declaration.extensions or results.extensions(slot),
       slot.kind == "parts" and "; each volume or mesh goes to NAME_KEY.EXT" or "",
-      slot.required and "" or "; printed if left out")
+      (slot.required or slot.is_detail) and "" or "; printed if left out")
     local option = form.results[slot.results[1]].chosen_by
     if option then
       local other = forms.of(declaration, { [option] = { parts = {} } }).slots[k]
