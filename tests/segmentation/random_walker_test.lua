@@ -12,7 +12,8 @@ local function by_elimination(v, markers, beta, label)
     if marks[i] == 0 and marks[j] == 0 then
       links[#links + 1] = { i, j, weight }
     elseif marks[i] == 0 or marks[j] == 0 then
-      ties[#ties + 1] = { marks[i] == 0 and i or j, marks[i] + marks[j] == label and 1 or 0, weight }
+      local potential = marks[i] + marks[j] == label and 1 or 0
+      ties[#ties + 1] = { marks[i] == 0 and i or j, potential, weight }
     end
   end)
   local chances = circuit.solve(#grey, links, ties)
