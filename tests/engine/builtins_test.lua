@@ -8,6 +8,7 @@ local variants = require("voxkiln.front.precompile.variants")
 local vox = require("voxkiln")
 
 local TARGETS = { "sm_75", "sm_90" }
+local FIRST_TARGETS = os.getenv("CI") and TARGETS or { "sm_75" } -- each costs minutes
 
 -- Templates without a %precompile line, because their code comes from the script.
 local USES = {
@@ -52,7 +53,7 @@ for _, name in ipairs(kernel.builtin_names()) do
     local lines = variants.declared(origin)
     local plans = #lines > 0 and first_variants(origin, lines) or recorded_variants(name)
     assert(#plans > 0, "its use did not use it")
-    t.equal(table.concat(variants.compile(plans, TARGETS, core.cores), "\n"), "")
+    t.equal(table.concat(variants.compile(plans, FIRST_TARGETS, core.cores), "\n"), "")
   end)
 end
 

@@ -51,8 +51,8 @@ local function quoted(list)
   return '"' .. table.concat(list, '", "') .. '"'
 end
 
-for _, family in ipairs({ "morphology", "tomography" }) do
-  engine.on("cpu cuda", "a copy of " .. family .. " passes its tests", function()
+local function passes_its_tests(family)
+  return function()
     local files = core.glob(("%s/%s/*_test.lua"):format(t.tests, family))
     t.write("driver.lua", DRIVER:format(family, quoted(copy(family)), quoted(files)))
     local words = { "run", t.tests .. "/run.lua", "--verbose", "driver.lua" }
@@ -60,5 +60,10 @@ for _, family in ipairs({ "morphology", "tomography" }) do
     local output = engine.run(0, words)
     t.contains(output, "only the copy ran")
     assert(tonumber(output:match("(%d+) passed, 0 failed")) > 15, output)
-  end)
+  end
+end
+
+engine.on("cpu cuda", "a copy of morphology passes its tests", passes_its_tests("morphology"))
+if vox.device().kind ~= "emulate" then
+  t.large("a copy of tomography passes its tests", passes_its_tests("tomography"))
 end
