@@ -16,10 +16,9 @@ struct Ranks {
   const u32 *before;
   int3 size;
 
-  __device__ u32 of_neighbour(Vec<int> at, int k) const {
-    const int x = at.x + k % 3 - 1;
-    const i64 index = Words(size).size.index(x / 32, at.y + k / 3 % 3 - 1, at.z + k / 9 - 1);
-    return before[index] + __popc(((const u32 *)mask)[index] & ((1u << x % 32) - 1));
+  __device__ u32 of(Vec<int> at) const {
+    const i64 index = Words(size).size.index(at.x / 32, at.y, at.z);
+    return before[index] + __popc(((const u32 *)mask)[index] & ((1u << at.x % 32) - 1));
   }
 };
 
@@ -34,10 +33,10 @@ __global__ void list_voxels(Voxel *voxels, u32 *parents, Ranks ranks) {
     if (!word)
       return;
     const int3 at = words.place(index);
-    const Window window((const u32 *)ranks.mask, words.size, at, word);
     u32 i = ranks.before[index];
     for_each_bit(word, [&](int bit) {
-      voxels[i] = {{32 * at.x + bit, at.y, at.z}, window.around(bit), {NONE, NONE}};
+      const Vec<int> voxel = {32 * at.x + bit, at.y, at.z};
+      voxels[i] = {voxel, neighbours_of(ranks.mask, words.size, voxel), {NONE, NONE}};
       parents[i] = i, i++;
     });
   });
@@ -48,7 +47,7 @@ __global__ void join(Voxel *voxels, u32 *parents, i64 count, Ranks ranks) {
     const Voxel own = voxels[i];
     int links = 0;
     for_each_bit(own.around, [&](int k) {
-      const u32 other = ranks.of_neighbour(own.at, k);
+      const u32 other = ranks.of(neighbour(own.at, k));
       if (!own.is_junction())
         voxels[i].links[links++] = other;
       if (k < CENTRE && voxels[other].is_junction() == own.is_junction())

@@ -4,8 +4,9 @@
 // result does not depend on the order of the threads. Voxels are held back until `release` reaches
 // their distance from the surface, so the mask shrinks evenly in the world, not toward a box.
 //
-// A thread has 32 voxels, and most find nothing to do in one load. The bits of a 400^3 volume
-// fit in the cache of a large GPU.
+// A thread looks at a word of 32 voxels, and most find nothing to do in one load. The block then
+// shares out the voxels that need a test, which come in runs. The bits of a 400^3 volume fit in the
+// cache of a large GPU.
 //
 // %block 256
 // %option one_thread
@@ -69,16 +70,53 @@ struct Side {
 
   // The end of a curve stays. So does a voxel with nothing behind it: a flat ribbon is all surface
   // when seen from above, and would be eaten from its end.
-  __device__ u32 removable(const Window &window, u32 voxels) const {
-    u32 found = 0;
-    for_each_bit(voxels, [&](int bit) {
-      const u32 around = window.around(bit);
-      if (around & behind() && around & (around - 1) && is_simple(around))
-        found |= 1u << bit;
-    });
-    return found;
+  __device__ bool takes(u32 around) const {
+    return around & behind() && around & (around - 1) && is_simple(around);
   }
 };
+
+// A stub is an end of one voxel on something that is not a curve. The rim of a shrinking plate
+// keeps leaving them behind, and each would grow into a spur.
+__device__ bool is_stub(const void *mask, Size size, Vec<int> at, u32 around) {
+  return __popc(around) == 1 &&
+         __popc(neighbours_of(mask, size, neighbour(at, __ffs(around) - 1))) > 2;
+}
+
+// The whole block calls this. pick(k, word) is called for each k below THREADS. It returns some
+// bits of a word, and sets `word` to its place. Then visit(voxel) is called for each of those bits.
+template <class Pick, class Visit> __device__ void share_voxels(Pick pick, Visit visit) {
+  __shared__ int3 words[THREADS];
+  __shared__ u16 list[32 * THREADS];
+  __shared__ u32 count;
+  if (threadIdx.x == 0)
+    count = 0;
+  __syncthreads();
+  block_stride(THREADS, [&](int k) {
+    if (const u32 bits = pick(k, words[k])) {
+      u16 *next = list + shared_add(&count, u32(__popc(bits)));
+      for_each_bit(bits, [&](int bit) { *next++ = 32 * k + bit; });
+    }
+  });
+  __syncthreads();
+  block_stride(count, [&](int i) {
+    const int3 word = words[list[i] / 32];
+    visit(Vec<int>{32 * word.x + list[i] % 32, word.y, word.z});
+  });
+  __syncthreads();
+}
+
+__device__ bool has_bit(const void *bits, Size size, Vec<int> at) {
+  return ((const u32 *)bits)[size.index(at.x / 32, at.y, at.z)] >> at.x % 32 & 1;
+}
+
+// No other block writes the voxel's word, so a lone thread needs no atomic.
+__device__ void flip(void *bits, Size size, Vec<int> at) {
+  u32 *word = (u32 *)bits + size.index(at.x / 32, at.y, at.z);
+  if constexpr (VK_ONE_THREAD)
+    *word ^= 1u << at.x % 32;
+  else
+    atomicXor(word, 1u << at.x % 32);
+}
 
 // What a round of six passes has found. It starts as zero.
 struct Round {
@@ -105,44 +143,61 @@ __global__ void release(void *held, const float *distance, int3 size, float leve
     atomicMax(&round->inverted_nearest, ~nearest);
 }
 
-// `held` may be null.
-__global__ void mark(void *marks, const void *mask, const void *held, int3 size, Side side,
-                     Round *round) {
+// `held` may be null. So may `stubs`, which then stay. Otherwise it is zero, and gets their marks
+// too.
+__global__ void mark(void *marks, void *stubs, const void *mask, const void *held, int3 size,
+                     Side side, Round *round) {
   const Words words(size);
-  words.for_each([&](i64 index) {
+  const auto pick = [&](int k, int3 &at) -> u32 {
+    const i64 index = i64(blockIdx.x) * THREADS + k;
+    if (index >= words.size.count())
+      return 0;
     const u32 *word = (const u32 *)mask + index;
-    u32 found = *word & ~(held ? ((const u32 *)held)[index] : 0);
-    if (found) {
-      const int3 at = words.place(index);
-      if (found &= side.exposed(word, words.size, at))
-        found = side.removable({(const u32 *)mask, words.size, at, found}, found);
-    }
-    ((u32 *)marks)[index] = found;
-    if (found && !round->has_changed)
-      round->has_changed = 1;
+    const u32 released = *word & ~(held ? ((const u32 *)held)[index] : 0);
+    ((u32 *)marks)[index] = 0;
+    return released ? released & side.exposed(word, words.size, at = words.place(index)) : 0;
+  };
+  bool has_marked = false;
+  share_voxels(pick, [&](Vec<int> at) {
+    const u32 around = neighbours_of(mask, words.size, at);
+    const bool has_stub = stubs && is_stub(mask, words.size, at, around);
+    if (has_stub)
+      flip(stubs, words.size, at);
+    if (has_stub || side.takes(around))
+      flip(marks, words.size, at), has_marked = true;
   });
+  if (has_marked && !round->has_changed)
+    round->has_changed = 1;
 }
 
 // Takes the rows whose y and z have one parity. A block has `rows` whole ones, so it can do the
-// even and the odd x in one launch.
-__global__ void peel(void *mask, const void *marks, int3 voxels, Side side, int2 parity, int rows) {
+// even and the odd x in one launch. It leaves `stubs` zero.
+__global__ void peel(void *mask, void *stubs, const void *marks, int3 voxels, Side side,
+                     int2 parity, int rows) {
   const Size size = Words(voxels).size;
-  const u32 down = divide_up(size.y, 2);
+  const u32 down = divide_up(size.y, 2), count = rows * size.x;
   const i64 first = i64(blockIdx.x) * rows;
   const u32 first_y = first % down, first_z = first / down;
-  for (int odd = 0; odd < 2; odd++) {
-    block_stride(rows * size.x, [&](u32 i) {
-      const u32 row = first_y + i / size.x;
-      const int3 at = {int(i % size.x), int(row % down * 2 + parity.x),
-                       int((first_z + row / down) * 2 + parity.y)};
-      if (!size.contains(0, at.y, at.z))
-        return;
-      const i64 index = size.index(at.x, at.y, at.z);
-      if (const u32 marked = ((const u32 *)marks)[index] & 0x55555555u << odd)
-        ((u32 *)mask)[index] &= ~side.removable({(u32 *)mask, size, at, marked}, marked);
-    });
-    __syncthreads();
-  }
+  for (int odd = 0; odd < 2; odd++)
+    for (u32 start = 0; start < count; start += THREADS) {
+      const auto pick = [&](int k, int3 &place) -> u32 {
+        const u32 i = start + k, row = first_y + i / size.x;
+        const int3 at = {int(i % size.x), int(row % down * 2 + parity.x),
+                         int((first_z + row / down) * 2 + parity.y)};
+        if (i >= count || !size.contains(0, at.y, at.z))
+          return 0;
+        place = at;
+        return ((const u32 *)marks)[size.index(at.x, at.y, at.z)] & 0x55555555u << odd;
+      };
+      share_voxels(pick, [&](Vec<int> at) {
+        const u32 around = neighbours_of(mask, size, at);
+        const bool was_stub = stubs && has_bit(stubs, size, at);
+        if (was_stub)
+          flip(stubs, size, at);
+        if (was_stub ? around != 0 : side.takes(around))
+          flip(mask, size, at);
+      });
+    }
 }
 
 // `out` is zero.

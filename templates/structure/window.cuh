@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bits.cuh"
+#include "vector.cuh"
 
 constexpr int CENTRE = 13;
 
@@ -19,6 +20,8 @@ struct Words {
   }
 
   __device__ int3 place(i64 index) const {
+    if (const u32 low = index, row = low / size.x; low == index) // far quicker, where it fits
+      return {int(low - row * size.x), int(row % size.y), int(row / size.y)};
     const i64 row = index / size.x;
     return {int(index - row * size.x), int(row % size.y), int(row / size.y)};
   }
@@ -38,30 +41,24 @@ template <class F> __device__ void for_each_bit(u32 bits, F f) {
     f(__ffs(bits) - 1);
 }
 
-// The nine rows around a word, each with a voxel more at both ends. Nothing is set outside.
-struct Window {
-  u64 rows[9];
+__device__ inline Vec<int> neighbour(Vec<int> at, int k) {
+  return {at.x + k % 3 - 1, at.y + k / 3 % 3 - 1, at.z + k / 9 - 1};
+}
 
-  // It serves only the voxels in `wanted`.
-  __device__ Window(const u32 *mask, Size size, int3 at, u32 wanted) {
-    const bool left = wanted & 1 && at.x > 0, right = wanted >> 31 && at.x + 1 < size.x;
-    const u32 *own = mask + size.index(at.x, at.y, at.z);
+// The neighbours of a voxel that are set. Nothing is set outside the volume.
+__device__ inline u32 neighbours_of(const void *mask, Size size, Vec<int> at) {
+  const int w = at.x / 32, bit = at.x % 32;
+  const bool left = bit == 0 && w > 0, right = bit == 31 && w + 1 < size.x;
+  const u32 *own = (const u32 *)mask + size.index(w, at.y, at.z);
+  u32 found = 0;
 #pragma unroll
-    for (int k = 0; k < 9; k++) {
-      const int dy = k % 3 - 1, dz = k / 3 - 1;
-      const bool inside = size.contains(0, at.y + dy, at.z + dz);
-      const u32 *word = own + size.index(0, dy, dz);
-      const u32 before = inside && left ? word[-1] : 0, after = inside && right ? word[1] : 0;
-      rows[k] = before >> 31 | u64(inside ? *word : 0) << 1 | u64(after) << 33;
-    }
+  for (int k = 0; k < 9; k++) {
+    const int dy = k % 3 - 1, dz = k / 3 - 1;
+    const bool inside = size.contains(0, at.y + dy, at.z + dz);
+    const u32 *word = own + size.index(0, dy, dz), middle = inside ? *word : 0;
+    const u32 beyond = inside && (left || right) ? word[left ? -1 : 1] : 0;
+    const u32 three = bit == 0 ? middle << 1 | beyond >> 31 : middle >> (bit - 1) | beyond << 2;
+    found |= (three & 7) << 3 * k;
   }
-
-  // The neighbours of a voxel, without itself.
-  __device__ u32 around(int bit) const {
-    u32 found = 0;
-#pragma unroll
-    for (int k = 0; k < 9; k++)
-      found |= (u32(rows[k] >> bit) & 7) << 3 * k;
-    return found & ~(1u << CENTRE);
-  }
-};
+  return found & ~(1u << CENTRE);
+}

@@ -23,4 +23,7 @@ end)
 t.large("the example measures a real bone", function()
   local found = run("bone", t.data("volumes/bone"), "spacing=0.0195", "unit=mm")
   t.equal(found.level, 84)
+  -- These are SciPy's and scikit-image's, for the largest piece with its cavities filled.
+  t.near(found["BV/TV"], 0.186383, 1e-6)
+  t.equal({ found["Euler char."], found["Corrected Euler"] }, { -319, -360.75 })
 end)

@@ -23,7 +23,7 @@ t.case("every device gives the same skeleton, with the mask's topology", functio
   local m = structure.noise({ 70, 7, 6 }, 0.8)
   local skeleton = m:skeleton()
   t.equal(structure.euler_number(skeleton), structure.euler_number(m))
-  t.equal(core.hash_text(kit.array.read(skeleton)), "257e0cc8a43532765145a441f146a417")
+  t.equal(core.hash_text(kit.array.read(skeleton)), "6549f37adda53f897aa9bf231a1f2122")
 end)
 
 t.scan("random masks keep their components, cavities and Euler number", function()
@@ -156,6 +156,11 @@ t.case("pruning takes spurs, and leaves loops and what is isolated", function()
   t.equal(#junctions, 0)
 end)
 
+t.once("skeleton takes a stub of one voxel, but branches measures what it is given", function()
+  local image = structure.drawn({ "....#....", "....#....", "...#.#...", "###...###" })
+  t.equal({ #image:branches(), #image:skeleton():branches() }, { 3, 1 })
+end)
+
 t.once("nothing gives empty tables, and doubtful input is named", function()
   local none = structure.noise({ 5, 4, 3 }, 0)
   local branches, junctions = none:skeleton({ prune = 2 }):branches({ mask = none })
@@ -177,7 +182,7 @@ t.scan("Berea's skeleton keeps its topology, and no short spur outlasts pruning"
     :crop({ from = { 100, 100, 100 }, size = { 200, 200, 200 } })
   local skeleton = crop:skeleton({ prune = 8 })
   t.equal(structure.topology(skeleton), { 262, 48, -512 })
-  t.equal(core.hash_text(kit.array.read(skeleton)), "123638fe12df20d5ec3660a250b1113f")
+  t.equal(core.hash_text(kit.array.read(skeleton)), "591bbe59eecc101ecd16ac18a6e2d56c")
   t.warnings(function()
     local branches, junctions = skeleton:branches()
     local ends, voxels = 0, 0

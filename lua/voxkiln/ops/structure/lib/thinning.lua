@@ -17,16 +17,19 @@ local PARITIES = { { 0, 0 }, { 1, 1 }, { 1, 0 }, { 0, 1 } } -- of y and z
 ---@field marks Array
 ---@field found Array the template's Round
 ---@field held? Array
+---@field stubs Array|false
 ---@field __close function
-local Thinner = kit.memory.owner("marks", "found", "held")
+local Thinner = kit.memory.owner("marks", "stubs", "found", "held")
 
 -- It works on `mask` in place. Close it when done.
 ---@param mask Array
 ---@param size Vector
+---@param keeps_stubs? boolean
 ---@return Thinner
-local function thinner(mask, size)
-  local marks, found = array.empty("u64", #mask), array.zeros("u32", 2)
-  return setmetatable({ mask = mask, size = size, marks = marks, found = found }, Thinner)
+local function thinner(mask, size, keeps_stubs)
+  local self = { mask = mask, size = size, marks = array.empty("u64", #mask) }
+  self.stubs, self.found = not keeps_stubs and array.zeros("u64", #mask), array.zeros("u32", 2)
+  return setmetatable(self, Thinner)
 end
 
 -- Takes one layer from one side.
@@ -36,10 +39,10 @@ function Thinner:pass(side)
   local rows = math.max(launch.THREADS // (2 * launch.divide_up(size.x, 64)), 1)
   local of_one_parity = launch.divide_up(size.y, 2) * launch.divide_up(size.z, 2)
   local blocks = { grid = launch.divide_up(of_one_parity, rows) }
-  kernels.mark:launch(bits.shape(size), self.marks, self.mask, self.held or false, size, side,
-    self.found)
+  kernels.mark:launch(bits.shape(size), self.marks, self.stubs, self.mask, self.held or false, size,
+    side, self.found)
   for _, parity in ipairs(PARITIES) do
-    kernels.peel:launch(blocks, self.mask, self.marks, size, side, parity, rows)
+    kernels.peel:launch(blocks, self.mask, self.stubs, self.marks, size, side, parity, rows)
   end
 end
 
@@ -81,12 +84,12 @@ function thinning.finish(mask, size)
   until not work:round(number)
 end
 
--- Whether no voxel can go. If one can, `mask` is spoilt.
+-- Whether no voxel can go but the ends of curves. If one can, `mask` is spoilt.
 ---@param mask Array
 ---@param size Vector
 ---@return boolean
 function thinning.is_thin(mask, size)
-  local work <close> = thinner(mask, size)
+  local work <close> = thinner(mask, size, true)
   return not work:round(1)
 end
 
