@@ -4,7 +4,7 @@
 // %block 256
 // %option one_thread
 // %precompile
-#include "loops.cuh"
+#include "items.cuh"
 
 constexpr int POWERS = 6, TERMS = POWERS + 1;
 constexpr int APART = 4; // voxels between two whose noise is nearly unrelated
@@ -20,7 +20,7 @@ __device__ float measured(const float *row, int width, int column) {
 
 // The means of each view's first and last column.
 __global__ void ends(float *out, const float *projections, int3 size) {
-  for_each_index(2 * size.z, [&](i64 i) {
+  for_each_item(2 * size.z, [&](i64 i) {
     float sum = 0;
     for (int y = 0; y < size.y; y++)
       sum += measured(projections + (i / 2 * size.y + y) * size.x, size.x, i % 2 * (size.x - 1));
@@ -107,7 +107,8 @@ struct Region {
 // A thread has one row of the air, or of the material. It takes the mean of the slices.
 __global__ void moments(Region *rows, Stack stack, const u8 *deep) {
   const Size size = {stack.size.x, stack.size.y, stack.size.z};
-  for_each_voxel({2, size.y, 1}, [&](int which, int y, int, i64 at) {
+  for_each_item(2 * size.y, [&](int at) {
+    const int which = at % 2, y = at / 2;
     auto is_in = [&](int x) { return u32(x) < u32(size.x) && deep[y * size.x + x] == AIR + which; };
     auto mean = [&](int power, int x) {
       float sum = 0;

@@ -6,7 +6,7 @@
 // %block 256
 // %option one_thread
 // %precompile
-#include "loops.cuh"
+#include "items.cuh"
 #include "mismatch.cuh"
 #include "vector.cuh"
 
@@ -84,7 +84,8 @@ constexpr int SAMPLES = 128;
 __global__ void compare(Mismatch *out, int bands, const float *values, Table table,
                         const Source *sources, int count, Detector d, Line line, float2 step) {
   const Tables tables = {values, table};
-  for_each_voxel({count, bands, 1}, [&](int view, int band, int, i64 at) {
+  for_each_item(count * bands, [&](int at) {
+    const int view = at % count, band = at / count;
     Differences differences;
     for (int i = 0; i < SAMPLES; i++) {
       float2 random = scattered(u32(at) * SAMPLES + i);

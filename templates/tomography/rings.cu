@@ -6,7 +6,7 @@
 // %block 256
 // %option one_thread
 // %precompile
-#include "loops.cuh"
+#include "items.cuh"
 
 constexpr int MOST_RADIUS = 50; // these two as in lua/voxkiln/ops/tomography/lib/rings/stripes.lua
 constexpr int GROUPS = 24;
@@ -46,12 +46,6 @@ struct Pixel {
   float edge;                 // what a round part would leave in the bends nearby
   float hidden;               // the greatest offset that a round part may cause here
 };
-
-// A thread for each: a detector has too few pixels to fill the card otherwise.
-template <class F> __device__ void for_each_pixel(i64 pixels, F f) {
-  const i64 first = vk::block() * THREADS;
-  block_stride(min(i64(THREADS), pixels - first), [&](int i) { f(first + i); });
-}
 
 // The steps from a pixel to the ends of its window, which stops at the ends of the row.
 struct Window {
@@ -127,7 +121,7 @@ __device__ float prominence(const float *m, int first, int last) {
 // `means` has a frame for each group of consecutive views. Values that are not finite are left out.
 __global__ void profile(float *means, Pixel *found, const float *projections, i64 pixels, int views,
                         int groups) {
-  for_each_pixel(pixels, [&](i64 pixel) {
+  for_each_item(pixels, [&](i64 pixel) {
     float previous = NAN, step = 0, change = 0, total = 0, jitters[GROUPS];
     for (int group = 0, view = 0; group < groups; group++) {
       const int end = i64(views) * (group + 1) / groups;
@@ -158,7 +152,7 @@ __global__ void profile(float *means, Pixel *found, const float *projections, i6
 // `count` covers the frames of all groups.
 __global__ void find_prominences(float *out, const float *means, i64 count, int columns,
                                  int radius) {
-  for_each_pixel(count, [&](i64 at) {
+  for_each_item(count, [&](i64 at) {
     const Window w(at, columns, radius);
     out[at] = prominence(means + at, w.first, w.last);
   });
@@ -169,7 +163,7 @@ __global__ void find_prominences(float *out, const float *means, i64 count, int 
 __global__ void find_offsets(Pixel *found, const float *means, const float *prominences, int3 size,
                              int radius) {
   const i64 pixels = i64(size.x) * size.y;
-  for_each_pixel(pixels, [&](i64 at) {
+  for_each_item(pixels, [&](i64 at) {
     const Window w(at, size.x, radius);
     const int step = min(-w.first, w.last);
     found[at].offset = median(0, size.z - 1, [&](int g) { return prominences[g * pixels + at]; });
@@ -195,7 +189,7 @@ template <class F> __device__ Symptom drift_of(int groups, F strayed) {
 // The sharp drift is that of a single pixel, which the object's finest detail hardly imitates.
 __global__ void find_drifts(Pixel *found, const float *prominences, int3 size) {
   const i64 pixels = i64(size.x) * size.y;
-  for_each_pixel(pixels, [&](i64 at) {
+  for_each_item(pixels, [&](i64 at) {
     const Window w(at, size.x, 1);
     auto strayed = [&](int g, int k) {
       return prominences[g * pixels + at + k] - found[at + k].offset;
@@ -234,7 +228,7 @@ struct Spike {
 // The object's own peaks and valleys may miss the neighbours, so their greatest step counts too.
 __global__ void find_spikes(Pixel *found, const float *projections, int3 size) {
   const i64 pixels = i64(size.x) * size.y;
-  for_each_pixel(pixels, [&](i64 at) {
+  for_each_item(pixels, [&](i64 at) {
     const Spike near(found + at, {at, size.x, APART}), far(found + at, {at, size.x, 2 * APART});
     HighestThree up, down;
     float previous = NAN, step = 0;
@@ -263,7 +257,7 @@ __device__ bool is_above_usual(float size, const Pixel *found, i64 at, int colum
 // A round part about the axis leaves an edge in the same columns through the scan, since the rays
 // inside it cross it too. A stripe leaves none. The range of the bends is twice such an edge.
 __global__ void find_round_parts(Pixel *found, int2 detector, int radius) {
-  for_each_pixel(i64(detector.x) * detector.y, [&](i64 at) {
+  for_each_item(i64(detector.x) * detector.y, [&](i64 at) {
     const Window near(at, detector.x, radius);
     float low = INFINITY, high = -INFINITY;
     for (int k = near.first; k <= near.last; k++)
@@ -287,14 +281,15 @@ __device__ bool shows(const Pixel *p, Window w, Symptom Pixel::*symptom, float f
          (w.last == 0 || own > factor * median(1, w.last, most));
 }
 
-// Whether its difference from its neighbours changes, so that no offset can correct it.
+// Whether its difference from its neighbours changes, so that no offset can correct it. Even a
+// faint rim drifts, as other parts of the object pass before it.
 __device__ bool is_erratic(const Pixel *p, Window w, int views, float rounding) {
   const float chance = 6 / sqrtf(views); // by which noise alone makes pixels differ
   const float slack = p->hidden / 2 + rounding;
   return shows(p, w, &Pixel::jitter, JITTERY + chance, slack / 2) ||
          shows(p, w, &Pixel::spikes, SPIKY + chance, slack) ||
-         shows(p, w, &Pixel::drift, DRIFTING, slack) ||
-         shows(p, w, &Pixel::sharp_drift, DRIFTING, slack);
+         shows(p, w, &Pixel::drift, DRIFTING, slack + p->edge) ||
+         shows(p, w, &Pixel::sharp_drift, DRIFTING, slack + p->edge);
 }
 
 __device__ bool is_stuck(const Pixel *p, Window w, float rounding) {
@@ -305,7 +300,7 @@ __device__ bool is_stuck(const Pixel *p, Window w, float rounding) {
 // A pixel's excess is NaN if it is bad, and else its offset.
 __global__ void diagnose(float *excess, const Pixel *found, const float *means, int3 size,
                          int radius) {
-  for_each_pixel(i64(size.x) * size.y, [&](i64 at) {
+  for_each_item(i64(size.x) * size.y, [&](i64 at) {
     const Window near(at, size.x, radius), sides(at, size.x, max(radius, LEAST_SIDE));
     const float level = median(near.first, near.last, [&](int k) { return fabsf(means[at + k]); });
     const float rounding = ROUNDING * (level + fabsf(means[at]));
@@ -363,7 +358,7 @@ __device__ float beside_rim(float offset, const Pixel *p, const float *excess, W
 // back. Nor is the peak at the wall of a round part.
 __global__ void refine(float *out, const float *excess, const Pixel *found, int2 detector,
                        int radius) {
-  for_each_pixel(i64(detector.x) * detector.y, [&](i64 at) {
+  for_each_item(i64(detector.x) * detector.y, [&](i64 at) {
     const Window w(at, detector.x, radius);
     auto sound = [&](int k) { return is_nan(excess[at + k]) ? 0 : excess[at + k]; };
     const float offset = excess[at] - median(w.first, w.last, sound);

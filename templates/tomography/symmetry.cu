@@ -5,7 +5,7 @@
 // %block 256
 // %option one_thread
 // %precompile
-#include "loops.cuh"
+#include "items.cuh"
 #include "mismatch.cuh"
 
 // Image i mirrors image i + `partner`. A pixel is `aspect` times as high as wide.
@@ -44,7 +44,7 @@ constexpr int SEARCH_ROWS = 64, SEARCH_SAMPLES = 24;
 // Each line gets the squared difference between its two sides over their variance along the rows,
 // which is 1 where they are unrelated, and the number of columns that were compared.
 __global__ void search(float2 *scores, Pairs pairs, const Line *lines, int count, float2 rows) {
-  for_each_index(count, [&](i64 index) {
+  for_each_item(count, [&](i64 index) {
     Mirror mirror(lines[index], pairs.aspect);
     float reach = fminf(mirror.origin.x, pairs.size.x - 1 - mirror.origin.x);
     float unlike = 0, spread = 0, level = 0, compared = 0;
@@ -81,7 +81,8 @@ struct Tiles {
 // The tiles at one place on the detector are neighbours in `out`.
 __global__ void compare(Mismatch *out, Pairs pairs, Tiles tiles, Line line, float2 step) {
   int sides = pairs.partner ? 2 : 1, alike = sides * pairs.count;
-  for_each_voxel({alike, tiles.count.x, tiles.count.y}, [&](int which, int x, int y, i64 at) {
+  for_each_item(alike * tiles.count.x * tiles.count.y, [&](int at) {
+    int which = at % alike, x = at / alike % tiles.count.x, y = at / alike / tiles.count.x;
     Mirror mirrors[TRIALS];
     for (int k = 0; k < TRIALS; k++)
       mirrors[k] = {trial(line, step, k), pairs.aspect};
