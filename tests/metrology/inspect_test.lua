@@ -97,6 +97,38 @@ t.scan("a part that the scan cuts off cannot pass", function()
   t.equal(result.verdict, "incomplete")
 end)
 
+t.scan("a cavity that is missing, a second body and a point astray do not pass unseen", function()
+  local function inspected(depth, o)
+    local result
+    o.quiet = true
+    local warnings = t.warnings(function()
+      result = vox.inspect(scan_of(depth), o)
+    end)
+    return result, table.concat(warnings)
+  end
+  local cavity = "hypot(hypot(u + 6, v), w + 3) - 2"
+  local hollow = parts.mesh(("min(%s, %s)"):format(parts.BLOCK, cavity), 76, 0.5)
+  local result, warnings = inspected(parts.BLOCK, { cad = hollow, tolerance = 0.5 })
+  t.contains(warnings, "closed cavities (1)")
+  t.equal(result.verdict, "incomplete")
+  local astray = vox.table({ { shape = "plane", x = 0, y = 0, z = 0, form = 9 } })
+  local two = ("max(%s, 3.5 - hypot(hypot(u, v), w - 14))"):format(parts.BLOCK)
+  result, warnings = inspected(two, { features = astray })
+  t.contains(warnings, "only the largest body")
+  t.contains(result.features[1].note, "far from the part")
+  t.equal(result.verdict, "fail")
+end)
+
+t.scan("the padding around a scanner's view is not taken for the air", function()
+  local ball = parts.coverage("9 - hypot(hypot(u, v), w)", 48, 1):add_noise({ photons = 1e4 })
+  local padded = vox.map("hypot(x - 23.5, y - 23.5) < 23 ? 2e4 * (1 + a) : 0", { a = ball })
+  local surface, found = padded:find_surface()
+  t.near({ found.air, found.material }, { 2e4, 4e4 }, 300)
+  t.near(surface:fit({ shape = "sphere", near = { 9, 0, 0 } }).diameter, 18, 0.1)
+  local bar = parts.coverage("min(20 - abs(u), 20 - abs(v))", 48, 1):gaussian({ sigma = 0.8 })
+  t.near(select(2, bar:find_surface()).level, 0.5, 0.02, "a long bar in clean air is no view")
+end)
+
 t.scan("the wrong CAD mesh, an open one, air and a bad feature are each named", function()
   local scan = scan_of(parts.BLOCK)
   local ring = parts.mesh("5 - hypot(hypot(u, v) - 11, w)", 36)

@@ -27,6 +27,22 @@ local function check(o)
   end
 end
 
+-- A cavity's wall faces the other way from the whole.
+---@param cad Mesh
+---@return integer
+local function count_cavities(cad)
+  local shells <close>, whole, count = kit.memory.holding(cad:parts()), cad:enclosed_volume(), 0
+  for _, shell in ipairs(#shells > 1 and shells or {}) do
+    count = count + (shell:enclosed_volume() * whole < 0 and 1 or 0)
+  end
+  if count > 0 then
+    kit.warn("the CAD mesh's closed cavities (%d) are not compared with the scan, where they count "
+      .. "as pores, so the part cannot pass; find_surface{pores=true} and deviation compare them",
+      count)
+  end
+  return count
+end
+
 -- The scan and its name. Close the scan.
 ---@param given any
 ---@param number integer?
@@ -112,7 +128,7 @@ vox.operation({
   description = [[
     It finds the surface of the scan's largest body, aligns it to the CAD mesh, and measures it. All
     lengths are in the CAD mesh's place and unit, or without one in the scan's. The `verdict` is
-    pass, fail, incomplete if some of the part was not scanned, or "no limits".
+    pass, fail, incomplete if some of the part was not inspected, or "no limits".
 
     The result has the `report`, and the tables `summary`, `pores`, `features`, `deviations` and
     `thin_walls`, whose columns state their units. The shell writes those beside the report. A list
@@ -177,6 +193,7 @@ vox.operation({
       kit.fail("the list has no scan")
     end
     check(o)
+    o.cavities = o.cad and count_cavities(o.cad) or 0
     o.listed = o.features and features.read(o.features) or {}
     for _, name in ipairs(RECORDED) do
       recorded[name] = o[name]

@@ -3,6 +3,8 @@ local kit = require("voxkiln.kit")
 
 local features = {}
 
+local ASTRAY = 0.25 -- of the diagonal of the part's box, beyond that box
+
 local NUMBER = { type = "finite" }
 local LIMIT = { type = "finite", above = 0, optional = true }
 local GIVEN = {
@@ -67,21 +69,29 @@ function features.read(listed)
   return rows
 end
 
+-- Whether a point lies so far from a mesh that it must be in other coordinates, or another unit.
+---@param m Mesh
+---@param point number[]
+---@return boolean
+local function is_astray(m, point)
+  local low, high = m:bounds()
+  local beyond = kit.vector.build(function(axis)
+    return math.max(low[axis] - point[axis], point[axis] - high[axis], 0)
+  end)
+  return kit.vector.length(beyond) > ASTRAY * kit.vector.length(kit.vector.add(high, low, -1))
+end
+
 -- Nil and the reason, if there is no such feature.
 ---@param m Mesh
 ---@param wanted table
 ---@return table?
 ---@return string?
 local function fit(m, wanted)
-  local is_found, found = pcall(m.fit, m,
-    {
-      shape = wanted.shape,
-      near = {
-        wanted.x,
-        wanted.y,
-        wanted.z,
-      },
-    })
+  local near = { wanted.x, wanted.y, wanted.z }
+  if is_astray(m, near) then
+    return nil, "its point lies far from the part; check its coordinates and their unit"
+  end
+  local is_found, found = pcall(m.fit, m, { shape = wanted.shape, near = near })
   if not is_found and kit.cause(found) ~= "failed" then
     error(found, 0)
   end
@@ -97,8 +107,8 @@ function features.measure(surface, wanted, cad)
   local row = { name = wanted.name, shape = wanted.shape, tolerance = wanted.tolerance }
   local found, problem = fit(surface, wanted)
   local designed = not wanted.diameter and wanted.shape ~= "plane" and cad and fit(cad, wanted)
-  row.nominal, row.form_limit = wanted.diameter or designed and designed.diameter or nil, wanted
-    .form
+  row.nominal = wanted.diameter or designed and designed.diameter or nil
+  row.form_limit = wanted.form
   if not found or row.tolerance and not row.nominal then
     row.verdict, row.note = "fail", problem or "it has a tolerance, but no diameter to compare with"
     return row

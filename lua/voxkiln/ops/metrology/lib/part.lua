@@ -13,6 +13,7 @@ local affine, vector = kit.affine, kit.vector
 local ROUNDING = { per_curvature = 2, most = 1.5 }
 local RESOLVED = 2 -- voxels of a wall
 local WHOLE = 0.85 -- of the CAD mesh's area, which rounded edges lessen
+local SPECK = 0.01 -- of the part: a loose body that is larger is worth a warning
 
 ---@class InspectedPart
 ---@field name string
@@ -158,7 +159,8 @@ function Part:fit_features(listed, cad)
 end
 
 -- What was not scanned cannot pass.
-function Part:judge()
+---@param cavities integer closed ones in the CAD mesh
+function Part:judge(cavities)
   local f, is_whole = self.figures, self.surface:is_closed()
   f.volume = is_whole and self.surface:enclosed_volume() or nil
   is_whole = is_whole and (f.coverage or 1) >= WHOLE
@@ -167,7 +169,8 @@ function Part:judge()
       and ("the surface covers only %.0f%% of the CAD mesh"):format(100 * f.coverage)
       or "the part reaches beyond the scan")
   end
-  f.verdict = not self.checks[1] and "no limits" or is_whole and "pass" or "incomplete"
+  f.verdict = not self.checks[1] and "no limits" or is_whole and cavities == 0 and "pass" or
+    "incomplete"
   for _, check in ipairs(self.checks) do
     f.verdict = check.verdict == "fail" and "fail" or f.verdict
   end
@@ -176,12 +179,17 @@ end
 -- Close the result.
 ---@param name string
 ---@param scan Volume
----@param o table the options of inspect, with the checked features as `listed`
+---@param o table the options of inspect, with the checked features as `listed`, and `cavities`
 ---@return InspectedPart
 function Part.new(name, scan, o)
   local self = setmetatable({ name = name, scan = scan, figures = { part = name } }, Part)
   self.checks, self.features, self.deviations, self.thin_walls = {}, {}, {}, {}
   local solid <close> = Solid.new(scan, { level = o.level, specks = 1 })
+  if solid.largest_speck > SPECK then
+    kit.warn(
+      "%s: only the largest body is inspected, and another is %.0f%% of its size; if that is "
+      .. "a part too, crop each out of the scan", name, 100 * solid.largest_speck)
+  end
   local found <close> = surface_of(solid, o)
   self.surface, self.level, self.unit = found:load(), solid.level, scan.unit or "units"
   local on = o.cad and self:align(o.cad) or scan.grid
@@ -192,7 +200,7 @@ function Part.new(name, scan, o)
   self:measure_walls(o.min_wall)
   self:find_pores(solid, on, o)
   self:fit_features(o.listed, o.cad)
-  self:judge()
+  self:judge(o.cavities)
   return self
 end
 

@@ -62,7 +62,8 @@ return function(solid, o)
   local rough <close> = field:isosurface({ level = solid.level })
   field:free()
   if rough.face_count == 0 then
-    kit.fail("the scan shows no surface: the material lies along all of its faces")
+    kit.fail("the scan shows no surface: the material lies along all of its faces; a part must "
+      .. "be brighter than the air around it")
   end
   local surface = kit.mesh.change(rough, "find_surface", function(piece)
     return refined(solid, piece, o.sigma)
