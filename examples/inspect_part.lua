@@ -136,7 +136,8 @@ end
 -- the place.
 local function dent(metal)
   local dx, dy, dz = metal:gaussian({ sigma = 4 }):gradient()
-  local steep = (dx * dx + dy * dy + dz * dz) * metal:threshold({ above = 0.2, at_most = 0.8 })
+  local skin = metal:gaussian({ sigma = 1 }):threshold({ above = 0.2, at_most = 0.8 })
+  local steep = (dx * dx + dy * dy + dz * dz) * skin
   local index, size = steep:threshold({ above = 0.998 * steep:max() }):nonzero():get(0), metal.size
   local x, y, z = index % size.x, index // size.x % size.y, index // (size.x * size.y)
   local inward = kit.vector.unit({ dx:get(x, y, z), dy:get(x, y, z), dz:get(x, y, z) }, "the slope")
@@ -258,15 +259,28 @@ local function describe_dent(deviations, place, grid)
   return ("%.2f voxels deep"):format(-cell("value") / grid.spacing.x)
 end
 
--- How far the corners of the part's grid end up from themselves, after the pose and the fit.
-local function pose_error(grid, posed, matrix)
-  local there_and_back, worst = kit.affine.compose(matrix, kit.affine.to_world(posed)), 0
-  local map = kit.affine.compose(kit.affine.to_voxels(grid), there_and_back)
+-- From the part's voxels to where the pose and then the fit take them.
+local function there_and_back(grid, posed, matrix)
+  local placed = kit.affine.compose(matrix, kit.affine.to_world(posed))
+  return kit.affine.compose(kit.affine.to_voxels(grid), placed)
+end
+
+-- How far the corners of the part's grid end up from themselves.
+local function pose_error(map, size)
+  local worst = 0
   for axis, row in ipairs(map) do
-    row[axis] = row[axis] - 1
-    worst = math.max(worst, kit.affine.farthest(row, { 0, 0, 0 }, grid.size))
+    local change = { table.unpack(row) }
+    change[axis] = change[axis] - 1
+    worst = math.max(worst, kit.affine.farthest(change, { 0, 0, 0 }, size))
   end
   return worst
+end
+
+local function move(points, map)
+  for _, p in ipairs(points) do
+    local turned = kit.affine.turn(map, { p.x, p.y, p.z })
+    p.x, p.y, p.z = turned[1] + map[1][4], turned[2] + map[2][4], turned[3] + map[3][4]
+  end
 end
 
 -- The workflow -----------------------------------------------------------------------------------
@@ -329,10 +343,16 @@ local map = result.surface:render({
 })
 finished("render", "the pores with ambient occlusion, and the deviation")
 
+local round_trip = there_and_back(metal.grid, posed.grid, result.fit.matrix)
+local pose = ("%.3f off"):format(pose_error(round_trip, metal.size))
+if result.fit.ambiguous then -- a symmetric part takes its flaws along to whichever pose was found
+  move({ dent_place, table.unpack(planted) }, round_trip)
+  pose = "one of several"
+end
 local hits = match(pores, planted, metal.grid)
 local dent_found = describe_dent(result.deviations, dent_place, metal.grid)
-finished("check", "found %d of %d, with %d false finds; the dent is %s; the pose is %.3f off", hits,
-  #planted, #pores - hits, dent_found, pose_error(metal.grid, posed.grid, result.fit.matrix))
+finished("check", "found %d of %d, with %d false finds; the dent is %s; the pose is %s", hits,
+  #planted, #pores - hits, dent_found, pose)
 print(("%7.3f s  of computation, on %s"):format(last - started, vox.device()))
 
 -- The report -------------------------------------------------------------------------------------

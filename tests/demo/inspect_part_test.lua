@@ -82,6 +82,11 @@ if vox.device().kind ~= "emulate" then
     end
   end)
 
+  t.large("the demo takes a cube, which is symmetric and has no partial voxels", function()
+    local output = demo(0, t.data("meshes/unit_cube.STL"), "size=64", "pores=20")
+    t.contains(output, "found 20 of 20, with 0 false", "voxels deep; the pose is one of several")
+  end)
+
   t.large("the demo takes closed and open meshes", function()
     for _, file in ipairs({ "spot.obj", "bunny.obj", "featuretype.STL" }) do
       local path = t.data("meshes/" .. file)
