@@ -113,6 +113,7 @@ end
 ---@param dimensions integer
 ---@return fun(row: integer): number
 local function cross_sections(contacts, dimensions)
+  ---@type any, any
   local of_faces, projected = column(contacts, "area"), column(contacts, "projected_area")
   return function(row)
     return math.max(projected[row], of_faces[row] / math.sqrt(dimensions))
