@@ -47,13 +47,13 @@ __global__ void __launch_bounds__(THREADS, 4)
           float visible_from) {
   __shared__ float3 seen[THREADS];
   const Seen scene = {{source, {%(NX)s, %(NY)s, held.depth}, held.z},
-                       {pieces, piece_count, visible_from},
-                       ranges,
-                       shown,
-                       {{{%(NX)s, %(NY)s, %(NZ)s}}, held.first_layer, held.layers},
-                       occlusion,
-                       camera,
-                       look};
+                      {pieces, piece_count, visible_from},
+                      ranges,
+                      shown,
+                      {{{%(NX)s, %(NY)s, %(NZ)s}}, held.first_layer, held.layers},
+                      occlusion,
+                      camera,
+                      look};
   const int across = divide_up(camera.width, TILE), rays = band.rays;
   const int each = rays * rays, pixels = THREADS / each;
   const u32 block = band.first_block + blockIdx.x;

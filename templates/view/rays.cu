@@ -84,7 +84,8 @@ template <class V> __device__ V values_of(Source source, const Layer &layer, flo
 __device__ Ray ray_for(const Sample &own, const Camera &camera, const Layer &layer, int x, int y) {
   Ray ray = cast_ray(camera, layer.size, x + 0.5f, y + 0.5f, Seen::STEP);
   if (own.surface > 0 && ray.steps) {
-    const float steps = (own.surface - layer.depth_at(ray.start)) / dot(layer.depth_gradient, ray.step);
+    const float steps =
+        (own.surface - layer.depth_at(ray.start)) / dot(layer.depth_gradient, ray.step);
     ray.steps = clamp(ceilf(steps), 0.f, float(ray.steps));
   }
   return ray;
@@ -104,7 +105,8 @@ __device__ void add_surface(Sample &own, const S &scene, const Layer &layer, con
   own = {laid_over(own.light, light, layer.opacity), layer.opacity < 1 ? own.surface : depth};
 }
 
-template <class S> __device__ void add(Sample &own, const S &scene, const Layer &layer, const Ray &ray) {
+template <class S>
+__device__ void add(Sample &own, const S &scene, const Layer &layer, const Ray &ray) {
   Progress progress = {};
   if constexpr (MODE == Mode::surface)
     add_surface(own, scene, layer, ray);
@@ -149,7 +151,8 @@ __global__ void __launch_bounds__(THREADS, 4)
 // The sample that the eye takes to be what it sees along a ray, or -1: the surface, the brightest
 // value, or where half of the light has been stopped.
 template <class V>
-__device__ float most_seen(const V &values, const Transfer &transfer, const Look &look, const Ray &ray) {
+__device__ float most_seen(const V &values, const Transfer &transfer, const Look &look,
+                           const Ray &ray) {
   float best = -INFINITY, found = -1, depth = 0;
   for (int s = 0; s <= ray.steps && depth < 1; s++) {
     const float value = values.at(ray.at(s));
@@ -178,7 +181,8 @@ template <class V> __device__ float3 voxel_seen(const V &values, float3 p) {
   return voxel;
 }
 
-// One thread finds the voxel under a pixel, and its depth. It leaves `found` alone if there is none.
+// One thread finds the voxel under a pixel, and its depth. It leaves `found` alone if there is
+// none.
 __global__ void pick(float4 *found, float2 pixel, const Layer layer, const Camera camera,
                      const Look look, Source source, const Piece *pieces, int piece_count,
                      float visible_from) {
@@ -186,7 +190,8 @@ __global__ void pick(float4 *found, float2 pixel, const Layer layer, const Camer
     return;
   const Ray ray = cast_ray(camera, layer.size, pixel.x, pixel.y, Seen::STEP);
   const Values values = values_of<Values>(source, layer, look.level);
-  const float s = ray.steps ? most_seen(values, {pieces, piece_count, visible_from}, look, ray) : -1;
+  const float s =
+      ray.steps ? most_seen(values, {pieces, piece_count, visible_from}, look, ray) : -1;
   if (s < 0)
     return;
   const float3 last = {layer.size.x - 1.f, layer.size.y - 1.f, layer.size.z - 1.f};

@@ -40,7 +40,9 @@ struct Voxels {
   }
 
   // 0 outside.
-  __device__ f64 nearest(Exact p) const { return holds(p) ? at(p.x + 0.5, p.y + 0.5, p.z + 0.5) : 0; }
+  __device__ f64 nearest(Exact p) const {
+    return holds(p) ? at(p.x + 0.5, p.y + 0.5, p.z + 0.5) : 0;
+  }
 
   // A voxel of no weight is left out, so that its NaN does not spread.
   __device__ f64 linear(Exact p) const {
@@ -113,8 +115,9 @@ __global__ void paint_labels(Vec<u8> *rgb, Plane plane, Voxels v, LabelStyle sty
     if (is_rim && is_chosen)
       return float3{1, 1, 1};
     const float3 color =
-        style.has_one_color ? style.color
-                    : float3{label_colour(label, 0), label_colour(label, 1), label_colour(label, 2)};
+        style.has_one_color
+            ? style.color
+            : float3{label_colour(label, 0), label_colour(label, 1), label_colour(label, 2)};
     return laid_over(under, color, style.only_rims ? is_rim : style.opacity);
   });
 }
@@ -157,7 +160,8 @@ __global__ void cut_mesh(u64 *marks, Size size, Affine to_pixels, const Point *v
     const f64 from = min(ends[0][axis], ends[1][axis]), to = max(ends[0][axis], ends[1][axis]);
     const f64 last = min(rint(to), (axis ? size.y : size.x) - 1.);
     for (f64 at = max(rint(from), 0.); at <= last; at++) {
-      const Exact p = ends[0] + line * (to > from ? clamp((at - ends[0][axis]) / line[axis], 0., 1.) : 0);
+      const Exact p =
+          ends[0] + line * (to > from ? clamp((at - ends[0][axis]) / line[axis], 0., 1.) : 0);
       for (int side = 0; side < width; side++) {
         const f64 across = rint(p[1 - axis] - (width - 1) / 2.) + side;
         const f64 x = axis ? across : at, y = axis ? at : across;

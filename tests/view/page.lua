@@ -34,12 +34,14 @@ end
 -- There is one browser, until the program ends.
 local function start()
   folder = select(2, t.shell("mktemp -d")):match("[^\n]+")
-  page.ending = setmetatable({}, { __gc = function()
-    do
-      local _ <close> = browser
-    end
-    t.shell("rm -rf " .. t.quote(folder))
-  end })
+  page.ending = setmetatable({}, {
+    __gc = function()
+      do
+        local _ <close> = browser
+      end
+      t.shell("rm -rf " .. t.quote(folder))
+    end,
+  })
   browser = open_browser(nil, folder)
   browser:call("Page.enable", "")
   call("Page.addScriptToEvaluateOnNewDocument", { source = WATCH })
@@ -73,18 +75,25 @@ function page.settle()
     page.wait_until("isDrawn && !$('[aria-busy=true]')")
   end
   t.equal(page.value("problems"), {})
-  t.equal(page.value("[...document.querySelectorAll('.problem')].map(e => e.textContent).join('')"), "")
+  t.equal(page.value("[...document.querySelectorAll('.problem')].map(e => e.textContent).join('')"),
+    "")
 end
 
 function page.resize(width, height)
-  call("Emulation.setDeviceMetricsOverride", { width = width, height = height, deviceScaleFactor = 1, mobile = false })
+  call("Emulation.setDeviceMetricsOverride",
+    {
+      width = width,
+      height = height,
+      deviceScaleFactor = 1,
+      mobile = false,
+    })
 end
 
 -- vox.view without its words.
 function page.view(layers, options)
   local shown = _G.print
   options = options or {}
-  options.wait, _G.print = false, type
+  options.wait, _G.print = options.wait or false, type
   local ok, problem = pcall(vox.view, layers, options)
   _G.print = shown
   assert(ok, problem)
@@ -129,7 +138,12 @@ end
 function page.drag(selector, from, to, clicks)
   local button = from.button or "left"
   mouse("mouseMoved", selector, { from[1], from[2] })
-  mouse("mousePressed", selector, from, { button = button, buttons = BUTTONS[button], clickCount = clicks or 1 })
+  mouse("mousePressed", selector, from,
+    {
+      button = button,
+      buttons = BUTTONS[button],
+      clickCount = clicks or 1,
+    })
   if to then
     mouse("mouseMoved", selector, to, { button = button, buttons = BUTTONS[button] })
   end
@@ -171,7 +185,8 @@ end
 function page.picture(pane)
   local found = page.value(([[(c => [c.width, c.height, Array.from(
     c.getContext("2d").getImageData(0, 0, c.width, c.height).data,
-    (n, i) => i %% 4 < 3 ? (n + 256).toString(16).slice(1) : "").join("")])($("#pane-%d .picture"))]]):format(pane))
+    (n, i) => i %% 4 < 3 ? (n + 256).toString(16).slice(1) : "").join("")])($("#pane-%d .picture"))]])
+    :format(pane))
   return {
     size = { found[1], found[2] },
     get = function(_, x, y)
@@ -193,7 +208,8 @@ function page.download(name)
 end
 
 function page.screenshot(path)
-  local encoded = t.write("screenshot.txt", browser:call("Page.captureScreenshot", ""):match('"data":"(.-)"'))
+  local encoded = t.write("screenshot.txt",
+    browser:call("Page.captureScreenshot", ""):match('"data":"(.-)"'))
   t.equal(t.shell(("base64 -d %s >%s"):format(t.quote(encoded), t.quote(path))), 0)
 end
 

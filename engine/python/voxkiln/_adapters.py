@@ -10,6 +10,7 @@ from ._arguments import Converter, with_its_arguments
 from ._errors import ArgumentError
 from ._native import Handle
 from ._session import front
+from ._viewer import view
 
 # Takes the inputs, and then a dict of the options.
 Run = Callable[[list[Any]], tuple[Any, ...]]
@@ -67,4 +68,10 @@ def _paint(run: Run, arguments: list[Any]) -> tuple[Any, ...]:
     return run(arguments)
 
 
-ADAPTERS = {"kernel": _fill_as_python, "tune": _fill_as_python, "each": _each, "paint": _paint}
+ADAPTERS = {
+    "kernel": _fill_as_python,
+    "tune": _fill_as_python,
+    "each": _each,
+    "paint": _paint,
+    "view": view,
+}

@@ -27,11 +27,13 @@ function camera.read(q, scene)
   local self = setmetatable({ radius = scene.radius }, Camera)
   self.width, self.height = query.size(q)
   self.zoom, self.is_perspective = query.number(q, "zoom", 1e-3, 1e3), not query.flag(q, "parallel")
-  self.axes = { vector.view_axes({
-    azimuth = query.number(q, "azimuth", -360, 360),
-    elevation = query.number(q, "elevation", -360, 360),
-    up = query.direction(q, "up"),
-  }) }
+  self.axes = {
+    vector.view_axes({
+      azimuth = query.number(q, "azimuth", -360, 360),
+      elevation = query.number(q, "elevation", -360, 360),
+      up = query.direction(q, "up"),
+    }),
+  }
   local look_at = query.vector(q, "look_at")
   query.within(vector.length(vector.add(look_at, scene.centre, -1)) / scene.radius,
     "the distance of look_at in radii", 0, FARTHEST_LOOK)
@@ -74,7 +76,7 @@ end
 ---@param direction Vector
 ---@param g Grid
 ---@return Vector
-local function gradient(direction, g)
+function Camera.gradient(direction, g)
   local edges = kit.grid.edges(g)
   return vector.build(function(axis)
     return vector.dot(direction, edges[axis])
@@ -91,7 +93,7 @@ function Camera:within(g)
     return affine.turn(to_voxels, vector.scale(self.axes[i], smallest))
   end
   local clip = self.clip
-  local normal = clip and vector.unit(gradient(clip.normal, g), "normal") or { 0, 0, 0 }
+  local normal = clip and vector.unit(Camera.gradient(clip.normal, g), "normal") or { 0, 0, 0 }
   return {
     eye = kit.grid.to_voxel(g, self.eye),
     right = axis(1),
@@ -103,7 +105,7 @@ function Camera:within(g)
     height = self.height,
     clip_normal = normal,
     clip_offset = clip and vector.dot(normal, kit.grid.to_voxel(g, clip.point)) or 1,
-  }, vector.scale(gradient(self.axes[3], g), 1 / self.radius)
+  }, vector.scale(Camera.gradient(self.axes[3], g), 1 / self.radius)
 end
 
 -- The View of templates/light/mesh.cu. Given a place, it has only the one sample there.
@@ -112,7 +114,12 @@ end
 ---@return table
 function Camera:for_mesh(x, y)
   local right, up = self:aside(x or self.width / 2, y or self.height / 2)
-  local rows, aside = { self.axes[1], vector.scale(self.axes[2], -1), self.axes[3] }, { right, -up, 0 }
+  local rows, aside = { self.axes[1], vector.scale(self.axes[2], -1), self.axes[3] },
+    {
+      right,
+      -up,
+      0,
+    }
   local map = {}
   for i, row in ipairs(rows) do
     map[i] = { table.unpack(vector.add(row, rows[3], self.is_perspective and -aside[i] or 0)) }

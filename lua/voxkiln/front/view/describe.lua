@@ -55,7 +55,12 @@ return function(scene)
   return {
     layers = layers,
     colormaps = colormaps,
-    grid = { size = g.size, origin = g.origin, edges = { table.unpack(kit.grid.edges(g)) }, unit = g.unit },
+    grid = {
+      size = g.size,
+      origin = g.origin,
+      edges = { table.unpack(kit.grid.edges(g)) },
+      unit = g.unit,
+    },
     centre = scene.centre,
     radius = scene.radius,
     times = scene.times,

@@ -31,8 +31,10 @@ end
 local function cover(piece, view)
   local nearest = array.zeros("u64", view.size[1] * view.size[2])
   if piece.count > 0 then
-    local bands = math.min(launch.divide_up(BUSY, piece.count), kit.device().like_gpu and MOST_BANDS or 1)
-    kit.kernels("light/mesh").cover:launch(launch.threads(piece.count * bands), nearest, view, piece, bands)
+    local bands = math.min(launch.divide_up(BUSY, piece.count),
+      kit.device().like_gpu and MOST_BANDS or 1)
+    kit.kernels("light/mesh").cover:launch(launch.threads(piece.count * bands), nearest, view, piece,
+      bands)
   end
   return nearest
 end
@@ -45,7 +47,8 @@ function faces.draw(samples, style, camera)
   local nearest <close> = cover(piece, view)
   local shaded <close> = array.empty("f32", 3 * #nearest)
   local scale = colors.scale(piece.values and style.colormap or nil, style.low, style.high)
-  kit.kernels("light/mesh").shade:launch(launch.threads(#nearest), shaded, view, nearest, piece, scale)
+  kit.kernels("light/mesh").shade:launch(launch.threads(#nearest), shaded, view, nearest, piece,
+    scale)
   local tint = style.colormap and not piece.values and colors.last(style.colormap) or { 1, 1, 1 }
   kit.kernels("view/frame").add_mesh:launch(launch.elements(#nearest), samples, #nearest, nearest,
     shaded, camera.is_perspective, camera.radius, tint, style.opacity)
@@ -87,6 +90,23 @@ function faces.pick(style, camera, pixel)
     local point = camera:point(pixel[1], pixel[2], depth)
     return point, depth, piece.values and value_at(piece, face - 1, point) or nil
   end
+end
+
+-- How far the mesh goes along each direction.
+---@param style Style
+---@param _ ViewCamera
+---@param directions Vector[]
+---@return number[]
+function faces.reach(style, _, directions)
+  local piece, reaches = piece_of(assert(style.layer.mesh), false), {}
+  local keys <close> = array.zeros("u64", #directions)
+  kit.kernels("light/mesh").reach:launch(launch.threads(math.max(piece.count, 1)), keys, directions,
+    #directions, piece)
+  for i = 1, #directions do
+    local key = string.unpack("<i8", array.read(keys, 8 * (i - 1), 8))
+    reaches[i] = key == 0 and -math.huge or kit.dtype.from_key("f64", key)
+  end
+  return reaches
 end
 
 return faces

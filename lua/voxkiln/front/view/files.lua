@@ -35,7 +35,11 @@ local function volume_layer(path, o, info, name)
     o = with(o, { stream = true })
   end
   local function open(level, time)
-    return vox.read(path, with(o, { level = level > 0 and level or nil, time = times > 1 and time or nil }))
+    return vox.read(path,
+      with(o, {
+        level = level > 0 and level or nil,
+        time = times > 1 and time or nil,
+      }))
   end
   local layer = { name = name, voxels = voxels.new(open, o.stream and levels or 1, times) }
   layer.read = { path = names.literal(path), options = names.literal(o):sub(2, -2) }

@@ -32,6 +32,14 @@ function view.server()
   return requests and requests.server
 end
 
+-- For Python, whose own thread attends to the descriptor that this returns.
+---@param is_at_prompt boolean
+---@return integer?
+function view.share(is_at_prompt)
+  repl.is_interactive = is_at_prompt
+  return requests and requests.server:descriptor()
+end
+
 ---@param port integer?
 ---@return Queue
 local function start(port)
@@ -61,9 +69,11 @@ end
 -- A script then goes on without the memory that the view held.
 ---@param seconds number
 local function wait(seconds)
-  local _ <close> = setmetatable({}, { __close = function()
-    showing.is_waiting = false
-  end })
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      showing.is_waiting = false
+    end,
+  })
   local last = core.seconds() + seconds
   showing.is_waiting = true
   while showing.is_waiting and core.seconds() < last do

@@ -12,29 +12,27 @@ function names.is_variable(name)
     or false
 end
 
--- The name of a variable of the user's that holds `value`, if there is one.
+-- The name of the outermost variable of the user's that holds `value`, if there is one.
 ---@param value any
 ---@return string?
 function names.variable_of(value)
-  for level = 2, math.huge do
-    local frame = debug.getinfo(level, "S")
-    if not frame then
-      break
+  local found
+  local function consider(name, held)
+    found = rawequal(held, value) and names.is_variable(name) and name or found
+    return name
+  end
+  local level, frame = 1, debug.getinfo(1, "S")
+  while frame do
+    local index = 1
+    while errors.is_users(frame) and consider(debug.getlocal(level, index)) do
+      index = index + 1
     end
-    for index = 1, errors.is_users(frame) and math.huge or 0 do
-      local name, held = debug.getlocal(level, math.floor(index))
-      if not name then
-        break
-      elseif rawequal(held, value) and names.is_variable(name) then
-        return name
-      end
-    end
+    level, frame = level + 1, debug.getinfo(level + 1, "S")
   end
   for name, held in next, _G do
-    if rawequal(held, value) and names.is_variable(name) then
-      return name
-    end
+    consider(name, held)
   end
+  return found
 end
 
 -- A value as Lua, on one line and in valid UTF-8.

@@ -67,8 +67,14 @@ end
 function Plane:around(x, y, reach)
   local corner = vector.add(vector.add(self.corner, self.right, x - reach), self.down, y - reach)
   local side = 2 * reach + 1
-  return setmetatable({ width = side, height = side, corner = corner, right = self.right,
-    down = self.down, across = self.across }, Plane)
+  return setmetatable({
+    width = side,
+    height = side,
+    corner = corner,
+    right = self.right,
+    down = self.down,
+    across = self.across,
+  }, Plane)
 end
 
 return plane

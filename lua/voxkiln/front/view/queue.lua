@@ -5,7 +5,10 @@ local query = require("voxkiln.front.view.query")
 local queue = {}
 
 local TEXT = "text/plain; charset=utf-8"
-local SLOW = { frame = true, pick = true, objects = true, locate = true, retype = true }
+local SLOW = {}
+for name in ("bounds frame locate objects pick retype"):gmatch("%S+") do
+  SLOW[name] = true
+end
 
 ---@class Queue
 ---@field server WebServer

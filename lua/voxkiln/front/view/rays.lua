@@ -23,6 +23,13 @@ local function upload(tf, k)
   return getmetatable(tf).upload(tf, k)
 end
 
+---@param v Volume
+---@param is_labels boolean
+---@return table<string, Kernel>
+local function brick_kernels(v, is_labels)
+  return kit.kernels("light/bricks", { T = v.dtype, LABELS = is_labels and 1 or 0 })
+end
+
 -- The lowest and the highest value of each brick.
 ---@param v Volume
 ---@param is_labels boolean
@@ -33,7 +40,7 @@ local function survey(v, is_labels)
   end)
   local count = math.floor(counts.x * counts.y * counts.z)
   local ranges, shown <close> = array.empty("f32", 2 * count), array.empty("u8", count)
-  local k = kit.kernels("light/bricks", { T = v.dtype, LABELS = is_labels and 1 or 0 }).survey
+  local k = brick_kernels(v, is_labels).survey
   local pieces <close>, piece_count, visible_from = upload(vox.transfer({ preset = "labels" }), k)
   local blocks = launch.divide_up(counts[1], BRICKS_IN_ROW) * counts.y * counts.z
   k:launch({ grid = blocks, block = launch.THREADS }, ranges, shown, v, v.size, 0, pieces,
@@ -68,12 +75,12 @@ local function look_of(style)
     return "volume", style.transfer or query.refuse(400, "t%d is missing", style.number), { 0, 0 }
   end
   local color = (colors.TINTS[name] or not is_image) and colors.last(name) or IVORY
-  local plain = vox.transfer({ points = { { 0, 1, color } } })
-  if not is_image then
-    return "surface", plain, { 0.5, 0 }
-  end
-  local band = style.band or { style.layer.survey.otsu, math.huge }
-  return style.mode, plain, { as_f32(band[1]), band[2] < LARGEST_F32 and as_f32(band[2]) or math.huge }
+  local mode = is_image and style.mode or "surface"
+  local band = not is_image and { 0.5, math.huge }
+    or mode == "surface" and style.band or { style.layer.survey.otsu, math.huge }
+  local level = as_f32(band[1])
+  local step = vox.transfer({ points = { { level, 0, color }, { level, 1 } } })
+  return mode, step, { level, band[2] < LARGEST_F32 and as_f32(band[2]) or math.huge }
 end
 
 -- All that the kernels need of one layer for one frame. Close it.
@@ -104,10 +111,8 @@ local function prepare(style, camera, pause)
   local count, visible_from
   self.pieces, count, visible_from = upload(tf, self.kernels.trace)
   self.shown = array.empty("u8", #ranges // 2)
-  if mode == "volume" then
-    kit.kernels("view/frame").mark_shown:launch(launch.elements(#self.shown), self.shown, ranges,
-      #self.shown, self.pieces, count, visible_from)
-  end
+  kit.kernels("view/frame").mark_shown:launch(launch.elements(#self.shown), self.shown, ranges,
+    #self.shown, self.pieces, count, visible_from)
   local placed, depth_gradient = camera:within(v.grid)
   local smallest = math.min(table.unpack(v.spacing))
   self.arguments = {
@@ -130,7 +135,10 @@ local function prepare(style, camera, pause)
       level = band[1],
       has_many_labels = style.layer.kind == "labels",
     },
-    source, self.pieces, count, visible_from,
+    source,
+    self.pieces,
+    count,
+    visible_from,
   }
   return self
 end
@@ -167,6 +175,30 @@ function rays.pick(style, camera, pixel, pause)
   if depth > 0 then
     return kit.grid.to_world(tracer.volume.grid, { x, y, z }), depth
   end
+end
+
+-- How far what is shown goes along each direction of the world, to within a brick.
+---@param style Style
+---@param camera ViewCamera
+---@param directions Vector[]
+---@param pause Pause
+---@return number[]
+function rays.reach(style, camera, directions, pause)
+  local tracer <close> = prepare(style, camera, pause)
+  local v, gradients = tracer.volume, {}
+  for i, direction in ipairs(directions) do
+    gradients[i] = camera.gradient(direction, v.grid)
+  end
+  local listed <close> = array.from_vectors(gradients)
+  local keys <close> = array.zeros("u32", #directions)
+  local shape = { grid = { #directions, 64 }, block = launch.THREADS }
+  brick_kernels(v, style.layer.kind ~= "image").reach:launch(shape, keys, listed, tracer.shown,
+    v.size, 0, launch.divide_up(v.size[3], BRICK))
+  local reaches = array.to_list(keys)
+  for i, direction in ipairs(directions) do
+    reaches[i] = kit.dtype.from_key("f32", math.floor(reaches[i])) + vector.dot(direction, v.origin)
+  end
+  return reaches
 end
 
 return rays

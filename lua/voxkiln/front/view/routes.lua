@@ -40,6 +40,10 @@ function OF_SCENE.frame(scene, q, pause)
   return space.draw(eye, styles, query.flag(q, "fine"), pause), query.size(q)
 end
 
+function OF_SCENE.bounds(scene, q, pause)
+  return space.bounds(camera.read(q, scene), read_styles(q, scene), pause)
+end
+
 -- The values at the first pixel of a slice.
 function OF_SCENE.probe(scene, q)
   local pixels = plane.read(q, scene.grid)
@@ -50,7 +54,8 @@ end
 
 -- The values at a pixel of the 3D view.
 function OF_SCENE.pick(scene, q, pause)
-  local eye, styles, pixel = camera.read(q, scene), read_styles(q, scene), query.numbers(q, "pixel", 2)
+  local eye, styles, pixel = camera.read(q, scene), read_styles(q, scene),
+    query.numbers(q, "pixel", 2)
   query.within(pixel[1], "a column", 0, eye.width)
   query.within(pixel[2], "a row", 0, eye.height)
   local found = space.pick(eye, styles, pixel, pause)

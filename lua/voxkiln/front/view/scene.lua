@@ -130,7 +130,8 @@ end
 function scene.examine(layer, is_overlay)
   if layer.mesh then
     local values = layer.mesh.vertex_count > 0 and kit.mesh.parts(layer.mesh).values
-    local line <close> = values and kit.volume.wrap(kit.array.share(values), kit.grid.bare(#values, 1, 1))
+    local line <close> = values and
+      kit.volume.wrap(kit.array.share(values), kit.grid.bare(#values, 1, 1))
     layer.survey = line and survey.values(line) or nil
     return
   end

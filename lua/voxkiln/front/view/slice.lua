@@ -105,7 +105,8 @@ function slice.mesh_value(m, plane)
   local bytes, least, found = array.read(marks), math.huge, nil
   for i = 0, #marks - 1 do
     local value, face = string.unpack("<fI4", bytes, 8 * i + 1)
-    local distance = (i % plane.width - plane.width // 2) ^ 2 + (i // plane.width - plane.height // 2) ^ 2
+    local distance = (i % plane.width - plane.width // 2) ^ 2 +
+      (i // plane.width - plane.height // 2) ^ 2
     if face > 0 and distance < least then
       least, found = distance, value
     end

@@ -2,12 +2,18 @@
 local faces = require("voxkiln.front.view.faces")
 local kit = require("voxkiln.kit")
 local rays = require("voxkiln.front.view.rays")
-local array = kit.array
+local array, vector = kit.array, kit.vector
 
 local space = {}
 
 local BYTES = 36 -- for each sample, while a mesh is drawn
 local MOST_SAMPLES = 1 << 24
+
+---@param style Style
+---@return table # one of two modules with the same functions
+local function drawer_of(style)
+  return style.layer.mesh and faces or rays
+end
 
 -- What is opaque is drawn first, so that the rest can stop at it.
 ---@param style Style
@@ -49,7 +55,7 @@ function space.draw(camera, styles, is_fine, pause)
   camera.width, camera.height = per_side * size[1], per_side * size[2]
   local samples <close> = array.zeros("f32", 4 * camera.width * camera.height)
   for _, style in ipairs(in_turn(styles)) do
-    (style.layer.mesh and faces or rays).draw(samples, style, camera, pause)
+    drawer_of(style).draw(samples, style, camera, pause)
   end
   local rgb <close> = array.empty("u8", 3 * pixels)
   kit.kernels("view/frame").develop:launch(kit.launch.elements(pixels), rgb, size, samples, per_side)
@@ -62,25 +68,55 @@ end
 ---@field style Style
 ---@field value? number of a mesh
 
+---@param style Style
+---@return boolean
+local function is_clear(style)
+  if turn_of(style) ~= 3 then
+    return turn_of(style) ~= 1
+  end
+  return style.transfer.per >= 2 * math.min(table.unpack(style.layer.voxels:level(0).spacing))
+end
+
 -- The nearest thing at a place in the picture. What can be seen through counts only if nothing
--- opaque is behind it.
+-- solid is there.
 ---@param camera ViewCamera
 ---@param styles Style[]
 ---@param pixel number[]
 ---@param pause Pause
 ---@return Pick?
 function space.pick(camera, styles, pixel, pause)
-  local best
+  local nearest = {}
   for _, style in ipairs(in_turn(styles)) do
-    local point, depth, value = (style.layer.mesh and faces or rays).pick(style, camera, pixel, pause)
-    local tf = turn_of(style) == 3 and style.transfer
-    local is_dense = tf and tf.per and tf.per < 2 * math.min(table.unpack(style.layer.voxels:level(0).spacing))
-    local may_hide = not best or turn_of(style) == turn_of(best.style) or is_dense
-    if point and may_hide and (not best or depth < best.depth) then
-      best = { point = point, depth = depth, style = style, value = value }
+    local point, depth, value = drawer_of(style).pick(style, camera, pixel, pause)
+    local best = nearest[is_clear(style)]
+    if point and (not best or depth < best.depth) then
+      nearest[is_clear(style)] = { point = point, depth = depth, style = style, value = value }
     end
   end
-  return best
+  return nearest[false] or nearest[true]
+end
+
+-- The middle of what is shown, and its extents along the camera's axes. Empty if nothing is shown.
+---@param camera ViewCamera
+---@param styles Style[]
+---@param pause Pause
+---@return {middle: Vector?, extents: number[]?}
+function space.bounds(camera, styles, pause)
+  local directions, farthest = {}, {}
+  for i, axis in ipairs(camera.axes) do
+    directions[i], directions[i + 3] = axis, vector.scale(axis, -1)
+  end
+  for _, style in ipairs(in_turn(styles)) do
+    for i, reach in ipairs(drawer_of(style).reach(style, camera, directions, pause)) do
+      farthest[i] = reach > (farthest[i] or -math.huge) and reach or farthest[i]
+    end
+  end
+  local middle, extents = vector.new(0, 0, 0), {}
+  for i = 1, farthest[1] and 3 or 0 do
+    middle = vector.add(middle, directions[i], (farthest[i] - farthest[i + 3]) / 2)
+    extents[i] = farthest[i] + farthest[i + 3]
+  end
+  return extents[1] and { middle = middle, extents = extents } or {}
 end
 
 return space

@@ -84,8 +84,15 @@ function survey.values(whole)
   if summary.valid == 0 or low == high then
     local value = summary.valid == 0 and 0 or low
     local range = { value - math.max(math.abs(value), 1), value + math.max(math.abs(value), 1) }
-    return { min = value, max = value, range = range, window = range, counts = { 0, summary.valid },
-      otsu = range[1] / 2 + value / 2, bright = value }
+    return {
+      min = value,
+      max = value,
+      range = range,
+      window = range,
+      counts = { 0, summary.valid },
+      otsu = range[1] / 2 + value / 2,
+      bright = value,
+    }
   end
   local found = { min = low, max = high, otsu = v:otsu() }
   found.counts, found.range = histogram(v, low, high)

@@ -80,7 +80,8 @@ class Graph {
     counts.forEach((count, i) => {
       const [left, right] = [i, i + 1].map((edge) => Math.round(this.toX(range[0] + edge * width)));
       const top = this.toY(Math.log1p(count) / tallest);
-      if (left > 2 || right > 2) context.fillRect(left, top, Math.max(right - left, 1), this.floor - top);
+      if (left > 2 || right > 2)
+        context.fillRect(left, top, Math.max(right - left, 1), this.floor - top);
     });
   }
 
@@ -89,7 +90,11 @@ class Graph {
     context.fillStyle = "#99a1ae";
     selectedLayer().axis.forEach((end, i) => {
       context.textAlign = i ? "right" : "left";
-      context.fillText(`${roundTo(end, this.step)}`, i ? this.canvas.clientWidth - 4 : 4, this.floor + 11);
+      context.fillText(
+        `${roundTo(end, this.step)}`,
+        i ? this.canvas.clientWidth - 4 : 4,
+        this.floor + 11,
+      );
     });
   }
 
@@ -108,44 +113,55 @@ class Graph {
   }
 }
 
-new Graph("histogram", (graph, context, layer) => {
-  graph.drawSpan(context, layer.window, "#7fb2ff");
-  const [left, right] = layer.window.map((end) => graph.toX(end));
-  const bar = context.createLinearGradient(left, 0, right + 0.01, 0);
-  cssStops(layer).forEach((color, i, { length }) => bar.addColorStop(i / (length - 1), color));
-  context.fillStyle = bar;
-  context.fillRect(0, graph.floor + 2, graph.canvas.clientWidth, FOOT);
-}, (graph, layer, x) => {
-  const before = layer.window;
-  const end = graph.nearerEnd(before, x);
-  const isBetween = x > graph.toX(before[0]) + MARGIN && x < graph.toX(before[1]) - MARGIN;
-  /** @param {number} toX */
-  const move = (toX) => {
-    const shift = roundTo((toX - x) * graph.step, graph.step);
-    const window = before.map((old, i) =>
-      (isBetween ? brief(old + shift, 12) : i === end ? graph.toValue(toX) : old));
-    if (window[0] < window[1]) layer.window = window;
-  };
-  move(x);
-  return move;
-});
+new Graph(
+  "histogram",
+  (graph, context, layer) => {
+    graph.drawSpan(context, layer.window, "#7fb2ff");
+    const [left, right] = layer.window.map((end) => graph.toX(end));
+    const bar = context.createLinearGradient(left, 0, right + 0.01, 0);
+    cssStops(layer).forEach((color, i, { length }) => bar.addColorStop(i / (length - 1), color));
+    context.fillStyle = bar;
+    context.fillRect(0, graph.floor + 2, graph.canvas.clientWidth, FOOT);
+  },
+  (graph, layer, x) => {
+    const before = layer.window;
+    const end = graph.nearerEnd(before, x);
+    const isBetween = x > graph.toX(before[0]) + MARGIN && x < graph.toX(before[1]) - MARGIN;
+    /** @param {number} toX */
+    const move = (toX) => {
+      const shift = roundTo((toX - x) * graph.step, graph.step);
+      const window = before.map((old, i) =>
+        isBetween ? brief(old + shift, 12) : i === end ? graph.toValue(toX) : old,
+      );
+      if (window[0] < window[1]) layer.window = window;
+    };
+    move(x);
+    return move;
+  },
+);
 
-new Graph("band", (graph, context, layer) => {
-  graph.drawSpan(context, layer.band, "#ff6a5c");
-  graph.drawEnds(context);
-}, (graph, layer, x) => {
-  const isOpen = layer.band[1] === Infinity;
-  const end = isOpen ? Number(x > graph.toX(Infinity) - MARGIN) : graph.nearerEnd(layer.band, x);
-  /** @param {number} toX */
-  const move = (toX) => {
-    const value = layer.info.is_whole ? Math.round(graph.toValue(toX)) : graph.toValue(toX);
-    const isBeyond = toX >= graph.canvas.clientWidth - MARGIN;
-    const [above, atMost] = layer.band;
-    layer.band = end ? [above, isBeyond ? Infinity : Math.max(value, above)] : [Math.min(value, atMost), atMost];
-  };
-  move(x);
-  return move;
-});
+new Graph(
+  "band",
+  (graph, context, layer) => {
+    graph.drawSpan(context, layer.band, "#ff6a5c");
+    graph.drawEnds(context);
+  },
+  (graph, layer, x) => {
+    const isOpen = layer.band[1] === Infinity;
+    const end = isOpen ? Number(x > graph.toX(Infinity) - MARGIN) : graph.nearerEnd(layer.band, x);
+    /** @param {number} toX */
+    const move = (toX) => {
+      const value = layer.info.is_whole ? Math.round(graph.toValue(toX)) : graph.toValue(toX);
+      const isBeyond = toX >= graph.canvas.clientWidth - MARGIN;
+      const [above, atMost] = layer.band;
+      layer.band = end
+        ? [above, isBeyond ? Infinity : Math.max(value, above)]
+        : [Math.min(value, atMost), atMost];
+    };
+    move(x);
+    return move;
+  },
+);
 
 /**
  * The point at a place, which is added if there is none.
@@ -161,29 +177,40 @@ function pointAt(graph, { points }, x, y, mayAdd) {
   return index;
 }
 
-new Graph("transfer", (graph, context, { points, point }) => {
-  const places = points.map((p) => [graph.toX(p.value), graph.toY(p.opacity)]);
-  const ends = [[0, places[0][1]], [graph.canvas.clientWidth, places[places.length - 1][1]]];
-  stroke(context, "#e4e7ec", ends[0], ...places, ends[1]);
-  places.forEach(([x, y], i) => {
-    context.beginPath();
-    context.arc(x, y, 4.5, 0, 2 * Math.PI);
-    Object.assign(context, { fillStyle: cssColor(points[i].color), lineWidth: 2 });
-    context.strokeStyle = i === point ? "#7fb2ff" : "#14161a";
-    context.fill();
-    context.stroke();
-  });
-  graph.drawEnds(context);
-}, (graph, layer, x, y, button) => {
-  const { points } = layer;
-  const index = pointAt(graph, layer, x, y, button === 0);
-  if (index >= 0 && button === 2 && points.length > 1) points.splice(index, 1);
-  layer.point = clamp(index, 0, points.length - 1);
-  return (toX, toY) => {
-    if (index < 0 || button !== 0) return;
-    const [before, after] = [points[index - 1], points[index + 1]];
-    const limits = [before ? before.value : -Infinity, after ? after.value : Infinity];
-    points[index].value = clamp(graph.toValue(toX), limits[0], limits[1]);
-    points[index].opacity = clamp(roundTo((graph.floor - toY) / (graph.floor - MARGIN), 0.01), 0, 1);
-  };
-});
+new Graph(
+  "transfer",
+  (graph, context, { points, point }) => {
+    const places = points.map((p) => [graph.toX(p.value), graph.toY(p.opacity)]);
+    const ends = [
+      [0, places[0][1]],
+      [graph.canvas.clientWidth, places[places.length - 1][1]],
+    ];
+    stroke(context, "#e4e7ec", ends[0], ...places, ends[1]);
+    places.forEach(([x, y], i) => {
+      context.beginPath();
+      context.arc(x, y, 4.5, 0, 2 * Math.PI);
+      Object.assign(context, { fillStyle: cssColor(points[i].color), lineWidth: 2 });
+      context.strokeStyle = i === point ? "#7fb2ff" : "#14161a";
+      context.fill();
+      context.stroke();
+    });
+    graph.drawEnds(context);
+  },
+  (graph, layer, x, y, button) => {
+    const { points } = layer;
+    const index = pointAt(graph, layer, x, y, button === 0);
+    if (index >= 0 && button === 2 && points.length > 1) points.splice(index, 1);
+    layer.point = clamp(index, 0, points.length - 1);
+    return (toX, toY) => {
+      if (index < 0 || button !== 0) return;
+      const [before, after] = [points[index - 1], points[index + 1]];
+      const limits = [before ? before.value : -Infinity, after ? after.value : Infinity];
+      points[index].value = clamp(graph.toValue(toX), limits[0], limits[1]);
+      points[index].opacity = clamp(
+        roundTo((graph.floor - toY) / (graph.floor - MARGIN), 0.01),
+        0,
+        1,
+      );
+    };
+  },
+);

@@ -59,7 +59,9 @@ const ACTIONS = {
 function isForField({ target, key }) {
   const field = /** @type {HTMLElement} */ (target);
   const isMove = /^(Arrow|Page)/.test(key) && !all(".stage:hover").length;
-  return field.matches("input[type=number]") || (isMove && field.matches("select, input[type=range]"));
+  return (
+    field.matches("input[type=number]") || (isMove && field.matches("select, input[type=range]"))
+  );
 }
 
 /** @param {Pane[]} panes */

@@ -1,6 +1,6 @@
 // How each layer looks at first, and the list of layers.
 import { byId, make } from "./dom.js";
-import { changed, onChange, state } from "./state.js";
+import { changed, isSame, onChange, state } from "./state.js";
 import { brief, clamp } from "./vectors.js";
 
 const CHANNELS = ["green", "magenta", "cyan", "yellow", "red", "blue"];
@@ -43,11 +43,17 @@ export function presetPoints(layer, name) {
       [otsu + 0.5 * (bright - otsu), 0.8, tint || [0.95, 0.89, 0.78]],
       [otsu + 1.5 * (bright - otsu), 1, tint || [1, 0.98, 0.94]],
     ],
-    window: [0, 0.25, 0.5, 0.75, 1].map((share) =>
-      [low + share * (high - low), 0.6 * share ** 2, tint || stops[share * (stops.length - 1)]]),
+    window: [0, 0.25, 0.5, 0.75, 1].map((share) => [
+      low + share * (high - low),
+      0.6 * share ** 2,
+      tint || stops[share * (stops.length - 1)],
+    ]),
   };
-  return presets[name].map(([value, opacity, color]) =>
-    ({ value: brief(value), opacity: brief(opacity), color: pack(color) }));
+  return presets[name].map(([value, opacity, color]) => ({
+    value: brief(value),
+    opacity: brief(opacity),
+    color: pack(color),
+  }));
 }
 
 /** @param {LayerInfo} info @param {LayerInfo[]} infos */
@@ -59,7 +65,9 @@ function firstColormap(info, infos) {
     return !survey || has_colors ? "" : survey.min < 0 && survey.max > 0 ? "diverging" : "ocean";
   }
   if (info.kind !== "image") return MASKS[number % MASKS.length];
-  return alike.length === 1 || (number === 0 && !info.is_channel) ? "grey" : CHANNELS[number % CHANNELS.length];
+  return alike.length === 1 || (number === 0 && !info.is_channel)
+    ? "grey"
+    : CHANNELS[number % CHANNELS.length];
 }
 
 /** @param {LayerInfo} info @param {LayerInfo[]} infos @returns {Mode} */
@@ -83,7 +91,7 @@ export function automaticWindow({ survey, kind }) {
  * @param {LayerInfo} info
  * @param {LayerInfo[]} infos those of the whole scene
  */
-export function newLayer(info, infos) {
+function newLayer(info, infos) {
   const { kind, survey } = info;
   const hasObjects = infos.some((other) => other.kind === "labels" || other.kind === "mask");
   const window = info.window || automaticWindow(info);
@@ -92,7 +100,7 @@ export function newLayer(info, infos) {
   const layer = {
     info,
     isVisible: infos.filter((other) => other.is_channel).indexOf(info) < CHANNELS_SHOWN,
-    opacity: kind === "image" || (kind === "mesh" && !hasObjects) ? 1 : 0.5,
+    opacity: kind === "image" || (kind === "mesh" && !hasObjects) ? 1 : kind === "mesh" ? 0.3 : 0.5,
     window,
     axis: [Math.min(range[0], window[0]), Math.max(range[1], window[1])],
     colormap: info.colormap || firstColormap(info, infos),
@@ -104,9 +112,12 @@ export function newLayer(info, infos) {
     band: [survey ? survey.otsu : 0, Infinity],
     points: [],
     point: 0,
-    clarity: hasObjects ? clamp(Math.round(Math.log2(2 * state.scene.radius / (info.spacing || 1))), 0, 10) : 0,
+    clarity: hasObjects
+      ? clamp(Math.round(Math.log2((2 * state.scene.radius) / (info.spacing || 1))), 0, 10)
+      : 0,
   };
   if (kind === "image") layer.points = presetPoints(layer, "solid");
+  if (hasObjects) layer.points.forEach((point) => (point.opacity = Math.min(point.opacity, 0.95)));
   return layer;
 }
 
@@ -117,17 +128,49 @@ export function toggleVisible(layer) {
   changed();
 }
 
-export function listLayers() {
-  byId("layers").replaceChildren(...state.layers.map((layer, i) => {
-    const onclick = () => {
-      state.selected = i;
-      changed();
-    };
-    return make("li", {},
-      make("input", { type: "checkbox", title: "Visible (V)", onchange: () => toggleVisible(layer) }),
-      make("span", { className: "swatch" }),
-      make("button", { textContent: layer.info.name, title: layer.info.summary, onclick }));
-  }));
+function listLayers() {
+  byId("layers").replaceChildren(
+    ...state.layers.map((layer, i) => {
+      const onclick = () => {
+        state.selected = i;
+        changed();
+      };
+      return make(
+        "li",
+        {},
+        make("input", {
+          type: "checkbox",
+          title: "Visible (V)",
+          onchange: () => toggleVisible(layer),
+        }),
+        make("span", { className: "swatch" }),
+        make("button", { textContent: layer.info.name, title: layer.info.summary, onclick }),
+      );
+    }),
+  );
+}
+
+/** @type {Layer[]} how the layers were before the user changed them */
+let untouched = [];
+
+/** Makes the layers of a new scene. One that the last scene had keeps what the user changed. */
+export function renewLayers() {
+  const infos = state.scene.layers;
+  const changes = state.layers.map((layer, i) => {
+    const first = Object.values(untouched[i]);
+    const entries = Object.entries(layer).filter(([, value], k) => !isSame(value, first[k]));
+    return { ...Object.fromEntries(entries), info: layer.info };
+  });
+  untouched = infos.map((info) => newLayer(info, infos));
+  state.layers = infos.map((info) => {
+    const index = changes.findIndex((old) => isSame(old.info, info));
+    const [kept] = index < 0 ? [] : changes.splice(index, 1);
+    return { ...newLayer(info, infos), ...kept, chosen: 0 };
+  });
+  const visible = state.layers.filter((layer) => layer.isVisible);
+  visible.slice(state.scene.most_shown).forEach((layer) => (layer.isVisible = false));
+  if (!visible.length) state.layers[0].isVisible = true;
+  listLayers();
 }
 
 onChange(() => {

@@ -2,13 +2,13 @@
 import "./controls.js";
 import { byId, notify } from "./dom.js";
 import { listenToKeys } from "./keys.js";
-import { listLayers, newLayer } from "./layers.js";
+import { renewLayers } from "./layers.js";
 import { closeTable } from "./objects.js";
 import { askJson } from "./requests.js";
 import { script } from "./script.js";
 import { SlicePane } from "./slice_pane.js";
 import { SpacePane } from "./space_pane.js";
-import { changed, onChange, resetViews, state, voxelAxes } from "./state.js";
+import { changed, isSame, onChange, resetViews, state, voxelAxes } from "./state.js";
 import { add, length } from "./vectors.js";
 
 const POLL = 400; // milliseconds between asking for news
@@ -18,9 +18,6 @@ const LONG_SILENCE = 4000;
 const slices = [new SlicePane(0, 2), new SlicePane(1, 0), new SlicePane(2, 1)];
 const space = new SpacePane(3);
 const panes = [...slices, space];
-
-/** @type {(a: unknown, b: unknown) => boolean} */
-const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 /** All four panes, unless that would read all of a file or there is only one slice. */
 function firstLayout() {
@@ -32,19 +29,13 @@ function firstLayout() {
 }
 
 /**
- * The views stay where they are if the grid is the same, and so do the settings of the layers that
- * are, so that a script's steps can be compared.
+ * The views stay where they are if the grid is the same, so that a script's steps can be compared.
  * @param {Scene} scene
  */
 function adopt(scene) {
-  const [old, oldLayers] = [state.scene, [...state.layers]];
+  const old = state.scene;
   state.scene = scene;
-  state.layers = scene.layers.map((info) => {
-    const index = oldLayers.findIndex((layer) => isSame(layer.info, info));
-    return index < 0 ? newLayer(info, scene.layers) : { ...oldLayers.splice(index, 1)[0], info, chosen: 0 };
-  });
-  state.layers.filter((layer) => layer.isVisible).slice(scene.most_shown)
-    .forEach((layer) => (layer.isVisible = false));
+  renewLayers();
   if (!old || old.layers.length !== scene.layers.length) state.selected = 0;
   state.time = Math.min(state.time, scene.times - 1);
   if (!old) Object.assign(state.camera, { up: [0, 0, 1], isParallel: false });
@@ -59,7 +50,6 @@ function adopt(scene) {
   document.title = `${scene.layers[0].name} – Voxkiln`;
   byId("device").textContent = scene.device.replace(/^(\S+) ([^,]*).*/, "$2");
   closeTable();
-  listLayers();
 }
 
 /** @param {string} name */
@@ -79,13 +69,17 @@ function report(text) {
 
 async function check() {
   const started = performance.now();
-  const silence = setTimeout(() => report("The program is busy. The page goes on when it is free."), LONG_SILENCE);
+  const silence = setTimeout(
+    () => report("The program is busy. The page goes on when it is free."),
+    LONG_SILENCE,
+  );
   const wasLive = state.isLive;
   try {
     const now = await news("state");
     if (!now) return;
     space.latency = Math.min(space.latency + 5, performance.now() - started);
-    const scene = now.version && (!state.scene || now.version !== state.scene.version) && await news("scene");
+    const scene =
+      now.version && (!state.scene || now.version !== state.scene.version) && (await news("scene"));
     if (scene) adopt(scene);
     state.isLive = Boolean(state.scene) && now.version === state.scene.version;
     byId("resume").hidden = !now.is_waiting;

@@ -34,7 +34,8 @@ const labelOf = (row) => Number(row[shown.columns.indexOf("label")]);
 function markChosen() {
   const { chosen } = state.layers[view.layer] || { chosen: 0 };
   all("#objects tbody tr").forEach((line, i) =>
-    line.setAttribute("aria-selected", String(labelOf(shown.rows[i]) === chosen)));
+    line.setAttribute("aria-selected", String(labelOf(shown.rows[i]) === chosen)),
+  );
 }
 
 /** @param {string} name @param {number} index */
@@ -52,9 +53,14 @@ function heading(name, index) {
 function fill() {
   const { columns, rows, first, count } = shown;
   all("#objects thead")[0].replaceChildren(make("tr", {}, ...columns.map(heading)));
-  all("#objects tbody")[0].replaceChildren(...rows.map((row) =>
-    make("tr", { onclick: () => goTo(labelOf(row)) }, ...row.map((text) => make("td", {}, text)))));
-  byId("objects-range").textContent = count ? `${first + 1} to ${first + rows.length} of ${count}` : "none";
+  all("#objects tbody")[0].replaceChildren(
+    ...rows.map((row) =>
+      make("tr", { onclick: () => goTo(labelOf(row)) }, ...row.map((text) => make("td", {}, text))),
+    ),
+  );
+  byId("objects-range").textContent = count
+    ? `${first + 1} to ${first + rows.length} of ${count}`
+    : "none";
   input("page-back").disabled = first === 0;
   input("page-on").disabled = first + rows.length >= count;
   markChosen();
@@ -98,7 +104,7 @@ async function goTo(label) {
   if (!found) return;
   moveCursor(found.voxel);
   if (state.zoom > 1) state.middle = found.voxel;
-  if (state.camera.zoom > 1) state.camera.lookAt = found.point;
+  if (state.camera.zoom > state.fittingZoom) state.camera.lookAt = found.point;
   clipThrough(found.point);
 }
 
@@ -116,7 +122,8 @@ export async function chooseAt(answer, movesCursor) {
     if (state.zoom > 1) state.middle = probe.voxel;
   }
   const labels = state.layers.map(({ info }, i) =>
-    (info.kind === "labels" || info.kind === "mask" ? Number(probe.values[i]) || 0 : 0));
+    info.kind === "labels" || info.kind === "mask" ? Number(probe.values[i]) || 0 : 0,
+  );
   const top = labels.map(Boolean).lastIndexOf(true);
   state.layers.forEach((layer, i) => {
     if (!layer.onlyChosen) layer.chosen = i === top && layer.info.kind === "labels" ? labels[i] : 0;

@@ -28,7 +28,12 @@ export class Pane {
     this.stage = make("div", { className: "stage" }, this.picture, this.marks, this.problem);
     this.title = make("output", {});
     this.bar = make("div", { className: "bar" }, this.title);
-    this.element = make("section", { className: "pane", id: `pane-${number}` }, this.bar, this.stage);
+    this.element = make(
+      "section",
+      { className: "pane", id: `pane-${number}` },
+      this.bar,
+      this.stage,
+    );
     this.element.style.setProperty("--tint", tint);
     /** @type {(Order & {stop: AbortController}) | undefined} */
     this.pending = undefined;
@@ -42,15 +47,25 @@ export class Pane {
   }
 
   listen() {
-    onDrag(this.stage, (event) => this.beginDrag(event), (x, y) => this.click(x, y));
-    this.stage.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.turnWheel(notches(event), event);
-      changed();
-    }, { passive: false });
+    onDrag(
+      this.stage,
+      (event) => this.beginDrag(event),
+      (x, y) => this.click(x, y),
+    );
+    this.stage.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        this.turnWheel(notches(event), event);
+        changed();
+      },
+      { passive: false },
+    );
     this.stage.addEventListener("pointermove", (event) => {
-      if (!event.buttons) this.hover(placeIn(this.stage, event), event);
+      if (event.buttons) point();
+      else this.hover(placeIn(this.stage, event), event);
     });
+    this.stage.onpointerleave = () => point();
     this.stage.ondblclick = () => {
       state.layout = state.layout === "all" ? String(this.number) : "all";
       changed();
@@ -74,7 +89,10 @@ export class Pane {
   /** @param {number} share of the screen's resolution */
   pixels(share = 1) {
     const [width, height] = this.size;
-    const most = Math.min(LONGEST_SIDE / Math.max(width, height), Math.sqrt(MOST_PIXELS / width / height));
+    const most = Math.min(
+      LONGEST_SIDE / Math.max(width, height),
+      Math.sqrt(MOST_PIXELS / width / height),
+    );
     const ratio = Math.min(devicePixelRatio, most) * share;
     return this.size.map((side) => Math.max(Math.floor(side * ratio), 1));
   }
@@ -119,7 +137,12 @@ export class Pane {
     this.pending = { ...order, stop };
     try {
       const quality = isFine ? { fine: true } : this.draft();
-      const response = await ask(this.route, encode({ ...query, ...quality }), `${this.number}`, stop.signal);
+      const response = await ask(
+        this.route,
+        encode({ ...query, ...quality }),
+        `${this.number}`,
+        stop.signal,
+      );
       if (response) {
         this.show(await createImageBitmap(await response.blob()), query);
         if (!isFine) this.learn(performance.now() - order.started);

@@ -1,11 +1,12 @@
 // The place and the values under the pointer.
 import { byId } from "./dom.js";
-import { askJson } from "./requests.js";
-import { state, withUnit } from "./state.js";
+import { askJson, encode } from "./requests.js";
+import { onChange, state, withUnit } from "./state.js";
 import { length, roundTo } from "./vectors.js";
 
 /** @type {(() => [string, Query]) | undefined} */
-let next;
+let request;
+let asked = "";
 let isAsking = false;
 
 /** @param {Probe} probe */
@@ -19,20 +20,34 @@ function show({ point, voxel, values }) {
     .join("    ");
 }
 
-/**
- * Of the places that the pointer passes while one is asked for, only the last is.
- * @param {() => [string, Query]} request
- */
-export async function point(request) {
-  next = request;
-  if (isAsking || !state.isLive) return;
+/** Of the places that the pointer passes while one is asked for, only the last is. */
+async function keepUp() {
+  if (isAsking) return;
   isAsking = true;
   byId("values").setAttribute("aria-busy", "true");
-  while (next) {
-    const [name, query] = next();
-    next = undefined;
-    show((await askJson(name, query, "probe").catch(() => undefined)) || { values: [] });
+  while (request && state.isLive) {
+    const [name, query] = request();
+    if (encode(query) === asked) break;
+    asked = encode(query);
+    const probe = await askJson(name, query, "probe").catch(() => undefined);
+    show(probe && asked ? probe : { values: [] });
   }
   isAsking = false;
   byId("values").setAttribute("aria-busy", "false");
 }
+
+/**
+ * The readout follows the pointer's place through every change, such as another slice.
+ * @param {() => [string, Query]} [latest] nothing clears it
+ */
+export function point(latest) {
+  request = latest;
+  if (latest) {
+    keepUp();
+  } else if (asked) {
+    asked = "";
+    show({ values: [] });
+  }
+}
+
+onChange(keepUp);

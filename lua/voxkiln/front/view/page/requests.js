@@ -15,7 +15,8 @@ export const encode = (query) =>
 export const perOf = (layer) => (layer.info.spacing || 1) * 2 ** layer.clarity;
 
 /** @param {Layer} layer @returns {Mode} a threshold is shown as its surface */
-export const modeOf = (layer) => (layer.hasThreshold && layer.mode !== "none" ? "surface" : layer.mode);
+export const modeOf = (layer) =>
+  layer.hasThreshold && layer.mode !== "none" ? "surface" : layer.mode;
 
 /**
  * Only what a view depends on is in its query, so that nothing else makes it draw again.
@@ -29,13 +30,23 @@ export function layerQuery(isFor3d) {
     const isImage = layer.info.kind === "image";
     const window = isFor3d && isImage && mode !== "maximum" ? [0, 1] : layer.window;
     const colormap = 1 + state.scene.colormaps.findIndex(({ name }) => name === layer.colormap);
-    query[`l${i}`] = [layer.opacity, ...window, colormap, MODES.indexOf(mode), layer.chosen,
-      layer.onlyChosen, layer.isAlternate && !isFor3d];
+    query[`l${i}`] = [
+      layer.opacity,
+      ...window,
+      colormap,
+      MODES.indexOf(mode),
+      layer.chosen,
+      layer.onlyChosen,
+      layer.isAlternate && !isFor3d,
+    ];
     if (isImage && (layer.hasThreshold || mode === "surface")) {
       query[`b${i}`] = layer.band.map((end) => Math.min(end, NO_LIMIT));
     }
     if (isImage && mode === "volume") {
-      query[`t${i}`] = [perOf(layer), ...layer.points.flatMap((p) => [p.value, p.opacity, p.color])];
+      query[`t${i}`] = [
+        perOf(layer),
+        ...layer.points.flatMap((p) => [p.value, p.opacity, p.color]),
+      ];
     }
   });
   return query;

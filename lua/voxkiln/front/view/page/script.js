@@ -19,7 +19,9 @@ function call(start, options) {
     .filter(([, value]) => value !== false)
     .map(([name, value]) => `${name}=${Array.isArray(value) ? list(value) : value}`);
   const whole = `${start}{${items.join(", ")}}`;
-  return whole.length <= WIDTH ? whole : `${start}{\n${items.map((item) => `  ${item},\n`).join("")}}`;
+  return whole.length <= WIDTH
+    ? whole
+    : `${start}{\n${items.map((item) => `  ${item},\n`).join("")}}`;
 }
 
 /** @param {Layer} layer */
@@ -29,14 +31,20 @@ const nameOf = ({ info }) => info.variable || VARIABLES[info.kind];
 function reading(layer) {
   const { read, times } = layer.info;
   if (!read) return [];
-  const options = [read.options, times > 1 && `time=${Math.min(state.time, times - 1)}`].filter(Boolean);
-  return [`local ${nameOf(layer)} = vox.read(${read.path}${options.length ? `, {${options.join(", ")}}` : ""})`];
+  const options = [read.options, times > 1 && `time=${Math.min(state.time, times - 1)}`].filter(
+    Boolean,
+  );
+  return [
+    `local ${nameOf(layer)} = vox.read(${read.path}${options.length ? `, {${options.join(", ")}}` : ""})`,
+  ];
 }
 
 /** @param {Layer} layer */
 function colormap(layer) {
   const map = colormapOf(layer.colormap);
-  return map !== undefined && (map.is_tint ? `{${map.stops.map(list).join(", ")}}` : `"${map.name}"`);
+  return (
+    map !== undefined && (map.is_tint ? `{${map.stops.map(list).join(", ")}}` : `"${map.name}"`)
+  );
 }
 
 /** @param {Layer} layer */
@@ -54,7 +62,10 @@ function look(layer) {
   const { kind, survey } = layer.info;
   const name = nameOf(layer);
   if (kind === "mesh") {
-    return [name, survey && layer.colormap ? { window: layer.window, colormap: colormap(layer) } : {}];
+    return [
+      name,
+      survey && layer.colormap ? { window: layer.window, colormap: colormap(layer) } : {},
+    ];
   }
   if (kind !== "image") return [name, { transfer: 'vox.transfer{preset="labels"}' }];
   if (modeOf(layer) === "maximum") return [name, { mode: '"max"', window: layer.window }];
@@ -77,7 +88,9 @@ function camera(layer, size) {
     radius: brief(radius),
     zoom,
     projection: isParallel && '"orthographic"',
-    clip: state.clip.choice !== "" && `{normal=${list(state.clip.normal)}, point=${list(place(clipPoint()))}}`,
+    clip:
+      state.clip.choice !== "" &&
+      `{normal=${list(state.clip.normal)}, point=${list(place(clipPoint()))}}`,
     background: [0, 0, 0],
   };
 }
@@ -86,10 +99,19 @@ function camera(layer, size) {
 function ofImage(layer, axis) {
   const [above, atMost] = layer.band;
   const isBase = layer === state.layers.find(({ info }) => info.kind !== "mesh");
-  const slice = { ["xyz"[axis]]: isBase && state.cursor[axis], window: layer.window, colormap: colormap(layer) };
+  const slice = {
+    ["xyz"[axis]]: isBase && state.cursor[axis],
+    window: layer.window,
+    colormap: colormap(layer),
+  };
   const lines = [call(`local slice = ${nameOf(layer)}:picture`, slice)];
   if (layer.hasThreshold || modeOf(layer) === "surface") {
-    lines.unshift(call(`local inside = ${nameOf(layer)}:threshold`, { above, at_most: atMost < Infinity && atMost }));
+    lines.unshift(
+      call(`local inside = ${nameOf(layer)}:threshold`, {
+        above,
+        at_most: atMost < Infinity && atMost,
+      }),
+    );
   }
   return lines;
 }

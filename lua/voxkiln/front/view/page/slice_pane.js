@@ -4,7 +4,13 @@ import { caption, make, placeIn, stroke } from "./dom.js";
 import { Pane } from "./pane.js";
 import { layerQuery } from "./requests.js";
 import {
-  changed, imageLayer, moveCursor, rulerLength, state, voxelAxes, withUnit,
+  changed,
+  imageLayer,
+  moveCursor,
+  rulerLength,
+  state,
+  voxelAxes,
+  withUnit,
 } from "./state.js";
 import { add, along, brief, clamp, length, roundTo } from "./vectors.js";
 
@@ -20,8 +26,11 @@ const spacing = (axis) => length(state.scene.grid.edges[axis]);
 
 /** Pixels to a length of the world. At zoom 1, every slice that is shown fits its pane. */
 function magnification() {
-  const fits = linked.filter((pane) => pane.isShown).flatMap((pane) =>
-    pane.sides.map(({ axis }, i) => pane.size[i] / (state.scene.grid.size[axis] * spacing(axis))));
+  const fits = linked
+    .filter((pane) => pane.isShown)
+    .flatMap((pane) =>
+      pane.sides.map(({ axis }, i) => pane.size[i] / (state.scene.grid.size[axis] * spacing(axis))),
+    );
   return 0.96 * Math.min(...fits) * state.zoom;
 }
 
@@ -46,8 +55,13 @@ export class SlicePane extends Pane {
   /** Those that run to the right and down, each with its sign and its axis of the world. */
   get sides() {
     const axes = voxelAxes();
-    return [0, 1, 2].filter((world) => world !== this.across).map((world) =>
-      ({ world, axis: axes[world].axis, sign: world === 2 ? -axes[world].sign : axes[world].sign }));
+    return [0, 1, 2]
+      .filter((world) => world !== this.across)
+      .map((world) => ({
+        world,
+        axis: axes[world].axis,
+        sign: world === 2 ? -axes[world].sign : axes[world].sign,
+      }));
   }
 
   /** Voxels to a CSS pixel, to the right and down. */
@@ -69,7 +83,9 @@ export class SlicePane extends Pane {
   /** @param {Vector} voxel */
   toPlace(voxel) {
     const { size, steps } = this;
-    return this.sides.map(({ axis }, i) => size[i] / 2 + (voxel[axis] - state.middle[axis]) / steps[i]);
+    return this.sides.map(
+      ({ axis }, i) => size[i] / 2 + (voxel[axis] - state.middle[axis]) / steps[i],
+    );
   }
 
   /** @param {number[]} first the pixel that comes first */
@@ -82,7 +98,13 @@ export class SlicePane extends Pane {
 
   query() {
     const line = clamp(Math.round(1.5 * devicePixelRatio), 1, 8);
-    return { ...this.plane([0, 0]), size: this.pixels(), smooth: state.isSmooth, line, ...layerQuery(false) };
+    return {
+      ...this.plane([0, 0]),
+      size: this.pixels(),
+      smooth: state.isSmooth,
+      line,
+      ...layerQuery(false),
+    };
   }
 
   /** @param {number[]} place @returns {[string, Query]} */
@@ -128,8 +150,14 @@ export class SlicePane extends Pane {
     caption(context, `+${"xyz"[right]}`, "#aaa", [width - 12, height / 2 - 10]);
     caption(context, `+${"xyz"[down]}`, "#aaa", [width / 2 + 14, down === 2 ? 10 : height - 10]);
     this.drawScaleBar(context);
-    if (state.ruler.length && state.ruler.every((end) => end[this.axis] === state.cursor[this.axis])) {
-      drawRuler(context, state.ruler.map((end) => this.toPlace(end)));
+    if (
+      state.ruler.length &&
+      state.ruler.every((end) => end[this.axis] === state.cursor[this.axis])
+    ) {
+      drawRuler(
+        context,
+        state.ruler.map((end) => this.toPlace(end)),
+      );
     }
   }
 
@@ -172,11 +200,13 @@ export class SlicePane extends Pane {
       return;
     }
     // A wheel's notch is one slice, whatever the system makes of it. A touchpad's steps add up.
-    this.turned += Math.abs(turns) >= 0.4 ? Math.sign(turns) * Math.max(Math.round(Math.abs(turns)), 1) : 4 * turns;
+    this.turned +=
+      Math.abs(turns) >= 0.4
+        ? Math.sign(turns) * Math.max(Math.round(Math.abs(turns)), 1)
+        : 4 * turns;
     const slices = Math.trunc(this.turned);
     this.turned -= slices;
     this.step(0, -slices);
-    super.hover(place, event);
   }
 
   /** @param {number[]} place @param {MouseEvent} event */
@@ -196,7 +226,8 @@ export class SlicePane extends Pane {
     const [x, y] = placeIn(this.stage, event);
     const isPlain = event.button === 0 && !event.shiftKey;
     if (event.button === 2) return { move: (_x, _y, _dx, dy) => this.zoomBy(1.01 ** -dy, [x, y]) };
-    if (isPlain && (event.ctrlKey || event.metaKey || state.tool === "window")) return dragWindow(x, y);
+    if (isPlain && (event.ctrlKey || event.metaKey || state.tool === "window"))
+      return dragWindow(x, y);
     const from = this.toVoxel([x, y]);
     return {
       move: (toX, toY) => {

@@ -1,7 +1,7 @@
 // The view in 3D. While it moves it has as many pixels as the device can draw in a moment.
 import { caption, make, stroke } from "./dom.js";
 import { Pane } from "./pane.js";
-import { layerQuery, modeOf } from "./requests.js";
+import { askJson, layerQuery, modeOf } from "./requests.js";
 import { TINTS, drawRuler } from "./slice_pane.js";
 import { changed, clipPoint, state, toWorld } from "./state.js";
 import { add, along, brief, clamp, dot, length, scale, viewAxes } from "./vectors.js";
@@ -10,16 +10,22 @@ const HALF_VIEW = Math.tan((12.5 * Math.PI) / 180); // as in camera.lua
 const DISTANCE = Math.sqrt(1 + HALF_VIEW ** -2); // of the eye, in radii
 const FARTHEST_LOOK = 2; // radii from the scene's centre
 const MOMENT = 70; // milliseconds
+const FILL = 0.86; // of the pane, which leaves room for perspective and for turning
 const DEGREES = 0.4; // for each pixel of a drag
 
 /** @type {[string, number, number][]} */
-const SIDES = [["front", 0, 0], ["side", 90, 0], ["top", 0, 90]];
+const SIDES = [
+  ["front", 0, 0],
+  ["side", 90, 0],
+  ["top", 0, 90],
+];
 
 export class SpacePane extends Pane {
   /** @param {number} number */
   constructor(number) {
     super(number, "#8ea2f2", "frame");
     this.share = 0.5;
+    this.isFitting = false;
     this.latency = 0; // of the connection, which fewer pixels would not help
     this.note = make("span", { className: "gap" });
     this.bar.append(this.note);
@@ -32,9 +38,33 @@ export class SpacePane extends Pane {
   query() {
     const { azimuth, elevation, up, zoom, lookAt, isParallel } = state.camera;
     /** @type {Query} */
-    const clip = state.clip.choice ? { clip_normal: state.clip.normal, clip_point: clipPoint() } : {};
+    const clip = state.clip.choice
+      ? { clip_normal: state.clip.normal, clip_point: clipPoint() }
+      : {};
     const camera = { azimuth, elevation, up, zoom, look_at: lookAt, parallel: isParallel };
     return { size: this.pixels(), ...camera, ...clip, ...layerQuery(true) };
+  }
+
+  /** Before its first picture, the camera is made to frame what is shown. */
+  keepUp() {
+    if (this.isFitting) return;
+    if (state.fittingZoom || !this.isShown || !state.isLive) super.keepUp();
+    else this.fit();
+  }
+
+  async fit() {
+    this.isFitting = true;
+    this.element.setAttribute("aria-busy", "true");
+    // A failure shows when the picture is asked for.
+    const found = await askJson("bounds", this.query(), "bounds").catch(() => undefined);
+    if (found && found.middle) {
+      const pixels = Math.min(...this.size.map((side, i) => side / found.extents[i]));
+      state.camera.lookAt = found.middle;
+      this.zoomBy(FILL * pixels * this.pixelLength);
+    }
+    state.fittingZoom = state.camera.zoom;
+    this.isFitting = false;
+    changed();
   }
 
   draft() {
@@ -54,8 +84,9 @@ export class SpacePane extends Pane {
   }
 
   refresh() {
-    const isCoarse = state.layers.some((layer) =>
-      layer.isVisible && layer.info.is_streamed && modeOf(layer) !== "none");
+    const isCoarse = state.layers.some(
+      (layer) => layer.isVisible && layer.info.is_streamed && modeOf(layer) !== "none",
+    );
     this.title.value = "3D";
     this.note.textContent = isCoarse ? "at most 256³ voxels of what is on disk" : "";
     super.refresh();
@@ -80,7 +111,12 @@ export class SpacePane extends Pane {
   drawMarks(context) {
     if (state.hasCross) {
       const [x, y] = this.toPlace(toWorld(state.cursor));
-      for (const [dx, dy] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) {
+      for (const [dx, dy] of [
+        [1, 0],
+        [-1, 0],
+        [0, 1],
+        [0, -1],
+      ]) {
         stroke(context, "#fffc", [x + 4 * dx, y + 4 * dy], [x + 11 * dx, y + 11 * dy]);
       }
     }
@@ -91,7 +127,11 @@ export class SpacePane extends Pane {
       stroke(context, tint, corner, add(corner, way, 20));
       caption(context, "xyz"[axis], tint, add(corner, way, 27));
     });
-    if (state.ruler.length) drawRuler(context, state.ruler.map((end) => this.toPlace(toWorld(end))));
+    if (state.ruler.length)
+      drawRuler(
+        context,
+        state.ruler.map((end) => this.toPlace(toWorld(end))),
+      );
   }
 
   /** @param {number} azimuth @param {number} elevation */
@@ -121,9 +161,16 @@ export class SpacePane extends Pane {
   pan(dx, dy) {
     const [right, up] = viewAxes(state.camera);
     const { centre, radius } = state.scene;
-    const moved = add(add(state.camera.lookAt, right, -dx * this.pixelLength), up, dy * this.pixelLength);
+    const moved = add(
+      add(state.camera.lookAt, right, -dx * this.pixelLength),
+      up,
+      dy * this.pixelLength,
+    );
     const offset = add(moved, centre, -1);
-    state.camera.lookAt = add(centre, scale(offset, Math.min((FARTHEST_LOOK * radius) / length(offset), 1)));
+    state.camera.lookAt = add(
+      centre,
+      scale(offset, Math.min((FARTHEST_LOOK * radius) / length(offset), 1)),
+    );
     changed();
   }
 

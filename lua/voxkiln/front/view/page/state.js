@@ -17,6 +17,7 @@ export const state = {
   isSmooth: false,
   ruler: /** @type {Vector[]} */ ([]), // its ends, in voxels
   camera: /** @type {Camera} */ ({}),
+  fittingZoom: 0, // at which the camera holds what is shown, or 0 until it has been made to
   clip: /** @type {Clip} */ ({ choice: "", normal: [0, 0, 1], depth: 0 }),
 };
 
@@ -36,11 +37,16 @@ export function changed() {
   });
 }
 
+/** @type {(a: unknown, b: unknown) => boolean} */
+export const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
 export const selectedLayer = () => state.layers[state.selected];
 
 /** The layer that a window or a threshold is meant for: the selected, or else the lowest image. */
 export const imageLayer = () =>
-  [selectedLayer(), ...state.layers].find((layer) => layer.info.kind === "image" && layer.isVisible);
+  [selectedLayer(), ...state.layers].find(
+    (layer) => layer.info.kind === "image" && layer.isVisible,
+  );
 
 /** @param {Vector} voxel */
 export function toWorld(voxel) {
@@ -49,7 +55,8 @@ export function toWorld(voxel) {
 }
 
 /** @param {number | string} value a length of the world */
-export const withUnit = (value) => `${value} ${state.scene.grid.unit || ""}`.replace("um", "µm").trim();
+export const withUnit = (value) =>
+  `${value} ${state.scene.grid.unit || ""}`.replace("um", "µm").trim();
 
 export const rulerLength = () => length(add(toWorld(state.ruler[1]), toWorld(state.ruler[0]), -1));
 
@@ -65,13 +72,21 @@ export const clipPoint = () =>
 
 /** @param {Vector} point of the world */
 export function clipThrough(point) {
-  state.clip.depth = dot(add(point, state.scene.centre, -1), state.clip.normal) / state.scene.radius;
+  state.clip.depth =
+    dot(add(point, state.scene.centre, -1), state.clip.normal) / state.scene.radius;
 }
 
 /** For each axis of the world, the nearest axis of the voxels, and whether it runs the same way. */
 export function voxelAxes() {
   const units = state.scene.grid.edges.map((edge) => edge.map((x) => x / length(edge)));
-  const orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+  const orders = [
+    [0, 1, 2],
+    [0, 2, 1],
+    [1, 0, 2],
+    [1, 2, 0],
+    [2, 0, 1],
+    [2, 1, 0],
+  ];
   /** @param {number[]} order */
   const fit = (order) => order.reduce((sum, axis, i) => sum + Math.abs(units[axis][i]), 0);
   const best = orders.reduce((a, b) => (fit(b) > fit(a) ? b : a));
@@ -82,5 +97,6 @@ export function resetViews() {
   state.middle = state.scene.grid.size.map((side) => (side - 1) / 2);
   state.zoom = 1;
   Object.assign(state.camera, { azimuth: 30, elevation: 20, zoom: 1, lookAt: state.scene.centre });
+  state.fittingZoom = 0;
   changed();
 }
