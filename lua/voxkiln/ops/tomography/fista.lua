@@ -17,7 +17,7 @@ local function has_settled(objectives)
   return last == 0 or earlier ~= nil and math.abs(earlier - last) <= SETTLED * last
 end
 
----@param descent Descent
+---@param descent FistaDescent
 ---@param measured Volume
 ---@param o table
 ---@return number[] residuals

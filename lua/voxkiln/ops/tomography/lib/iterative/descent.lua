@@ -13,7 +13,7 @@ local vox = require("voxkiln")
 ---@field max number
 ---@field stream boolean
 
----@class Descent
+---@class FistaDescent
 ---@field o DescentOptions
 ---@field whole Subset
 ---@field parts Subset[]
@@ -34,7 +34,7 @@ local AHEAD = "a + by * (a - b)"
 ---@param whole Subset
 ---@param x Volume
 ---@param o DescentOptions
----@return Descent
+---@return FistaDescent
 function Descent.new(whole, x, o)
   local self = setmetatable({ o = o, whole = whole, x = x }, Descent)
   self.state = setmetatable({}, State)
