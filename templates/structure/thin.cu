@@ -128,9 +128,10 @@ __global__ void release(void *held, const float *distance, int3 size, float leve
   const Words words(size);
   u32 nearest = ~0u;
   words.for_each([&](i64 index) {
-    u32 &word = ((u32 *)held)[index], left = 0;
+    u32 &word = ((u32 *)held)[index];
     if (!word)
       return;
+    u32 left = 0;
     const float *own = distance + words.first_voxel(index);
     for_each_bit(word, [&](int bit) {
       if (own[bit] > level)
@@ -143,8 +144,7 @@ __global__ void release(void *held, const float *distance, int3 size, float leve
     atomicMax(&round->inverted_nearest, ~nearest);
 }
 
-// `held` may be null. So may `stubs`, which then stay. Otherwise it is zero, and gets their marks
-// too.
+// `held` may be null. `stubs` is zero, and gets the marks of the stubs. If it is null, they stay.
 __global__ void mark(void *marks, void *stubs, const void *mask, const void *held, int3 size,
                      Side side, Round *round) {
   const Words words(size);

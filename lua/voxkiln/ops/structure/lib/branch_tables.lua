@@ -15,7 +15,7 @@ local KINDS = { [0] = "isolated", "spur", "link", "loop" }
 local IS_WHOLE = { kind = true, from = true, to = true, voxels = true, branches = true }
 local SURFACE = 100 -- voxels; curves alone make no junction so large
 
----@alias Cell fun(row: integer): any
+---@alias CellOfRow fun(row: integer): any
 
 ---@param g Grid
 ---@return table
@@ -34,7 +34,7 @@ end
 ---@param found Graph
 ---@param ... any the kernel's last arguments
 ---@return string[] names
----@return table<string, Cell>
+---@return table<string, CellOfRow>
 local function fetch(listed, kernel, count, found, ...)
   local names, cells = {}, {}
   for name in listed:gmatch("%S+") do
@@ -55,7 +55,7 @@ end
 -- Adds the rows' numbers under the name `key`, and the unit.
 ---@param key string
 ---@param names string[]
----@param cells table<string, Cell>
+---@param cells table<string, CellOfRow>
 ---@param count integer
 ---@param unit string?
 ---@return DataTable

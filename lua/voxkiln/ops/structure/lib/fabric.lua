@@ -5,7 +5,7 @@ local vector = kit.vector
 
 local FLOOR = 0.1 -- of the mean; it bounds the weight of a direction that crosses almost nothing
 
----@alias Form fun(a: Vector, b: Vector): number
+---@alias BilinearForm fun(a: Vector, b: Vector): number
 
 -- Axes at right angles that span the volume, or the plane of an image.
 ---@param g Grid
@@ -39,7 +39,7 @@ end
 -- Least squares of the relative error, as when a quadric is fitted to the intercepts' tips.
 ---@param found Intercept[]
 ---@param basis Vector[]
----@return Form
+---@return BilinearForm
 local function fit(found, basis)
   local mean, matrix, rhs = 0, {}, {}
   for _, line in ipairs(found) do
@@ -67,7 +67,7 @@ local function fit(found, basis)
 end
 
 -- The eigenvectors, by Jacobi's rotations of each pair of axes in turn.
----@param form Form
+---@param form BilinearForm
 ---@param basis Vector[]
 ---@return Vector[]
 local function principal_axes(form, basis)
