@@ -1,3 +1,4 @@
+local structure = require("support.structure")
 local t = require("support.testing")
 local vox = require("voxkiln")
 
@@ -8,7 +9,7 @@ local function run(name, ...)
   return vox.read(t.path(name .. "_bone.csv"))[1]
 end
 
-t.scan("the example finds the closed forms of its lattice", function()
+structure.native("the example finds the closed forms of its lattice", function()
   local found, r = run("lattice", "level=120"), 0.08
   -- Three cylinders, less what they share; a cell has one node and three rods, so adds two loops.
   local of_cell = math.pi * r ^ 2 * (0.4 + 0.4 + 0.6) - 8 * math.sqrt(2) * r ^ 3
@@ -20,7 +21,7 @@ t.scan("the example finds the closed forms of its lattice", function()
   assert(found.DA > 0.1 and found.DA < 0.6)
 end)
 
-t.large("the example measures a real bone", function()
+t.alone("the example measures a real bone", function()
   local found = run("bone", t.data("volumes/bone"), "spacing=0.0195", "unit=mm")
   t.equal(found.level, 84)
   -- These are SciPy's and scikit-image's, for the largest piece with its cavities filled.

@@ -51,7 +51,7 @@ t.slow("bars of even and odd width keep a line along their middle", function()
   end
 end)
 
-t.scan("a slanted rod's length is within 2%, whatever the voxels' shape", function()
+structure.native("a slanted rod's length is within 2%, whatever the voxels' shape", function()
   local slants = {
     { 1, 0, 0 },
     { 0, 0, 1 },
@@ -83,7 +83,7 @@ t.scan("a slanted rod's length is within 2%, whatever the voxels' shape", functi
   end
 end)
 
-t.scan("a torus is one loop, and a helix has its tortuosity", function()
+structure.native("a torus is one loop, and a helix has its tortuosity", function()
   local g = vox.grid({ size = { 60, 60, 20 }, spacing = 2 })
   local torus = vox.map("hypot(hypot(x - 29.3, y - 29.6) - 22, z - 9.2) < 4", {}, { like = g })
   local branches, junctions = torus:skeleton():branches()
@@ -97,7 +97,7 @@ t.scan("a torus is one loop, and a helix has its tortuosity", function()
   t.near(branches[1].tortuosity / math.sqrt(1 + (15 * math.pi / 50) ^ 2), 1, 0.02)
 end)
 
-t.scan("a tree has its junctions, lengths and thicknesses, and pruning takes its twig", function()
+structure.native("a tree has its junctions and thicknesses, and pruning takes its twig", function()
   local fork, g = { 50, 40, 20 }, vox.grid({ size = { 100, 90, 40 }, unit = "um" })
   local tree = structure.rods(g, {
     { { 8, 40, 20 }, fork, 4 },
@@ -177,7 +177,7 @@ t.once("nothing gives empty tables, and doubtful input is named", function()
   t.contains(t.warnings(function() hollow:branches() end)[1], "fill_holes")
 end)
 
-t.scan("Berea's skeleton keeps its topology, and no short spur outlasts pruning", function()
+t.alone("Berea's skeleton keeps its topology, and no short spur outlasts pruning", function()
   local crop = vox.read(t.data("volumes/berea.tif")):threshold({ at_most = 0 })
     :crop({ from = { 100, 100, 100 }, size = { 200, 200, 200 } })
   local skeleton = crop:skeleton({ prune = 8 })

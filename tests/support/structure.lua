@@ -5,6 +5,13 @@ local vox = require("voxkiln")
 
 local structure = {}
 
+-- Declares a case for cpu and cuda alone. Thinning a whole volume on fibers would take minutes.
+function structure.native(name, body)
+  if vox.device().kind ~= "emulate" then
+    t.case(name, body)
+  end
+end
+
 function structure.noise(size, density)
   return (t.volume(size, "u8", function()
     return math.random() < density and 1 or 0
