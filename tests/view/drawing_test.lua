@@ -10,6 +10,7 @@ local slice = require("voxkiln.front.view.slice")
 local space = require("voxkiln.front.view.space")
 local t = require("support.testing")
 local vox = require("voxkiln")
+local voxels = require("voxkiln.front.view.voxels")
 
 local MAP, MODE = {}, { volume = 0, surface = 1, maximum = 2 }
 for number, name in ipairs(colors.NAMES) do
@@ -34,7 +35,8 @@ local function never() end
 
 -- A pixel for each voxel of a slice across z.
 local function across_z(z, size)
-  return { corner = { 0, 0, z }, right = { 1, 0, 0 }, down = { 0, 1, 0 }, size = size or { 30, 24 } }
+  size = size or { 30, 24 }
+  return { corner = { 0, 0, z }, right = { 1, 0, 0 }, down = { 0, 1, 0 }, size = size }
 end
 
 local function paint(scene, ...)
@@ -120,17 +122,18 @@ t.slow("every type shows its values, with NaN and infinities", function()
     local scene = {
       grid = v.grid,
       layers = {
-        { kind = "image", voxels = require("voxkiln.front.view.voxels").new(function() return v end) },
+        { kind = "image", voxels = voxels.new(function() return v end) },
       },
     }
-    local shown = paint(scene, across_z(0, { 6, 1 }), { l0 = style({ window = { low, low + 100 } }) })
+    local look = style({ window = { low, low + 100 } })
+    local shown = paint(scene, across_z(0, { 6, 1 }), { l0 = look })
     for x, grey in ipairs({ 0, 128, 255, 0, 255, 0 }) do
       t.near(shown:get(x - 1, 0), grey, 1, name)
     end
   end
 end)
 
-t.case("channels add, a cover hides, a threshold is threshold's, and smoothing is linear", function()
+t.case("channels add, a cover hides, a threshold has its ends, and smoothing is linear", function()
   local a, b = t.row({ 0, 100, 200, 250 }, "u8"), t.row({ 50, 0, 60, 255 }, "u8")
   local _, scene = f.show({ { data = a, kind = "image" }, { data = b, kind = "image" } })
   local row, red = across_z(0, { 4, 1 }), style({ colormap = "red" })
@@ -205,7 +208,7 @@ t.slow("each mode in 3D is render's picture, with the same camera and clip", fun
     render(mesh, scene, { window = { 12, 22 }, colormap = "ocean", clip = clip }), "mesh")
 end)
 
--- From above, with parallel rays and a pixel for each voxel. Voxel (x, y) is pixel (x + 17, 35 - y).
+-- Parallel rays from above, with a pixel for each voxel. Voxel (x, y) is pixel (x + 17, 35 - y).
 local function from_above(scene)
   return {
     azimuth = 0,
@@ -327,7 +330,10 @@ t.slow("of a streamed volume, only what is on screen is read, and only once", fu
   for _, case in ipairs({
     { across_z(3), 30 * 24 },
     { across_z(3), 0 },
-    { { corner = { 10, 10, 5 }, right = { 0.1, 0, 0 }, down = { 0, 0.1, 0 }, size = { 30, 30 } }, 6 * 6 },
+    {
+      { corner = { 10, 10, 5 }, right = { 0.1, 0, 0 }, down = { 0, 0.1, 0 }, size = { 30, 30 } },
+      6 * 6,
+    },
     { { corner = { 7, 0, 0 }, right = { 0, 3, 0 }, down = { 0, 0, 3 }, size = { 8, 4 } }, 22 * 4 },
     { across_z(12), 0 },
   }) do

@@ -49,7 +49,8 @@ local function start()
 end
 
 function page.value(expression)
-  return (c_module("zarr").decode_json(browser:value(("JSON.stringify([%s])"):format(expression)))[1])
+  local text = browser:value(("JSON.stringify([%s])"):format(expression))
+  return c_module("zarr").decode_json(text)[1]
 end
 
 function page.text(selector)
@@ -185,7 +186,8 @@ end
 function page.picture(pane)
   local found = page.value(([[(c => [c.width, c.height, Array.from(
     c.getContext("2d").getImageData(0, 0, c.width, c.height).data,
-    (n, i) => i %% 4 < 3 ? (n + 256).toString(16).slice(1) : "").join("")])($("#pane-%d .picture"))]])
+    (n, i) => i %% 4 < 3 ? (n + 256).toString(16).slice(1) : "").join("")]
+    )($("#pane-%d .picture"))]])
     :format(pane))
   return {
     size = { found[1], found[2] },

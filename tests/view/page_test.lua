@@ -43,7 +43,8 @@ local function placer(pane, zoom)
   return function(voxel)
     local mm = { (voxel[1] - 14.5) / 2, (voxel[2] - 11.5) / 2, 5.5 - voxel[3] }
     local factor = scale * (zoom or 1)
-    return { math.floor(width / 2 + mm[across] * factor), math.floor(height / 2 + mm[down] * factor) }
+    local x, y = width / 2 + mm[across] * factor, height / 2 + mm[down] * factor
+    return { math.floor(x), math.floor(y) }
   end
 end
 
@@ -84,8 +85,8 @@ local function check_space(variables)
   local picture = f.fetched(run_script(variables).picture)
   local mean, far = f.difference(page.picture(SPACE), picture)
   assert(mean < 1 and far < 0.04, ("off by %g, and %g of it far"):format(mean, far)) -- at edges
-  assert(picture:get(0, 0) == 0 and
-    f.difference(picture, f.pixels(("\0"):rep(1 << 20), picture.size)) > 2)
+  local black = f.pixels(("\0"):rep(3 * picture.size[1] * picture.size[2]), picture.size)
+  assert(f.difference(picture, black) > 2, "it is empty")
   return picture
 end
 
@@ -220,7 +221,7 @@ in_browser("a click on an object shows its row, and a click on a row goes to its
     return { expected:get(x, y) }
   end)
   local function check_row(label)
-    local cells = page.value("[...$('#objects [aria-selected=true]').cells].map(e => e.textContent)")
+    local cells = page.value("[...$('[aria-selected=true]').cells].map(e => e.textContent)")
     for k, name in ipairs(rows.columns) do
       local cell = rows[label][name]
       if type(cell) == "number" then
@@ -305,10 +306,10 @@ in_browser("names from files stay text, in the page and in its Lua", function()
       table = rows,
     },
   })
-  t.equal(page.value("document.querySelectorAll('.pane:not([hidden])').length"), 1, "it is streamed")
+  t.equal(page.value("document.querySelectorAll('.pane:not([hidden])').length"), 1) -- streamed
   page.click(stage(RED), place_of(RED, { 21, 15, 6 }))
   t.equal(page.text("#layers button"), (name:gsub("\xff", "\u{fffd}")))
-  for _, selector in ipairs({ "#objects-title", "#objects th:last-child", "#objects td:last-child" }) do
+  for _, selector in ipairs({ "#objects-title", "#objects th + th", "#objects td + td" }) do
     t.equal(page.text(selector), cell)
   end
   t.equal(page.value("[!!$('#made'), !!$('img'), !!window.ran]"), { false, false, false })

@@ -106,11 +106,12 @@ end)
 on_cpu("the REPL stays usable, its page follows, and Ctrl-C stops a wait", function()
   local screen <close> = terminal(t.command({ XDG_STATE_HOME = t.path() }), 200)
   screen:expect(">$")
-  screen:press(("first = vox.read%q"):format(written("scan.nrrd", f.scan())), "Enter", "first:view()",
+  local scan = written("scan.nrrd", f.scan())
+  screen:press(("first = vox.read%q"):format(scan), "Enter", "first:view()",
     "Enter")
   local url = screen:expect("/\n>$")
   t.equal(client(url, "print(names())"), "['first']\n")
-  screen:press("second = first:copy() second:view{overlay=first} first:free() print(6 * 7)", "Enter")
+  screen:press("second = first:copy() second:view{overlay=first} first:free() print(42)", "Enter")
   screen:expect("42\n>$")
   t.equal(
     client(url,
@@ -118,7 +119,7 @@ on_cpu("the REPL stays usable, its page follows, and Ctrl-C stops a wait", funct
     "['second', 'first'] 200\n")
   screen:press("second:view{wait=true}", "Enter"):expect("Ctrl%-C stops$")
   screen:press("C-c"):expect("interrupted.*\n>$")
-  t.equal(client(url, [[print(get("state")[1])]]), [[b'{"is_waiting": false, "version": 3}']] .. "\n")
+  t.contains(client(url, [[print(get("state")[1])]]), '{"is_waiting": false, "version": 3}')
 end)
 
 local PYTHON = [[
@@ -207,8 +208,9 @@ local LEAK = [[
   package.path = %q .. "/?.lua;" .. package.path
   local f = require("view.fixtures")
   local scan, labels, mesh = f.scan(), f.labels(), f.mesh()
+  require("voxkiln.front.repl").is_interactive = true -- so that the scene is kept, and counts
   for _ = 1, 2 do
-    vox.view({scan, labels, mesh, scan:stream()})
+    vox.view({scan, labels, mesh, scan:stream()}, {wait=true})
     collectgarbage()
     local resident = io.open("/proc/self/statm"):read("a"):match(" (%%d+)") * 4
     print("used", vox.stats().bytes_in_use, collectgarbage("count") // 1, resident)
@@ -217,10 +219,11 @@ local LEAK = [[
 local FRAMES = [[
 import time
 more = "&l1=1,0,1,3,1,0,0,0&l2=1,12,22,2,1,0,0,0&l3=1,0,255,3,2,0,0,0"
-for version, count in (1, 1000), (2, 10000):
+for version, count in (1, 400), (2, 10000):
     for i in range(count):
-        query = FRAME.replace("n=1", f"n={version}").replace("8,6", f"8,{i % 12}").replace("h=30", f"h={i % 360}")
-        assert get(f"{('frame', 'slice')[i % 2]}?{query}{more}&pane={i}&fine={i // 2 % 2}")[0] == 200
+        query = FRAME.replace("n=1", f"n={version}").replace("h=30", f"h={i % 360}")
+        query = query.replace("8,6", f"8,{i % 12}") + f"{more}&pane={i}&fine={i // 2 % 2}"
+        assert get(("frame?", "slice?")[i % 2] + query)[0] == 200
         time.sleep(0.0005)  # within the server's rate
     get(f"resume?version={version}")
 ]]

@@ -36,7 +36,7 @@ def viewing(inputs):
         try:
             yield get, json.loads(get("scene"))
         finally:
-            program.terminate()
+            get("resume")
 
 
 def median_ms(get, name, queries):

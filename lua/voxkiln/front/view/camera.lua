@@ -39,7 +39,8 @@ function camera.read(q, scene)
     "the distance of look_at in radii", 0, FARTHEST_LOOK)
   self.eye = vector.add(look_at, self.axes[3], -scene.radius * math.sqrt(1 + HALF_VIEW ^ -2))
   if q.clip_normal then
-    self.clip = { normal = query.direction(q, "clip_normal"), point = query.vector(q, "clip_point") }
+    local normal = query.direction(q, "clip_normal")
+    self.clip = { normal = normal, point = query.vector(q, "clip_point") }
   end
   return self
 end

@@ -19,7 +19,7 @@ for _, name in ipairs(kit.sorted_keys(colors.TINTS)) do
   table.insert(colors.NAMES, name)
 end
 
-local STEPS = 256 -- so that the corners of a map of 2, 3 or 5 colours are among them
+local STEPS = 255 -- so that every grey is one of them
 
 ---@type table<string, number[][]>, table<string, Array>
 local lists, arrays = {}, {}

@@ -4,7 +4,7 @@ local kit = require("voxkiln.kit")
 local query = require("voxkiln.front.view.query")
 local vox = require("voxkiln")
 
-local SWATCHES = 16 -- steps of a colour map, for its bar
+local SWATCHES = 17 -- steps of a colour map, for its bar
 
 ---@param name string
 ---@return table

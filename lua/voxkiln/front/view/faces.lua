@@ -31,10 +31,10 @@ end
 local function cover(piece, view)
   local nearest = array.zeros("u64", view.size[1] * view.size[2])
   if piece.count > 0 then
-    local bands = math.min(launch.divide_up(BUSY, piece.count),
-      kit.device().like_gpu and MOST_BANDS or 1)
-    kit.kernels("light/mesh").cover:launch(launch.threads(piece.count * bands), nearest, view, piece,
-      bands)
+    local most = kit.device().like_gpu and MOST_BANDS or 1
+    local bands = math.min(launch.divide_up(BUSY, piece.count), most)
+    local shape = launch.threads(piece.count * bands)
+    kit.kernels("light/mesh").cover:launch(shape, nearest, view, piece, bands)
   end
   return nearest
 end

@@ -49,7 +49,8 @@ end
 -- From the world to a column, a row, and a distance from the plane.
 ---@return Affine
 function Plane:from_world()
-  local edges = { self.right, self.down, vector.unit(vector.cross(self.right, self.down), "normal") }
+  local normal = vector.unit(vector.cross(self.right, self.down), "normal")
+  local edges = { self.right, self.down, normal }
   local map = affine.of_normals(affine.build(function(i, j)
     return edges[i][j] or 0
   end))

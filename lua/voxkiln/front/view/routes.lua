@@ -21,7 +21,12 @@ local space = require("voxkiln.front.view.space")
 ---@field is_waiting boolean for the page to let the program go on
 
 local PAGE = paths.lua .. "/front/view/page"
-local TYPES = { html = "text/html", css = "text/css", js = "text/javascript", svg = "image/svg+xml" }
+local TYPES = {
+  html = "text/html",
+  css = "text/css",
+  js = "text/javascript",
+  svg = "image/svg+xml",
+}
 local QUALITY = 85 -- of a JPEG
 local NEAR_OUTLINE = 4 -- pixels
 

@@ -48,19 +48,31 @@ local FIELDS = {
   read = { type = "table" },
 }
 
+---@param rows DataTable
+---@return boolean
+local function has_labels(rows)
+  for _, name in ipairs(rows.columns) do
+    if name == "label" then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param item any a value or a path, or a table that has one as `data`
 ---@return table
 local function check_item(item)
   local checked = {}
   for name, value in pairs(kit.class.of(item) == "table" and item or { data = item }) do
     if not FIELDS[name] then
-      kit.fail("a layer has no field %s; %s", name, kit.hint(tostring(name), kit.sorted_keys(FIELDS)))
+      local hint = kit.hint(tostring(name), kit.sorted_keys(FIELDS))
+      kit.fail("a layer has no field %s; %s", name, hint)
     end
     checked[name] = kit.check(value, FIELDS[name], name == "data" and "a layer" or name)
   end
   if checked.window and checked.window[1] == checked.window[2] then
     kit.fail("window must have its low below its high")
-  elseif checked.table and not ("\0" .. table.concat(checked.table.columns, "\0") .. "\0"):find("\0label\0", 1, true) then
+  elseif checked.table and not has_labels(checked.table) then
     kit.fail("table needs the column label, as measure gives it")
   end
   return checked
@@ -165,7 +177,8 @@ local function bounds_of(layers)
     for _, corner in ipairs(corners_of(layer)) do
       low, high = low or vector.copy(corner), high or vector.copy(corner)
       for axis = 1, 3 do
-        low[axis], high[axis] = math.min(low[axis], corner[axis]), math.max(high[axis], corner[axis])
+        low[axis] = math.min(low[axis], corner[axis])
+        high[axis] = math.max(high[axis], corner[axis])
       end
     end
   end

@@ -58,7 +58,8 @@ function space.draw(camera, styles, is_fine, pause)
     drawer_of(style).draw(samples, style, camera, pause)
   end
   local rgb <close> = array.empty("u8", 3 * pixels)
-  kit.kernels("view/frame").develop:launch(kit.launch.elements(pixels), rgb, size, samples, per_side)
+  local develop = kit.kernels("view/frame").develop
+  develop:launch(kit.launch.elements(pixels), rgb, size, samples, per_side)
   return array.read(rgb)
 end
 

@@ -46,11 +46,13 @@ local function histogram(v, low, high)
   return (v:histogram({ bins = bins, range = { low, high } })), { low, high }
 end
 
--- The first and the last bin that are left without the tails.
+-- The ends of the bins that are left without the tails, and how many those are.
 ---@param counts integer[]
----@return integer
----@return integer
-local function central_bins(counts)
+---@param range number[]
+---@return number low
+---@return number high
+---@return integer bins
+local function central_part(counts, range)
   local total, seen, first, last = 0, 0, nil, nil
   for _, count in ipairs(counts) do
     total = total + count
@@ -60,7 +62,28 @@ local function central_bins(counts)
     first = first or seen > TAIL * total and i
     last = last or seen >= (1 - TAIL) * total and i
   end
-  return first or 1, last or #counts
+  first, last = first or 1, last or #counts
+  local width = (range[2] - range[1]) / #counts
+  return range[1] + (first - 1) * width, range[1] + last * width, last - first + 1
+end
+
+-- Sets the histogram and the first window.
+---@param found Survey
+---@param v Volume
+local function find_window(found, v)
+  found.counts, found.range = histogram(v, found.min, found.max)
+  local low, high, bins = central_part(found.counts, found.range)
+  if bins < #found.counts // 16 and high - low > 1e-6 * math.max(-low, high) then
+    -- A few far values, such as hot pixels, have squeezed the rest into a few bins.
+    local counts, range = histogram(v, low, high)
+    local inner_low, inner_high, inner_bins = central_part(counts, range)
+    if inner_bins > 1 then
+      found.counts, found.range, low, high, bins = counts, range, inner_low, inner_high, inner_bins
+    end
+  end
+  local is_sparse = bins == 1 -- nearly all is background, and the rest is what matters
+  found.window = is_sparse and { found.min, found.max }
+    or { math.max(low, found.min), math.min(high, found.max) }
 end
 
 ---@param found Survey
@@ -95,23 +118,7 @@ function survey.values(whole)
     }
   end
   local found = { min = low, max = high, otsu = v:otsu() }
-  found.counts, found.range = histogram(v, low, high)
-  local first, last = central_bins(found.counts)
-  local width = (found.range[2] - found.range[1]) / #found.counts
-  low, high = found.range[1] + (first - 1) * width, found.range[1] + last * width
-  if last - first < #found.counts // 16 and width > 1e-6 * math.max(math.abs(low), math.abs(high)) then
-    -- A few far values, such as hot pixels, have squeezed the rest into a few bins.
-    local counts, range = histogram(v, low, high)
-    local inner_first, inner_last = central_bins(counts)
-    if inner_last > inner_first then
-      found.counts, found.range, width = counts, range, (range[2] - range[1]) / #counts
-      first, last = inner_first, inner_last
-      low, high = range[1] + (first - 1) * width, range[1] + last * width
-    end
-  end
-  local is_sparse = first == last -- nearly all is background, and the rest is what matters
-  found.window = is_sparse and { found.min, found.max }
-    or { math.max(low, found.min), math.min(high, found.max) }
+  find_window(found, v)
   found.bright = mean_above_otsu(found)
   return found
 end

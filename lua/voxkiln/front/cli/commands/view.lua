@@ -57,14 +57,17 @@ return {
     local usage = require("voxkiln.front.cli.usage")
     return usage.page("voxkiln view", {
       summary = assert(require("voxkiln.declare.registry").find("view")).summary,
-      description = "It prints the page's address, and over ssh the command that forwards its port. "
-        .. "The options of read, which `voxkiln convert --help` explains, apply to the files.",
+      description = [[
+        It prints the page's address, and over ssh the command that forwards its port. The options
+        of read, which `voxkiln convert --help` explains, apply to the files.
+      ]],
       inputs = { { name = "file...", type = "path", help = "the layers, from the bottom up" } },
       options = own_options(),
     })
   end,
   complete = function(words, typed)
-    return require("voxkiln.front.cli.candidates").of_options(all_options(), words, typed, #words + 1)
+    local candidates = require("voxkiln.front.cli.candidates")
+    return candidates.of_options(all_options(), words, typed, #words + 1)
   end,
   run = function(words)
     local values = require("voxkiln.front.cli.values")

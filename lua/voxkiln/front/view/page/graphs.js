@@ -12,7 +12,7 @@ class Graph {
   /**
    * @param {string} id
    * @param {(graph: Graph, context: CanvasRenderingContext2D, layer: Layer) => void} draw
-   * @param {(graph: Graph, layer: Layer, x: number, y: number, button: number) => Drag["move"]} grab
+   * @param {(graph: Graph, layer: Layer, x: number, y: number, button: number) => Move} grab
    */
   constructor(id, draw, grab) {
     this.canvas = /** @type {HTMLCanvasElement} */ (byId(id));

@@ -46,7 +46,7 @@ export function presetPoints(layer, name) {
     window: [0, 0.25, 0.5, 0.75, 1].map((share) => [
       low + share * (high - low),
       0.6 * share ** 2,
-      tint || stops[share * (stops.length - 1)],
+      tint || stops[Math.round(share * (stops.length - 1))],
     ]),
   };
   return presets[name].map(([value, opacity, color]) => ({

@@ -241,6 +241,10 @@ export class Pane {
   /** @param {number} _factor */
   zoomBy(_factor) {}
 
-  /** For the arrow keys. @param {number} _right @param {number} _up */
+  /**
+   * For the arrow keys.
+   * @param {number} _right
+   * @param {number} _up
+   */
   step(_right, _up) {}
 }

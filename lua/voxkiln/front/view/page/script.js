@@ -34,9 +34,8 @@ function reading(layer) {
   const options = [read.options, times > 1 && `time=${Math.min(state.time, times - 1)}`].filter(
     Boolean,
   );
-  return [
-    `local ${nameOf(layer)} = vox.read(${read.path}${options.length ? `, {${options.join(", ")}}` : ""})`,
-  ];
+  const rest = options.length ? `, {${options.join(", ")}}` : "";
+  return [`local ${nameOf(layer)} = vox.read(${read.path}${rest})`];
 }
 
 /** @param {Layer} layer */

@@ -106,6 +106,8 @@ interface Shown {
   query: Query; // that it is the answer to
 }
 
+type Move = (x: number, y: number, dx: number, dy: number) => void;
+
 interface Drag {
-  move(x: number, y: number, dx: number, dy: number): void;
+  move: Move;
 }
