@@ -90,6 +90,27 @@ function vox.align(input, options) end
 ---@return Volume ambient_occlusion
 function vox.ambient_occlusion(input, options) end
 
+---@class vox.options.anisotropy
+--- only voxels where this is not 0 count: a volume on the same grid
+---@field mask? Volume
+
+--- The degree of anisotropy of a mask, by mean intercept length, and its fabric's axes.
+---
+--- The mean intercept length of a direction is the length of its lines over the boundaries that
+--- they cross. An ellipsoid is fitted to those lengths, or an ellipse for a 2D image. The degree is
+--- BoneJ's, 1 - (shortest radius / longest)^2: 0 if all directions are alike, and 1 for parallel
+--- rods or plates.
+---
+--- The lines pass through the voxels' centres, in steps of 2 voxels, or of 1.5 along the coarsest
+--- axis if that is more. Nothing is random, and all devices give the same result.
+---
+--- `volume:anisotropy{mask=}`
+---@param input Volume
+---@param options? vox.options.anisotropy
+---@return number degree
+---@return DataTable axes
+function vox.anisotropy(input, options) end
+
 --- The sum of the faces' areas, in world units.
 ---
 --- `mesh:area()`
@@ -185,6 +206,36 @@ function vox.backproject(input, options) end
 ---@return Vector low
 ---@return Vector high
 function vox.bounds(input) end
+
+---@class vox.options.branches
+--- the object's, in place of `mask`: a volume on the same grid
+---@field distance? Volume
+--- also returns each voxel's branch: true or false
+---@field labels? boolean
+--- the object, for its thickness: a volume on the same grid
+---@field mask? Volume
+--- lengths are averaged this far to each side, in voxels of the coarsest axis: a finite number from
+--- 0 to 100
+---@field smooth? number
+
+--- Tables of a skeleton's branches and junctions, with length, thickness and tortuosity.
+---
+--- Voxels with more than two neighbours make a junction, together with all such that they touch.
+--- The rest are branches. A mask that is not yet thin is thinned first, as by `skeleton`.
+---
+--- A branch has the columns branch, kind (link, spur, isolated or loop), from and to (junctions, or
+--- 0 for none), voxels, length, chord, tortuosity (length over chord; missing for a loop or a
+--- point), from_x/y/z, to_x/y/z and unit. A junction has junction, branches, voxels, x, y, z and
+--- unit. With `mask` or `distance`, both get thickness, thickness_min and thickness_max: twice the
+--- distance at their voxels. Lengths and positions are in the world.
+---
+--- `volume:branches{distance=, labels=false, mask=, smooth=4}`
+---@param input Volume
+---@param options? vox.options.branches
+---@return DataTable branches
+---@return DataTable junctions
+---@return Volume? labels
+function vox.branches(input, options) end
 
 ---@class vox.options.calibrate
 --- from vox.cone, vox.parallel or vox.geometry: a geometry
@@ -347,6 +398,31 @@ function vox.column(input, name) end
 ---@return DataTable concat
 function vox.concat(tables) end
 
+---@class vox.options.conductivity
+--- the direction of the flow: x, y or z
+---@field axis? "x"|"y"|"z"
+--- the most, after which it warns: a whole number from 1 to 1000000
+---@field iterations? integer
+--- for a volume of labels: the conductivities of the labels 0, 1, 2 and so on: a list
+---@field phases? table
+--- the faces along the flow are sealed, or joined to the opposite ones: one of wall, periodic
+---@field sides? "wall"|"periodic"
+--- the relative error to stop at: a finite number from 1e-07 to 0.1
+---@field tolerance? number
+
+--- The effective conductivity of a volume of conductivities, between two of its faces.
+---
+--- It serves for heat, charge and diffusion alike, and has the unit of the voxels' values. 0 is an
+--- insulator, and no path gives 0. Neighbours are joined by their harmonic mean. It needs about 85
+--- bytes for each voxel of the paths.
+---
+--- `volume:conductivity{axis="z", iterations=2000, phases=, sides="wall", tolerance=0.001}`
+---@param input Volume
+---@param options? vox.options.conductivity
+---@return number conductivity
+---@return Volume field
+function vox.conductivity(input, options) end
+
 ---@class vox.options.cone
 --- its columns and rows: whole numbers, {x, y, z} above 0
 ---@field detector number[]|Vector
@@ -398,6 +474,28 @@ function vox.concat(tables) end
 ---@param options vox.options.cone
 ---@return Geometry cone
 function vox.cone(options) end
+
+---@class vox.options.contacts
+--- counts 0 as a label too: true or false
+---@field background? boolean
+--- adds the column saddle: a volume on the same grid
+---@field intensity? Volume
+
+--- A table with a row for each pair of labels that share a face.
+---
+--- The rows are in the order of `a` and then of `b`, with a < b. `area` is that of the shared voxel
+--- faces, which is up to 1.73 times too much for a slanted contact. `projected_area` is seen along
+--- the contact's normal, and is right for a flat one at any slant. The centroid and the normal,
+--- which points from a to b, are in the world.
+---
+--- With `intensity`, `saddle` is the highest value that is found on both sides of one of the faces.
+--- For the distance transform, it is the radius of the largest ball that can pass.
+---
+--- `volume:contacts{background=false, intensity=}`
+---@param input Volume
+---@param options? vox.options.contacts
+---@return DataTable contacts
+function vox.contacts(input, options) end
 
 ---@class vox.options.convolve
 --- the weights, one for each voxel: a volume
@@ -578,6 +676,36 @@ function vox.dilate(input, options) end
 ---@return Volume distance
 function vox.distance(input, options) end
 
+---@class vox.options.drainage
+--- along which the fluid enters: x, y or z
+---@field axis? "x"|"y"|"z"
+--- of a ball's steps: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- in degrees: a finite number from 0 to 180
+---@field contact_angle? number
+--- the face across that axis, or all faces of the volume: one of low, high, all
+---@field inlet? "low"|"high"|"all"
+--- in N/m: a finite number above 0
+---@field surface_tension? number
+
+--- The diameter of the largest ball that reaches each voxel of a mask from one face.
+---
+--- It models a fluid that does not wet, such as mercury, at every pressure at once. A wide pore
+--- behind a narrow neck has the neck's diameter, and one that cannot be reached has 0. The balls
+--- are those of `local_thickness`. The displaced fluid is never trapped.
+---
+--- The curve has a row for each diameter, from the largest down, with the share of the mask that is
+--- filled by then. With `surface_tension` and `contact_angle` it has the capillary pressure in
+--- pascals too, for which the grid needs a unit.
+---
+--- `volume:drainage{axis="z", connectivity=1, contact_angle=, inlet="low", surface_tension=}`
+---@param input Volume
+---@param options? vox.options.drainage
+---@return Volume diameters
+---@return DataTable curve
+---@return number? breakthrough
+function vox.drainage(input, options) end
+
 ---@class vox.options.each
 --- what resumed results depend on, in place of the function's variables: any value
 ---@field depends? any
@@ -640,6 +768,26 @@ function vox.equals(input, other) end
 ---@param options vox.options.erode
 ---@return Volume erode
 function vox.erode(input, options) end
+
+---@class vox.options.euler_number
+--- of the set voxels: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+--- for a sample cut from more: true or false
+---@field edge_correction? boolean
+
+--- The Euler number of a mask: its components, minus its loops, plus its cavities.
+---
+--- In a 2D image it is the components minus the holes. Beyond the volume is background.
+---
+--- With `edge_correction` it is the volume's share of the Euler number of the larger structure that
+--- it was cut from, after Odgaard and Gundersen. That is BoneJ's corrected Euler number, a multiple
+--- of 1/8. For each label's own, use measure{euler_number=true}.
+---
+--- `volume:euler_number{connectivity=3, edge_correction=false}`
+---@param input Volume
+---@param options? vox.options.euler_number
+---@return number euler_number
+function vox.euler_number(input, options) end
 
 ---@class vox.options.expand_labels
 --- in world units: a number of at least 0
@@ -1297,7 +1445,7 @@ function vox.info(path, options) end
 ---
 --- It finds the surface of the scan's largest body, aligns it to the CAD mesh, and measures it. All
 --- lengths are in the CAD mesh's place and unit, or without one in the scan's. The `verdict` is
---- pass, fail, incomplete if some of the part was not scanned, or "no limits".
+--- pass, fail, incomplete if some of the part was not inspected, or "no limits".
 ---
 --- The result has the `report`, and the tables `summary`, `pores`, `features`, `deviations` and
 --- `thin_walls`, whose columns state their units. The shell writes those beside the report. A list
@@ -1582,6 +1730,8 @@ function vox.max(input, options) end
 function vox.mean(input, options) end
 
 ---@class vox.options.measure
+--- adds that column, at this connectivity; true is 3: true or false or 1, 2 or 3 (or 6, 18 or 26)
+---@field euler_number? boolean|1|2|3|6|18|26
 --- adds its mean, std, min, max and sum, leaving out NaN: a volume on the same grid or a table
 ---@field intensity? Volume|table
 
@@ -1598,7 +1748,7 @@ function vox.mean(input, options) end
 --- With several intensities by name, such as {dapi=v, gfp=w}, the columns are dapi_mean and so on.
 --- In the shell, write intensity.dapi=FILE.
 ---
---- `volume:measure{intensity=}`
+--- `volume:measure{euler_number=false, intensity=}`
 ---@param input Volume
 ---@param options? vox.options.measure
 ---@return DataTable measure
@@ -2009,6 +2159,54 @@ function vox.parts(input, options) end
 ---@return number|number[] percentile
 function vox.percentile(input, options) end
 
+---@class vox.options.percolating
+--- along which the paths run: x, y or z
+---@field axis? "x"|"y"|"z"
+--- whether neighbours share a face, an edge or a corner: 1, 2 or 3 (or 6, 18 or 26)
+---@field connectivity? 1|2|3|6|18|26
+
+--- Keeps the clusters of a mask that join its two faces across an axis.
+---
+--- Their share of the volume is the connected porosity. Where no path joins the faces, the result
+--- is empty. A 2D image has no faces across z.
+---
+--- `volume:percolating{axis="z", connectivity=1}`
+---@param input Volume
+---@param options? vox.options.percolating
+---@return Volume percolating
+function vox.percolating(input, options) end
+
+---@class vox.options.permeability
+--- the direction of the flow: x, y or z
+---@field axis? "x"|"y"|"z"
+--- along the flow the sample is followed by its mirror image, or by itself: one of mirror, periodic
+---@field ends? "mirror"|"periodic"
+--- the most, after which it warns: a whole number from 1 to 1000000
+---@field iterations? integer
+--- the faces along the flow are sealed, or joined to the opposite ones: one of wall, periodic
+---@field sides? "wall"|"periodic"
+--- the relative error to stop at: a finite number from 1e-07 to 0.1
+---@field tolerance? number
+--- millidarcy, darcy or square metres; by default the grid's unit, squared: one of mD, D, m2
+---@field unit? "mD"|"D"|"m2"
+
+--- The absolute permeability of a mask of pores, from Stokes flow through them.
+---
+--- It is the mean velocity over the whole volume, times the viscosity, over the pressure gradient.
+--- No path gives 0. The velocities are those of a unit gradient and a unit viscosity, along the
+--- grid's axes, so the mean of the one along the flow is the permeability. A 2D image stands for a
+--- structure that goes on for ever along z. It needs about 200 bytes for each voxel of the paths.
+---
+--- `volume:permeability{axis="z", ends="mirror", iterations=2000, sides="wall", tolerance=0.001,
+--- unit=}`
+---@param input Volume
+---@param options? vox.options.permeability
+---@return number permeability
+---@return Volume ux
+---@return Volume uy
+---@return Volume uz
+function vox.permeability(input, options) end
+
 ---@class vox.options.permute
 --- the old axes that become x, y and z: one of xyz, xzy, yxz, yzx, zxy, zyx
 ---@field axes? "xyz"|"xzy"|"yxz"|"yzx"|"zxy"|"zyx"
@@ -2094,6 +2292,27 @@ function vox.phantom(options) end
 ---@return Picture picture
 function vox.picture(input, options) end
 
+---@class vox.options.pore_network
+--- as in split; by default 0.75 of a voxel's longest side: a finite number above 0
+---@field h? number
+
+--- Divides a pore space into pores, and finds the throats between them.
+---
+--- As in SNOW, the pores are the basins of a watershed of the distance, and a throat is where two
+--- share a face. Row n of the pores is label n. Its columns xmin to zmax say which faces of the
+--- volume it touches. A throat joins the pores `a` and `b`. Its size factors, divided by a
+--- viscosity or multiplied by a diffusivity, are conductances from centre to centre.
+---
+--- `write_network` saves the two tables for OpenPNM or for ParaView.
+---
+--- `volume:pore_network{h=}`
+---@param input Volume
+---@param options? vox.options.pore_network
+---@return DataTable pores
+---@return DataTable throats
+---@return Volume labels
+function vox.pore_network(input, options) end
+
 ---@class vox.options.profile
 --- along which the planes follow each other: x, y or z
 ---@field axis? "x"|"y"|"z"
@@ -2133,6 +2352,33 @@ function vox.profile(input, options) end
 ---@param options vox.options.project
 ---@return Volume project
 function vox.project(input, options) end
+
+---@class vox.options.random_walker
+--- labels where they are known, and 0 elsewhere: a volume on the same grid
+---@field markers Volume
+--- how hard an edge is to cross: a finite number from 0 to 1000000000
+---@field beta? number
+--- the most for each label, after which it warns: a whole number from 1 to 1000000
+---@field iterations? integer
+--- no walker enters where this is 0: a volume on the same grid
+---@field mask? Volume
+--- the error in a probability to stop at: a finite number from 1e-06 to 0.1
+---@field tolerance? number
+
+--- Grady's random walker, which spreads markers up to edges, even noisy or broken ones.
+---
+--- A voxel takes the label that a walker from it most likely reaches first. A step across a
+--- difference of d standard deviations has the weight exp(-beta d^2 / 10) + 1e-6, as in
+--- scikit-image on an image of unit deviation. It solves once for each label but one, so mark
+--- phases, and not thousands of objects. Voxels outside the mask, and NaN, get 0. It needs about 85
+--- bytes for each voxel without a marker.
+---
+--- `volume:random_walker{markers=, beta=130, iterations=2000, mask=, tolerance=0.001}`
+---@param input Volume
+---@param options vox.options.random_walker
+---@return Volume labels
+---@return Volume probability
+function vox.random_walker(input, options) end
 
 --- Which process of an MPI job this is, and how many there are.
 ---
@@ -2583,6 +2829,9 @@ function vox.remove_small(input, options) end
 ---@field frame? "tight"|"steady"
 --- for surface, by default Otsu's; for xray, by default the minimum: a finite number
 ---@field level? number
+--- the point of the world in the picture's middle; it makes the frame steady: three numbers, {x, y,
+--- z}
+---@field look_at? number[]|Vector
 --- by default volume, or surface for a level, a mask or labels: one of volume, surface, max, xray
 ---@field mode? "volume"|"surface"|"max"|"xray"
 --- from ambient_occlusion, or true to compute it as finely as the picture needs: a volume on the
@@ -2590,6 +2839,9 @@ function vox.remove_small(input, options) end
 ---@field occlusion? Volume|boolean
 --- of the camera: one of perspective, orthographic
 ---@field projection? "perspective"|"orthographic"
+--- of the ball that fills a steady frame at zoom 1; by default it holds what is shown: a finite
+--- number above 0
+---@field radius? number
 --- the picture's width and height: whole numbers, {x, y, z} from 1 to 16384
 ---@field size? number[]|Vector
 --- for volume; for surface it gives the colour: a transfer
@@ -2615,8 +2867,8 @@ function vox.remove_small(input, options) end
 --- A mesh is shown in its own colours, or else by its values, with NaN in grey.
 ---
 --- `volume:render{antialias=2, azimuth=30, background={1, 1, 1}, clip=, color_bar=false, colormap=,
---- elevation=20, frame="tight", level=, mode=, occlusion=, projection="perspective", size={800,
---- 800}, transfer=, up={0, 0, 1}, window=, zoom=1}`
+--- elevation=20, frame="tight", level=, look_at=, mode=, occlusion=, projection="perspective",
+--- radius=, size={800, 800}, transfer=, up={0, 0, 1}, window=, zoom=1}`
 ---@param input Volume|Mesh
 ---@param options? vox.options.render
 ---@return Picture render
@@ -2886,6 +3138,26 @@ function vox.silhouette(input, options) end
 ---@return Volume volume
 ---@return number[] value
 function vox.sirt(input, options) end
+
+---@class vox.options.skeleton
+--- the shortest spur that stays, in world units: a number of at least 0
+---@field prune? number
+
+--- Thins a mask to its centre lines, and keeps its topology.
+---
+--- The result has the same components, loops and cavities as the mask, at connectivity 3. So a
+--- cavity keeps a closed shell: use fill_holes first if you want only curves. Voxels go in the
+--- order of their `distance`, so what a face of the volume cuts keeps a line up to that face. All
+--- devices give the same voxels.
+---
+--- `prune` removes spurs, which run from a junction to a free end, until none is shorter than that.
+--- A fork keeps its two longest branches, which become one.
+---
+--- `volume:skeleton{prune=0}`
+---@param input Volume
+---@param options? vox.options.skeleton
+---@return Volume skeleton
+function vox.skeleton(input, options) end
 
 ---@class vox.options.slice
 --- the plane's index: a whole number of at least 0
@@ -3200,6 +3472,30 @@ function vox.top_hat(input, options) end
 ---@return vox.results.topology topology
 function vox.topology(input) end
 
+---@class vox.options.tortuosity
+--- the direction of the flow: x, y or z
+---@field axis? "x"|"y"|"z"
+--- the most, after which it warns: a whole number from 1 to 1000000
+---@field iterations? integer
+--- the faces along the flow are sealed, or joined to the opposite ones: one of wall, periodic
+---@field sides? "wall"|"periodic"
+--- the relative error to stop at: a finite number from 1e-07 to 0.1
+---@field tolerance? number
+
+--- The tortuosity factor of a mask, from steady diffusion between two of its faces.
+---
+--- As in TauFactor, it is the mask's share of the volume, closed pores included, over its relative
+--- diffusivity. Straight channels give 1, and no path gives infinity. Over the porosity, it is the
+--- formation factor. Voxels are joined by their faces. It needs about 70 bytes for each voxel of
+--- the paths.
+---
+--- `volume:tortuosity{axis="z", iterations=2000, sides="wall", tolerance=0.001}`
+---@param input Volume
+---@param options? vox.options.tortuosity
+---@return number tortuosity
+---@return Volume field
+function vox.tortuosity(input, options) end
+
 --- Every voxel, as one flat Lua list with x fastest.
 ---
 --- `volume:totable()`
@@ -3373,6 +3669,34 @@ function vox.unique(input) end
 ---@return number gamma
 function vox.vesselness(input, options) end
 
+---@class vox.options.view
+--- of the first layer: one of picture's, or a colour such as green: a string
+---@field colormap? string
+--- more layers, on any grid: a volume or a mesh or a path or a table
+---@field overlay? Volume|Mesh|string|table
+--- to listen on; by default, or if it is in use, any free one: a whole number from 1 to 65535
+---@field port? integer
+--- whether to wait for Continue, or the most seconds to; by default only scripts do: true or false
+--- or a finite number above 0
+---@field wait? boolean|number
+--- the first layer's black and white: two numbers, {low, high}
+---@field window? number[]
+
+--- Shows volumes, labels and meshes in a browser: three slices and a view in 3D.
+---
+--- It prints the page's address, and over ssh the command that forwards its port. A script then
+--- waits until you press Continue on the page. At a prompt it returns at once, and the page follows
+--- each new view.
+---
+--- Several layers are a list, or a table by name. A layer is a volume, a mesh, a file, or {data=,
+--- name=, kind=, colormap=, window=, table=, read=}. A file gives all of its channels, time points
+--- and labels, and of a pyramid only what is on screen is read. docs/viewer.md has the rest.
+---
+--- `layers:view{colormap=, overlay=, port=, wait=, window=}`
+---@param layers Volume|Mesh|string|table
+---@param options? vox.options.view
+function vox.view(layers, options) end
+
 ---@class vox.options.volume
 --- every voxel's value, x fastest: a list or an array
 ---@field data? table|Array
@@ -3543,6 +3867,8 @@ function vox.with(input, options) end
 ---@field labels? any
 --- Zarr: of the pyramid; by default, until no side is above 256: any value
 ---@field levels? any
+--- VTP: for a table of points, one whose rows join the labels `a` and `b`: any value
+---@field lines? any
 --- 3MF: the part's; by default the file's; VTI: what the array is called; VTP: what the mesh's
 --- values are called: any value
 ---@field name? any
@@ -3571,12 +3897,24 @@ function vox.with(input, options) end
 --- a list with one of those for each time point.
 ---
 --- `data table:write(path, {along=, append=, channel_names=, chunk=, compress=, cube=, dataset=,
---- downsample=, guard=, labels=, levels=, name=, ome=, shard=, text=, time_step=, unit=, values=,
---- version=})`
+--- downsample=, guard=, labels=, levels=, lines=, name=, ome=, shard=, text=, time_step=, unit=,
+--- values=, version=})`
 ---@param input DataTable|Mesh|Picture|Report|Volume|table
 ---@param path string
 ---@param options? vox.options.write
 function vox.write(input, path, options) end
+
+--- Writes the pores and throats of a network as one file, for ParaView or OpenPNM.
+---
+--- A .vtp file has a point for each pore and a line for each throat, with all their numbers. A .csv
+--- file is laid out for OpenPNM's network_from_csv, with its names, and in metres if the tables
+--- have a unit. The tables may have been sorted or filtered, but every throat needs both its pores.
+---
+--- `pores:write_network(throats, path)`
+---@param pores DataTable
+---@param throats DataTable
+---@param path string
+function vox.write_network(pores, throats, path) end
 
 ---@class Volume
 ---@field dtype string
@@ -3596,13 +3934,17 @@ function vox.write(input, path, options) end
 local Volume = {}
 Volume.add_noise = vox.add_noise
 Volume.ambient_occlusion = vox.ambient_occlusion
+Volume.anisotropy = vox.anisotropy
 Volume.astype = vox.astype
 Volume.backproject = vox.backproject
+Volume.branches = vox.branches
 Volume.calibrate = vox.calibrate
 Volume.cgls = vox.cgls
 Volume.classify = vox.classify
 Volume.clear_border = vox.clear_border
 Volume.closing = vox.closing
+Volume.conductivity = vox.conductivity
+Volume.contacts = vox.contacts
 Volume.convolve = vox.convolve
 Volume.copy = vox.copy
 Volume.count = vox.count
@@ -3610,8 +3952,10 @@ Volume.crop = vox.crop
 Volume.deconvolve = vox.deconvolve
 Volume.dilate = vox.dilate
 Volume.distance = vox.distance
+Volume.drainage = vox.drainage
 Volume.equals = vox.equals
 Volume.erode = vox.erode
+Volume.euler_number = vox.euler_number
 Volume.expand_labels = vox.expand_labels
 Volume.extended_maxima = vox.extended_maxima
 Volume.extended_minima = vox.extended_minima
@@ -3660,10 +4004,14 @@ Volume.otsu = vox.otsu
 Volume.pad = vox.pad
 Volume.paint = vox.paint
 Volume.percentile = vox.percentile
+Volume.percolating = vox.percolating
+Volume.permeability = vox.permeability
 Volume.permute = vox.permute
 Volume.picture = vox.picture
+Volume.pore_network = vox.pore_network
 Volume.profile = vox.profile
 Volume.project = vox.project
+Volume.random_walker = vox.random_walker
 Volume.reconstruct = vox.reconstruct
 Volume.register = vox.register
 Volume.relabel = vox.relabel
@@ -3678,6 +4026,7 @@ Volume.select = vox.select
 Volume.set = vox.set
 Volume.show = vox.show
 Volume.sirt = vox.sirt
+Volume.skeleton = vox.skeleton
 Volume.slice = vox.slice
 Volume.split = vox.split
 Volume.std = vox.std
@@ -3689,10 +4038,12 @@ Volume.surfaces = vox.surfaces
 Volume.texture = vox.texture
 Volume.threshold = vox.threshold
 Volume.top_hat = vox.top_hat
+Volume.tortuosity = vox.tortuosity
 Volume.totable = vox.totable
 Volume.tv_denoise = vox.tv_denoise
 Volume.unique = vox.unique
 Volume.vesselness = vox.vesselness
+Volume.view = vox.view
 Volume.watershed = vox.watershed
 Volume.with = vox.with
 Volume.write = vox.write
@@ -3725,6 +4076,7 @@ Mesh.silhouette = vox.silhouette
 Mesh.smooth = vox.smooth
 Mesh.topology = vox.topology
 Mesh.transform = vox.transform
+Mesh.view = vox.view
 Mesh.voxelize = vox.voxelize
 Mesh.wall_thickness = vox.wall_thickness
 Mesh.weld = vox.weld
@@ -3752,6 +4104,25 @@ function Mesh:totable() end
 ---@field points Point[]
 ---@field per number?
 ---@field labels boolean
+
+---@class DataTable
+---@field columns string[]
+---@field [integer] Row
+---@operator len: integer
+local DataTable = {}
+DataTable.column = vox.column
+DataTable.group = vox.group
+DataTable.join = vox.join
+DataTable.show = vox.show
+DataTable.sort = vox.sort
+DataTable.where = vox.where
+DataTable.write = vox.write
+DataTable.write_network = vox.write_network
+
+-- Adds or replaces columns. Each is one value for all rows, a list, or a function of the row.
+---@param given table<string, any>
+---@return DataTable
+function DataTable:with(given) end
 
 ---@class Array
 ---@field dtype string
@@ -3810,24 +4181,6 @@ function Geometry:with(o) end
 ---@field y number
 ---@field z number
 ---@field [integer] number
-
----@class DataTable
----@field columns string[]
----@field [integer] Row
----@operator len: integer
-local DataTable = {}
-DataTable.column = vox.column
-DataTable.group = vox.group
-DataTable.join = vox.join
-DataTable.show = vox.show
-DataTable.sort = vox.sort
-DataTable.where = vox.where
-DataTable.write = vox.write
-
--- Adds or replaces columns. Each is one value for all rows, a list, or a function of the row.
----@param given table<string, any>
----@return DataTable
-function DataTable:with(given) end
 
 ---@class Texture
 ---@field volume fun(self: Texture): Volume
