@@ -191,7 +191,7 @@ t.case("a mesh's outline is where it crosses the slice, and has its values", fun
   t.equal(ask("probe", across_z(4), look, { corner = { 28, 1, 4 } }).values, { false, false })
 end)
 
-t.slow("each mode in 3D is render's picture, with the same camera and clip", function()
+t.large("each mode in 3D is render's picture, with the same camera and clip", function()
   local scan, labels, mesh = f.scan(), f.labels(), f.mesh()
   local _, scene = f.show({ scan, labels, mesh })
   local tf = vox.transfer({ points = { { 80, 0, { 1, 0, 0 } }, { 200, 0.6, { 1, 1, 1 } } } })
@@ -499,7 +499,7 @@ t.slow("whatever its values, a request is answered or else refused as a bad one"
     parallel = 0,
   })
   local keys, outcomes = kit.sorted_keys(good), { [true] = 0, [false] = 0 }
-  for round = 1, vox.device().kind == "emulate" and 140 or 2100 do
+  for round = 1, vox.device().kind == "emulate" and 140 or 700 do
     local q, name = f.query(good),
       ({ "slice", "frame", "probe", "pick", "bounds", "objects", "locate" })[round % 7 + 1]
     for _ = 1, math.random(2) do

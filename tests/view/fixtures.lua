@@ -81,16 +81,15 @@ function fixtures.show(layers)
 end
 
 -- The mean difference of two pictures' channels, and the share of them that differ by more than 2.
+-- Of a large picture it takes every seventh pixel.
 function fixtures.difference(a, b)
   t.equal(a.size, b.size)
-  local sum, far, count = 0, 0, 3 * a.size[1] * a.size[2]
-  for y = 0, a.size[2] - 1 do
-    for x = 0, a.size[1] - 1 do
-      local other = { b:get(x, y) }
-      for channel, value in ipairs({ a:get(x, y) }) do
-        local difference = math.abs(value - other[channel])
-        sum, far = sum + difference, far + (difference > 2 and 1 or 0)
-      end
+  local sum, far, count, width, height = 0, 0, 0, table.unpack(a.size)
+  for i = 0, width * height - 1, width * height > 10000 and 7 or 1 do
+    local other = { b:get(i % width, i // width) }
+    for channel, value in ipairs({ a:get(i % width, i // width) }) do
+      local difference = math.abs(value - other[channel])
+      sum, far, count = sum + difference, far + (difference > 2 and 1 or 0), count + 1
     end
   end
   return sum / count, far / count

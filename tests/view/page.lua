@@ -26,9 +26,15 @@ local WATCH = [[
   };]]
 
 local browser, folder
+local visits = 0
 
 local function call(method, params)
   return browser:call(method, json.encode(params):sub(2, -2))
+end
+
+local function decode(base64, path)
+  local encoded = t.write("encoded.txt", base64)
+  t.equal(t.shell(("base64 -d %s >%s"):format(t.quote(encoded), t.quote(path))), 0)
 end
 
 -- There is one browser, until the program ends.
@@ -107,11 +113,16 @@ function page.open(layers, options, size)
   end
   page.view(layers, options)
   page.resize(table.unpack(size or { 900, 760 }))
-  call("Page.navigate", { url = "about:blank" })
-  view.attend() -- the last page's
-  -- The browser answers nothing more until it has the document.
-  browser:value(("setTimeout(() => location.assign(%q))"):format(address.url(view.server())))
-  view.attend(60)
+  visits = visits + 1
+  local url = address.url(view.server()) .. "?visit=" .. visits
+  browser:value(("setTimeout(() => location.assign(%q))"):format(url))
+  -- The tab answers nothing until it has the document, so meanwhile only the browser is asked.
+  local session, last = browser.session, core.seconds() + 120
+  browser.session = nil
+  repeat
+    view.attend(0.03)
+  until browser:call("Target.getTargets", ""):find(url, 1, true) or core.seconds() > last
+  browser.session = session
   page.wait_until("$('#layers li') && $('.pane[aria-busy]')")
   page.settle()
 end
@@ -182,19 +193,21 @@ function page.set(...)
   page.settle()
 end
 
--- What a pane shows without its marks, as a picture's `size` and `get`.
+-- What a pane shows without its marks, as a picture's `size` and `get`. It comes as a PNG, since
+-- the protocol is slow.
 function page.picture(pane)
-  local found = page.value(([[(c => [c.width, c.height, Array.from(
-    c.getContext("2d").getImageData(0, 0, c.width, c.height).data,
-    (n, i) => i %% 4 < 3 ? (n + 256).toString(16).slice(1) : "").join("")]
-    )($("#pane-%d .picture"))]])
-    :format(pane))
+  local address_of_png = page.value(("$('#pane-%d .picture').toDataURL()"):format(pane))
+  local path, planes, size = t.path("pane.png"), {}, nil
+  decode(address_of_png:match(",(.*)"), path)
+  for channel = 1, 3 do
+    local plane <close> = vox.read(path, { channel = channel - 1 })
+    planes[channel], size = core.array_read(plane, 0, plane.voxels), plane.size
+  end
   return {
-    size = { found[1], found[2] },
+    size = { size.x, size.y },
     get = function(_, x, y)
-      local at = 6 * (y * found[1] + x)
-      local bits = tonumber(found[3]:sub(at + 1, at + 6), 16)
-      return bits >> 16, bits >> 8 & 255, bits & 255
+      local at = y * size[1] + x + 1
+      return planes[1]:byte(at), planes[2]:byte(at), planes[3]:byte(at)
     end,
   }
 end
@@ -209,10 +222,9 @@ function page.download(name)
   return folder .. "/" .. name
 end
 
+-- For the manual's picture, and for looking at a failure.
 function page.screenshot(path)
-  local encoded = t.write("screenshot.txt",
-    browser:call("Page.captureScreenshot", ""):match('"data":"(.-)"'))
-  t.equal(t.shell(("base64 -d %s >%s"):format(t.quote(encoded), t.quote(path))), 0)
+  decode(browser:call("Page.captureScreenshot", ""):match('"data":"(.-)"'), path)
 end
 
 return page

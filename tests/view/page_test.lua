@@ -215,7 +215,7 @@ in_browser("the 3D view turns, pans, zooms, clips, takes a transfer function and
 in_browser("a click on an object shows its row, and a click on a row goes to its object", function()
   local scan, labels = f.scan(), f.labels()
   local rows = labels:measure({ intensity = scan })
-  page.open(scan, { overlay = labels, window = { 0, 255 } })
+  page.open(scan, { overlay = labels, window = { 0, 255 } }, { 900, 900 })
   local expected = scan:picture({ z = 6, window = { 0, 255 }, overlay = labels, opacity = 0.5 })
   check_slice(RED, function(x, y)
     return { expected:get(x, y) }
@@ -318,7 +318,7 @@ in_browser("names from files stay text, in the page and in its Lua", function()
   t.equal(assert(load(reading .. " return scan", "", "t", { vox = vox }))():load(), scan)
   t.equal(
     page.value(
-      "performance.getEntriesByType('resource').every(e => e.name.startsWith(location.href))"),
+      "performance.getEntriesByType('resource').every(e => e.name.startsWith(location.origin))"),
     true)
 end)
 

@@ -278,7 +278,10 @@ onPress("flip", () =>
 bind(
   "up",
   () => state.camera.up.join(),
-  (field) => (state.camera.up = field.value.split(",").map(Number)),
+  (field) => {
+    state.camera.up = field.value.split(",").map(Number);
+    state.fittingZoom = 0;
+  },
 );
 bind(
   "parallel",

@@ -3,7 +3,7 @@ import "./controls.js";
 import { byId, notify } from "./dom.js";
 import { listenToKeys } from "./keys.js";
 import { renewLayers } from "./layers.js";
-import { closeTable } from "./objects.js";
+import { renewTable } from "./objects.js";
 import { askJson } from "./requests.js";
 import { script } from "./script.js";
 import { SlicePane } from "./slice_pane.js";
@@ -49,7 +49,7 @@ function adopt(scene) {
   }
   document.title = `${scene.layers[0].name} – Voxkiln`;
   byId("device").textContent = scene.device.replace(/^(\S+) ([^,]*).*/, "$2");
-  closeTable();
+  renewTable();
 }
 
 /** @param {string} name */

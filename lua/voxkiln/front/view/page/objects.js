@@ -31,6 +31,8 @@ async function awaited(answer) {
 /** @param {string[]} row */
 const labelOf = (row) => Number(row[shown.columns.indexOf("label")]);
 
+const isFilled = () => !byId("objects").hidden && shown.columns.length > 0;
+
 function markChosen() {
   const { chosen } = state.layers[view.layer] || { chosen: 0 };
   all("#objects tbody tr").forEach((line, i) =>
@@ -61,6 +63,7 @@ function fill() {
   byId("objects-range").textContent = count
     ? `${first + 1} to ${first + rows.length} of ${count}`
     : "none";
+  byId("objects-all").hidden = columns.length > 0;
   input("page-back").disabled = first === 0;
   input("page-on").disabled = first + rows.length >= count;
   markChosen();
@@ -79,21 +82,35 @@ async function load(which) {
   }
 }
 
+/** @param {number} layer @param {string} words */
+function showEmpty(layer, words) {
+  Object.assign(view, { layer, sort: 0, descending: false });
+  shown = { ...shown, columns: [], rows: [], first: 0, count: 0 };
+  fill();
+  byId("objects-range").textContent = words;
+  byId("objects-title").textContent = state.layers[layer].info.name;
+  byId("objects").hidden = false;
+}
+
 /** @param {number} layer */
 export function openTable(layer) {
-  if (byId("objects").hidden || layer !== view.layer) {
-    Object.assign(view, { layer, sort: 0, descending: false });
-    shown = { ...shown, columns: [], rows: [] };
-    fill();
-    byId("objects-range").textContent = "measuring…";
-  }
-  byId("objects").hidden = false;
-  byId("objects-title").textContent = state.layers[layer].info.name;
+  if (!isFilled() || layer !== view.layer) showEmpty(layer, "measuring…");
   return load({ label: state.layers[layer].chosen });
 }
 
-export function closeTable() {
+/**
+ * Measuring a streamed layer reads all of it, so a click does not begin that.
+ * @param {LayerInfo} info
+ */
+const isCostly = (info) => info.is_streamed && !info.has_table;
+
+/** Labels have room for their table from the start, so that the first click moves no view. */
+export function renewTable() {
+  const layer = state.layers.map(({ info }) => info.kind).lastIndexOf("labels");
   byId("objects").hidden = true;
+  if (layer < 0) return;
+  const isRead = isCostly(state.layers[layer].info);
+  showEmpty(layer, isRead ? "measuring reads all of the labels" : "click an object to see its row");
 }
 
 /** @param {number} label */
@@ -109,8 +126,7 @@ async function goTo(label) {
 }
 
 /**
- * Chooses the object of the topmost layer that has one at a click. Measuring a streamed layer reads
- * all of it, so that waits until its table is asked for.
+ * Chooses the object of the topmost layer that has one at a click.
  * @param {Promise<Probe | undefined>} answer
  * @param {boolean} movesCursor
  */
@@ -129,15 +145,15 @@ export async function chooseAt(answer, movesCursor) {
     if (!layer.onlyChosen) layer.chosen = i === top && layer.info.kind === "labels" ? labels[i] : 0;
   });
   changed();
-  if (top < 0) return;
-  const { is_streamed, has_table } = state.layers[top].info;
-  if (!is_streamed || has_table || (!byId("objects").hidden && view.layer === top)) openTable(top);
+  if (top < 0 || byId("objects").hidden) return;
+  if (!isCostly(state.layers[top].info) || (isFilled() && view.layer === top)) openTable(top);
 }
 
-byId("objects-close").onclick = closeTable;
+byId("objects-all").onclick = () => openTable(view.layer);
+byId("objects-close").onclick = () => (byId("objects").hidden = true);
 byId("page-back").onclick = () => load({ first: shown.first - shown.page });
 byId("page-on").onclick = () => load({ first: shown.first + shown.page });
 onChange(() => {
   markChosen();
-  if (!byId("objects").hidden && view.time !== state.time) load({});
+  if (isFilled() && view.time !== state.time) load({});
 });

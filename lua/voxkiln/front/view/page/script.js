@@ -27,6 +27,9 @@ function call(start, options) {
 /** @param {Layer} layer */
 const nameOf = ({ info }) => info.variable || VARIABLES[info.kind];
 
+/** @param {string} word @returns {string} a variable that hides no layer's */
+const fresh = (word) => (state.layers.some((layer) => nameOf(layer) === word) ? `${word}_2` : word);
+
 /** @param {Layer} layer @returns {string[]} */
 function reading(layer) {
   const { read, times } = layer.info;
@@ -69,7 +72,7 @@ function look(layer) {
   if (kind !== "image") return [name, { transfer: 'vox.transfer{preset="labels"}' }];
   if (modeOf(layer) === "maximum") return [name, { mode: '"max"', window: layer.window }];
   if (modeOf(layer) !== "surface") return [name, { transfer: transfer(layer) }];
-  return layer.band[1] < Infinity ? ["inside", {}] : [name, { level: layer.band[0] }];
+  return layer.band[1] < Infinity ? [fresh("inside"), {}] : [name, { level: layer.band[0] }];
 }
 
 /** @param {Layer} layer @param {number[]} size @returns {Options} in the layer's own unit */
@@ -103,10 +106,10 @@ function ofImage(layer, axis) {
     window: layer.window,
     colormap: colormap(layer),
   };
-  const lines = [call(`local slice = ${nameOf(layer)}:picture`, slice)];
+  const lines = [call(`local ${fresh("slice")} = ${nameOf(layer)}:picture`, slice)];
   if (layer.hasThreshold || modeOf(layer) === "surface") {
     lines.unshift(
-      call(`local inside = ${nameOf(layer)}:threshold`, {
+      call(`local ${fresh("inside")} = ${nameOf(layer)}:threshold`, {
         above,
         at_most: atMost < Infinity && atMost,
       }),
