@@ -122,7 +122,7 @@ t.slow("every type shows its values, with NaN and infinities", function()
     local scene = {
       grid = v.grid,
       layers = {
-        { kind = "image", voxels = voxels.new(function() return v end) },
+        { kind = "image", voxels = voxels.of(v) },
       },
     }
     local look = style({ window = { low, low + 100 } })
@@ -391,6 +391,19 @@ t.once("a pyramid shows the level that suits the zoom, with its channels, times 
     t.equal(ask("probe", across_z(0), all, { time = 1 }).values, { "1", "3", "3" })
     t.equal(ask("probe", across_z(0), all, { time = 0 }).values, { "1", "3", "1" })
   end)
+
+t.once("a file with no header of its own opens, and one too large for memory streams", function()
+  local mask = t.volume({ 8, 8, 8 }, "u8", function(x)
+    return x // 4
+  end)
+  mask:write(t.path("mask.binvox"))
+  t.equal(select(2, f.show(t.path("mask.binvox"))).layers[1].kind, "mask")
+  mask:write(t.path("mask.nrrd"))
+  local open, budget = require("voxkiln.front.view.files"), { bytes = 5 * mask.voxels }
+  for _, is_streamed in ipairs({ false, true }) do
+    t.equal(open(t.path("mask.nrrd"), {}, budget)[1].voxels:level(0).streamed, is_streamed)
+  end
+end)
 
 t.once("a first window is not spoilt by hot pixels, infinities or a flat volume", function()
   local function survey_of(value)

@@ -16,7 +16,7 @@ local function of_colormap(name)
   return { name = name, stops = stops, is_tint = colors.TINTS[name] ~= nil }
 end
 
----@param layer Layer
+---@param layer ViewLayer
 ---@return table
 local function of_layer(layer)
   local v, m = layer.voxels and layer.voxels:level(0), layer.mesh

@@ -20,20 +20,27 @@ local function with(base, changes)
   return joined
 end
 
+---@param path string
+---@param o table
+---@return {path: string, options: string}
+local function as_lua(path, o)
+  return { path = names.literal(path), options = names.literal(o):sub(2, -2) }
+end
+
 -- A pyramid stays on disk, and so does whatever would crowd memory.
 ---@param path string
 ---@param o table the options of read
 ---@param info table
 ---@param name string
----@return Layer
-local function volume_layer(path, o, info, name)
+---@param budget {bytes: number} that the layers so far have left
+---@return ViewLayer
+local function volume_layer(path, o, info, name, budget)
   local is_part = o.level or o.from or o.size or o.step or o.spacing
   local levels, times = is_part and 1 or info.levels, o.time and 1 or info.times
-  local is_large = SHARE_OF_MEMORY * info.bytes * (o.channel and info.channels or 1)
-    > kit.memory.room()
-  if o.stream == nil and (levels > 1 or is_large) then
+  if o.stream == nil and (levels > 1 or SHARE_OF_MEMORY * info.bytes > budget.bytes) then
     o = with(o, { stream = true })
   end
+  budget.bytes = budget.bytes - (o.stream and 0 or SHARE_OF_MEMORY * info.bytes)
   local function open(level, time)
     return vox.read(path,
       with(o, {
@@ -42,27 +49,29 @@ local function volume_layer(path, o, info, name)
       }))
   end
   local layer = { name = name, voxels = voxels.new(open, o.stream and levels or 1, times) }
-  layer.read = { path = names.literal(path), options = names.literal(o):sub(2, -2) }
+  layer.read = as_lua(path, o)
   return layer
 end
 
 ---@param path string
 ---@param o table the options of read
----@return Layer[]
-return function(path, o)
+---@param budget {bytes: number} of memory, from which it takes its own
+---@return ViewLayer[]
+return function(path, o, budget)
   local name = paths.name(path:match("^(.-[^/])/*$") or path)
   local info, value = vox.info(path, with(o, {}))
-  if info.holds == "mesh" then
-    local read = { path = names.literal(path), options = names.literal(o):sub(2, -2) }
-    return { { name = name, mesh = value, kind = "mesh", read = read } }
-  elseif info.holds ~= "volume" then
+  if info.holds ~= "volume" and info.holds ~= "mesh" then
     kit.fail("%s holds a %s, and not a volume or a mesh", path, info.holds)
+  elseif info.holds == "mesh" then
+    return { { name = name, read = as_lua(path, o), mesh = value, kind = "mesh" } }
+  elseif value then -- its format has no header, so it has been read
+    return { { name = name, read = as_lua(path, o), voxels = voxels.of(value) } }
   end
   local layers, is_split = {}, info.channels > 1 and not o.channel
   for channel = 0, is_split and info.channels - 1 or 0 do
     local own = is_split and (info.channel_names or {})[channel + 1] or name .. " " .. channel
     local layer = volume_layer(path, with(o, { channel = is_split and channel or nil }), info,
-      is_split and own or name)
+      is_split and own or name, budget)
     layer.is_channel, layer.kind = is_split, o.labels and "labels" or is_split and "image" or nil
     layer.colormap = is_split and info.format == "PNG" and info.channels >= 3
       and ({ "red", "green", "blue" })[channel + 1] or nil
@@ -71,7 +80,7 @@ return function(path, o)
   for _, labels in ipairs(not o.labels and info.labels or {}) do
     local own = with(o, { labels = labels })
     own.channel = nil
-    layers[#layers + 1] = volume_layer(path, own, vox.info(path, with(own, {})), labels)
+    layers[#layers + 1] = volume_layer(path, own, vox.info(path, with(own, {})), labels, budget)
     layers[#layers].kind = "labels"
   end
   return layers

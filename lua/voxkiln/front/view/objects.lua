@@ -10,7 +10,7 @@ local PAGE = 100 -- rows
 
 -- What `measure` gives, with the values of the first image that lies on the same grid.
 ---@param scene ViewScene
----@param layer Layer
+---@param layer ViewLayer
 ---@return DataTable
 local function measured(scene, layer)
   if layer.kind ~= "labels" and layer.kind ~= "mask" then
@@ -39,7 +39,7 @@ local function row_of(rows, label)
 end
 
 -- The last order is kept, so that turning a page does not sort again.
----@param layer Layer
+---@param layer ViewLayer
 ---@param rows DataTable
 ---@param q Query
 ---@return DataTable
@@ -84,7 +84,7 @@ end
 
 -- The voxel of a label that is nearest to `goal`, in one plane of its box.
 ---@param labels Volume
----@param row Row
+---@param row table<string, integer> of `measure`
 ---@param z integer
 ---@param goal Vector
 ---@return integer[]?
@@ -106,8 +106,8 @@ end
 function objects.locate(scene, q)
   local layer = query.layer(q, scene)
   local rows = measured(scene, layer)
-  local row = rows[row_of(rows, query.numbers(q, "label", 1)[1])
-  or query.refuse(404, "no voxel has that label")]
+  local index = row_of(rows, query.numbers(q, "label", 1)[1])
+  local row = rows[index or query.refuse(404, "no voxel has that label")] --[[@as any]]
   local labels = layer.voxels:level(0)
   local goal = kit.grid.to_voxel(labels.grid, { row.centroid_x, row.centroid_y, row.centroid_z })
   local voxel = nearest_in_plane(labels, row, math.floor(goal[3] + 0.5), goal)

@@ -129,7 +129,7 @@ end
 
 ---@param q Query
 ---@param scene ViewScene
----@return Layer
+---@return ViewLayer
 function query.layer(q, scene)
   return scene.layers[1 + query.integer(q, "layer", 0, #scene.layers - 1)]
 end

@@ -109,23 +109,22 @@ function OF_SESSION.retype(showing, q)
   local layer = query.layer(q, scene_of(showing, version_of(q)))
   local kind = scenes.KINDS[1 + query.integer(q, "kind", 0, #scenes.KINDS - 1)]
   local changed = { voxels = layer.voxels or query.refuse(400, "a mesh stays a mesh"), kind = kind }
-  scenes.examine(changed --[[@as Layer]], true)
+  scenes.examine(changed --[[@as ViewLayer]], true)
   layer.kind, layer.survey, showing.version = kind, changed.survey, showing.version + 1
   return OF_SESSION.state(showing, q)
 end
 
--- The name is looked up among the page's files, and is never itself opened.
+-- Only a name that is listed among the page's files is opened.
 ---@param name string
 ---@return string type
 ---@return string body
 local function file_of_page(name)
+  local kind
   for _, file in ipairs(core.list_folder(PAGE) or {}) do
-    local kind = TYPES[file:match("[^.]*$")]
-    if file == name and kind then
-      return kind .. "; charset=utf-8", paths.contents(PAGE .. "/" .. file)
-    end
+    kind = kind or file == name and TYPES[file:match("[^.]*$")]
   end
-  return query.refuse(404, "the viewer has nothing of that name")
+  kind = kind or query.refuse(404, "the viewer has nothing of that name")
+  return kind .. "; charset=utf-8", paths.contents(PAGE .. "/" .. name)
 end
 
 -- The type and the body of the answer. It raises a refusal for a request that makes no sense.

@@ -12,7 +12,7 @@ local scene = {}
 
 ---@alias Kind "image"|"labels"|"mask"|"mesh"
 
----@class Layer
+---@class ViewLayer
 ---@field name string
 ---@field kind? Kind
 ---@field voxels? Voxels
@@ -24,10 +24,10 @@ local scene = {}
 ---@field colormap? string
 ---@field window? number[]
 ---@field table? DataTable of its objects, if one was given
----@field survey? Survey
+---@field survey? ViewSurvey
 
 ---@class ViewScene
----@field layers Layer[]
+---@field layers ViewLayer[]
 ---@field grid Grid along whose axes it is sliced
 ---@field centre Vector
 ---@field radius number of a ball that holds it all
@@ -104,11 +104,12 @@ end
 
 -- The viewer has copies, which cost nothing until the script changes or frees its own.
 ---@param item table
----@return Layer[]
-local function layers_of(item)
+---@param budget {bytes: number}
+---@return ViewLayer[]
+local function layers_of(item, budget)
   local data = item.data
   if type(data) == "string" then
-    return layers_of_file(data, item.read or {})
+    return layers_of_file(data, item.read or {}, budget)
   end
   local layer = { variable = names.variable_of(data) }
   layer.variable = layer.variable or names.is_variable(item.name) and item.name or nil
@@ -116,15 +117,12 @@ local function layers_of(item)
   if kit.class.of(data) == "mesh" then
     layer.mesh, layer.kind = data:load(), "mesh"
   else
-    local own = kit.volume.share(data)
-    layer.voxels = voxels.new(function()
-      return own
-    end)
+    layer.voxels = voxels.of(kit.volume.share(data))
   end
   return { layer }
 end
 
----@param layer Layer
+---@param layer ViewLayer
 ---@param unit string?
 local function convert(layer, unit)
   local m = layer.mesh
@@ -137,7 +135,7 @@ local function convert(layer, unit)
 end
 
 -- Finds the kind of a layer if it has none, and what a layer of its kind needs.
----@param layer Layer
+---@param layer ViewLayer
 ---@param is_overlay boolean
 function scene.examine(layer, is_overlay)
   if layer.mesh then
@@ -153,7 +151,7 @@ function scene.examine(layer, is_overlay)
 end
 
 -- The corners of a box around a layer, in the world.
----@param layer Layer
+---@param layer ViewLayer
 ---@return Vector[]
 local function corners_of(layer)
   if layer.mesh then
@@ -168,7 +166,7 @@ local function corners_of(layer)
   return corners
 end
 
----@param layers Layer[]
+---@param layers ViewLayer[]
 ---@return Vector low
 ---@return Vector high
 local function bounds_of(layers)
@@ -201,11 +199,11 @@ local function grid_around(low, high, unit)
 end
 
 ---@param items table[]
----@return Layer[]
+---@return ViewLayer[]
 local function open_all(items)
-  local layers = {}
+  local layers, budget = {}, { bytes = kit.memory.room() }
   for _, item in ipairs(items) do
-    local own = layers_of(item)
+    local own = layers_of(item, budget)
     if item.kind and own[1].mesh then
       kit.fail("kind has no meaning for a mesh")
     end

@@ -4,7 +4,7 @@ local query = require("voxkiln.front.view.query")
 local vox = require("voxkiln")
 
 ---@class Style
----@field layer Layer
+---@field layer ViewLayer
 ---@field number integer the layer's, from 0
 ---@field opacity number
 ---@field low number
@@ -39,7 +39,7 @@ local function read_transfer(q, name)
 end
 
 ---@param q Query
----@param layer Layer
+---@param layer ViewLayer
 ---@param number integer
 ---@return Style
 local function read_style(q, layer, number)

@@ -7,7 +7,7 @@ local survey = {}
 local BINS = 512
 local TAIL = 0.001 -- the share of the values that a first window leaves out at each end
 
----@class Survey
+---@class ViewSurvey
 ---@field min number
 ---@field max number
 ---@field range number[] of the histogram
@@ -68,7 +68,7 @@ local function central_part(counts, range)
 end
 
 -- Sets the histogram and the first window.
----@param found Survey
+---@param found ViewSurvey
 ---@param v Volume
 local function find_window(found, v)
   found.counts, found.range = histogram(v, found.min, found.max)
@@ -86,7 +86,7 @@ local function find_window(found, v)
     or { math.max(low, found.min), math.min(high, found.max) }
 end
 
----@param found Survey
+---@param found ViewSurvey
 ---@return number
 local function mean_above_otsu(found)
   local width, sum, total = (found.range[2] - found.range[1]) / #found.counts, 0, 0
@@ -100,7 +100,7 @@ local function mean_above_otsu(found)
 end
 
 ---@param whole Volume in memory
----@return Survey
+---@return ViewSurvey
 function survey.values(whole)
   local v <close>, summary = finite_part(whole)
   local low, high = summary.min + 0.0, summary.max + 0.0

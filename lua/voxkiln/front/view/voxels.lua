@@ -12,7 +12,7 @@ local FEWEST_PLANES = 16 -- in a read, unless they are thinned out
 -- Between the parts of long work. It serves other requests, and ends this one if it is stale.
 ---@alias Pause fun()
 
----@class Region
+---@class ViewRegion
 ---@field level? integer
 ---@field from integer[]
 ---@field last integer[]
@@ -38,6 +38,14 @@ Voxels.__index = Voxels
 function voxels.new(open, levels, times)
   local fields = { open = open, levels = levels or 1, times = times or 1, time = 0, kept = {} }
   return setmetatable(fields, Voxels)
+end
+
+---@param v Volume
+---@return Voxels
+function voxels.of(v)
+  return voxels.new(function()
+    return v
+  end)
 end
 
 ---@param time integer beyond the last, that one stays
@@ -77,7 +85,7 @@ local function affordable(v, most)
   return math.max(math.min(most, kit.memory.room() // (8 * kit.dtype.info[v.dtype].size)), 1)
 end
 
----@param region Region
+---@param region ViewRegion
 ---@return Vector
 local function counts_of(region)
   return vector.build(function(axis)
@@ -86,7 +94,7 @@ local function counts_of(region)
 end
 
 -- Thins a region out along its finest axes, until it has at most so many voxels.
----@param region Region
+---@param region ViewRegion
 ---@param spacing Vector
 ---@param most integer
 local function thin_out(region, spacing, most)
@@ -104,7 +112,7 @@ end
 
 -- The boxes to read for a region. Planes that are skipped are not read, unless a chunk has them.
 ---@param v Volume
----@param region Region
+---@param region ViewRegion
 ---@return table[]
 local function boxes_of(v, region)
   local counts, step, boxes = counts_of(region), region.step, {}
@@ -129,7 +137,7 @@ end
 
 -- A region of a streamed volume, in memory and in its place in the world.
 ---@param v Volume
----@param region Region
+---@param region ViewRegion
 ---@param pause Pause
 ---@return Volume
 local function gather(v, region, pause)
@@ -149,7 +157,7 @@ local function gather(v, region, pause)
 end
 
 ---@param v Volume
----@return Region
+---@return ViewRegion
 local function all_of(v)
   return { from = { 0, 0, 0 }, last = vector.add(v.size, { 1, 1, 1 }, -1), step = { 1, 1, 1 } }
 end
@@ -210,7 +218,7 @@ end
 ---@param v Volume
 ---@param plane Plane
 ---@param margin number voxels around those, for interpolation
----@return Region?
+---@return ViewRegion?
 local function region_under(v, plane, margin)
   local own, region = plane:within(v.grid), { from = {}, last = {}, step = {} }
   for axis, length in ipairs(v.size) do
@@ -230,8 +238,8 @@ local function region_under(v, plane, margin)
   return region
 end
 
----@param held Region?
----@param wanted Region
+---@param held ViewRegion?
+---@param wanted ViewRegion
 ---@return boolean
 local function covers(held, wanted)
   for axis = 1, 3 do
