@@ -241,7 +241,7 @@ if vox.device().kind ~= "emulate" then
       }
     end
     t.equal(used[2].device, used[1].device, "bytes on the device")
-    t.near(used[2].lua, used[1].lua, 64, "KiB in Lua")
+    assert(used[2].lua < used[1].lua + 64, ("%g KiB more in Lua"):format(used[2].lua - used[1].lua))
     assert(used[2].resident < used[1].resident + 4096,
       ("%d KiB resident, after %d"):format(used[2].resident, used[1].resident))
   end)

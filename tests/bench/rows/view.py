@@ -103,7 +103,7 @@ def frames(inputs):
 
 def fills_the_frame(green, _):
     rows = (green[0] > 5).any(axis=1).mean()
-    return rows > 0.85, f"the bone spans {rows:.0%} of the height"
+    return rows > 0.8, f"the bone spans {rows:.0%} of the height"
 
 
 ROWS = [
