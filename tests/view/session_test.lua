@@ -212,6 +212,7 @@ local LEAK = [[
   for _ = 1, 2 do
     vox.view({scan, labels, mesh, scan:stream()}, {wait=true})
     collectgarbage()
+    collectgarbage() -- which frees what the first has finalised
     local resident = io.open("/proc/self/statm"):read("a"):match(" (%%d+)") * 4
     print("used", vox.stats().bytes_in_use, collectgarbage("count") // 1, resident)
   end]]
