@@ -87,25 +87,13 @@ function tables.pores(regions, contacts, g)
   return kit.table.new(draft.names, draft.columns, #regions)
 end
 
--- A column that works out each cell only once, for those that several others need.
----@param cell fun(row: integer): any
----@return table<integer, any>
-local function remembered(cell)
-  return setmetatable({}, {
-    __index = function(cells, row)
-      cells[row] = cell(row)
-      return cells[row]
-    end,
-  })
-end
-
 ---@param t DataTable
----@return table<integer, number[]>
+---@return fun(row: integer): any, any, any
 local function centroids(t)
   local x, y, z = column(t, "centroid_x"), column(t, "centroid_y"), column(t, "centroid_z")
-  return remembered(function(row)
-    return { x[row], y[row], z[row] }
-  end)
+  return function(row)
+    return x[row], y[row], z[row]
+  end
 end
 
 -- The projection is too small for a bent contact, and then the faces give a better lower bound.
@@ -120,27 +108,31 @@ local function cross_sections(contacts, dimensions)
   end
 end
 
--- For each throat, the halves of its conduit towards `a` and towards `b`.
+-- The halves of a throat's conduit, towards `a` and towards `b`. Only the last row's are kept:
+-- large allocations run the collector, so a table for each throat would slow all later work.
 ---@param throats table<string, Column>
----@param middles table<integer, number[]> their centroids
+---@param middle fun(row: integer): any, any, any its centroid
 ---@param pores DataTable
 ---@param g Grid
----@return table<integer, Half[]>
-local function halves_of(throats, middles, pores, g)
-  local centres, widths = centroids(pores), column(pores, "inscribed_diameter")
+---@return fun(row: integer): Half[]
+local function halves_of(throats, middle, pores, g)
+  local centre, widths, halves, held = centroids(pores), column(pores, "inscribed_diameter"), {}, 0
   -- A bent pore's centroid may lie on its throat.
   local shortest = math.min(g.spacing.x, g.spacing.y, g.size.z > 1 and g.spacing.z or math.huge) / 2
-  return remembered(function(row)
-    local halves, p = {}, middles[row]
+  return function(row)
+    if row == held then
+      return halves
+    end
+    local x, y, z = middle(row)
     local inner, equivalent = throats.inscribed_diameter[row], throats.equivalent_diameter[row]
     for i, pore in ipairs({ throats.a[row], throats.b[row] }) do
-      local q = centres[pore]
-      local length = math.sqrt((p[1] - q[1]) ^ 2 + (p[2] - q[2]) ^ 2 + (p[3] - q[3]) ^ 2)
-      length = math.max(length, shortest)
+      local u, v, w = centre(pore)
+      local length = math.max(math.sqrt((x - u) ^ 2 + (y - v) ^ 2 + (z - w) ^ 2), shortest)
       halves[i] = { length = length, pore = widths[pore], throat = inner, equivalent = equivalent }
     end
+    held = row
     return halves
-  end)
+  end
 end
 
 ---@param contacts DataTable with the distance as its intensity
@@ -158,11 +150,11 @@ function tables.throats(contacts, pores, g)
   end)
   add(draft, "inscribed_diameter", doubled(column(contacts, "saddle")))
   add(draft, "length", function(row)
-    return halves[row][1].length + halves[row][2].length
+    return halves(row)[1].length + halves(row)[2].length
   end)
   local function in_series(resistance)
     return function(row)
-      return 1 / (resistance(halves[row][1]) + resistance(halves[row][2]))
+      return 1 / (resistance(halves(row)[1]) + resistance(halves(row)[2]))
     end
   end
   add(draft, "hydraulic_size_factor", in_series(shape.flow_resistance))
