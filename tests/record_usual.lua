@@ -27,6 +27,21 @@ local function look_at(v)
   v:render({ size = { 16, 16 } })
 end
 
+-- What the viewer's page first asks for: a slice, and a frame in each way that it may draw one.
+local function view(v)
+  local respond = require("voxkiln.front.view.routes")
+  local showing = { scene = require("voxkiln.front.view.scene").new(v, {}), version = 1 }
+  local q = { version = "1", size = "16,16", corner = "0,0,0", right = "1,0,0", down = "0,1,0" }
+  q.azimuth, q.elevation, q.up, q.zoom, q.look_at = "30", "20", "0,0,1", "1", "16,16,16"
+  q.t0 = "1,0,0,0,200,1,16777215"
+  for mode = 0, 1 do
+    q.l0 = ("1,0,200,1,%d,0,0,0"):format(mode)
+    for _, name in ipairs({ "scene", "slice", "frame" }) do
+      respond(showing, name, q, function() end)
+    end
+  end
+end
+
 local function segment(v)
   v:median({ radius = 1 })
   v:gaussian({ sigma = 2 })
@@ -130,8 +145,11 @@ for _, is_for_cpu in ipairs({ true, false }) do
   for _, dtype in ipairs({ "u8", "u16", "f32" }) do
     local v = field:astype({ dtype = dtype })
     look_at(v)
+    view(v)
     analyse(segment(v))
   end
+  view(field:threshold({ above = 100 }))
+  view((field:threshold({ above = 150 }):label()))
   reconstruct(field)
   project_tilted(field)
   for i, scan in ipairs(scans) do

@@ -14,7 +14,7 @@ constexpr float DAMPING = 0.9f;
 
 // `steps` are those of Jacobi's smoother. `strongest` is 0 for a node that no group takes.
 __global__ void survey(float *steps, float *strongest, u32 *parents, Graph g) {
-  for_each_node(g.nodes.count, [&](u32 i) {
+  for_each_item(g.nodes.count, [&](u32 i) {
     float sum = 0, most = 0;
     g.for_each_real_link(i, [&](Link link) { sum += link.weight, most = max(most, link.weight); });
     const float diagonal = g.leaks[i] + sum / DAMPING;
@@ -31,7 +31,7 @@ __device__ bool share_cell(Place a, Place b, int3 shift) {
 
 // A node with no partner follows its strongest link, wherever that leads, so every level halves.
 __global__ void join(u32 *parents, Graph g, const float *strongest, int3 shift) {
-  for_each_node(g.nodes.count, [&](u32 i) {
+  for_each_item(g.nodes.count, [&](u32 i) {
     const float own = strongest[i];
     if (own == 0)
       return;
@@ -54,14 +54,14 @@ __global__ void join(u32 *parents, Graph g, const float *strongest, int3 shift) 
 }
 
 __global__ void mark_roots(u32 *is_root, u32 *parents, const float *strongest, u32 count) {
-  for_each_node(count,
+  for_each_item(count,
                 [&](u32 i) { is_root[i] = flatten_to_root(parents, i) == i && strongest[i] > 0; });
 }
 
 // Each root becomes its group's number, and `groups` for a node without one.
 __global__ void number(u32 *group_of, u32 *members, const u32 *numbers, const float *strongest,
                        u32 count, u32 groups) {
-  for_each_node(count, [&](u32 i) {
+  for_each_item(count, [&](u32 i) {
     group_of[i] = strongest[i] > 0 ? numbers[group_of[i]] : groups;
     members[i] = i;
   });
@@ -69,7 +69,7 @@ __global__ void number(u32 *group_of, u32 *members, const u32 *numbers, const fl
 
 // `firsts` has one more than there are groups.
 __global__ void find_firsts(u32 *firsts, const u32 *sorted, u32 count, u32 groups) {
-  for_each_node(count, [&](u32 k) {
+  for_each_item(count, [&](u32 k) {
     if (k == 0 || sorted[k] != sorted[k - 1])
       firsts[sorted[k]] = k;
     if (k == count - 1 && sorted[k] < groups)
@@ -93,7 +93,7 @@ __device__ void for_each_outer_link(const Graph &g, const Groups &groups, u32 gr
 }
 
 __global__ void add_up(float *leaks, u32 *indices, u64 *room, Graph g, Groups groups) {
-  for_each_node(groups.count, [&](u32 group) {
+  for_each_item(groups.count, [&](u32 group) {
     float leak = 0;
     u32 links = 0;
     for (u32 k = groups.firsts[group]; k < groups.firsts[group + 1]; k++)
@@ -111,7 +111,7 @@ __global__ void add_up(float *leaks, u32 *indices, u64 *room, Graph g, Groups gr
 
 // Each group merges its links in a hash table of its own, which is zero at first.
 __global__ void merge(uint2 *tables, u32 *degrees, const u64 *room, Graph g, Groups groups) {
-  for_each_node(groups.count, [&](u32 group) {
+  for_each_item(groups.count, [&](u32 group) {
     Link *table = (Link *)tables + room[group];
     const u32 slots = room[group + 1] - room[group];
     u32 degree = 0;
@@ -130,7 +130,7 @@ __global__ void merge(uint2 *tables, u32 *degrees, const u64 *room, Graph g, Gro
 
 __global__ void collect(uint2 *links, const u32 *starts, const uint2 *tables, const u64 *room,
                         u32 groups) {
-  for_each_node(groups, [&](u32 group) {
+  for_each_item(groups, [&](u32 group) {
     u32 next = starts[group];
     for (u64 slot = room[group]; slot < room[group + 1]; slot++)
       if (bit_cast<Link>(tables[slot]).weight > 0)

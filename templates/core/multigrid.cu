@@ -16,13 +16,13 @@ __global__ void begin(float *x, const float *source, const float *steps, u32 cou
 }
 
 __global__ void residual(float *out, Graph g, const float *x, const float *source) {
-  for_each_node(g.nodes.count, [&](u32 i) { out[i] = source[i] - g.outflow(i, x); });
+  for_each_item(g.nodes.count, [&](u32 i) { out[i] = source[i] - g.outflow(i, x); });
 }
 
 // With the coarser level's `begin`.
 __global__ void add_members(float *source, float *x, const float *steps, const float *residuals,
                             const u32 *members, const u32 *firsts, u32 groups) {
-  for_each_node(groups, [&](u32 group) {
+  for_each_item(groups, [&](u32 group) {
     float sum = 0;
     for (u32 k = firsts[group], end = firsts[group + 1]; k < end; k++)
       sum += residuals[members[k]];
@@ -33,7 +33,7 @@ __global__ void add_members(float *source, float *x, const float *steps, const f
 // Between two visits to a level: it keeps the first one's result, and begins on what that leaves.
 __global__ void begin_again(float *kept, float *source, float *next, Graph g, const float *x,
                             const float *steps, float stretch) {
-  for_each_node(g.nodes.count, [&](u32 i) {
+  for_each_item(g.nodes.count, [&](u32 i) {
     const float left = source[i] - stretch * g.outflow(i, x);
     kept[i] = x[i], source[i] = left, next[i] = left * steps[i];
   });
@@ -41,7 +41,7 @@ __global__ void begin_again(float *kept, float *source, float *next, Graph g, co
 
 __global__ void correct(float *out, const float *x, const u32 *group_of, u32 count,
                         const float *coarse, const float *kept, float stretch, u32 groups) {
-  for_each_node(count, [&](u32 i) {
+  for_each_item(count, [&](u32 i) {
     const u32 group = group_of[i];
     out[i] = x[i] + (group == groups ? 0
                      : kept          ? stretch * (coarse[group] + kept[group])
@@ -51,7 +51,7 @@ __global__ void correct(float *out, const float *x, const u32 *group_of, u32 cou
 
 __global__ void smooth(float *out, Graph g, const float *x, const float *source,
                        const float *steps) {
-  for_each_node(g.nodes.count,
+  for_each_item(g.nodes.count,
                 [&](u32 i) { out[i] = x[i] + steps[i] * (source[i] - g.outflow(i, x)); });
 }
 
@@ -59,7 +59,7 @@ __global__ void smooth(float *out, Graph g, const float *x, const float *source,
 
 __global__ void write_matrix(double *matrix, double *diagonal, Graph g) {
   const u32 n = g.nodes.count;
-  for_each_node(n, [&](u32 i) {
+  for_each_item(n, [&](u32 i) {
     double sum = g.leaks[i];
     g.for_each_real_link(
         i, [&](Link link) { matrix[i * n + link.to] -= link.weight, sum += link.weight; });
@@ -95,18 +95,18 @@ __global__ void turn(float *direction, const float *correction, float keep, u32 
 }
 
 __global__ void apply(float *out, Graph g, const float *x) {
-  for_each_node(g.nodes.count, [&](u32 i) { out[i] = g.outflow(i, x); });
+  for_each_item(g.nodes.count, [&](u32 i) { out[i] = g.outflow(i, x); });
 }
 
 // The solution is in double, since a good conductor's voltage varies by less than a float can hold.
 __global__ void advance(double *x, float *residuals, const float *direction, const float *outflow,
                         float length, u32 count) {
-  for_each_node(count, [&](u32 i) {
+  for_each_item(count, [&](u32 i) {
     x[i] += double(length) * direction[i];
     residuals[i] -= length * outflow[i];
   });
 }
 
 __global__ void true_residual(float *out, Graph g, const double *x, const float *source) {
-  for_each_node(g.nodes.count, [&](u32 i) { out[i] = source[i] - g.outflow(i, x); });
+  for_each_item(g.nodes.count, [&](u32 i) { out[i] = source[i] - g.outflow(i, x); });
 }

@@ -7,7 +7,7 @@
 #include "nodes.cuh"
 
 __global__ void pack(uint2 *words, u32 *counts, const u8 *mask, i64 voxels) {
-  for_each_node(divide_up<i64>(voxels, 32), [&](u32 word) {
+  for_each_item(divide_up<i64>(voxels, 32), [&](u32 word) {
     const i64 first = i64(word) * 32;
     u32 bits = 0;
     if (voxels - first >= 32) {
@@ -24,7 +24,7 @@ __global__ void pack(uint2 *words, u32 *counts, const u8 *mask, i64 voxels) {
 }
 
 __global__ void list(u32 *indices, uint2 *words, const u32 *before, u32 count) {
-  for_each_node(count, [&](u32 word) {
+  for_each_item(count, [&](u32 word) {
     u32 node = words[word].y = before[word];
     for (u32 bits = words[word].x; bits; bits &= bits - 1)
       indices[node++] = 32 * word + __ffs(bits) - 1;

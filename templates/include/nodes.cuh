@@ -2,7 +2,7 @@
 // A voxel's number is a count of bits, which takes a quarter of a byte a voxel and stays in cache.
 #pragma once
 
-#include "loops.cuh"
+#include "items.cuh"
 
 constexpr u32 NO_NODE = 0xffffffff, OUTSIDE = 0xffffffff;
 
@@ -47,10 +47,4 @@ struct Nodes {
 // f(axis, side) for the six faces of a voxel, unrolled.
 template <class F> __device__ void for_each_face(F f) {
   f(0, -1), f(0, 1), f(1, -1), f(1, 1), f(2, -1), f(2, 1);
-}
-
-// f(i) for each i below `count`, in a launch of kit.launch.threads(count).
-template <class F> __device__ void for_each_node(u32 count, F f) {
-  for (i64 first = vk::block() * THREADS; first < count; first += vk::blocks() * THREADS)
-    block_stride(min(i64(THREADS), count - first), [&](int i) { f(u32(first + i)); });
 }

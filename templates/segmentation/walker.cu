@@ -33,7 +33,7 @@ struct Walk {
 };
 
 __global__ void connect(float *factors, Walk walk) {
-  for_each_node(walk.nodes.count, [&](u32 i) {
+  for_each_item(walk.nodes.count, [&](u32 i) {
     const Place place = walk.nodes.place(i);
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
@@ -45,14 +45,14 @@ __global__ void connect(float *factors, Walk walk) {
 }
 
 __global__ void link_markers(float *out, Walk walk, u32 label) {
-  for_each_node(walk.nodes.count,
+  for_each_item(walk.nodes.count,
                 [&](u32 i) { out[i] = walk.to_markers(walk.nodes.place(i), label); });
 }
 
 // Without `x`, this is the last label, which has what the others leave.
 __global__ void compete(u32 *labels, float *best, float *taken, Nodes nodes, const double *x,
                         u32 label) {
-  for_each_node(nodes.count, [&](u32 i) {
+  for_each_item(nodes.count, [&](u32 i) {
     const u32 index = nodes.indices[i];
     const float chance = clamp<float>(x ? x[i] : 1 - taken[i], 0, 1);
     taken[i] += chance;

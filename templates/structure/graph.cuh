@@ -2,6 +2,7 @@
 // belongs to a junction, and any other to a branch.
 #pragma once
 
+#include "items.cuh"
 #include "vector.cuh"
 #include "window.cuh"
 
@@ -61,11 +62,3 @@ struct Graph {
     return dot(centre - own, centre - own) <= 4 ? centre : own;
   }
 };
-
-// f(i) for each of `count`. Launch a thread for each.
-template <class F> __device__ void for_each_item(i64 count, F f) {
-  block_stride(THREADS, [&](int thread) {
-    if (const i64 i = i64(blockIdx.x) * THREADS + thread; i < count)
-      f(u32(i));
-  });
-}

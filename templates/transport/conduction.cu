@@ -39,7 +39,7 @@ struct Conductor {
 };
 
 __global__ void connect(float *leaks, float *source, float *factors, Conductor c) {
-  for_each_node(c.nodes.count, [&](u32 i) {
+  for_each_item(c.nodes.count, [&](u32 i) {
     const Place place = c.nodes.place(i);
     source[i] = c.to_plate(place, -1);
     leaks[i] = source[i] + c.to_plate(place, 1);

@@ -89,7 +89,7 @@ __global__ void find_open(u8 *cells, u8 *faces, int3 size, Channel channel) {
 // velocity 0, a whole voxel away.
 __global__ void find_drag(float *leaks, float *force, float *everywhere, Nodes faces,
                           Channel channel) {
-  for_each_node(faces.count, [&](u32 i) {
+  for_each_item(faces.count, [&](u32 i) {
     const Place p = faces.place(i);
     const int c = p.index / layer_size(faces);
     const float share = channel.share(p, c);
@@ -112,7 +112,7 @@ __global__ void find_drag(float *leaks, float *force, float *everywhere, Nodes f
 // Darcy's law on the pores, in which a face conducts as fast as a unit force moves it.
 __global__ void find_darcy(float *leaks, float *factors, Nodes cells, Nodes faces, Channel channel,
                            const double *mobility, const float *drag) {
-  for_each_node(cells.count, [&](u32 i) {
+  for_each_item(cells.count, [&](u32 i) {
     const Place p = cells.place(i);
     float leak = 0;
     for_each_face([&](int a, int side) {
@@ -137,7 +137,7 @@ __global__ void find_darcy(float *leaks, float *factors, Nodes cells, Nodes face
 // out = scale * (viscous force + pressure gradient) + keep * out
 __global__ void push(float *out, Nodes faces, Nodes cells, Channel channel, const float *drag,
                      const float *u, const float *pressure, float scale, float keep) {
-  for_each_node(faces.count, [&](u32 i) {
+  for_each_item(faces.count, [&](u32 i) {
     Place p = faces.place(i);
     const int c = p.index / layer_size(faces);
     const float own = u[i], share = channel.share(p, c);
@@ -171,7 +171,7 @@ __device__ float across(const Nodes &faces, const Channel &channel, const float 
 // out = scale * inflow + keep * out
 __global__ void gather(float *out, Nodes faces, Nodes cells, Channel channel, const float *u,
                        float scale, float keep) {
-  for_each_node(cells.count, [&](u32 i) {
+  for_each_item(cells.count, [&](u32 i) {
     const Place p = cells.place(i);
     float sum = 0;
 #pragma unroll

@@ -1,5 +1,6 @@
 -- The viewer's HTTP server and its guard, with Python's sockets as the client.
 local c_module = require("voxkiln.base.c_module")
+local engine = require("support.engine")
 local t = require("support.testing")
 local terminal = require("support.terminal")
 local vox = require("voxkiln")
@@ -126,7 +127,8 @@ t.once("it listens on loopback alone, and a port in use gives nil", function()
   t.equal(web.listen(server:port()), nil)
 end)
 
-t.once("the prompt attends to requests between keys", function()
+-- Not sanitized, since libedit keeps two strings.
+engine.plain("the prompt attends to requests between keys", function()
   local script = t.write("serve.lua", [[
     server = require("voxkiln.base.c_module")("web").listen(0)
     require("voxkiln.front.repl").watch(server:descriptor(), function()

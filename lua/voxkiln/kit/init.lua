@@ -118,6 +118,7 @@ local kit = {
     to_voxel = grid.to_voxel,
     edges = grid.edges,
     shear = grid.shear,
+    spacings = grid.spacings,
     frame = grid.frame,
     common = grid.common,
     check_same = grid.check_same,

@@ -1,4 +1,6 @@
 -- Small dense systems on the host, such as the normal equations of a fit.
+local vector = require("voxkiln.base.vector")
+
 local linear = {}
 
 local SINGULAR = 1e-13 -- a pivot, once each row's largest coefficient is 1
@@ -50,6 +52,27 @@ function linear.solve(matrix, rhs)
     solution[k] = row[n + 1] / row[k]
   end
   return solution
+end
+
+-- The eigenvectors, by Jacobi's rotations of each pair of axes in turn. The largest component of
+-- each is positive.
+---@param form fun(a: Vector, b: Vector): number symmetric and bilinear
+---@param basis Vector[] two or three unit vectors at right angles
+---@return Vector[]
+function linear.principal_axes(form, basis)
+  local axes = { table.unpack(basis) }
+  for turn = 0, 23 do
+    local i, j = turn % #axes + 1, (turn + 1) % #axes + 1
+    local a, b = axes[i], axes[j]
+    local angle = form(a, b) == 0 and 0 or math.atan(2 * form(a, b) / (form(a, a) - form(b, b))) / 2
+    axes[i] = vector.add(vector.scale(a, math.cos(angle)), b, math.sin(angle))
+    axes[j] = vector.add(vector.scale(b, math.cos(angle)), a, -math.sin(angle))
+  end
+  for i, axis in ipairs(axes) do
+    local is_positive = math.max(table.unpack(axis)) >= -math.min(table.unpack(axis))
+    axes[i] = vector.scale(axis, is_positive and 1 or -1)
+  end
+  return axes
 end
 
 return linear

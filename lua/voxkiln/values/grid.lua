@@ -163,6 +163,20 @@ function grid.edges(g)
   return edges
 end
 
+-- An axis of one voxel does not count, unless all are such.
+---@param g Grid
+---@return number finest
+---@return number coarsest
+function grid.spacings(g)
+  local finest, coarsest = math.huge, 0
+  for axis = 1, 3 do
+    if g.size[axis] > 1 or g.voxels == 1 then
+      finest, coarsest = math.min(finest, g.spacing[axis]), math.max(coarsest, g.spacing[axis])
+    end
+  end
+  return finest, coarsest
+end
+
 -- The most degrees by which two axes miss a right angle. Nothing runs along an axis of one voxel,
 -- so a slice of a tilted series is not sheared.
 ---@param g Grid

@@ -12,7 +12,7 @@ local statistics = require("voxkiln.kit.statistics")
 local STRETCH = 1.8
 local MOST_VISITS = 16 -- to a level in a cycle: small levels cost their launches
 
----@class CycleLevel: Level
+---@class CycleLevel: GraphLevel
 ---@field spare Array
 ---@field source Array
 ---@field x Array
@@ -33,11 +33,11 @@ function Multigrid:visit(depth, x, source)
   if level.inverse then
     k.multiply:launch({ grid = level.count }, x, level.inverse, source, level.count)
   end
-  if not coarse then
+  local groups = level.groups
+  if not groups then
     return
   end
-  local groups, shape, coarse_shape = level.groups, launch.threads(level.count),
-    launch.threads(coarse.count)
+  local shape, coarse_shape = launch.threads(level.count), launch.threads(coarse.count)
   k.residual:launch(shape, level.spare, level.graph, x, source)
   k.add_members:launch(coarse_shape, coarse.source, coarse.x, coarse.steps, level.spare,
     groups.members, groups.firsts, coarse.count)

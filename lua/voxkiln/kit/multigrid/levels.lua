@@ -9,7 +9,7 @@ local scan = require("voxkiln.kit.scan")
 
 local MOST_INVERTED = 512 -- nodes; it takes a launch for each
 
----@class Level
+---@class GraphLevel
 ---@field count integer
 ---@field graph table a kernel's `Graph`
 ---@field steps Array of the smoother
@@ -35,7 +35,7 @@ local function grow_cells(shift, by_axis, size)
 end
 
 -- Sets the level's steps, and returns each node's group, the nodes in order, and how many groups.
----@param level Level
+---@param level GraphLevel
 ---@param shift integer[]
 ---@param keep Keep
 ---@return table groups
@@ -91,7 +91,7 @@ local function graph_of_groups(fine, groups, keep)
   }
 end
 
----@param level Level
+---@param level GraphLevel
 ---@param keep Keep
 ---@return Array
 local function invert(level, keep)
@@ -109,7 +109,7 @@ end
 -- They end with one that is cheap to invert, or whose leaks leave nothing to a coarser one.
 ---@param graph table
 ---@param keep Keep
----@return Level[]
+---@return GraphLevel[]
 return function(graph, keep)
   local levels, shift = {}, { 0, 0, 0 }
   local few = math.min(2 * graph.nodes.count ^ (1 / 3), MOST_INVERTED)

@@ -40,21 +40,6 @@ local function sums_of(inputs)
   return sums
 end
 
--- The eigenvectors, by Jacobi's rotations of each pair of axes in turn.
----@param form fun(a: Vector, b: Vector): number
----@return Vector[]
-local function principal_axes(form)
-  local axes = { vector.new(1, 0, 0), vector.new(0, 1, 0), vector.new(0, 0, 1) }
-  for turn = 0, 23 do
-    local i, j = turn % 3 + 1, (turn + 1) % 3 + 1
-    local a, b = axes[i], axes[j]
-    local angle = form(a, b) == 0 and 0 or math.atan(2 * form(a, b) / (form(a, a) - form(b, b))) / 2
-    axes[i] = vector.add(vector.scale(a, math.cos(angle)), b, math.sin(angle))
-    axes[j] = vector.add(vector.scale(b, math.cos(angle)), a, -math.sin(angle))
-  end
-  return axes
-end
-
 ---@param t table<string, number>
 ---@return DataTable
 local function principal(t)
@@ -62,9 +47,9 @@ local function principal(t)
   local function form(a, b)
     return vector.dot(a, kit.affine.turn(matrix, b))
   end
-  for i, axis in ipairs(principal_axes(form)) do
-    local sign = math.max(table.unpack(axis)) >= -math.min(table.unpack(axis)) and 1 or -1
-    rows[i] = { math.max(form(axis, axis), 0.0), table.unpack(vector.scale(axis, sign)) }
+  local basis = { vector.new(1, 0, 0), vector.new(0, 1, 0), vector.new(0, 0, 1) }
+  for i, axis in ipairs(kit.linear.principal_axes(form, basis)) do
+    rows[i] = { math.max(form(axis, axis), 0.0), table.unpack(axis) }
   end
   table.sort(rows, function(a, b)
     return a[1] > b[1]

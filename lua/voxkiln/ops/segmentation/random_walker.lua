@@ -10,9 +10,10 @@ local CAUTION = 10
 ---@param v Volume
 ---@return number[]
 local function axis_weights(v)
-  local s, is_flat = v.spacing, v.size.z == 1
-  local finest = math.min(s.x, s.y, is_flat and math.huge or s.z)
-  return { (finest / s.x) ^ 2, (finest / s.y) ^ 2, is_flat and 1 or (finest / s.z) ^ 2 }
+  local finest = kit.grid.spacings(v.grid)
+  return kit.vector.build(function(axis)
+    return (finest / v.spacing[axis]) ^ 2
+  end)
 end
 
 -- The markers that lie where a walker may go, and the other voxels from which it can reach one.

@@ -76,8 +76,7 @@ vox.operation({
   ]],
   run = function(m, o)
     local axis, periodic = sample.axes(m, o)
-    local _, finest = sample.spacing(m)
-    local scale = finest ^ 2 * factor_to(m, o.unit)
+    local scale = kit.grid.spacings(m.grid) ^ 2 * factor_to(m, o.unit)
     local mask <close> = sample.mask(m)
     local pores <close> = paths(mask, o.axis, periodic)
     local count = pores:count()

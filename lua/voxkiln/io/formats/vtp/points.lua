@@ -65,7 +65,7 @@ local function of_column(t, name)
     elseif type(cell) == "boolean" then
       numbers[row] = cell and 1 or 0
     else
-      numbers[row] = cell or 0 / 0
+      numbers[row] = cell or (0 / 0)
       dtype = dtype ~= "f64" and math.type(cell) == "integer" and "i64" or "f64"
     end
   end
@@ -113,9 +113,13 @@ end
 ---@param lines DataTable
 ---@return integer[]
 local function line_ends(t, lines)
-  local labels, place, ends = has(t, "label") and datatable.column(t, "label"), {}, {}
+  local labels = has(t, "label") and datatable.column(t, "label")
+  local place, ends = {}, {}
   for row = 1, #t do
-    local label = not labels and row or labels[row]
+    local label = row --[[@as any]]
+    if labels then
+      label = labels[row]
+    end
     if label == nil or place[label] then
       errors.fail("each point needs a label of its own, but that in row %d has none", row)
     end

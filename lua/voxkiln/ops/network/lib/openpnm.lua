@@ -36,7 +36,8 @@ local function metres_in(t)
   if unit == nil or unit == "" then
     return 1
   end
-  return kit.grid.convert(kit.grid.new({ size = { 1, 1, 1 }, unit = unit }), "m").spacing.x
+  local voxel = kit.grid.new({ size = { 1, 1, 1 }, unit = tostring(unit) })
+  return kit.grid.convert(voxel, "m").spacing.x
 end
 
 -- The places of each throat's pores. OpenPNM wants the lower first.

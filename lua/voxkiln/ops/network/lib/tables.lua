@@ -126,7 +126,7 @@ local function halves_of(throats, middle, pores, g)
     local x, y, z = middle(row)
     local inner, equivalent = throats.inscribed_diameter[row], throats.equivalent_diameter[row]
     for i, pore in ipairs({ throats.a[row], throats.b[row] }) do
-      local u, v, w = centre(pore)
+      local u, v, w = centre(pore --[[@as integer]])
       local length = math.max(math.sqrt((x - u) ^ 2 + (y - v) ^ 2 + (z - w) ^ 2), shortest)
       halves[i] = { length = length, pore = widths[pore], throat = inner, equivalent = equivalent }
     end

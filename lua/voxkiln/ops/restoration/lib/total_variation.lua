@@ -29,10 +29,7 @@ local Variation = kit.memory.owner("change", "field")
 ---@param v Volume
 ---@return Vector
 local function slopes(v)
-  local finest = math.huge
-  for axis = 1, 3 do
-    finest = v.size[axis] > 1 and math.min(finest, v.spacing[axis]) or finest
-  end
+  local finest = kit.grid.spacings(v.grid)
   return kit.vector.build(function(axis)
     return v.size[axis] > 1 and finest / v.spacing[axis] or 0
   end)

@@ -33,10 +33,7 @@ local VOID_SAMPLES, VOID_SIDE = 8, 32 -- the second in shortest sides
 ---@return number unit
 ---@return Vector weights
 function distance.metric(v)
-  local size, spacing, unit = v.size, v.spacing, math.huge
-  for axis = 1, 3 do
-    unit = (size[axis] > 1 or v.voxels == 1) and math.min(unit, spacing[axis]) or unit
-  end
+  local size, spacing, unit = v.size, v.spacing, kit.grid.spacings(v.grid)
   return unit,
     kit.vector.build(function(axis)
       return size[axis] > 1 and (spacing[axis] / unit) ^ 2 or 1

@@ -66,23 +66,6 @@ local function fit(found, basis)
   end
 end
 
--- The eigenvectors, by Jacobi's rotations of each pair of axes in turn.
----@param form BilinearForm
----@param basis Vector[]
----@return Vector[]
-local function principal_axes(form, basis)
-  local axes = { table.unpack(basis) }
-  for turn = 0, 14 do
-    local i, j = turn % #axes + 1, (turn + 1) % #axes + 1
-    local a, b = axes[i], axes[j]
-    local mixed = form(a, b)
-    local angle = mixed == 0 and 0 or math.atan(2 * mixed / (form(a, a) - form(b, b))) / 2
-    axes[i] = vector.add(vector.scale(a, math.cos(angle)), b, math.sin(angle))
-    axes[j] = vector.add(vector.scale(b, math.cos(angle)), a, -math.sin(angle))
-  end
-  return axes
-end
-
 -- The ellipsoid's radii and their directions, the longest first.
 ---@param found Intercept[]
 ---@param g Grid
@@ -90,9 +73,8 @@ end
 return function(found, g)
   local basis, rows = basis_of(g), {}
   local form = fit(found, basis)
-  for i, axis in ipairs(principal_axes(form, basis)) do
-    local sign = math.max(table.unpack(axis)) >= -math.min(table.unpack(axis)) and 1 or -1
-    local dx, dy, dz = table.unpack(vector.scale(axis, sign))
+  for i, axis in ipairs(kit.linear.principal_axes(form, basis)) do
+    local dx, dy, dz = table.unpack(axis)
     rows[i] = { intercept = math.max(form(axis, axis), 0.0) ^ -0.5, dx = dx, dy = dy, dz = dz }
   end
   table.sort(rows, function(a, b)

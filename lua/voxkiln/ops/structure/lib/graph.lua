@@ -1,7 +1,6 @@
 -- The branches and junctions of a packed skeleton: see templates/structure/graph.cuh.
 local bits = require("lib.bits")
 local kit = require("voxkiln.kit")
-local spacings = require("lib.spacings")
 local array, launch, vector = kit.array, kit.launch, kit.vector
 
 local VOXEL_WORDS, BRANCH_WORDS, JUNCTION_WORDS, SPURS_WORDS = 3, 6, 6, 3 -- the u64 of the structs
@@ -107,7 +106,7 @@ end
 ---@param smooth number
 ---@return Graph
 function graph.of(mask, g, smooth)
-  local self = setmetatable({ grid = g, unit = select(2, spacings.range(g)) }, Graph)
+  local self = setmetatable({ grid = g, unit = select(2, kit.grid.spacings(g)) }, Graph)
   self:link(mask)
   self:number()
   self:measure(smooth)

@@ -4,7 +4,6 @@
 -- faces. Their steps are about equally long in the world, and so all miss the same fine detail.
 local bits = require("lib.bits")
 local kit = require("voxkiln.kit")
-local spacings = require("lib.spacings")
 local array, vector = kit.array, kit.vector
 
 local intercepts = {}
@@ -22,7 +21,7 @@ local MOST_RATIO = 4 -- an axis that is finer still is taken several voxels at a
 ---@param g Grid
 ---@return number, number, integer[]
 local function scales(g)
-  local coarsest, finest, strides = select(2, spacings.range(g)), math.huge, { 1, 1, 1 }
+  local coarsest, finest, strides = select(2, kit.grid.spacings(g)), math.huge, { 1, 1, 1 }
   for axis = 1, g.size.z > 1 and 3 or 2 do
     strides[axis] = math.max(math.floor(coarsest / g.spacing[axis] / MOST_RATIO), 1)
     finest = math.min(finest, strides[axis] * g.spacing[axis])

@@ -1,7 +1,6 @@
 -- Thins a packed mask to curves: see templates/structure/thin.cu.
 local bits = require("lib.bits")
 local kit = require("voxkiln.kit")
-local spacings = require("lib.spacings")
 local array, launch = kit.array, kit.launch
 
 local thinning = {}
@@ -68,7 +67,7 @@ end
 ---@param m Volume
 ---@return Volume
 local function depth_of(m)
-  local finest = spacings.range(m.grid)
+  local finest = kit.grid.spacings(m.grid)
   local g = kit.grid.new({ size = m.size, spacing = kit.vector.scale(m.spacing, 1 / finest) })
   local square <close> = kit.volume.share(m, g)
   return square:distance()

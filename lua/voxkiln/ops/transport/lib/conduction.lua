@@ -12,7 +12,7 @@ local CAUTION = 50
 ---@return number
 local function dissipation(conductor, x)
   local shape = kit.launch.reduction(#x)
-  local parts <close> = kit.array.empty("f64", shape.grid)
+  local parts <close> = kit.array.empty("f64", shape.grid --[[@as integer]])
   kit.kernels("transport/conduction").dissipate:launch(shape, parts, conductor, x)
   local sum = 0
   for _, part in ipairs(parts:totable()) do

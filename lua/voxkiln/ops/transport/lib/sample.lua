@@ -3,12 +3,11 @@ local kit = require("voxkiln.kit")
 
 local sample = {}
 
----@class SampleOptions
+---@class SampleOptions: Solving
 ---@field axis string
 ---@field sides string
 ---@field ends? string
 ---@field tolerance number
----@field iterations integer
 
 ---@param others? table
 ---@return table
@@ -61,14 +60,10 @@ function sample.axes(v, o)
   return kit.vector.axes[o.axis], periodic
 end
 
--- A 2D image's thickness has no effect, so it must not set the scale.
 ---@param v Volume
----@return number[] spacing as multiples of the finest
----@return number finest
+---@return Vector spacing as multiples of the finest
 function sample.spacing(v)
-  local s, is_flat = v.spacing, v.size.z == 1
-  local finest = math.min(s.x, s.y, is_flat and math.huge or s.z)
-  return { s.x / finest, s.y / finest, is_flat and 1 or s.z / finest }, finest
+  return kit.vector.scale(v.spacing, 1 / kit.grid.spacings(v.grid))
 end
 
 -- The conductance between two voxels of a unit conductor, for each unit of volume.

@@ -99,10 +99,7 @@ end
 ---@param v Volume
 ---@return number
 local function total_variation(v)
-  local finest, spacing = math.huge, v.spacing
-  for axis = 1, 3 do
-    finest = v.size[axis] > 1 and math.min(finest, spacing[axis]) or finest
-  end
+  local spacing, finest = v.spacing, kit.grid.spacings(v.grid)
   local slopes <close> = vox.map([[
     i = (a[1,0,0] - a) * p; j = (a[0,1,0] - a) * q; k = (a[0,0,1] - a) * r;
     sqrt(i * i + j * j + k * k)

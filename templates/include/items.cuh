@@ -1,5 +1,5 @@
-// A loop for launch.threads(count), with a thread for each item. It is for items that are too few
-// to fill a card when each thread takes many, as in loops.cuh.
+// A loop for kit.launch.threads(count), with a thread for each item. It is for items that are too
+// few to fill a card when each thread takes many, as in loops.cuh.
 #pragma once
 
 #include "loops.cuh"
