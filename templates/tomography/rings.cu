@@ -319,6 +319,7 @@ struct Fit {
 template <class F>
 __device__ Fit fit_means(const Pixel *p, const float *excess, Window w, F shape) {
   float n = 0, x = 0, s = 0, m = 0, xx = 0, xs = 0, xm = 0, ss = 0, sm = 0, mm = 0;
+  // Unrolled, its count meets the fault of engine/device/cuda/negation.h, and loads slowly.
 #pragma unroll 1
   for (int k = w.first; k <= w.last; k++) {
     const float height = shape(k) - shape(0), mean = p[k].mean - p->mean;

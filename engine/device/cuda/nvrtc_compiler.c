@@ -1,5 +1,6 @@
 #include "device/cuda/nvrtc_compiler.h"
 
+#include "device/cuda/negation.h"
 #include "device/cuda/toolkit.h"
 
 #include <stdio.h>
@@ -123,7 +124,10 @@ static bool compile_program(const vk_toolkit *nvrtc, nvrtcProgram program, int a
 
   vk_text_puts(&image->instance, symbol);
   fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, true, &image->ptx);
-  fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, false, &image->binary);
+  // Without the CUBIN, which would be wrong, the driver compiles the mended PTX. An older card's
+  // PTX is mended too, since a newer card may run it.
+  if (!vk_protect_negations(&image->ptx) || arch < 90)
+    fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, false, &image->binary);
   name_compiler(nvrtc, image);
   return true;
 }
