@@ -10,14 +10,14 @@ here=$(cd "$(dirname "$0")" && pwd)
 engine=$here/../../engine program=$1 seconds=${2:-60} work=$(dirname "$1")/fuzz
 library=$(cd "$(dirname "$program")/lib" && pwd) # has the rest of the engine
 formats=("${@:3}")
-[ ${#formats[@]} -gt 0 ] || formats=(stl obj ply off 3mf vtp binvox request)
+[ ${#formats[@]} -gt 0 ] || formats=(stl obj ply off 3mf vtp binvox guard)
 
-mkdir -p "$work"/corpus/{stl,obj,ply,off,3mf,vtp,binvox,request}
+mkdir -p "$work"/corpus/{stl,obj,ply,off,3mf,vtp,binvox,guard}
 "$program" --device cpu run "$here/seeds.lua" "$work/corpus"
 for format in "${formats[@]}"; do
   target=("$here/mesh.c" "-DREAD=vk_${format}_read")
   [ "$format" != binvox ] || target=("$here/binvox.c")
-  [ "$format" != request ] || target=("$here/request.c" "$engine/modules/web/guard.c")
+  [ "$format" != guard ] || target=("$here/guard.c" "$engine/modules/web/guard.c")
   "${CLANG:-clang}" -g -O1 -D_GNU_SOURCE -I"$engine" -fsanitize=fuzzer,address,undefined \
     -fno-sanitize-recover=all "${target[@]}" "$engine"/io/mesh/*.c \
     "$engine"/base/{dtype,text}.c -L"$library" -Wl,-rpath,"$library" -lvoxkiln \

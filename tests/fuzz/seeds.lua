@@ -18,7 +18,7 @@ for name, text in pairs({
     .. ('<triangle v1="0" v2="1" v3="2"/>'):rep(4),
   ["vtp/cells.bin"] = ("xxs1"):rep(8)
     :pack("\4\0\0\1\1\0\0\4\0\0\0\0", "", "\1\2\3\4", "", "\0\1\2\3", "\4", "\0\1\2\3", "\4"),
-  ["request/page.txt"] = ("GET\n/%s/a.js\nlocalhost:80\nhttp://localhost:80")
+  ["guard/page.txt"] = ("GET\n/%s/a.js\nlocalhost:80\nhttp://localhost:80")
     :format(("0123456789abcdef"):rep(2)),
   ["obj/concave.obj"] = DART:gsub("[^\n]+", "v %0") .. "f 1/1/1 2//2 \\\n 3 -2 -1\n",
   ["off/concave.off"] = "OFF 5 1 0 # a dart\n" .. DART .. "5 0 1 2 3 4\n",
