@@ -24,18 +24,30 @@ local MOST_VISITS = 16 -- to a level in a cycle: small levels cost their launche
 ---@field kernels table
 local Multigrid = memory.owner("arrays")
 
+-- One step of the smoother can overshoot, and stretching that would make the cycle indefinite. Two
+-- steps cannot.
+---@param level CycleLevel
+---@param x Array
+---@param source Array
+function Multigrid:solve_last(level, x, source)
+  local k, count = self.kernels, level.count
+  if level.inverse then
+    k.multiply:launch({ grid = count }, x, level.inverse, source, count)
+  else
+    k.begin:launch(launch.elements(count), level.spare, source, level.steps, count)
+    k.smooth:launch(launch.threads(count), x, level.graph, level.spare, source, level.steps)
+  end
+end
+
 -- `x` has had the smoother's step from zero.
 ---@param depth integer
 ---@param x Array
 ---@param source Array
 function Multigrid:visit(depth, x, source)
   local k, level, coarse = self.kernels, self.levels[depth], self.levels[depth + 1]
-  if level.inverse then
-    k.multiply:launch({ grid = level.count }, x, level.inverse, source, level.count)
-  end
   local groups = level.groups
   if not groups then
-    return
+    return self:solve_last(level, x, source)
   end
   local shape, coarse_shape = launch.threads(level.count), launch.threads(coarse.count)
   k.residual:launch(shape, level.spare, level.graph, x, source)
