@@ -2195,7 +2195,7 @@ function vox.percolating(input, options) end
 --- It is the mean velocity over the whole volume, times the viscosity, over the pressure gradient.
 --- No path gives 0. The velocities are those of a unit gradient and a unit viscosity, along the
 --- grid's axes, so the mean of the one along the flow is the permeability. A 2D image stands for a
---- structure that goes on for ever along z. It needs about 200 bytes for each voxel of the paths.
+--- structure that goes on for ever along z. It needs about 210 bytes for each voxel of the paths.
 ---
 --- `volume:permeability{axis="z", ends="mirror", iterations=2000, sides="wall", tolerance=0.001,
 --- unit=}`

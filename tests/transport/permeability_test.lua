@@ -85,6 +85,24 @@ t.once("millidarcy needs a unit, an empty box has no answer, and stopping short 
   end)[1], "above the tolerance")
 end)
 
+t.once("a last level that is only smoothed does not end the solver early", function()
+  local data = { 1, 0, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1 }
+  local m = vox.volume({ size = { 2, 2, 3 }, dtype = "u8", data = data, spacing = { 30, 30, 1 } })
+  t.equal(t.warnings(function()
+    close(m:permeability({ iterations = 30 }), 26.14853, 1e-3) -- by SciPy's LU
+  end), {})
+  t.contains(t.warnings(function()
+    filled({ 2, 2, 3 }, "1", {}, { 1, 1, 1000 }):permeability()
+  end)[1], "1000 times as long")
+end)
+
+t.once("rounding does not pass for convergence where a throat joins wide pores", function()
+  local m = filled({ 101, 101, 1 }, "x != 50 || y == 50") -- which is its own mirror image
+  local k, ux = m:permeability({ axis = "x", tolerance = 1e-6 })
+  close(m:permeability({ axis = "x", ends = "periodic", tolerance = 1e-6 }), k, 2e-6)
+  close(ux:mean(), k, 1e-5)
+end)
+
 t.alone("slits, ducts and Zick and Homsy's spheres are within 2% at 128^3", function()
   local n, everywhere = 128, { ends = "periodic", sides = "periodic" }
   close(filled({ n, n, n }, "y < 64"):permeability(everywhere), 64 ^ 2 / 12 / 2, 0.002)

@@ -1,14 +1,12 @@
-local Minres = require("lib.minres")
 local Stokes = require("lib.stokes")
 local kit = require("voxkiln.kit")
 local paths = require("lib.paths")
 local sample = require("lib.sample")
+local solve = require("lib.flow")
 local vox = require("voxkiln")
 
 local DARCY = 1e5 / 101325 -- in square micrometres: 1 cP at 1 cm/s takes 1 atm/cm
-
--- The flow's error goes with the residual, squared. In rocks it is about ten times that.
-local CAUTION = 30
+local LONGEST_VOXEL = 200 -- times its width; at 1,000, rounding breaks the preconditioner
 
 -- What turns the grid's unit squared into `unit`.
 ---@param m Volume
@@ -25,20 +23,6 @@ local function factor_to(m, unit)
   return micrometres ^ 2 * ({ mD = 1e3 / DARCY, D = 1 / DARCY, m2 = 1e-12 })[unit]
 end
 
----@param system Stokes
----@param o SampleOptions
----@return Array velocity
----@return number flow its sum along the axis
-local function solve(system, o)
-  local minres <close> = Minres.new(system)
-  local flow = kit.solve("permeability", o, function()
-    minres:step()
-    local sum = kit.dot(system.force, minres.u)
-    return sum, CAUTION * minres.residual ^ 2 / math.max(sum, 1e-30)
-  end)
-  return kit.array.share(minres.u, "f32"), flow
-end
-
 vox.operation({
   name = "permeability",
   summary = "The absolute permeability of a mask of pores, from Stokes flow through them.",
@@ -46,7 +30,7 @@ vox.operation({
     It is the mean velocity over the whole volume, times the viscosity, over the pressure gradient.
     No path gives 0. The velocities are those of a unit gradient and a unit viscosity, along the
     grid's axes, so the mean of the one along the flow is the permeability. A 2D image stands for a
-    structure that goes on for ever along z. It needs about 200 bytes for each voxel of the paths.
+    structure that goes on for ever along z. It needs about 210 bytes for each voxel of the paths.
   ]],
   options = sample.options({
     ends = {
@@ -76,7 +60,12 @@ vox.operation({
   ]],
   run = function(m, o)
     local axis, periodic = sample.axes(m, o)
-    local scale = kit.grid.spacings(m.grid) ^ 2 * factor_to(m, o.unit)
+    local finest, coarsest = kit.grid.spacings(m.grid)
+    if coarsest > LONGEST_VOXEL * finest then
+      kit.warn("the voxels are %.4g times as long as they are wide, so rounding may leave more "
+        .. "than the tolerance; check the spacing", coarsest / finest)
+    end
+    local scale = finest ^ 2 * factor_to(m, o.unit)
     local mask <close> = sample.mask(m)
     local pores <close> = paths(mask, o.axis, periodic)
     local count = pores:count()
@@ -86,7 +75,7 @@ vox.operation({
     elseif count == m.voxels and o.sides == "periodic" then
       kit.fail("every voxel is pore and the sides are periodic, so nothing resists the flow")
     end
-    kit.memory.need(170 * count + 12 * m.voxels, "the solver")
+    kit.memory.need(182 * count + 12 * m.voxels, "the solver")
     local is_flat = m.size.z == 1 and not periodic:find("z")
     local system <close> = Stokes.new(pores, axis, is_flat and periodic .. "z" or periodic)
     local u <close>, flow = solve(system, o)
