@@ -120,6 +120,7 @@ t.once("what has no answer is refused", function()
   refuses({ 1, 0 / 0 }, {}, "NaN")
   refuses({ 1, 1e-20 }, {}, "give 0 for an insulator")
   refuses({ 1, 2 }, { phases = { 5, 6 } }, "labels run from 0 to 2")
+  refuses({ 0, 1 }, { phases = { [0] = 5, 6, 7 } }, "first item is for the label 0")
   refuses({ 1, 2 }, { axis = "z" }, "single slice")
 end)
 

@@ -4,15 +4,19 @@ local sample = require("lib.sample")
 local vox = require("voxkiln")
 
 local WIDEST_CONTRAST = 1e12
+local BY_LABEL = 'paint{values={[0]=2.5, [255]=0.6}, dtype="f32"} first'
 
 ---@param labels Volume
 ---@param phases number[]
 ---@return Volume
 local function paint_phases(labels, phases)
   local values, highest = {}, labels:max()
-  if highest >= #phases then
+  if phases[0] then
+    kit.fail("phases is a list, whose first item is for the label 0; for a table by label, use %s",
+      BY_LABEL)
+  elseif highest >= #phases then
     kit.fail("phases has %d conductivities, but the labels run from 0 to %s; the first is that of "
-      .. "the label 0, and an insulator's is 0", #phases, highest)
+      .. "the label 0, and an insulator's is 0; or use %s", #phases, highest, BY_LABEL)
   end
   for i, value in ipairs(phases) do
     values[i - 1] = value
