@@ -17,7 +17,7 @@ local args = vox.arguments({
     level = { type = "finite", optional = true, help = "bone lies above it; by default Otsu's" },
     sigma = { type = "finite", range = { 0 }, default = 0, help = "smooths first, in voxels" },
     spacing = { type = "numbers", above = 0, optional = true, help = "in place of the file's" },
-    unit = { type = "unit", optional = true, help = "of `spacing`" },
+    unit = { type = "unit", optional = true, help = "of `spacing`, or to convert the file's to" },
   },
 })
 
@@ -68,10 +68,15 @@ local function purified(bone)
 end
 
 local path = args.path
-local given = path and vox.read(path) or lattice()
-local scan = given:with({ spacing = args.spacing, unit = args.unit })
-local name = (path or "lattice"):match("([^/]*)/*$"):match("^[^.*?]+") or "scan"
+local voxel = { spacing = args.spacing, unit = args.unit }
+local scan = path and vox.read(path, voxel) or lattice():with(voxel)
+-- Only the extension goes, since sample_0.5um and sample_0.7um must not share their results.
+local file = (path or "lattice"):match("([^/]*)/*$"):gsub("%.gz$", ""):gsub("%.%a%w*$", "")
+local name = file:gsub("%.ome$", ""):match("^[^.*?][^*?]*") or "scan"
 print(scan)
+if scan:threshold({ at_most = math.huge }):count() < scan.voxels then
+  error("the scan has NaN, which would count as neither bone nor marrow; crop it to the sample", 0)
+end
 if scan.size.z == 1 then
   error("these measures need a volume, not a single slice", 0)
 elseif not scan.unit then

@@ -18,8 +18,8 @@ local args = vox.arguments({
     level = { type = "finite", optional = true, help = "of the pores' walls; by default Otsu's" },
     bright = { type = "boolean", default = false, help = "pores are above it, as in a mask" },
     axis = { type = "axis", default = "z", help = "of the flow" },
-    spacing = { type = "finite", above = 0, optional = true, help = "the side of a voxel" },
-    unit = { type = "unit", optional = true, help = "of the spacing" },
+    spacing = { type = "numbers", above = 0, optional = true, help = "in place of the file's" },
+    unit = { type = "unit", optional = true, help = "of `spacing`, or to convert the file's to" },
     surface_tension = { type = "finite", above = 0, default = 0.485, help = "in N/m; mercury's" },
     contact_angle = { type = "finite", range = { 0, 180 }, default = 140, help = "in degrees" },
   },
@@ -34,9 +34,15 @@ local function grains()
 end
 
 local path = args.path
-local scan = path and vox.read(path, { spacing = args.spacing, unit = args.unit }) or grains()
-local name = (path or "grains"):match("([^/]*)/*$"):match("^[^.*?]+") or "scan"
+local voxel = { spacing = args.spacing, unit = args.unit }
+local scan = path and vox.read(path, voxel) or grains():with(voxel)
+-- Only the extension goes, since sample_0.5um and sample_0.7um must not share their results.
+local file = (path or "grains"):match("([^/]*)/*$"):gsub("%.gz$", ""):gsub("%.%a%w*$", "")
+local name = file:gsub("%.ome$", ""):match("^[^.*?][^*?]*") or "scan"
 print(scan)
+if scan:threshold({ at_most = math.huge }):count() < scan.voxels then
+  error("the scan has NaN, which would count as solid; crop it to the sample", 0)
+end
 
 local level = args.level or scan:otsu()
 local pores = scan:threshold(args.bright and { above = level } or { at_most = level })

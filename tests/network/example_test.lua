@@ -44,3 +44,15 @@ t.scan("rock.lua takes a mask that has no unit and no path, and refuses one phas
   t.equal(status, 1)
   t.contains(output, "only one phase")
 end)
+
+t.scan("rock.lua keeps a name's dots, takes three spacings, and refuses NaN", function()
+  local function write(name, pore)
+    t.volume({ 8, 6, 5 }, "f32", function(x)
+      return x < 2 and 0 or x < 4 and pore or 1
+    end):write(t.path(name))
+  end
+  write("slit_0.5.nii.gz", 0)
+  t.equal(summary_of("slit_0.5", "slit_0.5.nii.gz", "spacing=1,1,2").porosity, 0.5)
+  write("cut.nrrd", 0 / 0)
+  t.contains(select(2, run("cut.nrrd")), "has NaN")
+end)

@@ -21,6 +21,15 @@ structure.native("the example finds the closed forms of its lattice", function()
   assert(found.DA > 0.1 and found.DA < 0.6)
 end)
 
+t.scan("the example converts a file's unit, and keeps the dots of its name", function()
+  t.volume({ 10, 10, 10 }, "u8", function(x, y)
+    return x < 5 and y < 5 and 1 or 0
+  end):with({ spacing = 0.02, unit = "mm" }):write(t.path("rod_0.5.nrrd"))
+  local found = run("rod_0.5", "rod_0.5.nrrd", "unit=um")
+  t.near(found.TV, 200 ^ 3, 1)
+  t.equal(found.unit, "um")
+end)
+
 t.alone("the example measures a real bone", function()
   local found = run("bone", t.data("volumes/bone"), "spacing=0.0195", "unit=mm")
   t.equal(found.level, 84)
