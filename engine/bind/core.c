@@ -216,7 +216,9 @@ static int progress(lua_State *L) {
 }
 
 static int progress_update(lua_State *L) {
-  vk_progress_update(luaL_checkudata(L, 1, PROGRESS), luaL_checkinteger(L, 2));
+  vk_progress *progress = luaL_checkudata(L, 1, PROGRESS);
+  progress->total = luaL_optinteger(L, 3, progress->total);
+  vk_progress_update(progress, luaL_checkinteger(L, 2));
   return 0;
 }
 

@@ -38,7 +38,7 @@
 ---@field default? string
 
 ---@class Progress
----@field update fun(self: Progress, done: integer)
+---@field update fun(self: Progress, done: integer, total?: integer)
 
 ---@alias Elements Array|Volume|Picture
 
@@ -69,7 +69,7 @@
 ---@field format_size fun(bytes: number): string
 ---@field format_number fun(number: number, as_f32?: boolean): string
 ---@field progress fun(label: string, total: integer): Progress close it when done
----@field progress_update fun(progress: Progress, done: integer)
+---@field progress_update fun(progress: Progress, done: integer, total?: integer)
 ---@field shows_progress fun(): boolean
 ---@field activity fun(label?: string) names the work in hand on the progress line; nil ends it
 ---@field terminal_size fun(): integer?, integer, integer, integer columns and rows, then pixels or 0

@@ -114,6 +114,19 @@ t.once("a solver stops at its tolerance, its last iteration or its callback's wo
   end, "wild diverged", "iteration 3")
 end)
 
+t.once("a solver's bar counts towards the iterations that its tolerance will take", function()
+  local methods, totals = require("voxkiln.core").Progress.__index, {}
+  local update = methods.update
+  function methods.update(_, done, total)
+    totals[done] = total
+  end
+  halving({ iterations = 2000, tolerance = 0.05 })
+  local towards_tolerance = table.move(totals, 1, #totals, 1, {})
+  halving({ iterations = 5 })
+  methods.update = update
+  t.equal({ towards_tolerance, totals }, { { 2000, 5, 5, 5, 5 }, { 5, 5, 5, 5, 5 } })
+end)
+
 engine.plain("warnings and failures of an operation name the line that called it", function()
   t.write(
     "mine/stubborn.lua",

@@ -30,6 +30,18 @@ end
 ---@field callback? fun(done: integer, estimate: any, residual: number): any
 ---@field may_fall_short? boolean no warning, for a method that is meant to be stopped early
 
+-- The iterations that it will take at the rate of the latter half so far.
+---@param residuals number[]
+---@param tolerance number
+---@param most integer
+---@return integer
+local function likely_total(residuals, tolerance, most)
+  local done, middle = #residuals, (#residuals + 1) // 2
+  local fall = math.log(residuals[done] / residuals[middle])
+  local left = (done - middle) * math.log(tolerance / residuals[done]) / fall
+  return fall < 0 and left < most - done and done + math.ceil(math.max(left, 0)) or most
+end
+
 -- Calls `step`, which returns the new estimate and its residual, until it is time to stop.
 ---@generic T
 ---@param label string
@@ -46,7 +58,7 @@ function progress.solve(label, o, step)
       errors.fail("%s diverged: its residual is not finite in iteration %d", label, done)
     end
     residuals[done] = residual
-    bar:update(done)
+    bar:update(done, likely_total(residuals, tolerance, o.iterations))
     -- The callback gets a volume of its own, which it may keep or change.
     local shown = o.callback and class.of(estimate) == "volume" and volume.share(estimate)
     if
