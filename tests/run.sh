@@ -14,7 +14,7 @@ set -euo pipefail
 # The cases that need more run afterwards, alone.
 MOST_LARGE_JOBS=8 MEMORY_SIDE_BY_SIDE=2G MEMORY_ALONE=16G
 # They start first, so that no core waits for one of them at the end.
-LONGEST='/(python/python|engine/builtins|morphology/reference|core/examples|docs/pages|stream/[a-z]*)_test'
+LONGEST='/(python/python|view/page|engine/builtins|morphology/reference|core/examples|docs/pages|stream/[a-z]*)_test'
 
 tests=$(cd "$(dirname "$0")" && pwd)
 program=$1 passes="" sanitized="" all="" large="" places=()
