@@ -1,5 +1,7 @@
 #include "modules/web/server.h"
 
+#include "base/progress.h"
+
 #include <errno.h>
 #include <netinet/in.h>
 #include <poll.h>
@@ -10,7 +12,6 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MOST_WAITING = 64, MOST_CONNECTIONS = 128, IDLE_SECONDS = 30 };
@@ -90,12 +91,6 @@ static vk_web_head head_of(struct MHD_Connection *connection, const char *method
   return head;
 }
 
-static double seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 // With the lock held, as are the next two. The link that leads to `id`, or the last one.
 static waiter **link_to(vk_web_server *server, int64_t id) {
   waiter **link = &server->waiters;
@@ -108,7 +103,7 @@ static bool has_room(vk_web_server *server) {
   int count = 0;
   for (const waiter *w = server->waiters; w; w = w->next)
     count++;
-  return count < MOST_WAITING && vk_web_has_credit(&server->rate, seconds());
+  return count < MOST_WAITING && vk_web_has_credit(&server->rate, vk_seconds());
 }
 
 static void wait_for_answer(vk_web_server *server, waiter *w) {

@@ -35,8 +35,6 @@ local kit = {
   norm = statistics.norm,
   summarize = statistics.summarize,
   fft = require("voxkiln.kit.fft"),
-  nodes = require("voxkiln.kit.nodes"),
-  multigrid = require("voxkiln.kit.multigrid"),
 
   converge = require("voxkiln.kit.worklist"),
   solve = progress.solve,
@@ -142,6 +140,30 @@ local kit = {
     pick = datatable.pick,
   },
 }
+
+-- These two load at their first use, since most runs solve nothing.
+---@param mask Volume
+---@param o? table
+---@return Nodes
+function kit.nodes(mask, o)
+  return require("voxkiln.kit.nodes")(mask, o)
+end
+
+---@param nodes Nodes
+---@param network table
+---@return Multigrid
+function kit.multigrid(nodes, network)
+  return require("voxkiln.kit.multigrid")(nodes, network)
+end
+
+-- For what runs from one face of a volume to the opposite one.
+---@param g Grid
+---@param axis string
+function kit.grid.check_faces(g, axis)
+  if axis == "z" and g.size.z == 1 then
+    kit.fail('a single slice has no faces across z; give axis="x" or axis="y"')
+  end
+end
 
 -- The message names the operation under way, and the line of the script that called it.
 ---@param format string

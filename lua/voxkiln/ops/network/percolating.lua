@@ -38,9 +38,7 @@ vox.operation({
   ---@param o {axis: string, connectivity: integer}
   run = function(m, o)
     local axis = kit.vector.axes[o.axis]
-    if axis == 3 and m.size.z == 1 then
-      kit.fail('a single slice has no faces across z; give axis="x" or axis="y"')
-    end
+    kit.grid.check_faces(m.grid, o.axis)
     local labels <close>, count = m:label({ connectivity = o.connectivity })
     local low <close> = on_plane(labels, count, axis, 0)
     local high <close> = on_plane(labels, count, axis, m.size[axis] - 1)

@@ -5,17 +5,6 @@ local vox = require("voxkiln")
 -- In voxels. Less makes pores of the steps along a slanted channel, and more merges small ones.
 local USUAL_H = 0.75
 
--- The longest side of a voxel. Nothing is measured along an axis of one voxel.
----@param m Volume
----@return number
-local function coarsest_side(m)
-  local longest = 0
-  for axis = 1, 3 do
-    longest = math.max(longest, (m.size[axis] > 1 or m.voxels == 1) and m.spacing[axis] or 0)
-  end
-  return longest
-end
-
 vox.operation({
   name = "pore_network",
   summary = "Divides a pore space into pores, and finds the throats between them.",
@@ -53,7 +42,8 @@ vox.operation({
     if m:count() == m.voxels then
       kit.fail("every voxel is set, so there are no walls; give a mask of the pores")
     end
-    local labels = m:split({ h = o.h or USUAL_H * coarsest_side(m), connectivity = 1 })
+    local _, coarsest = kit.grid.spacings(m.grid)
+    local labels = m:split({ h = o.h or USUAL_H * coarsest, connectivity = 1 })
     local depth <close> = m:distance()
     local regions = labels:measure({ intensity = depth })
     local contacts = labels:contacts({ intensity = depth })

@@ -103,8 +103,8 @@ vox.operation({
   ---@param o DrainageOptions
   run = function(m, o)
     local inlet = { axis = kit.vector.axes[o.axis], side = o.inlet }
-    if inlet.axis == 3 and m.size.z == 1 and o.inlet ~= "all" then
-      kit.fail('a single slice has no faces across z; give axis="x" or axis="y"')
+    if o.inlet ~= "all" then
+      kit.grid.check_faces(m.grid, o.axis)
     end
     local pressure, breakthrough = unit_pressure(m, o), nil
     local reached = reach(m, inlet, o.connectivity)

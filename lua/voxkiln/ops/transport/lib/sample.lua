@@ -51,9 +51,7 @@ end
 ---@return integer axis
 ---@return string periodic the axes that are
 function sample.axes(v, o)
-  if o.axis == "z" and v.size.z == 1 then
-    kit.fail('a single slice has no faces across z; give axis="x" or axis="y"')
-  end
+  kit.grid.check_faces(v.grid, o.axis)
   local periodic = ("xyz"):gsub(".", function(name)
     return (name == o.axis and o.ends or name ~= o.axis and o.sides) == "periodic" and name or ""
   end)
